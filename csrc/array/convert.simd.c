@@ -1,0 +1,175 @@
+/* Conversions between formats and accumulators. The plain loops are for the auto-vectoriser. */
+#include "isa/isa.h"
+#include "simd/half.h"
+
+#define ANYWHERE __attribute__((aligned(1), may_alias))
+typedef int16_t any_i16 ANYWHERE;
+typedef int32_t any_i32 ANYWHERE;
+typedef int64_t any_i64 ANYWHERE;
+typedef uint16_t any_u16 ANYWHERE;
+typedef uint32_t any_u32 ANYWHERE;
+typedef float any_f32 ANYWHERE;
+typedef double any_f64 ANYWHERE;
+
+#define EACH(statement)                                                                            \
+    for (ptrdiff_t i = 0; i < count; i++)                                                          \
+    statement
+
+/* Halves pass through this many float32 on the stack. */
+enum { RELAY = 256 };
+
+INLINE void widen_half_vector(char *to, const char *from, ptrdiff_t count, format f) {
+    halves h = {0};
+    memcpy(&h, from, 2 * count);
+    floats wide = f == FORMAT_F16 ? widen_float16(h) : widen_bfloat16(h);
+    memcpy(to, &wide, 4 * count);
+}
+
+static void widen_halves(char *to, const char *from, ptrdiff_t count, format f) {
+    ptrdiff_t i = 0;
+    for (; i + FLOAT_LANES <= count; i += FLOAT_LANES)
+        widen_half_vector(to + 4 * i, from + 2 * i, FLOAT_LANES, f);
+    if (i < count)
+        widen_half_vector(to + 4 * i, from + 2 * i, count - i, f);
+}
+
+INLINE void narrow_half_vector(char *to, const char *from, ptrdiff_t count, format f,
+                               float_ints *faults) {
+    floats wide = {0};
+    memcpy(&wide, from, 4 * count);
+    halves h = f == FORMAT_F16 ? round_to_float16(wide, faults) : round_to_bfloat16(wide, faults);
+    memcpy(to, &h, 2 * count);
+}
+
+static unsigned narrow_to_halves(char *to, const char *from, ptrdiff_t count, format f) {
+    float_ints lane_faults = {0};
+    ptrdiff_t i = 0;
+    for (; i + FLOAT_LANES <= count; i += FLOAT_LANES)
+        narrow_half_vector(to + 2 * i, from + 4 * i, FLOAT_LANES, f, &lane_faults);
+    if (i < count)
+        narrow_half_vector(to + 2 * i, from + 4 * i, count - i, f, &lane_faults);
+    unsigned faults = 0;
+    for (int lane = 0; lane < FLOAT_LANES; lane++)
+        faults |= lane_faults[lane];
+    return faults;
+}
+
+/* Clears the bits under `low` and, if any was set, sets the next. A later rounding to at least two
+ * bits fewer then acts as if it were the only one. */
+INLINE int64_t round_to_odd(int64_t bits, int64_t low) {
+    return (bits | ((bits & low) + low)) & ~low;
+}
+
+static void widen_relayed(word *restrict to, const char *from, ptrdiff_t total, format f) {
+    float relay[RELAY];
+    for (ptrdiff_t done = 0; done < total; done += RELAY) {
+        ptrdiff_t count = smaller(RELAY, total - done);
+        widen_halves((char *)relay, from + 2 * done, count, f);
+        EACH(to[done + i] = relay[i]);
+    }
+}
+
+static unsigned narrow_relayed(char *to, const word *from, ptrdiff_t total, format f) {
+    /* 13 significant bits are enough for float16, and exact in float32 for any bfloat16 result. */
+    const int64_t dropped = (INT64_C(1) << 40) - 1;
+    float relay[RELAY];
+    unsigned faults = 0;
+    for (ptrdiff_t done = 0; done < total; done += RELAY) {
+        ptrdiff_t count = smaller(RELAY, total - done);
+        EACH(relay[i] = (float)word_of(round_to_odd(bits_of(from[done + i]), dropped)));
+        faults |= narrow_to_halves(to + 2 * done, (char *)relay, count, f);
+    }
+    return faults;
+}
+
+static void widen(planes to, const char *restrict from, ptrdiff_t count, format f) {
+    word *restrict real = to.data, *restrict imag = plane(to, 1);
+    any_i64 *restrict integer = (any_i64 *)to.data;
+    const any_f32 *singles = (const any_f32 *)from;
+    const any_f64 *doubles = (const any_f64 *)from;
+    switch (f) {
+    case FORMAT_BOOL: EACH(integer[i] = (uint8_t)(from[i] != 0)); break;
+    case FORMAT_I8: EACH(integer[i] = ((const int8_t *)from)[i]); break;
+    case FORMAT_U8: EACH(integer[i] = ((const uint8_t *)from)[i]); break;
+    case FORMAT_I16: EACH(integer[i] = ((const any_i16 *)from)[i]); break;
+    case FORMAT_U16: EACH(integer[i] = ((const any_u16 *)from)[i]); break;
+    case FORMAT_I32: EACH(integer[i] = ((const any_i32 *)from)[i]); break;
+    case FORMAT_U32: EACH(integer[i] = ((const any_u32 *)from)[i]); break;
+    case FORMAT_F16:
+    case FORMAT_BF16: widen_relayed(real, from, count, f); break;
+    case FORMAT_F32: EACH(real[i] = singles[i]); break;
+    case FORMAT_C64: EACH((real[i] = singles[2 * i], imag[i] = singles[2 * i + 1])); break;
+    case FORMAT_C128: EACH((real[i] = doubles[2 * i], imag[i] = doubles[2 * i + 1])); break;
+    default: EACH(real[i] = doubles[i]);
+    }
+}
+
+static unsigned narrow(char *restrict to, planes from, ptrdiff_t count, format f) {
+    const word *real = from.data, *imag = plane(from, 1);
+    const any_i64 *integer = (const any_i64 *)from.data;
+    any_f32 *singles = (any_f32 *)to;
+    any_f64 *doubles = (any_f64 *)to;
+    switch (f) {
+    case FORMAT_BOOL:
+    case FORMAT_I8:
+    case FORMAT_U8: EACH(((uint8_t *)to)[i] = (uint8_t)integer[i]); break;
+    case FORMAT_I16:
+    case FORMAT_U16: EACH(((any_u16 *)to)[i] = (uint16_t)integer[i]); break;
+    case FORMAT_I32:
+    case FORMAT_U32: EACH(((any_u32 *)to)[i] = (uint32_t)integer[i]); break;
+    case FORMAT_F16:
+    case FORMAT_BF16: return narrow_relayed(to, real, count, f);
+    case FORMAT_F32: EACH(singles[i] = (float)real[i]); break;
+    case FORMAT_C64: EACH((singles[2 * i] = real[i], singles[2 * i + 1] = imag[i])); break;
+    case FORMAT_C128: EACH((doubles[2 * i] = real[i], doubles[2 * i + 1] = imag[i])); break;
+    default: EACH(doubles[i] = real[i]);
+    }
+    return 0;
+}
+
+/* C leaves a cast out of range undefined; it gives the lowest integer here, on every CPU. */
+static unsigned truncate_to_integers(word *values, ptrdiff_t count, format to) {
+    double lowest = size_of(to) == 8 || to == FORMAT_U32 ? -0x1p63 : -0x1p31;
+    double limit = to == FORMAT_U64 ? 0x1p64 : -lowest;
+    unsigned faults = 0;
+    for (ptrdiff_t i = 0; i < count; i++) {
+        double v = values[i];
+        if (!((v >= lowest || v > lowest - 1) && v < limit))
+            v = lowest, faults = FAULT_INVALID;
+        values[i] = word_of((int64_t)(v < 0x1p63 ? v : v - 0x1p64));
+    }
+    return faults;
+}
+
+static void integers_to_reals(word *values, ptrdiff_t count, format from, format to) {
+    if (size_of(from) < 8) {
+        EACH(values[i] = word_of(bits_of(values[i]) + bits_of(0x1.8p52)) - 0x1.8p52);
+        return;
+    }
+    bool rounds_again = size_of(to) < 8 * parts_of(to);
+    for (ptrdiff_t i = 0; i < count; i++) {
+        int64_t bits = bits_of(values[i]), top = bits >> 53;
+        if (rounds_again && top != 0 && (top != -1 || from == FORMAT_U64))
+            bits = round_to_odd(bits, 0x7ff);
+        values[i] = from == FORMAT_U64 ? (double)(uint64_t)bits : (double)bits;
+    }
+}
+
+static unsigned change_domain(planes values, ptrdiff_t count, format from, format to) {
+    word *real = values.data, *imag = plane(values, parts_of(from) - 1);
+    if (to == FORMAT_BOOL) {
+        /* Both zeros of a float are false. */
+        int64_t significant = is_integer(from) ? -1 : INT64_MAX;
+        EACH(real[i] = word_of(((bits_of(real[i]) | bits_of(imag[i])) & significant) != 0));
+    } else if (is_integer(to) && !is_integer(from)) {
+        return truncate_to_integers(real, count, to);
+    } else if (!is_integer(to) && is_integer(from)) {
+        integers_to_reals(real, count, from, to);
+    }
+    if (parts_of(to) > parts_of(from))
+        memset(plane(values, 1), 0, count * sizeof(word));
+    return 0;
+}
+
+const convert_kernels PER_ISA(convert) = {widen, narrow, widen_halves, narrow_to_halves,
+                                          change_domain};

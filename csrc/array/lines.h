@@ -1,0 +1,34 @@
+/* Arrays seen as lines, and the lines grouped into bundles that go through a kernel together. */
+#pragma once
+
+#include "array/transfer.h"
+
+typedef struct {
+    operand arrays[SLOTS];
+    space along;  /* one line */
+    space across; /* all the lines */
+} line_set;
+
+typedef struct {
+    bool by_rows;    /* vectors run along a line, not across lines */
+    int dimension;   /* of `across`: the one in which a bundle's lines are neighbours */
+    ptrdiff_t lines; /* in a full bundle */
+} bundling;
+
+/* How a kernel likes its blocks. */
+typedef struct {
+    ptrdiff_t size;      /* in elements */
+    ptrdiff_t min_row;   /* shorter lines go across the lanes, whatever their strides */
+    ptrdiff_t max_lines; /* in a bundle */
+} block_limits;
+
+/* Sorts and merges `across`, and merges `along`. */
+void simplify_lines(line_set *set);
+
+/* A function of the shape and the strides alone. */
+bundling choose_bundling(const line_set *set, block_limits limits);
+
+ptrdiff_t count_bundles(const line_set *set, const bundling *b);
+
+/* Finds each array's side of a bundle. Returns its number of lines. */
+ptrdiff_t view_bundle(const line_set *set, const bundling *b, ptrdiff_t index, view views[SLOTS]);

@@ -1,0 +1,51 @@
+/* A loop nest that several arrays step through together. */
+#pragma once
+
+#include "array/format.h"
+
+enum { MAX_RANK = 64 };
+
+/* The role of an array in a job. Binary arithmetic has its second input in SLOT_GATE. */
+typedef enum {
+    SLOT_OUT,
+    SLOT_X,
+    SLOT_GATE,
+    SLOT_MASK,
+    SLOT_RESET,
+    SLOT_INITIAL,
+    SLOT_STATE_IN,
+    SLOT_STATE_OUT,
+    SLOTS
+} slot;
+
+typedef struct {
+    char *data; /* NULL if the job has no such array */
+    format stored;
+    format cast; /* values pass through this format on their way in or out */
+    bool swapped;
+} operand;
+
+typedef struct {
+    ptrdiff_t size;
+    ptrdiff_t stride[SLOTS];
+} dimension;
+
+/* Outermost dimension first. */
+typedef struct {
+    int rank;
+    dimension dims[MAX_RANK];
+} space;
+
+ptrdiff_t space_size(const space *s);
+
+/* How far one step along `d` moves through the memory that matters most. */
+ptrdiff_t dimension_span(const dimension *d);
+
+/* Puts the dimensions in memory order. */
+void space_sort(space *s);
+
+/* Merges the dimensions that every array steps through evenly. At least one remains. */
+void space_merge(space *s);
+
+/* Each array's byte offset at the flat index `index`. */
+void space_locate(const space *s, ptrdiff_t index, ptrdiff_t offset[SLOTS]);

@@ -1,0 +1,190 @@
+#include "array/transfer.h"
+
+#include "isa/isa.h"
+#include "simd/control.h"
+
+/* A contiguous run shorter than this is not worth a kernel call, or a loop, of its own. */
+enum { SHORT_RUN = 24, SHORT_LOOP = 8 };
+
+/* A window as equal runs that are each contiguous in memory. */
+typedef struct {
+    char *data;
+    ptrdiff_t count, items, stride;
+} runs;
+
+/* Returns no runs if the window must go through staging. */
+INLINE runs find_runs(const view *v, const window *w) {
+    if (v->array.swapped)
+        return (runs){0};
+    const dimension *inner = &v->along->dims[v->along->rank - 1];
+    ptrdiff_t step = inner->stride[v->slot], size = size_of(v->array.stored);
+    ptrdiff_t start = w->first * step;
+    if (v->along->rank > 1) {
+        if (w->first % inner->size + w->count > inner->size)
+            return (runs){0};
+        ptrdiff_t offset[SLOTS];
+        space_locate(v->along, w->first, offset);
+        start = offset[v->slot];
+    }
+    runs r = w->by_rows ? (runs){v->array.data + start, w->lines, w->count, v->line_stride}
+                        : (runs){v->array.data + start, w->count, w->lines, step};
+    if (r.items > 1 && (w->by_rows ? step : v->line_stride) != size)
+        return (runs){0};
+    if (r.count == 1 || r.stride == r.items * size)
+        return (runs){r.data, 1, r.count * r.items, 0};
+    return r.items < SHORT_RUN ? (runs){0} : r;
+}
+
+char *dense_address(const view *v, const window *w) {
+    runs r = find_runs(v, w);
+    return r.count == 1 ? r.data : NULL;
+}
+
+/* One loop of a copy between memory and a buffer. Strides are in bytes. */
+typedef struct {
+    ptrdiff_t size, memory, buffer;
+} loop;
+
+static void copy_nest(char *memory, char *buffer, const loop *loops, int depth, int size,
+                      bool outward) {
+    if (depth > 2) {
+        for (ptrdiff_t i = 0; i < loops->size; i++)
+            copy_nest(memory + i * loops->memory, buffer + i * loops->buffer, loops + 1, depth - 1,
+                      size, outward);
+        return;
+    }
+    loop outer = depth == 2 ? loops[0] : (loop){.size = 1}, inner = loops[depth - 1];
+    pace in_memory = {outer.memory, inner.memory}, in_buffer = {outer.buffer, inner.buffer};
+    if (outward)
+        isa->move->copy(memory, in_memory, buffer, in_buffer, outer.size, inner.size, size);
+    else
+        isa->move->copy(buffer, in_buffer, memory, in_memory, outer.size, inner.size, size);
+}
+
+/* A short innermost loop is mostly overhead, so the longest takes its place. */
+static void lengthen_innermost(loop *loops, int depth) {
+    loop *inner = &loops[depth - 1], *longest = inner;
+    if (inner->size >= SHORT_LOOP)
+        return;
+    for (loop *l = loops; l < inner; l++)
+        if (l->size > longest->size)
+            longest = l;
+    loop displaced = *inner;
+    *inner = *longest;
+    *longest = displaced;
+}
+
+/* A line may wind through several dimensions, so the window is cut into boxes, each as large as
+ * its starting position allows. */
+static void copy_window(const view *v, const window *w, char *buffer, bool outward) {
+    const space *along = v->along;
+    int size = size_of(v->array.stored);
+    ptrdiff_t step = w->by_rows ? size : size * w->lines;
+    loop across = {w->lines, v->line_stride, w->by_rows ? size * w->count : size};
+
+    for (ptrdiff_t done = 0; done < w->count;) {
+        loop nest[MAX_RANK + 2], *end = nest + MAX_RANK + 2, *loops = end;
+        if (!w->by_rows && w->lines > 1)
+            *--loops = across;
+        char *memory = v->array.data;
+        ptrdiff_t index = w->first + done, positions = 1;
+        bool growing = true;
+        for (int d = along->rank - 1; d >= 0; d--) {
+            const dimension *dim = &along->dims[d];
+            ptrdiff_t at = d ? index % dim->size : index;
+            index = d ? index / dim->size : 0;
+            memory += at * dim->stride[v->slot];
+            if (growing) {
+                ptrdiff_t taken = smaller(dim->size - at, (w->count - done) / positions);
+                *--loops = (loop){taken, dim->stride[v->slot], positions * step};
+                positions *= taken;
+                growing = taken == dim->size;
+            }
+        }
+        if (w->by_rows && w->lines > 1)
+            *--loops = across;
+        lengthen_innermost(loops, end - loops);
+        copy_nest(memory, buffer + done * step, loops, end - loops, size, outward);
+        done += positions;
+    }
+}
+
+static void swap_if_needed(const view *v, const window *w, char *staging) {
+    int parts = parts_of(v->array.stored);
+    if (v->array.swapped)
+        isa->move->swap_bytes(staging, window_size(w) * parts, size_of(v->array.stored) / parts);
+}
+
+void gather(const view *v, const window *w, char *staging) {
+    copy_window(v, w, staging, false);
+    swap_if_needed(v, w, staging);
+}
+
+void scatter(const view *v, const window *w, char *staging) {
+    swap_if_needed(v, w, staging);
+    copy_window(v, w, staging, true);
+}
+
+INLINE bool is_one_word(format f) { return size_of(f) == sizeof(word) && parts_of(f) == 1; }
+
+void read_window(const view *v, const window *w, planes to, char *staging) {
+    format stored = v->array.stored;
+    runs r = find_runs(v, w);
+    for (ptrdiff_t i = 0; i < r.count; i++)
+        isa->convert->widen(planes_at(to, i * r.items), r.data + i * r.stride, r.items, stored);
+    if (r.count)
+        return;
+    gather(v, w, is_one_word(stored) ? (char *)to.data : staging);
+    if (!is_one_word(stored))
+        isa->convert->widen(to, staging, window_size(w), stored);
+}
+
+static unsigned round_values(planes values, ptrdiff_t count, format to, char *staging) {
+    if (to == widest_of(to))
+        return 0;
+    unsigned faults = isa->convert->narrow(staging, values, count, to);
+    isa->convert->widen(values, staging, count, to);
+    return faults;
+}
+
+unsigned cast_values(planes values, ptrdiff_t count, format from, format to, char *staging) {
+    if (from == to || to == widest_of(from))
+        return 0;
+    take_faults();
+    unsigned faults = isa->convert->change_domain(values, count, from, to);
+    /* ml_dtypes casts through float32. */
+    if (to == FORMAT_BF16)
+        faults |= round_values(values, count, FORMAT_F32, staging);
+    faults |= round_values(values, count, to, staging);
+    return (faults & FAULT_INVALID) | ((faults | take_faults()) & FAULT_OVERFLOW);
+}
+
+unsigned write_window(const view *v, const window *w, planes values, format wide, bool streaming,
+                      char *staging) {
+    format stored = v->array.stored;
+    ptrdiff_t count = window_size(w), size = size_of(stored);
+    unsigned faults = 0;
+    /* Flags so far come from intermediate values, which the kernels answer for. */
+    take_faults();
+    if (v->array.cast != stored)
+        faults |= round_values(values, count, v->array.cast, staging);
+    if (domain_of(stored) != domain_of(wide))
+        faults |= isa->convert->change_domain(values, count, wide, stored);
+
+    runs r = find_runs(v, w);
+    if (r.count && !streaming) {
+        for (ptrdiff_t i = 0; i < r.count; i++)
+            faults |= isa->convert->narrow(r.data + i * r.stride, planes_at(values, i * r.items),
+                                           r.items, stored);
+    } else {
+        if (is_one_word(stored))
+            staging = (char *)values.data;
+        else
+            faults |= isa->convert->narrow(staging, values, count, stored);
+        for (ptrdiff_t i = 0; i < r.count; i++)
+            isa->move->stream(r.data + i * r.stride, staging + i * r.items * size, r.items * size);
+        if (!r.count)
+            scatter(v, w, staging);
+    }
+    return (faults | take_faults()) & FAULT_OVERFLOW;
+}

@@ -1,0 +1,27 @@
+/* Collects one instruction set's kernels. */
+#include "isa/isa.h"
+
+extern const convert_kernels PER_ISA(convert);
+extern const move_kernels PER_ISA(move);
+extern const plane_kernels PER_ISA(plane);
+extern const scan_family PER_ISA(sum), PER_ISA(product), PER_ISA(max), PER_ISA(min), PER_ISA(fmax),
+    PER_ISA(fmin), PER_ISA(argmax), PER_ISA(argmin), PER_ISA(logsumexp), PER_ISA(linrec);
+
+const kernel_table PER_ISA(kernels) = {
+    .convert = &PER_ISA(convert),
+    .move = &PER_ISA(move),
+    .plane = &PER_ISA(plane),
+    .scan =
+        {
+            [SCAN_SUM] = PER_ISA(sum),
+            [SCAN_PRODUCT] = PER_ISA(product),
+            [SCAN_MAX] = PER_ISA(max),
+            [SCAN_MIN] = PER_ISA(min),
+            [SCAN_FMAX] = PER_ISA(fmax),
+            [SCAN_FMIN] = PER_ISA(fmin),
+            [SCAN_ARGMAX] = PER_ISA(argmax),
+            [SCAN_ARGMIN] = PER_ISA(argmin),
+            [SCAN_LOGSUMEXP] = PER_ISA(logsumexp),
+            [SCAN_LINREC] = PER_ISA(linrec),
+        },
+};

@@ -1,0 +1,55 @@
+/* The one way in which work reaches threads. */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "array/format.h"
+
+enum { MAX_THREADS = 1024 };
+
+void parallel_init(void);
+bool has_openmp(void);
+
+/* 0 restores the default. */
+void set_thread_count(int threads);
+int thread_count(void);
+
+/* The container's share of the CPUs, which OpenMP runtimes ignore. */
+void set_cpu_quota(int cpus);
+
+/* For tests: treat every job as large enough for threads and for streaming stores. */
+void set_eager(bool eager);
+
+/* The threads worth waking for `work`, in units of one element of a float32 sum. */
+int team_for(ptrdiff_t work);
+
+/* The most of `team` that can wait on each other without fighting over CPUs. */
+int team_that_can_wait(int team);
+
+/* Whether a result is so large that it would leave the cache before anyone reads it. */
+bool outgrows_cache(ptrdiff_t bytes);
+
+/* Hands out the numbers below `count` in increasing order, `grain` at a time. */
+typedef struct {
+    _Alignas(CACHE_LINE) atomic_ptrdiff_t next;
+    ptrdiff_t count, grain;
+} work_queue;
+
+void queue_init(work_queue *queue, ptrdiff_t count, int team);
+bool queue_take(work_queue *queue, ptrdiff_t *begin, ptrdiff_t *end);
+
+/* A team member's whole part of a job. Returns its floating-point faults. */
+typedef unsigned team_task(void *job, char *scratch);
+
+enum { OUT_OF_MEMORY = -1 };
+
+/* Runs `task` on at most `team` threads, each with its own aligned scratch and the default
+ * floating-point state. Returns all their faults, or OUT_OF_MEMORY with nothing run. */
+int run_team(int team, team_task *task, void *job, size_t scratch_bytes);
+
+/* Returns once `turn` has reached `ticket`. */
+void wait_for_turn(atomic_ptrdiff_t *turn, ptrdiff_t ticket);
+
+/* Faults in a new array's pages, each thread its own part. Threads that meet on a fresh huge
+ * page would each clear one. */
+void touch_pages(char *data, ptrdiff_t bytes, int team);

@@ -1,0 +1,117 @@
+#include "scan/chain.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "parallel/parallel.h"
+#include "simd/control.h"
+
+/* Tickets go out in order, so a thread only ever waits for tiles that are under way. */
+typedef struct {
+    const scan_setup *setup;
+    ptrdiff_t tiles; /* in each bundle */
+    _Alignas(CACHE_LINE) atomic_ptrdiff_t next_ticket;
+    _Alignas(CACHE_LINE) atomic_ptrdiff_t turn;
+    bool troubled;
+    word baton[]; /* the statuses, then the planes of the last results */
+} chain;
+
+static void pass_baton(chain *ch, const worker *w, planes last, ptrdiff_t ticket) {
+    ptrdiff_t lines = w->block.window.lines;
+    if ((ch->troubled = w->cursor.troubled))
+        memcpy(ch->baton, w->cursor.status, lines * sizeof(word));
+    for (int p = 0; p < ch->setup->kernels->kept; p++)
+        memcpy(ch->baton + (p + 1) * lines, plane(last, p), lines * sizeof(word));
+    atomic_store_explicit(&ch->turn, ticket + 1, memory_order_release);
+}
+
+static void take_baton(chain *ch, worker *w, ptrdiff_t ticket) {
+    ptrdiff_t lines = w->block.window.lines;
+    wait_for_turn(&ch->turn, ticket);
+    if ((w->cursor.troubled = ch->troubled))
+        memcpy(w->cursor.status, ch->baton, lines * sizeof(word));
+    for (int p = 0; p < ch->setup->kernels->kept; p++)
+        memcpy(plane(w->cursor.last, p), ch->baton + (p + 1) * lines, lines * sizeof(word));
+}
+
+static ptrdiff_t aim_in_tile(worker *w, ptrdiff_t first, ptrdiff_t end) {
+    ptrdiff_t next = aim_block(w, first, end);
+    if (w->setup->plan.keeps_tile)
+        w->block.local = planes_at(w->local, w->block.position % TILE * w->block.window.lines);
+    return next;
+}
+
+/* The results at the block's last position. A chained bundle of rows has only one line. */
+static planes final_results(worker *w) {
+    block tail = w->block;
+    tail.local = planes_at(tail.local, (tail.window.count - 1) * tail.window.lines);
+    tail.window.count = 1;
+    tail.y = w->y;
+    w->setup->kernels->add_carry(&tail, &w->cursor);
+    return tail.y;
+}
+
+static void scan_later_tile(chain *ch, worker *w, ptrdiff_t ticket, ptrdiff_t first,
+                            ptrdiff_t end) {
+    const scan_kernels *k = ch->setup->kernels;
+    bool tame = true, kept = ch->setup->plan.keeps_tile;
+    for (ptrdiff_t at = first; at < end;) {
+        at = aim_in_tile(w, at, end);
+        load_block(w);
+        tame &= k->scan_local(&w->block, &w->cursor);
+    }
+    take_baton(ch, w, ticket);
+    start_tile(w);
+    /* The next thread need not wait for the results, unless the plain loop has a part in them. */
+    bool passed = tame && !w->cursor.troubled;
+    if (passed)
+        pass_baton(ch, w, final_results(w), ticket);
+    for (ptrdiff_t at = first; at < end;) {
+        at = aim_in_tile(w, at, end);
+        if (!kept || !tame || needs_elements(w))
+            load_block(w);
+        finish_block(w, kept ? tame : k->scan_local(&w->block, &w->cursor));
+    }
+    if (!passed)
+        pass_baton(ch, w, w->cursor.last, ticket);
+}
+
+static unsigned chain_task(void *argument, char *scratch) {
+    chain *ch = argument;
+    const scan_setup *s = ch->setup;
+    worker w;
+    worker_init(&w, s, scratch);
+    for (ptrdiff_t ticket, bundle = -1;
+         (ticket = ch->next_ticket++) < ch->tiles * s->plan.bundles;) {
+        ptrdiff_t tile = ticket % ch->tiles;
+        ptrdiff_t first = tile * TILE - s->job->position % TILE,
+                  end = smaller(first + TILE, s->length);
+        if (bundle != ticket / ch->tiles) {
+            enter_bundle(&w, bundle = ticket / ch->tiles);
+            open_cursor(&w);
+        }
+        if (tile == 0) {
+            scan_range(&w, 0, end);
+            wait_for_turn(&ch->turn, ticket);
+            pass_baton(ch, &w, w.cursor.last, ticket);
+        } else {
+            scan_later_tile(ch, &w, ticket, first, end);
+        }
+        if (end == s->length)
+            close_cursor(&w);
+    }
+    finish_streaming();
+    return w.faults;
+}
+
+int run_chained(const scan_setup *setup) {
+    size_t baton = (1 + MAX_KEPT) * setup->plan.bundling.lines * sizeof(word);
+    chain *ch = aligned_alloc(CACHE_LINE, round_up(sizeof(chain) + baton, CACHE_LINE));
+    if (!ch)
+        return OUT_OF_MEMORY;
+    *ch = (chain){.setup = setup,
+                  .tiles = divide_up(setup->job->position % TILE + setup->length, TILE)};
+    int faults = run_team(setup->plan.team, chain_task, ch, worker_scratch_bytes(setup));
+    free(ch);
+    return faults;
+}

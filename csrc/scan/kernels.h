@@ -1,0 +1,86 @@
+/* What the drivers know of an operation: the sizes of its state, and its kernels.
+ *
+ * Every line is scanned in one order, fixed by the position alone:
+ *   group  Sklansky's network over GROUP elements;
+ *   tile   each group joins the running value, which starts afresh every TILE elements;
+ *   chain  these "local" values join the carry, the result at the end of the tile before.
+ * An operation that can overflow calls a state "tame" when it is so far inside the range that
+ * this regrouping is safe. From a wild carry or local value to the end of the tile or segment, a
+ * line follows the plain loop instead. */
+#pragma once
+
+#include "array/transfer.h"
+
+enum { GROUP_LEVELS = 3, GROUP = 1 << GROUP_LEVELS, TILE = 8192, MAX_PARTS = 4, MAX_KEPT = 2 };
+
+/* Kernels may read and write this many words past the end of a plane. */
+enum { PLANE_SLACK = 8 };
+
+typedef enum {
+    SCAN_SUM,
+    SCAN_PRODUCT,
+    SCAN_MAX,
+    SCAN_MIN,
+    SCAN_FMAX,
+    SCAN_FMIN,
+    SCAN_ARGMAX,
+    SCAN_ARGMIN,
+    SCAN_LOGSUMEXP,
+    SCAN_LINREC,
+    SCANS
+} scan_kind;
+
+INLINE bool is_indexed(scan_kind kind) { return kind == SCAN_ARGMAX || kind == SCAN_ARGMIN; }
+
+/* Where a bundle of lines stands between two blocks: one word in each plane for each line. */
+typedef struct {
+    planes last;    /* the latest result */
+    planes carry;   /* `last` as it was when this tile began */
+    word *status;   /* STATUS_PLAIN, and the faults of `last` if no result has shown them yet */
+    planes running; /* this and `pending` have a segment flag after their parts */
+    planes pending; /* for each level of the network, the finished left half */
+    bool has_carry;
+    bool troubled; /* some line is in the plain loop; if not, `status` counts as zero */
+} cursor;
+
+#define STATUS_PLAIN INT64_MIN
+
+/* A window on its way through the kernels. It never crosses the end of a tile. */
+typedef struct {
+    window window;
+    ptrdiff_t position; /* of the window's first element, counted from the start of the stream */
+    planes x;           /* the elements, then the reset flags as 0 or 1 */
+    planes local;       /* the scan within the tile, then a mask of "a reset has come" */
+    planes y;           /* the results */
+    bool segmented, exclusive;
+    bool continues; /* whether the cursor will be needed again */
+} block;
+
+typedef struct {
+    int parts; /* words in a state */
+    int kept;  /* of which the first so many make up a carry or a result */
+    /* Optional: completes states from elements, and turns states into results in plane 0. */
+    void (*lift)(planes states, ptrdiff_t count);
+    void (*emit)(planes states, ptrdiff_t count);
+    /* x to local. Returns whether all of it is tame. */
+    bool (*scan_local)(const block *b, const cursor *c);
+    /* local to y. */
+    void (*add_carry)(const block *b, const cursor *c);
+    /* Sends lines with a wild carry to the plain loop. */
+    void (*check_carry)(cursor *c, ptrdiff_t lines);
+    /* Corrects y wherever the plain loop applies. Returns its faults. */
+    unsigned (*repair)(const block *b, cursor *c);
+} scan_kernels;
+
+typedef const scan_kernels *scan_family[DOMAINS];
+
+/* Element-wise passes that are the same for every operation. Flags are the integers 0 and 1. */
+typedef struct {
+    void (*fill)(word *to, word value, ptrdiff_t count);
+    void (*replace)(word *values, const word *flags, word value, ptrdiff_t count);
+    void (*flag_nans)(word *flags, const word *values, ptrdiff_t count);
+    /* Numbers the window's positions from `first` by `step`; as ~number where a flag is set. */
+    void (*number)(word *to, const window *w, int64_t first, int64_t step, const word *flags);
+    /* Takes `from` where a flag is set. */
+    void (*merge)(word *values, const word *flags, const word *from, ptrdiff_t count);
+} plane_kernels;

@@ -1,0 +1,24 @@
+#include "scan/define.h"
+
+/* Each value inside a group is the quotient of two local values, and each result the product of
+ * one with the carry. In this range, both are normal numbers. */
+INLINE mask is_moderate(vec size) {
+    return at_most(splat(0x1p-500), size) & at_most(size, splat(0x1p500));
+}
+
+INLINE state multiply_integers(state a, state b) {
+    return single((vec)((uvec)a.part[0] * (uvec)b.part[0]));
+}
+
+INLINE state multiply_reals(state a, state b) { return single(a.part[0] * b.part[0]); }
+INLINE mask real_is_tame(state s) { return is_moderate(magnitude(s.part[0])); }
+
+INLINE state multiply_complex(state a, state b) { return complex_times(a.part, b.part); }
+INLINE mask complex_is_tame(state s) { return is_moderate(complex_size(s.part)); }
+
+DEFINE_SCAN(integer_product, 1, 1, multiply_integers, NULL, );
+DEFINE_SCAN(real_product, 1, 1, multiply_reals, real_is_tame, );
+DEFINE_SCAN(complex_product, 2, 2, multiply_complex, complex_is_tame, );
+
+const scan_family PER_ISA(product) = {&integer_product, &integer_product, &real_product,
+                                      &complex_product};

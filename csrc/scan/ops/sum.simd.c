@@ -1,0 +1,22 @@
+#include "scan/define.h"
+
+/* Two such numbers have a finite sum. An overflow inside a group is not lost on the way out. */
+#define LIMIT 0x1p1022
+
+INLINE state add_integers(state a, state b) {
+    return single((vec)((uvec)a.part[0] + (uvec)b.part[0]));
+}
+
+INLINE state add_reals(state a, state b) { return single(a.part[0] + b.part[0]); }
+INLINE mask real_is_tame(state s) { return within(s.part[0], LIMIT); }
+
+INLINE state add_complex(state a, state b) {
+    return (state){{a.part[0] + b.part[0], a.part[1] + b.part[1]}};
+}
+INLINE mask complex_is_tame(state s) { return at_most(complex_size(s.part), splat(LIMIT)); }
+
+DEFINE_SCAN(integer_sum, 1, 1, add_integers, NULL, );
+DEFINE_SCAN(real_sum, 1, 1, add_reals, real_is_tame, );
+DEFINE_SCAN(complex_sum, 2, 2, add_complex, complex_is_tame, );
+
+const scan_family PER_ISA(sum) = {&integer_sum, &integer_sum, &real_sum, &complex_sum};

@@ -1,0 +1,49 @@
+#include "scan/plan.h"
+
+#include "parallel/parallel.h"
+
+enum {
+    BLOCK_WORDS = 1024, /* in the planes of x together, so that a block stays in the L1 cache */
+    MAX_LINES = 256,
+    MIN_ROW = GROUP,
+    MIN_SHARED_LINES = 64, /* threads with narrower strips would share cache lines and pages */
+    MAX_KEPT_PLANES = 4,
+};
+
+static ptrdiff_t work_of(const scan_job *job, const scan_kernels *kernels, ptrdiff_t elements) {
+    int cost = kernels->lift ? 8 : kernels->parts;
+    return smaller(elements, PTRDIFF_MAX / 16) * (cost + (job->type != FORMAT_F32 && cost == 1));
+}
+
+scan_plan plan_scan(const scan_job *job) {
+    const line_set *set = &job->set;
+    const scan_kernels *kernels = kernels_for(job->kind, job->type);
+    ptrdiff_t length = space_size(&set->along), elements = length * space_size(&set->across);
+    block_limits limits = {BLOCK_WORDS / larger(1, kernels->parts / 2), MIN_ROW, MAX_LINES};
+
+    scan_plan plan = {.team = team_for(work_of(job, kernels, elements))};
+    for (;; limits.max_lines /= 2) {
+        plan.bundling = choose_bundling(set, limits);
+        plan.bundles = count_bundles(set, &plan.bundling);
+        if (plan.bundles >= plan.team || limits.max_lines <= MIN_SHARED_LINES)
+            break;
+    }
+    ptrdiff_t lines = plan.bundling.lines;
+    plan.count = smaller(length, larger(GROUP, limits.size / lines & -GROUP));
+    if (length * lines <= limits.size)
+        plan.count = length;
+
+    if (plan.team > 1) {
+        /* Chaining costs about a quarter more work, so it must save more idle time than that. */
+        bool unbalanced = 4 * round_up(plan.bundles, plan.team) > 5 * plan.bundles;
+        plan.chained = unbalanced && length > TILE;
+        plan.team = plan.chained ? team_that_can_wait(plan.team) : smaller(plan.team, plan.bundles);
+        plan.chained &= plan.team > 1;
+        plan.keeps_tile = plan.chained && lines * kernels->parts <= MAX_KEPT_PLANES;
+    }
+
+    const operand *out = &set->arrays[SLOT_OUT];
+    plan.streaming =
+        outgrows_cache(elements * size_of(out->stored)) && out->data != set->arrays[SLOT_X].data;
+    return plan;
+}

@@ -1,0 +1,173 @@
+/* The plain loop, for the stretches of a line where regrouping is not safe.
+ *
+ * Only here can a result overflow or turn invalid. Faults are read from the values, since the
+ * CPU's flags also speak of lanes and intermediates that nobody sees. An exclusive scan shows a
+ * value one step late, or never, so its faults wait in the cursor until then. */
+#pragma once
+
+#include "scan/local.h"
+#include "simd/control.h"
+
+INLINE mask all_finite(state s, int parts) {
+    mask finite = ~(mask){0};
+    EACH_PART(p, parts) { finite &= is_finite(s.part[p]); }
+    return finite;
+}
+
+INLINE mask has_nan(state s, int parts) {
+    mask nan = {0};
+    EACH_PART(p, parts) { nan |= is_nan(s.part[p]); }
+    return nan;
+}
+
+INLINE ivec faults_of_step(operation op, state before, state x, state after) {
+    mask overflow =
+        all_finite(before, op.kept) & all_finite(x, op.parts) & ~all_finite(after, op.kept);
+    mask invalid = ~has_nan(before, op.kept) & ~has_nan(x, op.parts) & has_nan(after, op.kept);
+    return (overflow & FAULT_OVERFLOW) | (invalid & FAULT_INVALID);
+}
+
+INLINE void check_carry(operation op, cursor *c, ptrdiff_t lines) {
+    mask any_wild = {0};
+    for (ptrdiff_t line = 0; op.tame && line < lines; line += LANES) {
+        mask wild = ~is_tame(op, load_state(c->carry, line, op.kept, false));
+        ivec waiting = c->troubled ? (ivec)load(c->status + line) & ~STATUS_PLAIN : (ivec){0};
+        store(c->status + line, (vec)(waiting | (wild & STATUS_PLAIN)));
+        any_wild |= wild & first_lanes(lines - line);
+    }
+    c->troubled = any(any_wild);
+}
+
+/* Whether the block begins its lines, with nothing carried in. */
+INLINE bool starts_afresh(const block *b, const cursor *c) {
+    return b->position == 0 && !c->has_carry;
+}
+
+INLINE unsigned repair_columns(operation op, const block *b, const cursor *c, ptrdiff_t line) {
+    ptrdiff_t lines = b->window.lines;
+    mask real = first_lanes(lines - line);
+    ivec status = c->troubled ? (ivec)load(c->status + line) & real : (ivec){0};
+    mask plain = status >> 63;
+    ivec waiting = status & ~STATUS_PLAIN, faults = {0};
+    state last = load_state(c->last, line, op.kept, false);
+
+    for (ptrdiff_t at = line; at < lines * b->window.count; at += lines) {
+        mask reset = b->segmented ? is_set(load(plane(b->x, op.parts) + at)) : (mask){0};
+        if (at == line && starts_afresh(b, c))
+            reset = ~(mask){0};
+        plain = (plain & ~reset) | (real & ~op.tame(load_state(b->local, at, op.parts, false)));
+        faults |= b->exclusive ? waiting & ~reset : waiting;
+
+        state x = load_state(b->x, at, op.parts, false);
+        state looped = choose_state(reset, x, op.combine(last, x), op.kept);
+        state y = choose_state(plain, looped, load_state(b->y, at, op.kept, false), op.kept);
+        store_state(b->y, at, op.kept, false, y);
+        mask suspect = plain & ~reset & ~all_finite(y, op.kept) & ~has_nan(last, op.kept);
+        waiting = any(suspect) ? faults_of_step(op, last, x, y) & suspect : (ivec){0};
+        last = y;
+    }
+    if (!b->exclusive)
+        faults |= waiting, waiting = (ivec){0};
+    store(c->status + line, (vec)(waiting | (plain & STATUS_PLAIN)));
+    unsigned merged = 0;
+    for (int lane = 0; lane < LANES; lane++)
+        merged |= faults[lane];
+    return merged;
+}
+
+INLINE ptrdiff_t find_wild(operation op, const block *b, ptrdiff_t at, ptrdiff_t end) {
+    while (at + LANES <= end && !any(~op.tame(load_state(b->local, at, op.parts, false))))
+        at += LANES;
+    while (at < end && any(op.tame(load_state(b->local, at, op.parts, true))))
+        at++;
+    return at;
+}
+
+INLINE bool resets_at(operation op, const block *b, ptrdiff_t at) {
+    return b->segmented && bits_of(plane(b->x, op.parts)[at]);
+}
+
+/* Runs the plain loop over [at, end). Returns the faults before the last element, and leaves
+ * that one's in `waiting`. */
+INLINE unsigned loop_along(operation op, const block *b, state *last, ptrdiff_t at, ptrdiff_t end,
+                           unsigned *waiting) {
+    state before = *last, after = before;
+    unsigned faults = *waiting;
+    *waiting = 0;
+    mask settled = ~(mask){0};
+    EACH_PART(p, op.kept) { settled &= is_nan(before.part[p]); }
+    if (any(settled)) {
+        EACH_PART(p, op.kept) {
+            for (ptrdiff_t i = at; i < end; i++)
+                plane(b->y, p)[i] = NAN;
+        }
+        return faults;
+    }
+    for (ptrdiff_t i = at; i < end; i++) {
+        after = op.combine(after, load_state(b->x, i, op.parts, true));
+        store_state(b->y, i, op.kept, true, after);
+    }
+    *last = after;
+    /* Values only move from finite to infinite to NaN, so the two ends tell of any fault. */
+    if (any(faults_of_step(op, before, (state){0}, after) > 0)) {
+        for (ptrdiff_t i = at; i < end; i++, before = after) {
+            after = load_state(b->y, i, op.kept, true);
+            faults |= *waiting;
+            *waiting = faults_of_step(op, before, load_state(b->x, i, op.parts, true), after)[0];
+        }
+    }
+    return faults;
+}
+
+/* How far the plain loop runs between two looks for faults. */
+enum { STRETCH = 32 };
+
+INLINE unsigned repair_row(operation op, const block *b, const cursor *c, ptrdiff_t line) {
+    ptrdiff_t start = line * b->window.count, end = start + b->window.count;
+    int64_t status = c->troubled ? bits_of(c->status[line]) : 0;
+    bool plain = status & STATUS_PLAIN;
+    unsigned waiting = status & ~STATUS_PLAIN, faults = 0;
+    state last = load_state(c->last, line, op.kept, true);
+
+    for (ptrdiff_t at = start; at < end;) {
+        if (!plain || resets_at(op, b, at)) {
+            if (!b->exclusive)
+                faults |= waiting;
+            waiting = 0;
+            at = find_wild(op, b, at, end);
+            if (!(plain = at < end))
+                break;
+            if (resets_at(op, b, at) || (at == start && starts_afresh(b, c))) {
+                last = load_state(b->x, at, op.kept, true);
+                store_state(b->y, at++, op.kept, true, last);
+                continue;
+            }
+            if (at > start)
+                last = load_state(b->y, at - 1, op.kept, true);
+        }
+        ptrdiff_t stop = smaller(at + STRETCH, end);
+        for (ptrdiff_t i = at + 1; b->segmented && i < stop; i++)
+            if (resets_at(op, b, i))
+                stop = i;
+        faults |= loop_along(op, b, &last, at, stop, &waiting);
+        at = stop;
+    }
+    if (!b->exclusive)
+        faults |= waiting, waiting = 0;
+    c->status[line] = word_of(waiting | (plain ? STATUS_PLAIN : 0));
+    return faults;
+}
+
+INLINE unsigned repair(operation op, const block *given, cursor *c) {
+    if (!op.tame)
+        return 0;
+    const block b = *given;
+    unsigned faults = 0;
+    for (ptrdiff_t line = 0; line < b.window.lines; line += b.window.by_rows ? 1 : LANES)
+        faults |= b.window.by_rows ? repair_row(op, &b, c, line) : repair_columns(op, &b, c, line);
+    int64_t statuses = 0;
+    for (ptrdiff_t line = 0; line < b.window.lines; line++)
+        statuses |= bits_of(c->status[line]);
+    c->troubled = statuses;
+    return faults;
+}

@@ -1,0 +1,112 @@
+#include "scan/scan.h"
+
+#include <math.h>
+
+#include "isa/isa.h"
+#include "parallel/parallel.h"
+#include "scan/chain.h"
+#include "simd/control.h"
+
+const scan_kernels *kernels_for(scan_kind kind, format type) {
+    return isa->scan[kind][domain_of(type)];
+}
+
+static word highest_of(format f) {
+    if (!is_integer(f))
+        return INFINITY;
+    int unused_bits = f == FORMAT_BOOL ? 63 : 64 - 8 * size_of(f) + (domain_of(f) == SIGNED);
+    return word_of((int64_t)(UINT64_MAX >> unused_bits));
+}
+
+static word lowest_of(format f) {
+    if (!is_integer(f))
+        return -INFINITY;
+    return f == FORMAT_BOOL || domain_of(f) == UNSIGNED ? 0 : word_of(~bits_of(highest_of(f)));
+}
+
+word identity_of(scan_kind kind, format type) {
+    switch (kind) {
+    case SCAN_PRODUCT: return is_integer(type) ? word_of(1) : 1;
+    case SCAN_MAX:
+    case SCAN_ARGMAX:
+    case SCAN_LOGSUMEXP: return lowest_of(type);
+    case SCAN_MIN:
+    case SCAN_ARGMIN: return highest_of(type);
+    default: return 0;
+    }
+}
+
+static void reverse_lines(line_set *set) {
+    for (int d = 0; d < set->along.rank; d++) {
+        dimension *dim = &set->along.dims[d];
+        for (int k = 0; k < SLOT_INITIAL; k++) {
+            if (set->arrays[k].data)
+                set->arrays[k].data += (dim->size - 1) * dim->stride[k];
+            dim->stride[k] = -dim->stride[k];
+        }
+    }
+}
+
+static scan_setup set_up(scan_job *job) {
+    const operand *arrays = job->set.arrays;
+    word identity = identity_of(job->kind, job->type);
+    scan_setup s = {
+        .job = job,
+        .length = space_size(&job->set.along),
+        .start = {identity},
+        .filler = {identity},
+        .finds_nans = job->nan != NAN_PROPAGATE && !is_integer(arrays[SLOT_X].stored),
+        .indexed = is_indexed(job->kind),
+        .segmented = arrays[SLOT_RESET].data || job->offsets,
+    };
+    /* An extreme that skips NaNs is itself NaN until a number has come. */
+    if (s.finds_nans && !is_integer(job->type) &&
+        (job->kind == SCAN_MAX || job->kind == SCAN_MIN)) {
+        job->kind = job->kind == SCAN_MAX ? SCAN_FMAX : SCAN_FMIN;
+        s.filler[0] = NAN;
+        s.finds_nans = job->nan == NAN_KEEP;
+    }
+    s.has_gaps = s.finds_nans || arrays[SLOT_MASK].data;
+    s.kernels = kernels_for(job->kind, job->type);
+    s.plan = plan_scan(job);
+    return s;
+}
+
+typedef struct {
+    const scan_setup *setup;
+    work_queue bundles;
+} bundle_job;
+
+static unsigned bundle_task(void *argument, char *scratch) {
+    bundle_job *job = argument;
+    worker w;
+    worker_init(&w, job->setup, scratch);
+    for (ptrdiff_t index, end; queue_take(&job->bundles, &index, &end);) {
+        for (; index < end; index++) {
+            enter_bundle(&w, index);
+            open_cursor(&w);
+            scan_range(&w, 0, job->setup->length);
+            close_cursor(&w);
+        }
+    }
+    if (job->setup->plan.streaming)
+        finish_streaming();
+    return w.faults;
+}
+
+int run_scan(scan_job *job) {
+    operand out = job->set.arrays[SLOT_OUT];
+    if (job->reverse)
+        reverse_lines(&job->set);
+    simplify_lines(&job->set);
+    scan_setup setup = set_up(job);
+    const scan_plan *plan = &setup.plan;
+    if (job->out_is_new && plan->streaming)
+        touch_pages(out.data, setup.length * space_size(&job->set.across) * size_of(out.stored),
+                    plan->team);
+    if (plan->chained)
+        return run_chained(&setup);
+    bundle_job shared = {.setup = &setup};
+    queue_init(&shared.bundles, plan->bundles, plan->team);
+    return run_team(plan->team, bundle_task, &shared, worker_scratch_bytes(&setup));
+}

@@ -1,0 +1,89 @@
+/* A vector of states, and the operation that combines them.
+ *
+ * Everything here is inlined with a constant operation, so unused parts cost nothing. */
+#pragma once
+
+#include "scan/kernels.h"
+#include "simd/vector.h"
+
+/* In a segmented scan, part[parts] is a mask: the span that this state covers has a reset. */
+typedef struct {
+    vec part[MAX_PARTS + 1];
+} state;
+
+typedef struct {
+    int parts, kept; /* as in scan_kernels; the parts that are not kept are zero in a carry */
+    state (*combine)(state earlier, state later);
+    mask (*tame)(state s); /* NULL if any grouping is safe */
+    bool segmented;
+} operation;
+
+#define EACH_PART(p, count)                                                                        \
+    UNROLL                                                                                         \
+    for (int p = 0; p < MAX_PARTS + 1; p++)                                                        \
+        if (p < (count))
+
+INLINE operation with_segments(operation op) {
+    op.segmented = true;
+    return op;
+}
+
+INLINE int width_of(operation op) { return op.parts + op.segmented; }
+
+/* With `single`, one word fills all the lanes. */
+INLINE state load_state(planes from, ptrdiff_t at, int parts, bool single) {
+    state s = {0};
+    EACH_PART(p, parts) {
+        s.part[p] = single ? splat(plane(from, p)[at]) : load(plane(from, p) + at);
+    }
+    return s;
+}
+
+INLINE void store_state(planes to, ptrdiff_t at, int parts, bool single, state s) {
+    EACH_PART(p, parts) {
+        if (single)
+            plane(to, p)[at] = s.part[p][0];
+        else
+            store(plane(to, p) + at, s.part[p]);
+    }
+}
+
+INLINE state choose_state(mask m, state yes, state no, int parts) {
+    EACH_PART(p, parts) { no.part[p] = choose(m, yes.part[p], no.part[p]); }
+    return no;
+}
+
+INLINE state permute_state(state s, ivec from, int parts) {
+    EACH_PART(p, parts) { s.part[p] = permute(s.part[p], from); }
+    return s;
+}
+
+INLINE mask has_reset(operation op, state s) {
+    return op.segmented ? (mask)s.part[op.parts] : (mask){0};
+}
+
+INLINE state load_element(operation op, planes x, ptrdiff_t at, bool single) {
+    state s = load_state(x, at, width_of(op), single);
+    if (op.segmented) {
+        mask reset = is_set(s.part[op.parts]);
+        s.part[op.parts] = (vec)reset;
+        /* An element at a reset is its own carry. */
+        EACH_PART(p, op.parts) {
+            if (p >= op.kept)
+                s.part[p] = (vec)((mask)s.part[p] & ~reset);
+        }
+    }
+    return s;
+}
+
+/* `combine`, sealed at resets: a selection, so that nothing leaks across, not even a NaN. */
+INLINE state join(operation op, state earlier, state later) {
+    state s = op.combine(earlier, later);
+    if (op.segmented) {
+        s = choose_state(has_reset(op, later), later, s, op.parts);
+        s.part[op.parts] = (vec)(has_reset(op, earlier) | has_reset(op, later));
+    }
+    return s;
+}
+
+INLINE mask is_tame(operation op, state s) { return op.tame ? op.tame(s) : ~(mask){0}; }

@@ -1,0 +1,133 @@
+/* Vectors of the native width. An instruction set shows only in this folder. */
+#pragma once
+
+#include <math.h>
+#include <string.h>
+
+#include "array/format.h"
+
+#if defined(__AVX2__)
+#include <immintrin.h>
+#elif defined(__SSE2__)
+#include <emmintrin.h>
+#elif defined(__aarch64__)
+#include <arm_neon.h>
+#endif
+
+#if defined(__AVX512F__)
+#define LANES 8
+#elif defined(__AVX2__)
+#define LANES 4
+#else
+#define LANES 2
+#endif
+
+typedef double vec __attribute__((vector_size(8 * LANES)));
+typedef int64_t ivec __attribute__((vector_size(8 * LANES)));
+typedef uint64_t uvec __attribute__((vector_size(8 * LANES)));
+typedef vec unaligned_vec __attribute__((aligned(8)));
+
+/* All ones or all zeros in each lane. */
+typedef ivec mask;
+
+INLINE vec load(const word *from) { return *(const unaligned_vec *)from; }
+INLINE void store(word *to, vec v) { *(unaligned_vec *)to = v; }
+INLINE vec splat(word value) { return (vec)((ivec){0} + bits_of(value)); }
+
+INLINE ivec lane_numbers(void) {
+    static const int64_t numbers[] = {0, 1, 2, 3, 4, 5, 6, 7};
+    ivec v;
+    memcpy(&v, numbers, sizeof v);
+    return v;
+}
+
+INLINE mask first_lanes(ptrdiff_t count) { return (lane_numbers() - count) >> 63; }
+
+/* Lane i takes lane `from[i]`. One instruction when `from` is a constant. */
+INLINE vec permute(vec v, ivec from) {
+#ifdef __clang__
+    vec result = v;
+    UNROLL
+    for (int i = 0; i < LANES; i++)
+        result[i] = v[from[i]];
+    return result;
+#else
+    return __builtin_shuffle(v, from);
+#endif
+}
+
+/* `choose` for a constant mask, which makes it an immediate blend. */
+INLINE vec blend(mask m, vec yes, vec no) {
+#ifdef __clang__
+    return (vec)((m & (ivec)yes) | (~m & (ivec)no));
+#else
+    return __builtin_shuffle(no, yes, lane_numbers() + (m & LANES));
+#endif
+}
+
+INLINE vec choose(mask m, vec yes, vec no) {
+#if LANES == 4 && !defined(__clang__)
+    /* GCC wraps the intrinsic in a needless comparison. */
+    vec result;
+    __asm__("vblendvpd %3, %2, %1, %0" : "=x"(result) : "x"(no), "xm"(yes), "x"(m));
+    return result;
+#else
+    return (vec)((m & (ivec)yes) | (~m & (ivec)no));
+#endif
+}
+
+INLINE bool any(mask m) {
+#if LANES == 8
+    return _mm512_test_epi64_mask((__m512i)m, (__m512i)m);
+#elif LANES == 4
+    return _mm256_movemask_pd((__m256d)m);
+#elif defined(__SSE2__)
+    return _mm_movemask_pd((__m128d)m);
+#else
+    return m[0] | m[1];
+#endif
+}
+
+/* `a > b ? a : b`, so a tie or a NaN gives `b`. */
+INLINE vec greater_of(vec a, vec b) {
+#if LANES == 8
+    return _mm512_max_pd(a, b);
+#elif LANES == 4
+    return _mm256_max_pd(a, b);
+#elif defined(__SSE2__)
+    return _mm_max_pd(a, b);
+#else
+    return choose((mask)(a > b), a, b);
+#endif
+}
+
+/* `a < b ? a : b`, so a tie or a NaN gives `b`. */
+INLINE vec lesser_of(vec a, vec b) {
+#if LANES == 8
+    return _mm512_min_pd(a, b);
+#elif LANES == 4
+    return _mm256_min_pd(a, b);
+#elif defined(__SSE2__)
+    return _mm_min_pd(a, b);
+#else
+    return choose((mask)(a < b), a, b);
+#endif
+}
+
+/* Hides where a mask came from: GCC otherwise splits SSE2 mask logic into scalar code. */
+INLINE mask opaque(mask m) {
+#if LANES == 2 && defined(__SSE2__)
+    __asm__("" : "+x"(m));
+#endif
+    return m;
+}
+
+INLINE mask above(vec a, vec b) { return opaque((mask)(a > b)); }
+INLINE mask at_most(vec a, vec b) { return opaque((mask)(a <= b)); }
+INLINE mask equal(vec a, vec b) { return opaque((mask)(a == b)); }
+INLINE mask is_nan(vec v) { return opaque((mask)(v != v)); }
+INLINE vec magnitude(vec v) { return (vec)((ivec)v & INT64_MAX); }
+INLINE mask is_finite(vec v) { return above(splat(INFINITY), magnitude(v)); }
+
+/* The mask of words that hold the integers 0 and 1. */
+INLINE mask is_set(vec flags) { return (mask)(-(uvec)flags); }

@@ -1,0 +1,1 @@
+"""Requests on plain NumPy arrays: where every adapter ends up, and the core is called."""

@@ -1,0 +1,295 @@
+"""The scans' signatures and documentation."""
+
+from contextlib import suppress
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from . import _containers, _core
+from ._arrays.scan import kernel_kind
+from ._checks import NAN_POLICIES
+from ._request import Scan
+from ._types import WIDE, DType, element_type
+
+Axis: TypeAlias = Any
+NanPolicy: TypeAlias = Literal["propagate", "skip", "keep"]
+
+
+def cumsum(
+    x: Any,
+    axis: Axis = None,
+    dtype: DTypeLike | None = None,
+    out: Any = None,
+    *,
+    exclusive: bool = False,
+    reverse: bool = False,
+    include_initial: bool = False,
+    initial: Any = None,
+    reset: Any = None,
+    offsets: Any = None,
+    nan: NanPolicy = "propagate",
+) -> Any:
+    """Running sum along an axis, accumulated in 64 bits and rounded once.
+
+    Parameters
+    ----------
+    x
+        An array, tensor, frame or anything that `np.asarray` takes. The result is of its kind.
+    axis
+        The axis to scan along. `None` flattens in C order.
+    dtype
+        Casts the input first, and names the result's type. By default floats keep their type,
+        and integers widen to 64 bits.
+    out
+        An array of the result's shape to write into. It may be `x`.
+    exclusive
+        Each result covers only what comes before its element.
+    reverse
+        Scan from the end.
+    include_initial
+        Put the start value first, so that the axis grows by one.
+    initial
+        The state before the first element: a scalar, or one for each line.
+    reset
+        Where nonzero, the state is dropped before the element is taken.
+    offsets
+        Segment bounds along the axis, as a CSR `indptr`.
+    nan
+        `"skip"` passes over NaNs; `"keep"` does too, but leaves each in its own place.
+
+    Examples
+    --------
+    >>> ascan.cumsum([1, 2, 3, 4])
+    array([ 1,  3,  6, 10])
+    >>> ascan.cumsum([1, 2, 3, 4], exclusive=True)
+    array([0, 1, 3, 6])
+    >>> ascan.cumsum([1, 2, 3, 4], reset=[0, 0, 1, 0])
+    array([1, 3, 3, 7])
+    """
+    return _scan(
+        "cumsum", x, None, axis, dtype, out,
+        exclusive, reverse, include_initial, initial, reset, offsets, nan,
+    )  # fmt: skip
+
+
+def cumprod(
+    x: Any,
+    axis: Axis = None,
+    dtype: DTypeLike | None = None,
+    out: Any = None,
+    *,
+    exclusive: bool = False,
+    reverse: bool = False,
+    include_initial: bool = False,
+    initial: Any = None,
+    reset: Any = None,
+    offsets: Any = None,
+    nan: NanPolicy = "propagate",
+) -> Any:
+    """Running product along an axis. The arguments are those of `cumsum`.
+
+    >>> ascan.cumprod([0.5, 0.5, 0.5], exclusive=True)
+    array([1.  , 0.5 , 0.25])
+    """
+    return _scan(
+        "cumprod", x, None, axis, dtype, out,
+        exclusive, reverse, include_initial, initial, reset, offsets, nan,
+    )  # fmt: skip
+
+
+def cummax(
+    x: Any,
+    axis: Axis = None,
+    dtype: DTypeLike | None = None,
+    out: Any = None,
+    *,
+    exclusive: bool = False,
+    reverse: bool = False,
+    include_initial: bool = False,
+    initial: Any = None,
+    reset: Any = None,
+    offsets: Any = None,
+    nan: NanPolicy = "propagate",
+) -> Any:
+    """Running maximum along an axis, in the input's type. The arguments are those of `cumsum`.
+
+    >>> ascan.cummax([-9, -7, -8, 0])
+    array([-9, -7, -7,  0])
+    """
+    return _scan(
+        "cummax", x, None, axis, dtype, out,
+        exclusive, reverse, include_initial, initial, reset, offsets, nan,
+    )  # fmt: skip
+
+
+def cummin(
+    x: Any,
+    axis: Axis = None,
+    dtype: DTypeLike | None = None,
+    out: Any = None,
+    *,
+    exclusive: bool = False,
+    reverse: bool = False,
+    include_initial: bool = False,
+    initial: Any = None,
+    reset: Any = None,
+    offsets: Any = None,
+    nan: NanPolicy = "propagate",
+) -> Any:
+    """Running minimum along an axis, in the input's type. The arguments are those of `cumsum`.
+
+    >>> ascan.cummin([3.0, np.nan, 1.0], nan="skip")
+    array([3., 3., 1.])
+    """
+    return _scan(
+        "cummin", x, None, axis, dtype, out,
+        exclusive, reverse, include_initial, initial, reset, offsets, nan,
+    )  # fmt: skip
+
+
+def logcumsumexp(
+    x: Any,
+    axis: Axis = None,
+    dtype: DTypeLike | None = None,
+    out: Any = None,
+    *,
+    exclusive: bool = False,
+    reverse: bool = False,
+    include_initial: bool = False,
+    initial: Any = None,
+    reset: Any = None,
+    offsets: Any = None,
+    nan: NanPolicy = "propagate",
+) -> Any:
+    """`log(cumsum(exp(x)))`, for inputs of any size. The arguments are those of `cumsum`.
+
+    >>> ascan.logcumsumexp([-np.inf, 1000.0, 1000.0]).round(3)
+    array([    -inf, 1000.   , 1000.693])
+    """
+    return _scan(
+        "logcumsumexp", x, None, axis, dtype, out,
+        exclusive, reverse, include_initial, initial, reset, offsets, nan,
+    )  # fmt: skip
+
+
+def cumargmax(
+    x: Any,
+    axis: Axis = None,
+    *,
+    reverse: bool = False,
+    reset: Any = None,
+    offsets: Any = None,
+    nan: NanPolicy = "propagate",
+) -> Any:
+    """The index, along the whole axis, of the running maximum; of equal values, the first met.
+
+    The arguments are those of `cumsum`.
+
+    >>> ascan.cumargmax([2, 5, 5, 1])
+    array([0, 1, 1, 1])
+    """
+    return _scan(
+        "cumargmax", x, None, axis, None, None, False, reverse, False, None, reset, offsets, nan
+    )
+
+
+def cumargmin(
+    x: Any,
+    axis: Axis = None,
+    *,
+    reverse: bool = False,
+    reset: Any = None,
+    offsets: Any = None,
+    nan: NanPolicy = "propagate",
+) -> Any:
+    """The index, along the whole axis, of the running minimum; of equal values, the first met.
+
+    The arguments are those of `cumsum`.
+
+    >>> ascan.cumargmin([2, 5, 5, 1])
+    array([0, 0, 0, 3])
+    """
+    return _scan(
+        "cumargmin", x, None, axis, None, None, False, reverse, False, None, reset, offsets, nan
+    )
+
+
+def linrec(
+    a: Any,
+    b: Any,
+    axis: Axis = None,
+    dtype: DTypeLike | None = None,
+    out: Any = None,
+    *,
+    exclusive: bool = False,
+    reverse: bool = False,
+    include_initial: bool = False,
+    initial: Any = None,
+    reset: Any = None,
+    offsets: Any = None,
+    nan: NanPolicy = "propagate",
+) -> Any:
+    """The linear recurrence `h[i] = a[i] * h[i-1] + b[i]`.
+
+    At a reset, and at the start if there is no `initial`, `h[i] = b[i]`. `a` and `b` broadcast
+    together, and each is a scalar or has the result's rank. Above rank 1, `axis` is required.
+    `nan` looks at `b`, and a skipped element holds the state. The rest is as for `cumsum`.
+
+    >>> ascan.linrec(0.5, [8.0, 0.0, 1.0])
+    array([8., 4., 3.])
+    """
+    return _scan(
+        "linrec", b, a, axis, dtype, out,
+        exclusive, reverse, include_initial, initial, reset, offsets, nan,
+    )  # fmt: skip
+
+
+def _plain_calls(function: str) -> dict[DType, tuple[int, DType]]:
+    calls = {}
+    for given in WIDE:
+        with suppress(TypeError):
+            element = element_type(function, given)
+            calls[given] = kernel_kind(function, element), element
+    return calls
+
+
+# The core's scan and element type for each input type, where a call has no dtype.
+_PLAIN_CALLS = {
+    function: {} if function == "linrec" else _plain_calls(function) for function in _core.SCANS
+}
+
+
+def _scan(
+    function: str,
+    x: Any,
+    gate: Any,
+    axis: Any,
+    dtype: Any,
+    out: Any,
+    exclusive: bool,
+    reverse: bool,
+    include_initial: bool,
+    initial: Any,
+    reset: Any,
+    offsets: Any,
+    nan: str,
+) -> Any:
+    # For a small array, building a request would cost more than the scan.
+    if (
+        type(x) is np.ndarray
+        and dtype is out is initial is reset is offsets is None
+        and include_initial is False
+        and type(exclusive) is type(reverse) is bool
+        and type(nan) is str
+        and nan in NAN_POLICIES
+        and (call := _PLAIN_CALLS[function].get(x.dtype))
+    ):
+        if axis is None and (x.ndim == 1 or x.flags.c_contiguous):
+            x, axis = x if x.ndim == 1 else x.ravel(), 0
+        if type(axis) is int and -x.ndim <= axis < x.ndim:
+            return _core.scan_new(call[0], call[1], axis, x, exclusive, reverse, NAN_POLICIES[nan])
+    flags = bool(exclusive), bool(reverse), bool(include_initial)
+    return _containers.scan(
+        Scan(function, x, gate, axis, dtype, out, *flags, initial, reset, offsets, nan)
+    )

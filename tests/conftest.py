@@ -1,0 +1,30 @@
+import pytest
+from hypothesis import HealthCheck, settings
+from support import ISAS, running_on
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+def pytest_report_header():
+    return f"ascan instruction sets: {', '.join(ISAS)}"
+
+
+@pytest.fixture(params=ISAS)
+def isa(request):
+    """Runs a test on each instruction set that this CPU has."""
+    with running_on(isa=request.param):
+        yield request.param
+
+
+@pytest.fixture(params=[1, 2, 3, 7])
+def threads(request):
+    """Runs a test on each thread count, however small its arrays."""
+    with running_on(threads=request.param):
+        yield request.param

@@ -1,0 +1,49 @@
+"""What the tests share: the types, the ways to run, and comparison of bits."""
+
+from contextlib import contextmanager
+
+import ascan
+import numpy as np
+from ascan import _core
+
+ISAS = ascan.info()["isas"]
+GROUP, TILE = 8, 8192
+
+REALS = [np.dtype(t) for t in ("float16", ascan.bfloat16, "float32", "float64")]
+COMPLEXES = [np.dtype(t) for t in ("complex64", "complex128")]
+INTEGERS = [np.dtype(f"{kind}{size}") for kind in "iu" for size in (1, 2, 4, 8)]
+NATIVE = [*REALS, *COMPLEXES, *INTEGERS, np.dtype(bool)]
+
+
+@contextmanager
+def running_on(isa=None, threads=None):
+    """With `threads`, even tiny arrays take the threaded paths and the streaming stores."""
+    before = _core.get_isa()
+    _core.set_isa(isa or before)
+    if threads:
+        ascan.set_num_threads(threads)
+        _core.set_eager(True)
+    try:
+        yield
+    finally:
+        _core.set_isa(before)
+        if threads:
+            ascan.set_num_threads(None)
+            _core.set_eager(False)
+
+
+def assert_same_bits(actual, expected):
+    """The same type, shape and bits, but for a NaN's sign and payload."""
+    actual, expected = np.asarray(actual), np.asarray(expected)
+    assert (actual.dtype, actual.shape) == (expected.dtype, expected.shape)
+    if actual.dtype.kind == "c":
+        assert_same_bits(actual.real, expected.real)
+        assert_same_bits(actual.imag, expected.imag)
+        return
+    raw = f"u{actual.itemsize}"
+    with np.errstate(invalid="ignore"):
+        both_nan = (actual != actual) & (expected != expected)
+    wrong = (actual.view(raw) != expected.view(raw)) & ~both_nan
+    if wrong.any():
+        at = tuple(int(i) for i in np.argwhere(wrong)[0])
+        raise AssertionError(f"{wrong.sum()} differ; at {at}: {actual[at]!r} != {expected[at]!r}")
