@@ -76,7 +76,8 @@ class BuildCore(build_ext):
         with tempfile.TemporaryDirectory() as folder:
             probe = Path(folder, "probe.c")
             probe.write_text(
-                "#include <omp.h>\nint main(void) { return omp_pause_resource_all(omp_pause_soft); }\n"
+                "#include <omp.h>\n"
+                "int main(void) { return omp_pause_resource_all(omp_pause_soft); }\n"
             )
             try:
                 objects = self.compiler.compile([str(probe)], folder, extra_postargs=["-fopenmp"])

@@ -6,7 +6,9 @@
 #include <stdint.h>
 
 #define INLINE static inline __attribute__((always_inline))
-#define UNROLL _Pragma("GCC unroll 8")
+#define PRAGMA(text) _Pragma(#text)
+#define UNROLL_BY(times) PRAGMA(GCC unroll times)
+#define UNROLL UNROLL_BY(8)
 
 typedef enum {
     FORMAT_BOOL,

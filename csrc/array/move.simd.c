@@ -7,7 +7,8 @@ INLINE void copy_runs(char *restrict to, pace to_pace, const char *restrict from
     for (ptrdiff_t r = 0; r < runs; r++) {
         char *target = to + r * to_pace.run;
         const char *source = from + r * from_pace.run;
-        _Pragma("GCC unroll 4") for (ptrdiff_t i = 0; i < items; i++)
+        UNROLL_BY(4)
+        for (ptrdiff_t i = 0; i < items; i++)
             memcpy(target + i * to_pace.item, source + i * from_pace.item, size);
     }
 }

@@ -25,6 +25,11 @@ typedef struct {
     bool swapped;
 } operand;
 
+/* Whether an input's cast is more than widening. */
+INLINE bool is_lossy(const operand *o) {
+    return o->cast != o->stored && o->cast != widest_of(o->stored);
+}
+
 typedef struct {
     ptrdiff_t size;
     ptrdiff_t stride[SLOTS];

@@ -1,5 +1,8 @@
 #include "array/transfer.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 #include "isa/isa.h"
 #include "simd/control.h"
 
@@ -35,9 +38,29 @@ INLINE runs find_runs(const view *v, const window *w) {
     return r.items < SHORT_RUN ? (runs){0} : r;
 }
 
-char *dense_address(const view *v, const window *w) {
+source source_in_place(const view *v, const window *w, ptrdiff_t multiple) {
     runs r = find_runs(v, w);
-    return r.count == 1 ? r.data : NULL;
+    ptrdiff_t items = run_items(w);
+    if (!r.count || items & (multiple - 1))
+        return (source){0};
+    return (source){r.data, r.count == 1 ? items * size_of(v->array.stored) : r.stride};
+}
+
+prefetcher prefetcher_for(const view *v, const window *w, ptrdiff_t shift) {
+    ptrdiff_t step = v->along->dims[0].stride[v->slot];
+    uintptr_t start = (uintptr_t)v->array.data;
+    if (v->along->rank > 1)
+        return idle_prefetcher(v->array.data);
+    start += w->first * step + shift;
+    ptrdiff_t items = w->by_rows ? w->count : w->lines, item = w->by_rows ? step : v->line_stride;
+    ptrdiff_t run_stride = w->by_rows ? v->line_stride : step;
+    if (labs(run_stride) == items * labs(item) || items == window_size(w)) {
+        start += smaller(0, (w->count - 1) * step) + smaller(0, (w->lines - 1) * v->line_stride);
+        return (prefetcher){start, UINTPTR_MAX, PREFETCH_ITEMS * labs(item), 0, 0};
+    }
+    ptrdiff_t bytes = items * labs(item);
+    start += smaller(0, (items - 1) * item);
+    return (prefetcher){start, start + bytes, PREFETCH_ITEMS * labs(item), bytes, run_stride};
 }
 
 /* One loop of a copy between memory and a buffer. Strides are in bytes. */
@@ -116,13 +139,45 @@ static void swap_if_needed(const view *v, const window *w, char *staging) {
 }
 
 void gather(const view *v, const window *w, char *staging) {
-    copy_window(v, w, staging, false);
+    runs r = find_runs(v, w);
+    if (r.count == 1)
+        memcpy(staging, r.data, r.items * size_of(v->array.stored));
+    else
+        copy_window(v, w, staging, false);
     swap_if_needed(v, w, staging);
 }
 
-void scatter(const view *v, const window *w, char *staging) {
-    swap_if_needed(v, w, staging);
-    copy_window(v, w, staging, true);
+/* A reversed run is turned round in the cache, so that it too can be streamed. */
+static bool stream_reversed(const view *v, const window *w, const char *items, char *staging) {
+    ptrdiff_t size = size_of(v->array.stored), count = w->count;
+    if (!w->by_rows || v->along->rank > 1 || v->along->dims[0].stride[v->slot] != -size)
+        return false;
+    char *lowest = v->array.data - (w->first + count - 1) * size;
+    isa->move->copy(staging, (pace){count * size, size}, items + (count - 1) * size,
+                    (pace){count * size, -size}, w->lines, count, size);
+    if (v->line_stride == count * size)
+        isa->move->stream(lowest, staging, window_size(w) * size);
+    else
+        for (ptrdiff_t line = 0; line < w->lines; line++)
+            isa->move->stream(lowest + line * v->line_stride, staging + line * count * size,
+                              count * size);
+    return true;
+}
+
+void write_items(const view *v, const window *w, char *items, bool streaming, char *staging) {
+    runs r = find_runs(v, w);
+    ptrdiff_t bytes = r.items * size_of(v->array.stored);
+    for (ptrdiff_t i = 0; i < r.count; i++) {
+        if (streaming)
+            isa->move->stream(r.data + i * r.stride, items + i * bytes, bytes);
+        else
+            memcpy(r.data + i * r.stride, items + i * bytes, bytes);
+    }
+    if (r.count)
+        return;
+    swap_if_needed(v, w, items);
+    if (!streaming || !stream_reversed(v, w, items, staging))
+        copy_window(v, w, items, true);
 }
 
 INLINE bool is_one_word(format f) { return size_of(f) == sizeof(word) && parts_of(f) == 1; }
@@ -148,8 +203,7 @@ static unsigned round_values(planes values, ptrdiff_t count, format to, char *st
 }
 
 unsigned cast_values(planes values, ptrdiff_t count, format from, format to, char *staging) {
-    if (from == to || to == widest_of(from))
-        return 0;
+
     take_faults();
     unsigned faults = isa->convert->change_domain(values, count, from, to);
     /* ml_dtypes casts through float32. */
@@ -162,7 +216,7 @@ unsigned cast_values(planes values, ptrdiff_t count, format from, format to, cha
 unsigned write_window(const view *v, const window *w, planes values, format wide, bool streaming,
                       char *staging) {
     format stored = v->array.stored;
-    ptrdiff_t count = window_size(w), size = size_of(stored);
+    ptrdiff_t count = window_size(w);
     unsigned faults = 0;
     /* Flags so far come from intermediate values, which the kernels answer for. */
     take_faults();
@@ -176,15 +230,11 @@ unsigned write_window(const view *v, const window *w, planes values, format wide
         for (ptrdiff_t i = 0; i < r.count; i++)
             faults |= isa->convert->narrow(r.data + i * r.stride, planes_at(values, i * r.items),
                                            r.items, stored);
+    } else if (is_one_word(stored)) {
+        write_items(v, w, (char *)values.data, streaming, staging);
     } else {
-        if (is_one_word(stored))
-            staging = (char *)values.data;
-        else
-            faults |= isa->convert->narrow(staging, values, count, stored);
-        for (ptrdiff_t i = 0; i < r.count; i++)
-            isa->move->stream(r.data + i * r.stride, staging + i * r.items * size, r.items * size);
-        if (!r.count)
-            scatter(v, w, staging);
+        faults |= isa->convert->narrow(staging, values, count, stored);
+        write_items(v, w, staging, streaming, (char *)values.data);
     }
     return (faults | take_faults()) & FAULT_OVERFLOW;
 }

@@ -1,6 +1,7 @@
 /* Carries a window of an array, whatever its layout, to and from dense buffers. */
 #pragma once
 
+#include "array/prefetch.h"
 #include "array/space.h"
 
 /* Positions [first, first + count) of `lines` neighbouring lines. In a buffer it is dense: line
@@ -12,6 +13,18 @@ typedef struct {
 
 INLINE ptrdiff_t window_size(const window *w) { return w->count * w->lines; }
 
+INLINE ptrdiff_t position_step(const window *w) { return w->by_rows ? 1 : w->lines; }
+INLINE ptrdiff_t line_step(const window *w) { return w->by_rows ? w->count : 1; }
+
+/* A run is a stretch that is contiguous in a buffer: a line by rows, a position by columns. */
+INLINE ptrdiff_t run_items(const window *w) { return w->by_rows ? w->count : w->lines; }
+
+/* Where the runs of a window lie, `run_stride` bytes apart. */
+typedef struct {
+    const char *data;
+    ptrdiff_t run_stride;
+} source;
+
 /* One array's side of a bundle of lines. */
 typedef struct {
     operand array; /* `data` is at the start of the first line */
@@ -20,13 +33,18 @@ typedef struct {
     ptrdiff_t line_stride;
 } view;
 
+/* A prefetcher for the window as it would lie `shift` bytes further on. */
+prefetcher prefetcher_for(const view *v, const window *w, ptrdiff_t shift);
+
 /* In all of these, `staging` has room for the window's items. */
 
-/* The window's address if it already is dense and in native byte order, or else NULL. */
-char *dense_address(const view *v, const window *w);
+/* The window where it lies, if its runs are contiguous, in native byte order and a multiple of
+ * `multiple` items long. If not, `data` is NULL. */
+source source_in_place(const view *v, const window *w, ptrdiff_t multiple);
 
 void gather(const view *v, const window *w, char *staging);
-void scatter(const view *v, const window *w, char *staging);
+/* Writes dense items of the stored format, and may spoil them. */
+void write_items(const view *v, const window *w, char *items, bool streaming, char *staging);
 
 /* Widens the window, without applying the operand's cast. */
 void read_window(const view *v, const window *w, planes to, char *staging);

@@ -4,8 +4,9 @@
 extern const convert_kernels PER_ISA(convert);
 extern const move_kernels PER_ISA(move);
 extern const plane_kernels PER_ISA(plane);
-extern const scan_family PER_ISA(sum), PER_ISA(product), PER_ISA(max), PER_ISA(min), PER_ISA(fmax),
-    PER_ISA(fmin), PER_ISA(argmax), PER_ISA(argmin), PER_ISA(logsumexp), PER_ISA(linrec);
+extern const scan_family PER_ISA(sum), PER_ISA(narrow_sum), PER_ISA(product), PER_ISA(max),
+    PER_ISA(min), PER_ISA(fmax), PER_ISA(fmin), PER_ISA(argmax), PER_ISA(argmin),
+    PER_ISA(logsumexp), PER_ISA(linrec);
 
 const kernel_table PER_ISA(kernels) = {
     .convert = &PER_ISA(convert),
@@ -14,6 +15,7 @@ const kernel_table PER_ISA(kernels) = {
     .scan =
         {
             [SCAN_SUM] = PER_ISA(sum),
+            [SCAN_NARROW_SUM] = PER_ISA(narrow_sum),
             [SCAN_PRODUCT] = PER_ISA(product),
             [SCAN_MAX] = PER_ISA(max),
             [SCAN_MIN] = PER_ISA(min),

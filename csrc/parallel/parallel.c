@@ -18,6 +18,7 @@ enum {
     CACHE_BYTES = 16 << 20,
     SHARES_PER_THREAD = 8,
     SPINS_BEFORE_YIELD = 256,
+    SMALL_SCRATCH = 12 << 10, /* fits any thread's stack */
     PAGE = 4 << 10,
     HUGE_PAGE = 2 << 20,
 };
@@ -155,6 +156,10 @@ static void run_crew(crew *c) {
 }
 
 int run_team(int team, team_task *task, void *job, size_t scratch_bytes) {
+    if (team == 1 && scratch_bytes <= SMALL_SCRATCH) {
+        _Alignas(CACHE_LINE) char scratch[SMALL_SCRATCH];
+        return perform(task, job, scratch);
+    }
     scratch_bytes = round_up(scratch_bytes, CACHE_LINE);
     char *memory = malloc(team * scratch_bytes + CACHE_LINE);
     if (!memory)

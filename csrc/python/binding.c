@@ -2,10 +2,7 @@
 
 #include "parallel/parallel.h"
 
-enum { ELEMENTS_WORTH_RELEASING = 4096 };
-
 PyTypeObject *bfloat16_type;
-PyObject *intp_dtype;
 
 bool refuse(const char *reason) {
     PyErr_Format(PyExc_ValueError, "ascan's core was called with %s", reason);
@@ -50,6 +47,21 @@ PyObject *new_like(PyObject *object, PyObject *dtype) {
     return PyArray_NewLikeArray(array, order, (PyArray_Descr *)Py_NewRef(dtype), 0);
 }
 
+bool is_plain_out(PyObject *object, PyObject *dtype, int rank, const npy_intp *shape) {
+    PyArrayObject *out = (PyArrayObject *)object;
+    return PyArray_CheckExact(object) && (PyObject *)PyArray_DESCR(out) == dtype &&
+           PyArray_ISWRITEABLE(out) && PyArray_ISONESEGMENT(out) && PyArray_NDIM(out) == rank &&
+           PyArray_CompareLists(PyArray_DIMS(out), shape, rank);
+}
+
+bool is_apart_or_same(PyObject *object, PyArrayObject *input) {
+    PyArrayObject *out = (PyArrayObject *)object;
+    const char *written = PyArray_BYTES(out), *read = PyArray_BYTES(input);
+    return out == input ||
+           (PyArray_ISONESEGMENT(input) &&
+            (written + PyArray_NBYTES(out) <= read || read + PyArray_NBYTES(input) <= written));
+}
+
 void shape_lines(line_set *set, int rank, const npy_intp *shape, uint64_t along) {
     for (int k = 0; k < SLOTS; k++)
         set->arrays[k].data = NULL;
@@ -88,7 +100,7 @@ bool attach(line_set *set, uint64_t along, slot s, PyObject *object, PyObject *c
 }
 
 PyThreadState *release_gil_for(ptrdiff_t elements) {
-    return elements < ELEMENTS_WORTH_RELEASING ? NULL : PyEval_SaveThread();
+    return is_sizeable(elements) ? PyEval_SaveThread() : NULL;
 }
 
 bool conclude(PyThreadState *released, const char *name, int outcome) {

@@ -23,7 +23,6 @@
 /* Functions that return bool have set an exception when they return false. */
 
 extern PyTypeObject *bfloat16_type;
-extern PyObject *intp_dtype;
 
 bool refuse(const char *reason);
 bool parse_format(PyObject *dtype, format *f);
@@ -39,13 +38,22 @@ void shape_lines(line_set *set, int rank, const npy_intp *shape, uint64_t along)
  * is the array's own type. */
 bool attach(line_set *set, uint64_t along, slot s, PyObject *array, PyObject *cast);
 
-/* Releases the GIL if a job has enough elements to be worth it. */
+/* Whether `out` is a contiguous, writable ndarray of this very type and shape. */
+bool is_plain_out(PyObject *out, PyObject *dtype, int rank, const npy_intp *shape);
+
+/* Whether a plain `out` is `input` itself, or is plainly apart from it. */
+bool is_apart_or_same(PyObject *out, PyArrayObject *input);
+
+INLINE bool is_sizeable(ptrdiff_t elements) { return elements >= 4096; }
+
+/* Releases the GIL if the job is sizeable. */
 PyThreadState *release_gil_for(ptrdiff_t elements);
 
 /* Takes the GIL back, and reports a job's outcome as np.errstate asks. */
 bool conclude(PyThreadState *released, const char *name, int outcome);
 
 PyObject *py_scan(PyObject *module, PyObject *args);
-PyObject *py_scan_new(PyObject *module, PyObject *const *args, Py_ssize_t count);
+PyObject *py_route_scans(PyObject *module, PyObject *args);
+PyObject *py_scan_plain(PyObject *module, PyObject *const *args, Py_ssize_t count);
 PyObject *py_plan_scan(PyObject *module, PyObject *args);
 PyObject *py_state_planes(PyObject *module, PyObject *args);

@@ -4,8 +4,7 @@
 
 #include "isa/isa.h"
 #include "parallel/parallel.h"
-
-extern const char *const scan_names[SCANS];
+#include "python/scan.h"
 
 static PyObject *py_isas(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(args)) {
     PyObject *names = PyList_New(0);
@@ -65,7 +64,8 @@ static PyObject *py_new_like(PyObject *Py_UNUSED(module), PyObject *args) {
 
 static PyMethodDef methods[] = {
     {"scan", py_scan, METH_VARARGS, NULL},
-    {"scan_new", FASTCALL(py_scan_new), NULL},
+    {"scan_plain", FASTCALL(py_scan_plain), NULL},
+    {"route_scans", py_route_scans, METH_VARARGS, NULL},
     {"plan_scan", py_plan_scan, METH_VARARGS, NULL},
     {"state_planes", py_state_planes, METH_VARARGS, NULL},
     {"new_like", py_new_like, METH_VARARGS, NULL},
@@ -107,7 +107,7 @@ PyMODINIT_FUNC PyInit__core(void) {
                                      .m_methods = methods};
     if (PyArray_ImportNumPyAPI() < 0 || PyUFunc_ImportUFuncAPI() < 0 || !find_bfloat16())
         return NULL;
-    intp_dtype = (PyObject *)PyArray_DescrFromType(NPY_INTP);
+
     parallel_init();
     PyObject *module = PyModule_Create(&definition);
     if (module && add_numbering(module, "SCANS", scan_names, SCANS) &&

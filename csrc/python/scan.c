@@ -1,9 +1,8 @@
 /* The scans' entry points. _core.pyi lists their arguments. */
-#include "python/binding.h"
+#include "python/scan.h"
 
 #include "scan/plan.h"
 
-/* The package reads these names from the module, so a scan's number is its place here. */
 const char *const scan_names[SCANS] = {
     [SCAN_SUM] = "cumsum",
     [SCAN_PRODUCT] = "cumprod",
@@ -24,22 +23,21 @@ static bool parse_scan(PyObject *number, PyObject *dtype, scan_kind *kind, forma
            (kernels_for(*kind, *type) || refuse("the wrong type for this scan"));
 }
 
-/* Starts a job with no options, in the shape of `out`. An axis of None means all of them. */
-static bool begin_job(scan_job *job, uint64_t *along, PyObject *kind, PyObject *dtype,
-                      PyObject *axis, PyObject *out) {
+bool begin_scan(scan_job *job, uint64_t along, PyObject *kind, PyObject *dtype, PyObject *out) {
     memset(job, 0, offsetof(scan_job, set));
     if (!PyArray_Check(out))
         return refuse("no array for the result");
-    int rank = PyArray_NDIM((PyArrayObject *)out);
-    long index = axis == Py_None ? 0 : PyLong_AsLong(axis);
-    if (axis != Py_None && (index < -rank || index >= rank || PyErr_Occurred()))
-        return refuse("an axis out of range");
-    *along = axis == Py_None ? UINT64_MAX : UINT64_C(1) << (index < 0 ? index + rank : index);
-    shape_lines(&job->set, rank, PyArray_DIMS((PyArrayObject *)out), *along);
+    shape_lines(&job->set, PyArray_NDIM((PyArrayObject *)out), PyArray_DIMS((PyArrayObject *)out),
+                along);
     return parse_scan(kind, dtype, &job->kind, &job->type);
 }
 
-static bool run(scan_job *job) {
+/* An axis of None means all of them. */
+static uint64_t axis_bits(PyObject *axis) {
+    return axis == Py_None ? UINT64_MAX : UINT64_C(1) << (PyLong_AsLong(axis) & (MAX_RANK - 1));
+}
+
+bool perform_scan(scan_job *job) {
     const operand *arrays = job->set.arrays;
     if (!arrays[SLOT_X].data || (job->kind == SCAN_LINREC) != (arrays[SLOT_GATE].data != NULL))
         return refuse("the wrong operands for this scan");
@@ -47,31 +45,6 @@ static bool run(scan_job *job) {
     ptrdiff_t elements = space_size(&job->set.along) * space_size(&job->set.across);
     PyThreadState *released = release_gil_for(elements);
     return conclude(released, name, elements ? run_scan(job) : 0);
-}
-
-/* The common call, at the least cost. */
-PyObject *py_scan_new(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ssize_t count) {
-    if (count != 7) {
-        refuse("the wrong number of arguments");
-        return NULL;
-    }
-    long kind = PyLong_AsLong(args[0]);
-    PyObject *dtype = args[1], *x = args[3],
-             *out = new_like(x, is_indexed(kind) ? intp_dtype : dtype);
-    scan_job job;
-    uint64_t along;
-    if (out && begin_job(&job, &along, args[0], dtype, args[2], out) &&
-        attach(&job.set, along, SLOT_OUT, out, Py_None) &&
-        attach(&job.set, along, SLOT_X, x, dtype)) {
-        job.exclusive = args[4] == Py_True;
-        job.reverse = args[5] == Py_True;
-        job.nan = PyLong_AsLong(args[6]);
-        job.out_is_new = true;
-        if (run(&job))
-            return out;
-    }
-    Py_XDECREF(out);
-    return NULL;
 }
 
 static bool attach_offsets(scan_job *job, PyObject *object) {
@@ -113,7 +86,7 @@ static bool parse_job(scan_job *job, PyObject *args) {
                           &out_cast, &out_is_new, &x, &x_cast, &gate, &gate_cast, &exclusive,
                           &reverse, &nan, &mask, &reset, &offsets, &initial, &position, &state_in,
                           &state_out) ||
-        !begin_job(job, &along, kind, dtype, axis, out))
+        !begin_scan(job, along = axis_bits(axis), kind, dtype, out))
         return false;
     job->exclusive = exclusive, job->reverse = reverse, job->nan = nan;
     job->out_is_new = out_is_new, job->position = position;
@@ -132,7 +105,7 @@ static bool parse_job(scan_job *job, PyObject *args) {
 
 PyObject *py_scan(PyObject *Py_UNUSED(module), PyObject *args) {
     scan_job job;
-    return parse_job(&job, args) && run(&job) ? Py_NewRef(Py_None) : NULL;
+    return parse_job(&job, args) && perform_scan(&job) ? Py_NewRef(Py_None) : NULL;
 }
 
 PyObject *py_plan_scan(PyObject *Py_UNUSED(module), PyObject *args) {
@@ -141,7 +114,8 @@ PyObject *py_plan_scan(PyObject *Py_UNUSED(module), PyObject *args) {
     scan_job job;
     uint64_t along;
     if (!PyArg_ParseTuple(args, "OOO!O!", &kind, &axis, &PyArray_Type, &x, &PyArray_Type, &out) ||
-        !begin_job(&job, &along, kind, (PyObject *)PyArray_DESCR(out), axis, (PyObject *)out) ||
+        !begin_scan(&job, along = axis_bits(axis), kind, (PyObject *)PyArray_DESCR(out),
+                    (PyObject *)out) ||
         !attach(&job.set, along, SLOT_OUT, (PyObject *)out, Py_None) ||
         !attach(&job.set, along, SLOT_X, (PyObject *)x, Py_None) ||
         !(PyArray_SIZE(out) || refuse("nothing to plan")))

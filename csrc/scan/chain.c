@@ -28,6 +28,7 @@ static void pass_baton(chain *ch, const worker *w, planes last, ptrdiff_t ticket
 static void take_baton(chain *ch, worker *w, ptrdiff_t ticket) {
     ptrdiff_t lines = w->block.window.lines;
     wait_for_turn(&ch->turn, ticket);
+    w->last_is_stale = false;
     if ((w->cursor.troubled = ch->troubled))
         memcpy(w->cursor.status, ch->baton, lines * sizeof(word));
     for (int p = 0; p < ch->setup->kernels->kept; p++)
@@ -41,39 +42,33 @@ static ptrdiff_t aim_in_tile(worker *w, ptrdiff_t first, ptrdiff_t end) {
     return next;
 }
 
-/* The results at the block's last position. A chained bundle of rows has only one line. */
-static planes final_results(worker *w) {
-    block tail = w->block;
-    tail.local = planes_at(tail.local, (tail.window.count - 1) * tail.window.lines);
-    tail.window.count = 1;
-    tail.y = w->y;
-    w->setup->kernels->add_carry(&tail, &w->cursor);
-    return tail.y;
-}
-
 static void scan_later_tile(chain *ch, worker *w, ptrdiff_t ticket, ptrdiff_t first,
                             ptrdiff_t end) {
-    const scan_kernels *k = ch->setup->kernels;
-    bool tame = true, kept = ch->setup->plan.keeps_tile;
+    bool tame = true;
     for (ptrdiff_t at = first; at < end;) {
         at = aim_in_tile(w, at, end);
-        load_block(w);
-        tame &= k->scan_local(&w->block, &w->cursor);
+        tame &= scan_block(w);
     }
     take_baton(ch, w, ticket);
     start_tile(w);
     /* The next thread need not wait for the results, unless the plain loop has a part in them. */
-    bool passed = tame && !w->cursor.troubled;
-    if (passed)
-        pass_baton(ch, w, final_results(w), ticket);
-    for (ptrdiff_t at = first; at < end;) {
-        at = aim_in_tile(w, at, end);
-        if (!kept || !tame || needs_elements(w))
-            load_block(w);
-        finish_block(w, kept ? tame : k->scan_local(&w->block, &w->cursor));
+    bool passes_early = tame && !w->cursor.troubled;
+    if (passes_early) {
+        /* A chained bundle of rows has one line, so its last position lies as that of columns. */
+        const window *win = &w->block.window;
+        results_of(w, planes_at(w->block.local, (win->count - 1) * win->lines), w->y);
+        pass_baton(ch, w, w->y, ticket);
     }
-    if (!passed)
-        pass_baton(ch, w, w->cursor.last, ticket);
+    if (ch->setup->plan.keeps_tile) {
+        for (ptrdiff_t at = first; at < end;) {
+            at = aim_in_tile(w, at, end);
+            finish_block(w, tame);
+        }
+    } else {
+        scan_range(w, first, end);
+    }
+    if (!passes_early)
+        pass_baton(ch, w, last_results(w), ticket);
 }
 
 static unsigned chain_task(void *argument, char *scratch) {
@@ -86,19 +81,17 @@ static unsigned chain_task(void *argument, char *scratch) {
         ptrdiff_t tile = ticket % ch->tiles;
         ptrdiff_t first = tile * TILE - s->job->position % TILE,
                   end = smaller(first + TILE, s->length);
-        if (bundle != ticket / ch->tiles) {
+        if (bundle != ticket / ch->tiles)
             enter_bundle(&w, bundle = ticket / ch->tiles);
-            open_cursor(&w);
-        }
         if (tile == 0) {
             scan_range(&w, 0, end);
             wait_for_turn(&ch->turn, ticket);
-            pass_baton(ch, &w, w.cursor.last, ticket);
+            pass_baton(ch, &w, last_results(&w), ticket);
         } else {
             scan_later_tile(ch, &w, ticket, first, end);
         }
         if (end == s->length)
-            close_cursor(&w);
+            leave_bundle(&w);
     }
     finish_streaming();
     return w.faults;

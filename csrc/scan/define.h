@@ -4,25 +4,22 @@
 #include "isa/isa.h"
 #include "scan/repair.h"
 
-/* Defines the scan_kernels `name`. The last argument may be any other fields of that table. */
-#define DEFINE_SCAN(name, parts_, kept_, combine, tame, ...)                                       \
-    static const operation name##_op = {parts_, kept_, combine, tame, false};                      \
+/* Defines the scan_kernels `name` from the fields of an operation. A float scan, whose result is
+ * one real number, also gets kernels that convert float32 as they go. */
+#define DEFINE_SCAN(name, ...) DEFINE_KERNELS(name, false, NULL, NULL, __VA_ARGS__)
+#define DEFINE_FLOAT_SCAN(name, ...) DEFINE_KERNELS(name, true, NULL, NULL, __VA_ARGS__)
+#define DEFINE_LIFTED_SCAN(name, lift, emit, ...)                                                  \
+    DEFINE_KERNELS(name, false, lift, emit, __VA_ARGS__)
+#define DEFINE_KERNELS(name, fuses, lift, emit, parts, kept, ...)                                  \
+    static const operation name##_op = {parts, kept, .fuses_floats = fuses, __VA_ARGS__};          \
     static bool name##_local(const block *b, const cursor *c) {                                    \
-        return b->segmented ? scan_local(with_segments(name##_op), b, c)                           \
-                            : scan_local(name##_op, b, c);                                         \
+        return scan_local(name##_op, b, c);                                                        \
     }                                                                                              \
-    static void name##_carry(const block *b, const cursor *c) {                                    \
-        b->segmented ? add_carry(with_segments(name##_op), b, c) : add_carry(name##_op, b, c);     \
-    }                                                                                              \
+    static void name##_carry(const block *b, const cursor *c) { add_carry(name##_op, b, c); }      \
     static void name##_check(cursor *c, ptrdiff_t lines) { check_carry(name##_op, c, lines); }     \
     static unsigned name##_repair(const block *b, cursor *c) { return repair(name##_op, b, c); }   \
-    static const scan_kernels name = {.parts = parts_,                                             \
-                                      .kept = kept_,                                               \
-                                      .scan_local = name##_local,                                  \
-                                      .add_carry = name##_carry,                                   \
-                                      .check_carry = name##_check,                                 \
-                                      .repair = name##_repair,                                     \
-                                      __VA_ARGS__}
+    static const scan_kernels name = {                                                             \
+        parts, kept, fuses, lift, emit, name##_local, name##_carry, name##_check, name##_repair}
 
 INLINE state single(vec value) { return (state){{value}}; }
 

@@ -18,6 +18,7 @@ enum { PLANE_SLACK = 8 };
 
 typedef enum {
     SCAN_SUM,
+    SCAN_NARROW_SUM, /* of elements too narrow to overflow the accumulator */
     SCAN_PRODUCT,
     SCAN_MAX,
     SCAN_MIN,
@@ -38,27 +39,40 @@ typedef struct {
     planes carry;   /* `last` as it was when this tile began */
     word *status;   /* STATUS_PLAIN, and the faults of `last` if no result has shown them yet */
     planes running; /* this and `pending` have a segment flag after their parts */
-    planes pending; /* for each level of the network, the finished left half */
+    planes next_running; /* where scan_local leaves them, so that a block can be done again */
+    planes pending;      /* for each level of the network, the finished left half */
     bool has_carry;
     bool troubled; /* some line is in the plain loop; if not, `status` counts as zero */
 } cursor;
 
 #define STATUS_PLAIN INT64_MIN
 
-/* A window on its way through the kernels. It never crosses the end of a tile. */
+/* A window on its way through the kernels. It never crosses the end of a tile. If it starts
+ * inside a group, or stops inside one and continues, it lies within that group. */
 typedef struct {
     window window;
     ptrdiff_t position; /* of the window's first element, counted from the start of the stream */
     planes x;           /* the elements, then the reset flags as 0 or 1 */
     planes local;       /* the scan within the tile, then a mask of "a reset has come" */
     planes y;           /* the results */
+    source
+        source[MAX_PARTS + 1]; /* where scan_local finds each plane of x, which may be unfilled */
+    prefetcher ahead[2];       /* of the elements, and of any gates */
+    bool reads_floats;         /* the sources hold float32 */
+    float *floats; /* if set, the kernels go on to the results, and round them into this */
     bool segmented, exclusive;
-    bool continues; /* whether the cursor will be needed again */
+    bool starts_afresh; /* it begins its lines, and nothing is carried in */
+    bool continues;     /* the cursor will be needed again */
 } block;
 
+INLINE bool is_part_of_group(const block *b) {
+    return b->position % GROUP || (b->continues && b->window.count < GROUP);
+}
+
 typedef struct {
-    int parts; /* words in a state */
-    int kept;  /* of which the first so many make up a carry or a result */
+    int parts;         /* words in a state */
+    int kept;          /* of which the first so many make up a carry or a result */
+    bool fuses_floats; /* whether an unsegmented block may use reads_floats and floats */
     /* Optional: completes states from elements, and turns states into results in plane 0. */
     void (*lift)(planes states, ptrdiff_t count);
     void (*emit)(planes states, ptrdiff_t count);

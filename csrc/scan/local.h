@@ -1,115 +1,225 @@
 /* The fast path: a block's scan within its tile, and then the carry.
  *
- * A block of columns is dense, so the last vector of a row may reach into the next row. That
- * vector goes first, and the right values then overwrite what it spilled. */
+ * Buffers are dense, so the last vector of a run may reach into the next run. Whatever it spills
+ * there is overwritten later: rows go in order, and columns start from that vector. */
 #pragma once
 
 #include "scan/network.h"
 
 INLINE ptrdiff_t last_vector(ptrdiff_t lines) { return (lines - 1) & -LANES; }
 
+INLINE void prefetch_groups(operation op, block *b, int groups) {
+    EACH_PART (input, op.parts / op.kept) {
+        prefetch_next(&b->ahead[input], groups);
+    }
+}
+
+/* A run is one line of a block of rows, or one position of a block of columns. */
+INLINE state take_from_source(operation op, const block *b, ptrdiff_t run, ptrdiff_t item) {
+    state s = {0};
+    EACH_PART (p, width_of(op)) {
+        const char *from = b->source[p].data + run * b->source[p].run_stride;
+        s.part[p] = op.reads_floats ? load_floats(from + item * sizeof(float))
+                                    : load_bytes(from + item * sizeof(word));
+    }
+    return as_element(op, s);
+}
+
+INLINE void store_result(operation op, const block *b, ptrdiff_t at, state result) {
+    if (op.writes_floats)
+        store_floats(b->floats + at, result.part[0]);
+    else
+        store_state(b->y, at, op.kept, false, result);
+}
+
+/* What one row, or one vector of columns, needs of the cursor. */
+typedef struct {
+    state running, carry;
+    bool has_carry;
+} lane_cursor;
+
+INLINE lane_cursor load_cursor(operation op, const cursor *c, ptrdiff_t line, bool single) {
+    return (lane_cursor){load_state(c->running, line, width_of(op), single),
+                         load_state(c->carry, line, op.kept, single), c->has_carry};
+}
+
+INLINE void store_local(operation op, const block *b, const lane_cursor *c, ptrdiff_t at,
+                        state local) {
+    if (op.writes_floats)
+        store_result(op, b, at, c->has_carry ? join(op, c->carry, local) : local);
+    else
+        store_state(b->local, at, width_of(op), false, local);
+}
+
+/* Whether the value at `index`, of `count` in a row, must be checked. */
+INLINE bool needs_check(operation op, int index, int count) {
+    return index == count - 1 || !op.stays_wild || op.segmented;
+}
+
+/* Scans whole groups of a row from `position`, of which the first `real` elements count. */
+INLINE mask scan_groups(operation op, block *b, lane_cursor *c, ptrdiff_t line, ptrdiff_t position,
+                        int vectors, ptrdiff_t real, bool first_group) {
+    state row[MAX_INTERLEAVED];
+    prefetch_groups(op, b, vectors / GROUP_VECTORS);
+    mask changes = {0};
+    EACH_VECTOR (v, vectors) {
+        row[v] = take_from_source(op, b, line, position + v * LANES);
+        if (op.absorbs)
+            changes |= ~op.absorbs(c->running, row[v]) | has_reset(op, row[v]);
+    }
+    if (first_group && b->starts_afresh)
+        row[0] = as_carry(op, row[0], first_lanes(1));
+    if (op.absorbs && vectors > GROUP_VECTORS && !any(changes)) {
+        EACH_VECTOR (v, vectors) {
+            row[v] = c->running;
+        }
+    } else {
+        take_groups(op, &c->running, row, vectors, first_group);
+    }
+    mask wild = {0};
+    EACH_VECTOR (v, vectors) {
+        store_local(op, b, c, line * b->window.count + position + v * LANES, row[v]);
+        if (real < vectors * LANES)
+            wild |= ~is_tame(op, row[v]) & first_lanes(real - v * LANES);
+        else if (needs_check(op, v, vectors))
+            wild |= ~is_tame(op, row[v]);
+    }
+    return wild;
+}
+
+INLINE mask scan_rows(operation op, block *b, const cursor *c) {
+    /* As many groups at once as the registers hold. */
+    const int fitting = MAX_INTERLEAVED / (width_of(op) > 2 ? 4 : width_of(op));
+    const int vectors = fitting > GROUP_VECTORS ? fitting : GROUP_VECTORS;
+    ptrdiff_t count = b->window.count;
+    bool starts_tile = b->position % TILE == 0;
+    mask wild = {0};
+    if (starts_tile && count <= GROUP && !b->continues) {
+        for (ptrdiff_t line = 0; line < b->window.lines; line++) {
+            lane_cursor row = load_cursor(op, c, line, true);
+            wild |= scan_groups(op, b, &row, line, 0, GROUP_VECTORS, count, true);
+        }
+        return wild;
+    }
+    for (ptrdiff_t line = 0; line < b->window.lines; line++) {
+        lane_cursor row = load_cursor(op, c, line, true);
+        ptrdiff_t at = starts_tile ? GROUP : 0;
+        if (starts_tile)
+            wild |= scan_groups(op, b, &row, line, 0, GROUP_VECTORS, GROUP, true);
+        for (; at + vectors * LANES <= count; at += vectors * LANES)
+            wild |= scan_groups(op, b, &row, line, at, vectors, vectors * LANES, false);
+        for (; at < count; at += GROUP)
+            wild |= scan_groups(op, b, &row, line, at, GROUP_VECTORS, count - at, false);
+        store_state(c->next_running, line, width_of(op), true, row.running);
+    }
+    return wild;
+}
+
+/* Scans `count` elements of the group at `position`, in a vector of columns. */
+INLINE mask scan_column_group(operation op, block *b, lane_cursor *c, ptrdiff_t line,
+                              ptrdiff_t position, int count, bool whole, bool first_group) {
+    network net = {.running = c->running};
+    mask wild = {0};
+    prefetch_groups(op, b, LANES);
+    UNROLL
+    for (int phase = 0; phase < GROUP; phase++) {
+        if (phase == count)
+            break;
+        state s = take_from_source(op, b, position + phase, line);
+        if (phase == 0 && first_group && b->starts_afresh)
+            s = as_carry(op, s, ~(mask){0});
+        s = take_element(op, &net, s, phase, first_group);
+        store_local(op, b, c, (position + phase) * b->window.lines + line, s);
+        if (!whole || needs_check(op, phase, GROUP))
+            wild |= ~is_tame(op, s);
+    }
+    c->running = net.running;
+    return wild;
+}
+
+INLINE mask scan_columns(operation op, block *b, const cursor *c) {
+    ptrdiff_t lines = b->window.lines, count = b->window.count;
+    bool starts_tile = b->position % TILE == 0;
+    mask any_wild = {0};
+    for (ptrdiff_t done = 0; done < lines; done += LANES) {
+        ptrdiff_t line = lines % LANES ? (done ? done - LANES : last_vector(lines)) : done;
+        lane_cursor columns = load_cursor(op, c, line, false);
+        mask wild = {0};
+        ptrdiff_t at = starts_tile ? GROUP : 0;
+        if (starts_tile)
+            wild |= scan_column_group(op, b, &columns, line, 0, smaller(count, GROUP), false, true);
+        for (; at + GROUP <= count; at += GROUP)
+            wild |= scan_column_group(op, b, &columns, line, at, GROUP, true, false);
+        if (at < count)
+            wild |= scan_column_group(op, b, &columns, line, at, count - at, false, false);
+        store_state(c->next_running, line, width_of(op), false, columns.running);
+        any_wild |= wild & first_lanes(lines - line);
+    }
+    return any_wild;
+}
+
+INLINE bool scan_whole_groups(operation op, const block *given, const cursor *given_cursor) {
+    /* Copies can live in registers. */
+    block b = *given;
+    cursor c = *given_cursor;
+    return !any(b.window.by_rows ? scan_rows(op, &b, &c) : scan_columns(op, &b, &c));
+}
+
 INLINE planes pending_planes(operation op, const cursor *c, int level) {
     return planes_from(c->pending, level * (op.parts + 1));
 }
 
-INLINE network resume_network(operation op, const cursor *c, ptrdiff_t line, ptrdiff_t offset,
-                              bool by_rows) {
-    network net = {0};
-    if (offset >= GROUP)
-        net.running = load_state(c->running, line, width_of(op), by_rows);
-    if (offset & (GROUP - 1)) {
+/* A stream may stop or resume inside a group, and then the whole network goes in the cursor. */
+INLINE bool scan_part_of_group(operation op, const block *b, const cursor *c) {
+    bool by_rows = b->window.by_rows;
+    ptrdiff_t lines = b->window.lines, count = b->window.count, offset = b->position % TILE;
+    mask wild = {0};
+    for (ptrdiff_t line = by_rows ? lines - 1 : last_vector(lines); line >= 0;
+         line -= by_rows ? 1 : LANES) {
+        network net = {.running = load_state(c->running, line, width_of(op), by_rows)};
         UNROLL
         for (int level = 0; level < GROUP_LEVELS; level++)
             net.pending[level] =
                 load_state(pending_planes(op, c, level), line, width_of(op), by_rows);
-    }
-    return net;
-}
-
-INLINE void suspend_network(operation op, const cursor *c, ptrdiff_t line, ptrdiff_t offset,
-                            bool by_rows, const network *net) {
-    store_state(c->running, line, width_of(op), by_rows, net->running);
-    if (offset & (GROUP - 1)) {
+        for (ptrdiff_t i = 0; i < count; i++) {
+            ptrdiff_t at = by_rows ? line * count + i : i * lines + line;
+            state s = as_element(op, load_state(b->x, at, width_of(op), by_rows));
+            if (i == 0 && b->starts_afresh)
+                s = as_carry(op, s, ~(mask){0});
+            s = take_element(op, &net, s, offset % GROUP + i, offset < GROUP);
+            store_state(b->local, at, width_of(op), by_rows, s);
+            wild |= ~is_tame(op, s) & first_lanes(lines - line);
+        }
+        store_state(c->next_running, line, width_of(op), by_rows, net.running);
         UNROLL
         for (int level = 0; level < GROUP_LEVELS; level++)
             store_state(pending_planes(op, c, level), line, width_of(op), by_rows,
-                        net->pending[level]);
-    }
-}
-
-INLINE mask scan_element(operation op, const block *b, network *net, ptrdiff_t at, int phase,
-                         ptrdiff_t offset, bool by_rows) {
-    state s = take_element(op, net, load_element(op, b->x, at, by_rows), phase, offset);
-    store_state(b->local, at, width_of(op), by_rows, s);
-    return is_tame(op, s);
-}
-
-INLINE mask scan_group(operation op, const block *b, network *net, ptrdiff_t at, ptrdiff_t step,
-                       ptrdiff_t offset, bool by_rows) {
-    mask tame = ~(mask){0};
-    if (by_rows) {
-        state group[GROUP_VECTORS];
-        UNROLL
-        for (int v = 0; v < GROUP_VECTORS; v++)
-            group[v] = load_element(op, b->x, at + v * LANES, false);
-        take_group(op, net, group, offset);
-        UNROLL
-        for (int v = 0; v < GROUP_VECTORS; v++) {
-            store_state(b->local, at + v * LANES, width_of(op), false, group[v]);
-            tame &= is_tame(op, group[v]);
-        }
-    } else {
-        UNROLL
-        for (int phase = 0; phase < GROUP; phase++)
-            tame &= scan_element(op, b, net, at + phase * step, phase, offset, false);
-    }
-    return tame;
-}
-
-/* Scans one row, or a vector of columns. */
-INLINE mask scan_lines(operation op, const block *b, const cursor *c, ptrdiff_t line,
-                       bool by_rows) {
-    ptrdiff_t step = by_rows ? 1 : b->window.lines, at = by_rows ? line * b->window.count : line;
-    ptrdiff_t offset = b->position & (TILE - 1), end = offset + b->window.count;
-    network net = resume_network(op, c, line, offset, by_rows);
-    mask tame = ~(mask){0};
-    for (; offset & (GROUP - 1) && offset < end; offset++, at += step)
-        tame &= scan_element(op, b, &net, at, offset & (GROUP - 1), offset, by_rows);
-    if (offset + GROUP <= end) {
-        network groups = {.running = net.running};
-        for (; offset + GROUP <= end; offset += GROUP, at += GROUP * step)
-            tame &= scan_group(op, b, &groups, at, step, offset, by_rows);
-        net = (network){.running = groups.running};
-    }
-    for (; offset < end; offset++, at += step)
-        tame &= scan_element(op, b, &net, at, offset & (GROUP - 1), offset, by_rows);
-    if (b->continues)
-        suspend_network(op, c, line, offset, by_rows, &net);
-    return tame;
-}
-
-INLINE bool scan_local(operation op, const block *given, const cursor *c) {
-    const block b = *given;
-    mask wild = {0};
-    if (b.window.by_rows) {
-        for (ptrdiff_t line = 0; line < b.window.lines; line++)
-            wild |= ~scan_lines(op, &b, c, line, true);
-    } else {
-        for (ptrdiff_t line = last_vector(b.window.lines); line >= 0; line -= LANES)
-            wild |= ~scan_lines(op, &b, c, line, false) & first_lanes(b.window.lines - line);
+                        net.pending[level]);
     }
     return !any(wild);
 }
 
-INLINE void add_carry_along(operation op, const block *b, state carry, ptrdiff_t at, ptrdiff_t end,
-                            ptrdiff_t step) {
-    _Pragma("GCC unroll 2") for (; at < end; at += step) {
-        state local = load_state(b->local, at, width_of(op), false);
-        store_state(b->y, at, op.kept, false, join(op, carry, local));
-    }
+INLINE bool scan_variant(operation op, const block *b, const cursor *c) {
+    return is_part_of_group(b) ? scan_part_of_group(op, b, c) : scan_whole_groups(op, b, c);
 }
 
-INLINE void add_carry(operation op, const block *given, const cursor *c) {
+INLINE bool scan_local(operation op, const block *b, const cursor *c) {
+    if (b->segmented)
+        return scan_variant(with_segments(op), b, c);
+    if (op.fuses_floats && b->reads_floats)
+        return b->floats ? scan_whole_groups(writing_floats(reading_floats(op)), b, c)
+                         : scan_whole_groups(reading_floats(op), b, c);
+    return scan_variant(op, b, c);
+}
+
+INLINE void add_carry_along(operation op, const block *b, state carry, ptrdiff_t at, ptrdiff_t end,
+                            ptrdiff_t step) {
+    UNROLL_BY(4)
+    for (; at < end; at += step)
+        store_result(op, b, at, join(op, carry, load_state(b->local, at, width_of(op), false)));
+}
+
+INLINE void carry_variant(operation op, const block *given, const cursor *c) {
     const block b = *given;
     ptrdiff_t lines = b.window.lines, count = b.window.count;
     if (b.window.by_rows) {
@@ -121,4 +231,13 @@ INLINE void add_carry(operation op, const block *given, const cursor *c) {
             add_carry_along(op, &b, load_state(c->carry, line, op.kept, false), line, lines * count,
                             lines);
     }
+}
+
+INLINE void add_carry(operation op, const block *b, const cursor *c) {
+    if (b->segmented)
+        carry_variant(with_segments(op), b, c);
+    else if (op.fuses_floats && b->floats)
+        carry_variant(writing_floats(op), b, c);
+    else
+        carry_variant(op, b, c);
 }

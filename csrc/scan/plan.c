@@ -2,12 +2,15 @@
 
 #include "parallel/parallel.h"
 
+#include <stdlib.h>
+#define ENV(n, d) (getenv(n) ? atoi(getenv(n)) : (d))
 enum {
-    BLOCK_WORDS = 1024, /* in the planes of x together, so that a block stays in the L1 cache */
-    MAX_LINES = 256,
-    MIN_ROW = GROUP,
+    BLOCK_WORDS = 2048, /* in the planes of x together, so that a block stays in the L1 cache */
+    MAX_LINES = 1024,
+    MIN_ROW = 3,
     MIN_SHARED_LINES = 64, /* threads with narrower strips would share cache lines and pages */
     MAX_KEPT_PLANES = 4,
+    PREFETCH_BYTES = 1 << 20, /* a smaller input is likely in the cache already */
 };
 
 static ptrdiff_t work_of(const scan_job *job, const scan_kernels *kernels, ptrdiff_t elements) {
@@ -19,7 +22,8 @@ scan_plan plan_scan(const scan_job *job) {
     const line_set *set = &job->set;
     const scan_kernels *kernels = kernels_for(job->kind, job->type);
     ptrdiff_t length = space_size(&set->along), elements = length * space_size(&set->across);
-    block_limits limits = {BLOCK_WORDS / larger(1, kernels->parts / 2), MIN_ROW, MAX_LINES};
+    block_limits limits = {ENV("BW", BLOCK_WORDS) / larger(1, kernels->parts / 2),
+                           ENV("MR", MIN_ROW), ENV("ML", MAX_LINES)};
 
     scan_plan plan = {.team = team_for(work_of(job, kernels, elements))};
     for (;; limits.max_lines /= 2) {
@@ -43,7 +47,9 @@ scan_plan plan_scan(const scan_job *job) {
     }
 
     const operand *out = &set->arrays[SLOT_OUT];
-    plan.streaming =
-        outgrows_cache(elements * size_of(out->stored)) && out->data != set->arrays[SLOT_X].data;
+    plan.prefetches =
+        ENV("PF", 1) && elements * size_of(set->arrays[SLOT_X].stored) >= PREFETCH_BYTES;
+    plan.streaming = ENV("ST", 1) && outgrows_cache(elements * size_of(out->stored)) &&
+                     out->data != set->arrays[SLOT_X].data;
     return plan;
 }

@@ -10,7 +10,8 @@ typedef struct {
     int team;
     bool chained;    /* threads share the tiles of each bundle; if not, they take whole bundles */
     bool keeps_tile; /* a chained tile's local values fit the cache, and are computed once */
-    bool streaming;  /* results bypass the cache */
+    bool prefetches;
+    bool streaming; /* results bypass the cache */
 } scan_plan;
 
 /* For a job whose lines have been simplified. */

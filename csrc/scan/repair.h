@@ -10,13 +10,17 @@
 
 INLINE mask all_finite(state s, int parts) {
     mask finite = ~(mask){0};
-    EACH_PART(p, parts) { finite &= is_finite(s.part[p]); }
+    EACH_PART (p, parts) {
+        finite &= is_finite(s.part[p]);
+    }
     return finite;
 }
 
 INLINE mask has_nan(state s, int parts) {
     mask nan = {0};
-    EACH_PART(p, parts) { nan |= is_nan(s.part[p]); }
+    EACH_PART (p, parts) {
+        nan |= is_nan(s.part[p]);
+    }
     return nan;
 }
 
@@ -38,11 +42,6 @@ INLINE void check_carry(operation op, cursor *c, ptrdiff_t lines) {
     c->troubled = any(any_wild);
 }
 
-/* Whether the block begins its lines, with nothing carried in. */
-INLINE bool starts_afresh(const block *b, const cursor *c) {
-    return b->position == 0 && !c->has_carry;
-}
-
 INLINE unsigned repair_columns(operation op, const block *b, const cursor *c, ptrdiff_t line) {
     ptrdiff_t lines = b->window.lines;
     mask real = first_lanes(lines - line);
@@ -53,7 +52,7 @@ INLINE unsigned repair_columns(operation op, const block *b, const cursor *c, pt
 
     for (ptrdiff_t at = line; at < lines * b->window.count; at += lines) {
         mask reset = b->segmented ? is_set(load(plane(b->x, op.parts) + at)) : (mask){0};
-        if (at == line && starts_afresh(b, c))
+        if (at == line && b->starts_afresh)
             reset = ~(mask){0};
         plain = (plain & ~reset) | (real & ~op.tame(load_state(b->local, at, op.parts, false)));
         faults |= b->exclusive ? waiting & ~reset : waiting;
@@ -95,9 +94,11 @@ INLINE unsigned loop_along(operation op, const block *b, state *last, ptrdiff_t 
     unsigned faults = *waiting;
     *waiting = 0;
     mask settled = ~(mask){0};
-    EACH_PART(p, op.kept) { settled &= is_nan(before.part[p]); }
+    EACH_PART (p, op.kept) {
+        settled &= is_nan(before.part[p]);
+    }
     if (any(settled)) {
-        EACH_PART(p, op.kept) {
+        EACH_PART (p, op.kept) {
             for (ptrdiff_t i = at; i < end; i++)
                 plane(b->y, p)[i] = NAN;
         }
@@ -137,7 +138,7 @@ INLINE unsigned repair_row(operation op, const block *b, const cursor *c, ptrdif
             at = find_wild(op, b, at, end);
             if (!(plain = at < end))
                 break;
-            if (resets_at(op, b, at) || (at == start && starts_afresh(b, c))) {
+            if (resets_at(op, b, at) || (at == start && b->starts_afresh)) {
                 last = load_state(b->x, at, op.kept, true);
                 store_state(b->y, at++, op.kept, true, last);
                 continue;

@@ -47,6 +47,8 @@ static void reverse_lines(line_set *set) {
     }
 }
 
+static bool is_plain_float(const operand *o) { return o->stored == FORMAT_F32 && !is_lossy(o); }
+
 static scan_setup set_up(scan_job *job) {
     const operand *arrays = job->set.arrays;
     word identity = identity_of(job->kind, job->type);
@@ -66,8 +68,16 @@ static scan_setup set_up(scan_job *job) {
         s.filler[0] = NAN;
         s.finds_nans = job->nan == NAN_KEEP;
     }
+    if (job->kind == SCAN_SUM && !is_integer(job->type) && job->type != widest_of(job->type))
+        job->kind = SCAN_NARROW_SUM;
     s.has_gaps = s.finds_nans || arrays[SLOT_MASK].data;
     s.kernels = kernels_for(job->kind, job->type);
+    const operand *x = &arrays[SLOT_X], *gate = &arrays[SLOT_GATE];
+    bool fuses = s.kernels->fuses_floats && !s.segmented && !s.has_gaps;
+    s.reads_floats = fuses && is_plain_float(x) && (!gate->data || is_plain_float(gate));
+    s.writes_floats = fuses && is_plain_float(&arrays[SLOT_OUT]);
+    s.reads_words = x->stored == widest_of(x->stored) && parts_of(x->stored) == 1 && !is_lossy(x) &&
+                    !s.has_gaps && !s.kernels->lift;
     s.plan = plan_scan(job);
     return s;
 }
@@ -84,9 +94,9 @@ static unsigned bundle_task(void *argument, char *scratch) {
     for (ptrdiff_t index, end; queue_take(&job->bundles, &index, &end);) {
         for (; index < end; index++) {
             enter_bundle(&w, index);
-            open_cursor(&w);
+
             scan_range(&w, 0, job->setup->length);
-            close_cursor(&w);
+            leave_bundle(&w);
         }
     }
     if (job->setup->plan.streaming)
@@ -101,6 +111,7 @@ int run_scan(scan_job *job) {
     simplify_lines(&job->set);
     scan_setup setup = set_up(job);
     const scan_plan *plan = &setup.plan;
+
     if (job->out_is_new && plan->streaming)
         touch_pages(out.data, setup.length * space_size(&job->set.across) * size_of(out.stored),
                     plan->team);

@@ -15,7 +15,11 @@ typedef struct {
     int parts, kept; /* as in scan_kernels; the parts that are not kept are zero in a carry */
     state (*combine)(state earlier, state later);
     mask (*tame)(state s); /* NULL if any grouping is safe */
-    bool segmented;
+    /* Optional shortcut: where combining with `later` is sure to leave `earlier` as it is. */
+    mask (*absorbs)(state earlier, state later);
+    bool stays_wild; /* every local value after a wild one is wild too */
+    bool fuses_floats;
+    bool segmented, reads_floats, writes_floats; /* the variant being compiled */
 } operation;
 
 #define EACH_PART(p, count)                                                                        \
@@ -28,19 +32,29 @@ INLINE operation with_segments(operation op) {
     return op;
 }
 
+INLINE operation reading_floats(operation op) {
+    op.reads_floats = true;
+    return op;
+}
+
+INLINE operation writing_floats(operation op) {
+    op.writes_floats = true;
+    return op;
+}
+
 INLINE int width_of(operation op) { return op.parts + op.segmented; }
 
 /* With `single`, one word fills all the lanes. */
 INLINE state load_state(planes from, ptrdiff_t at, int parts, bool single) {
     state s = {0};
-    EACH_PART(p, parts) {
+    EACH_PART (p, parts) {
         s.part[p] = single ? splat(plane(from, p)[at]) : load(plane(from, p) + at);
     }
     return s;
 }
 
 INLINE void store_state(planes to, ptrdiff_t at, int parts, bool single, state s) {
-    EACH_PART(p, parts) {
+    EACH_PART (p, parts) {
         if (single)
             plane(to, p)[at] = s.part[p][0];
         else
@@ -49,12 +63,16 @@ INLINE void store_state(planes to, ptrdiff_t at, int parts, bool single, state s
 }
 
 INLINE state choose_state(mask m, state yes, state no, int parts) {
-    EACH_PART(p, parts) { no.part[p] = choose(m, yes.part[p], no.part[p]); }
+    EACH_PART (p, parts) {
+        no.part[p] = choose(m, yes.part[p], no.part[p]);
+    }
     return no;
 }
 
 INLINE state permute_state(state s, ivec from, int parts) {
-    EACH_PART(p, parts) { s.part[p] = permute(s.part[p], from); }
+    EACH_PART (p, parts) {
+        s.part[p] = permute(s.part[p], from);
+    }
     return s;
 }
 
@@ -62,18 +80,20 @@ INLINE mask has_reset(operation op, state s) {
     return op.segmented ? (mask)s.part[op.parts] : (mask){0};
 }
 
-INLINE state load_element(operation op, planes x, ptrdiff_t at, bool single) {
-    state s = load_state(x, at, width_of(op), single);
-    if (op.segmented) {
-        mask reset = is_set(s.part[op.parts]);
-        s.part[op.parts] = (vec)reset;
-        /* An element at a reset is its own carry. */
-        EACH_PART(p, op.parts) {
-            if (p >= op.kept)
-                s.part[p] = (vec)((mask)s.part[p] & ~reset);
-        }
+/* Where nothing comes before an element, the parts that would act on it must not count as wild. */
+INLINE state as_carry(operation op, state s, mask where) {
+    EACH_PART (p, op.parts) {
+        if (p >= op.kept)
+            s.part[p] = (vec)((mask)s.part[p] & ~where);
     }
     return s;
+}
+
+INLINE state as_element(operation op, state loaded) {
+    if (!op.segmented)
+        return loaded;
+    loaded.part[op.parts] = (vec)is_set(loaded.part[op.parts]);
+    return as_carry(op, loaded, has_reset(op, loaded));
 }
 
 /* `combine`, sealed at resets: a selection, so that nothing leaks across, not even a NaN. */

@@ -1,4 +1,6 @@
-/* One thread's tools for taking a bundle through a scan, block by block. */
+/* One thread's tools for taking a bundle through a scan, block by block.
+ *
+ * worker.c keeps the memory and the cursor, load.c brings a block in, and finish.c takes it out. */
 #pragma once
 
 #include "scan/plan.h"
@@ -12,28 +14,40 @@ typedef struct {
     word start[MAX_KEPT];  /* what an exclusive scan gives before any element */
     word filler[MAX_KEPT]; /* what stands in for a skipped element */
     bool finds_nans, has_gaps, indexed, segmented;
+    /* Whether the kernels themselves may convert float32 elements, and float32 results. */
+    bool reads_floats, writes_floats;
+    bool reads_words; /* x already has the accumulator's form */
 } scan_setup;
 
 typedef struct {
     const scan_setup *setup;
     view views[SLOTS];
     cursor cursor;
+    bool last_is_stale; /* cursor.last has yet to be worked out from the running values */
     block block;
+    bool is_loaded;  /* block.x holds the block's elements */
     planes local, y; /* the storage that the block's own point into */
     word *gaps;      /* flags of the skipped elements */
     char *staging;
     unsigned faults;
 } worker;
 
+INLINE bool has(const worker *w, slot s) { return w->setup->job->set.arrays[s].data; }
+
 size_t worker_scratch_bytes(const scan_setup *setup);
 void worker_init(worker *w, const scan_setup *setup, char *scratch);
 
-/* Turns to a bundle. The cursor is left as it is. */
+/* Turns to a bundle, with the cursor before its first element. */
 void enter_bundle(worker *w, ptrdiff_t index);
 
-/* Sets the cursor before the bundle's first element, and saves it after the last. */
-void open_cursor(worker *w);
-void close_cursor(worker *w);
+/* Saves a stream's cursor after the bundle's last element. */
+void leave_bundle(worker *w);
+
+/* The latest results. */
+planes last_results(worker *w);
+
+/* Writes the results that belong to one local value of each line. */
+void results_of(worker *w, planes local, planes results);
 
 /* Makes the latest results the carry. */
 void start_tile(worker *w);
@@ -41,13 +55,24 @@ void start_tile(worker *w);
 /* Aims the block at the positions from `first`, up to `end` at most. Returns where it stops. */
 ptrdiff_t aim_block(worker *w, ptrdiff_t first, ptrdiff_t end);
 
-/* Reads the block's elements. */
-void load_block(worker *w);
+/* Computes the block's local values. Returns whether they are all tame. */
+bool scan_block(worker *w);
 
-/* Takes the block from local values to results in memory. It must be loaded if it is not `tame`
- * or if `needs_elements`. */
-void finish_block(worker *w, bool tame);
-bool needs_elements(const worker *w);
-
-/* All of the above for the positions [first, end). */
+/* Takes the positions [first, end) from elements to results. */
 void scan_range(worker *w, ptrdiff_t first, ptrdiff_t end);
+
+/* Fills block.x, unless that is done. */
+void load_elements(worker *w);
+
+/* Points block.source at the elements, where they lie if the kernels can read them there. */
+void find_source(worker *w);
+
+/* Writes each element's index along the axis; as ~index where `gaps`, if given, has a flag. */
+void number_elements(const worker *w, word *to, const word *gaps);
+
+/* Takes the block from local values to results in memory. */
+void finish_block(worker *w, bool tame);
+
+/* Takes the block from float32 elements to float32 results in one pass. If anything is out of the
+ * ordinary, it changes nothing and returns false. */
+bool scan_floats(worker *w);

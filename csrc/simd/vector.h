@@ -25,6 +25,7 @@
 typedef double vec __attribute__((vector_size(8 * LANES)));
 typedef int64_t ivec __attribute__((vector_size(8 * LANES)));
 typedef uint64_t uvec __attribute__((vector_size(8 * LANES)));
+typedef float narrow_vec __attribute__((vector_size(4 * LANES)));
 typedef vec unaligned_vec __attribute__((aligned(8)));
 
 /* All ones or all zeros in each lane. */
@@ -32,6 +33,36 @@ typedef ivec mask;
 
 INLINE vec load(const word *from) { return *(const unaligned_vec *)from; }
 INLINE void store(word *to, vec v) { *(unaligned_vec *)to = v; }
+INLINE vec load_bytes(const char *from) {
+    vec v;
+    memcpy(&v, from, sizeof v);
+    return v;
+}
+
+/* LANES float32 at any address, to float64 and back. */
+INLINE vec load_floats(const char *from) {
+#if LANES == 8
+    return _mm512_cvtps_pd(_mm256_loadu_ps((const float *)from));
+#elif LANES == 4
+    return _mm256_cvtps_pd(_mm_loadu_ps((const float *)from));
+#elif defined(__SSE2__)
+    return _mm_cvtps_pd((__m128)_mm_loadl_epi64((const void *)from));
+#else
+    narrow_vec v;
+    memcpy(&v, from, sizeof v);
+    return __builtin_convertvector(v, vec);
+#endif
+}
+
+INLINE void store_floats(void *to, vec v) {
+#if LANES == 2 && defined(__SSE2__)
+    _mm_storel_epi64(to, (__m128i)_mm_cvtpd_ps(v));
+#else
+    narrow_vec narrow = __builtin_convertvector(v, narrow_vec);
+    memcpy(to, &narrow, sizeof narrow);
+#endif
+}
+
 INLINE vec splat(word value) { return (vec)((ivec){0} + bits_of(value)); }
 
 INLINE ivec lane_numbers(void) {
@@ -56,12 +87,17 @@ INLINE vec permute(vec v, ivec from) {
 #endif
 }
 
-/* `choose` for a constant mask, which makes it an immediate blend. */
-INLINE vec blend(mask m, vec yes, vec no) {
+/* Takes `yes` in the lanes whose number has the bit `level` set. */
+INLINE vec blend_by_bit(int level, vec yes, vec no) {
+#if LANES == 4
+    return level ? _mm256_blend_pd(no, yes, 0xc) : _mm256_blend_pd(no, yes, 0xa);
+#else
+    mask m = -(lane_numbers() >> level & 1);
 #ifdef __clang__
     return (vec)((m & (ivec)yes) | (~m & (ivec)no));
 #else
     return __builtin_shuffle(no, yes, lane_numbers() + (m & LANES));
+#endif
 #endif
 }
 

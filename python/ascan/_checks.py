@@ -138,7 +138,8 @@ def check_offsets(offsets: Any, length: int) -> Array:
         raise ValueError(f"offsets[{at}] is {bounds[at]}, but {cause}")
     if bounds[-1] != length:
         raise ValueError(
-            f"offsets[{bounds.size - 1}] is {bounds[-1]}, but the last must be the axis length, {length}"
+            f"offsets[{bounds.size - 1}] is {bounds[-1]}, "
+            f"but the last must be the axis length, {length}"
         )
     # Every line walks the bounds, so a crowd of empty segments must not cost more than the line.
     if bounds.size > length + 1:

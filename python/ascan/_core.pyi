@@ -1,3 +1,6 @@
+from collections.abc import Callable
+from typing import Any
+
 from ._types import Array, DType
 
 SCANS: dict[str, int]
@@ -21,9 +24,13 @@ def scan(
     stream: tuple[int, Array | None, Array | None],  # the position, the state before and after
     /,
 ) -> None: ...
-def scan_new(
-    kind: int, dtype: DType, axis: int, x: Array, exclusive: bool, reverse: bool, nan: int, /
-) -> Array: ...
+def scan_plain(*fields_of_a_scan: Any) -> Any: ...
+def route_scans(
+    plain_calls: dict[str, dict[DType, tuple[int, DType, DType]]],
+    nan_policies: dict[str, int],
+    general_scan: Callable[..., Any],
+    /,
+) -> None: ...
 def plan_scan(kind: int, axis: int | None, x: Array, out: Array, /) -> dict[str, int]: ...
 def state_planes(kind: int, dtype: DType, /) -> int: ...
 def new_like(array: Array, dtype: DType, /) -> Array: ...

@@ -1,16 +1,12 @@
 """The scans' signatures and documentation."""
 
-from contextlib import suppress
 from typing import Any, Literal, TypeAlias
 
-import numpy as np
+from numpy import ndarray
 from numpy.typing import DTypeLike
 
-from . import _containers, _core
-from ._arrays.scan import kernel_kind
-from ._checks import NAN_POLICIES
-from ._request import Scan
-from ._types import WIDE, DType, element_type
+from ._core import scan_plain
+from ._route import scan_any
 
 Axis: TypeAlias = Any
 NanPolicy: TypeAlias = Literal["propagate", "skip", "keep"]
@@ -67,7 +63,7 @@ def cumsum(
     >>> ascan.cumsum([1, 2, 3, 4], reset=[0, 0, 1, 0])
     array([1, 3, 3, 7])
     """
-    return _scan(
+    return (scan_plain if type(x) is ndarray else scan_any)(
         "cumsum", x, None, axis, dtype, out,
         exclusive, reverse, include_initial, initial, reset, offsets, nan,
     )  # fmt: skip
@@ -92,7 +88,7 @@ def cumprod(
     >>> ascan.cumprod([0.5, 0.5, 0.5], exclusive=True)
     array([1.  , 0.5 , 0.25])
     """
-    return _scan(
+    return (scan_plain if type(x) is ndarray else scan_any)(
         "cumprod", x, None, axis, dtype, out,
         exclusive, reverse, include_initial, initial, reset, offsets, nan,
     )  # fmt: skip
@@ -117,7 +113,7 @@ def cummax(
     >>> ascan.cummax([-9, -7, -8, 0])
     array([-9, -7, -7,  0])
     """
-    return _scan(
+    return (scan_plain if type(x) is ndarray else scan_any)(
         "cummax", x, None, axis, dtype, out,
         exclusive, reverse, include_initial, initial, reset, offsets, nan,
     )  # fmt: skip
@@ -142,7 +138,7 @@ def cummin(
     >>> ascan.cummin([3.0, np.nan, 1.0], nan="skip")
     array([3., 3., 1.])
     """
-    return _scan(
+    return (scan_plain if type(x) is ndarray else scan_any)(
         "cummin", x, None, axis, dtype, out,
         exclusive, reverse, include_initial, initial, reset, offsets, nan,
     )  # fmt: skip
@@ -167,7 +163,7 @@ def logcumsumexp(
     >>> ascan.logcumsumexp([-np.inf, 1000.0, 1000.0]).round(3)
     array([    -inf, 1000.   , 1000.693])
     """
-    return _scan(
+    return (scan_plain if type(x) is ndarray else scan_any)(
         "logcumsumexp", x, None, axis, dtype, out,
         exclusive, reverse, include_initial, initial, reset, offsets, nan,
     )  # fmt: skip
@@ -189,7 +185,7 @@ def cumargmax(
     >>> ascan.cumargmax([2, 5, 5, 1])
     array([0, 1, 1, 1])
     """
-    return _scan(
+    return (scan_plain if type(x) is ndarray else scan_any)(
         "cumargmax", x, None, axis, None, None, False, reverse, False, None, reset, offsets, nan
     )
 
@@ -210,7 +206,7 @@ def cumargmin(
     >>> ascan.cumargmin([2, 5, 5, 1])
     array([0, 0, 0, 3])
     """
-    return _scan(
+    return (scan_plain if type(x) is ndarray else scan_any)(
         "cumargmin", x, None, axis, None, None, False, reverse, False, None, reset, offsets, nan
     )
 
@@ -239,57 +235,7 @@ def linrec(
     >>> ascan.linrec(0.5, [8.0, 0.0, 1.0])
     array([8., 4., 3.])
     """
-    return _scan(
+    return scan_any(
         "linrec", b, a, axis, dtype, out,
         exclusive, reverse, include_initial, initial, reset, offsets, nan,
     )  # fmt: skip
-
-
-def _plain_calls(function: str) -> dict[DType, tuple[int, DType]]:
-    calls = {}
-    for given in WIDE:
-        with suppress(TypeError):
-            element = element_type(function, given)
-            calls[given] = kernel_kind(function, element), element
-    return calls
-
-
-# The core's scan and element type for each input type, where a call has no dtype.
-_PLAIN_CALLS = {
-    function: {} if function == "linrec" else _plain_calls(function) for function in _core.SCANS
-}
-
-
-def _scan(
-    function: str,
-    x: Any,
-    gate: Any,
-    axis: Any,
-    dtype: Any,
-    out: Any,
-    exclusive: bool,
-    reverse: bool,
-    include_initial: bool,
-    initial: Any,
-    reset: Any,
-    offsets: Any,
-    nan: str,
-) -> Any:
-    # For a small array, building a request would cost more than the scan.
-    if (
-        type(x) is np.ndarray
-        and dtype is out is initial is reset is offsets is None
-        and include_initial is False
-        and type(exclusive) is type(reverse) is bool
-        and type(nan) is str
-        and nan in NAN_POLICIES
-        and (call := _PLAIN_CALLS[function].get(x.dtype))
-    ):
-        if axis is None and (x.ndim == 1 or x.flags.c_contiguous):
-            x, axis = x if x.ndim == 1 else x.ravel(), 0
-        if type(axis) is int and -x.ndim <= axis < x.ndim:
-            return _core.scan_new(call[0], call[1], axis, x, exclusive, reverse, NAN_POLICIES[nan])
-    flags = bool(exclusive), bool(reverse), bool(include_initial)
-    return _containers.scan(
-        Scan(function, x, gate, axis, dtype, out, *flags, initial, reset, offsets, nan)
-    )

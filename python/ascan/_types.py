@@ -91,7 +91,7 @@ def linrec_type(a: Any, b: Any, dtype: DType | None = None) -> DType:
 
 
 def input_cast(given: DType, element: DType) -> DType:
-    """The cast that the core must apply: none narrower than the accumulator, if it loses nothing."""
+    """The cast that the core must apply: straight to the accumulator, if that is the same."""
     if given.kind == "c" and element.kind not in "cb":
         message = "Casting complex values to real discards the imaginary part"
         warnings.warn(message, np.exceptions.ComplexWarning, stacklevel=6)

@@ -1,20 +1,12 @@
 /* Running maxima and minima. Of equal values, the earlier stays. */
-#include "scan/define.h"
+#include "scan/ops/order.h"
 
-INLINE state later_if(mask wins, state a, state b) { return choose_state(wins, b, a, 1); }
+INLINE state earlier_if(mask stays, state a, state b) { return choose_state(stays, a, b, 1); }
 
-INLINE state max_signed(state a, state b) {
-    return later_if((ivec)b.part[0] > (ivec)a.part[0], a, b);
-}
-INLINE state min_signed(state a, state b) {
-    return later_if((ivec)b.part[0] < (ivec)a.part[0], a, b);
-}
-INLINE state max_unsigned(state a, state b) {
-    return later_if((mask)((uvec)b.part[0] > (uvec)a.part[0]), a, b);
-}
-INLINE state min_unsigned(state a, state b) {
-    return later_if((mask)((uvec)b.part[0] < (uvec)a.part[0]), a, b);
-}
+INLINE state max_signed(state a, state b) { return earlier_if(max_signed_stays(a, b), a, b); }
+INLINE state min_signed(state a, state b) { return earlier_if(min_signed_stays(a, b), a, b); }
+INLINE state max_unsigned(state a, state b) { return earlier_if(max_unsigned_stays(a, b), a, b); }
+INLINE state min_unsigned(state a, state b) { return earlier_if(min_unsigned_stays(a, b), a, b); }
 
 /* greater_of and lesser_of keep an earlier NaN and miss a later one. All ones is a NaN too. */
 INLINE state or_nan(vec extreme, state b) {
@@ -23,21 +15,28 @@ INLINE state or_nan(vec extreme, state b) {
 INLINE state max_real(state a, state b) { return or_nan(greater_of(b.part[0], a.part[0]), b); }
 INLINE state min_real(state a, state b) { return or_nan(lesser_of(b.part[0], a.part[0]), b); }
 
+/* These pass over NaNs. */
 INLINE state max_number(state a, state b) {
-    return later_if(is_nan(a.part[0]), single(greater_of(b.part[0], a.part[0])), b);
+    return single(choose(is_nan(a.part[0]), b.part[0], greater_of(b.part[0], a.part[0])));
 }
 INLINE state min_number(state a, state b) {
-    return later_if(is_nan(a.part[0]), single(lesser_of(b.part[0], a.part[0])), b);
+    return single(choose(is_nan(a.part[0]), b.part[0], lesser_of(b.part[0], a.part[0])));
+}
+INLINE mask max_number_stays(state a, state b) {
+    return ~(above(b.part[0], a.part[0]) | is_nan(a.part[0]));
+}
+INLINE mask min_number_stays(state a, state b) {
+    return ~(above(a.part[0], b.part[0]) | is_nan(a.part[0]));
 }
 
-DEFINE_SCAN(signed_max, 1, 1, max_signed, NULL, );
-DEFINE_SCAN(signed_min, 1, 1, min_signed, NULL, );
-DEFINE_SCAN(unsigned_max, 1, 1, max_unsigned, NULL, );
-DEFINE_SCAN(unsigned_min, 1, 1, min_unsigned, NULL, );
-DEFINE_SCAN(real_max, 1, 1, max_real, NULL, );
-DEFINE_SCAN(real_min, 1, 1, min_real, NULL, );
-DEFINE_SCAN(real_fmax, 1, 1, max_number, NULL, );
-DEFINE_SCAN(real_fmin, 1, 1, min_number, NULL, );
+DEFINE_SCAN(signed_max, 1, 1, .combine = max_signed, .absorbs = max_signed_stays);
+DEFINE_SCAN(signed_min, 1, 1, .combine = min_signed, .absorbs = min_signed_stays);
+DEFINE_SCAN(unsigned_max, 1, 1, .combine = max_unsigned, .absorbs = max_unsigned_stays);
+DEFINE_SCAN(unsigned_min, 1, 1, .combine = min_unsigned, .absorbs = min_unsigned_stays);
+DEFINE_FLOAT_SCAN(real_max, 1, 1, .combine = max_real, .absorbs = max_real_stays);
+DEFINE_FLOAT_SCAN(real_min, 1, 1, .combine = min_real, .absorbs = min_real_stays);
+DEFINE_FLOAT_SCAN(real_fmax, 1, 1, .combine = max_number, .absorbs = max_number_stays);
+DEFINE_FLOAT_SCAN(real_fmin, 1, 1, .combine = min_number, .absorbs = min_number_stays);
 
 const scan_family PER_ISA(max) = {&signed_max, &unsigned_max, &real_max};
 const scan_family PER_ISA(min) = {&signed_min, &unsigned_min, &real_min};

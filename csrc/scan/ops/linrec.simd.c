@@ -25,7 +25,7 @@ INLINE mask complex_is_tame(state s) {
            at_most(complex_size(s.part + 2), splat(GAIN_LIMIT));
 }
 
-DEFINE_SCAN(real_linrec, 2, 1, compose_real, real_is_tame, );
-DEFINE_SCAN(complex_linrec, 4, 2, compose_complex, complex_is_tame, );
+DEFINE_FLOAT_SCAN(real_linrec, 2, 1, .combine = compose_real, .tame = real_is_tame);
+DEFINE_SCAN(complex_linrec, 4, 2, .combine = compose_complex, .tame = complex_is_tame);
 
 const scan_family PER_ISA(linrec) = {[REAL] = &real_linrec, [COMPLEX] = &complex_linrec};

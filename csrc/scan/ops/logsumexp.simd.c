@@ -46,6 +46,6 @@ static void emit(planes states, ptrdiff_t count) {
     }
 }
 
-DEFINE_SCAN(real_logsumexp, 2, 2, combine, NULL, .lift = lift, .emit = emit);
+DEFINE_LIFTED_SCAN(real_logsumexp, lift, emit, 2, 2, .combine = combine);
 
 const scan_family PER_ISA(logsumexp) = {[REAL] = &real_logsumexp};

@@ -16,9 +16,9 @@ INLINE mask real_is_tame(state s) { return is_moderate(magnitude(s.part[0])); }
 INLINE state multiply_complex(state a, state b) { return complex_times(a.part, b.part); }
 INLINE mask complex_is_tame(state s) { return is_moderate(complex_size(s.part)); }
 
-DEFINE_SCAN(integer_product, 1, 1, multiply_integers, NULL, );
-DEFINE_SCAN(real_product, 1, 1, multiply_reals, real_is_tame, );
-DEFINE_SCAN(complex_product, 2, 2, multiply_complex, complex_is_tame, );
+DEFINE_SCAN(integer_product, 1, 1, .combine = multiply_integers);
+DEFINE_FLOAT_SCAN(real_product, 1, 1, .combine = multiply_reals, .tame = real_is_tame);
+DEFINE_SCAN(complex_product, 2, 2, .combine = multiply_complex, .tame = complex_is_tame);
 
 const scan_family PER_ISA(product) = {&integer_product, &integer_product, &real_product,
                                       &complex_product};

@@ -16,7 +16,7 @@ _LOGICAL = {"cumsum": "cummax", "cumprod": "cummin"}
 
 
 def kernel_kind(function: str, element: DType) -> int:
-    """The core's number for a scan. A sum of bools is their maximum, and a product their minimum."""
+    """The core's number for a scan. Among bools, sum and product are maximum and minimum."""
     return _core.SCANS[_LOGICAL.get(function, function) if element == BOOL else function]
 
 

@@ -1,0 +1,29 @@
+/* Fetches a later block while a kernel computes this one, so that neither waits for the other. */
+#pragma once
+
+#include "array/format.h"
+
+/* The number of items that one prefetch answers for: a cache line of float64. */
+enum { PREFETCH_ITEMS = 8 };
+
+/* Walks through runs of memory. Addresses are integers because they may leave the array, which a
+ * prefetch does not mind. */
+typedef struct {
+    uintptr_t next, run_end;
+    ptrdiff_t step, run_bytes, run_stride;
+} prefetcher;
+
+INLINE prefetcher idle_prefetcher(const void *cached) {
+    return (prefetcher){(uintptr_t)cached, UINTPTR_MAX, 0, 0, 0};
+}
+
+INLINE void prefetch_next(prefetcher *p, int count) {
+    UNROLL
+    for (int i = 0; i < count; i++)
+        __builtin_prefetch((void *)(p->next + i * p->step), 0, 2);
+    p->next += count * p->step;
+    if (__builtin_expect(p->next >= p->run_end, 0)) {
+        p->run_end += p->run_stride;
+        p->next = p->run_end - p->run_bytes;
+    }
+}

@@ -1,0 +1,175 @@
+/* Brings a block's elements to the kernels: cast, with gaps filled and segments flagged. */
+#include <string.h>
+
+#include "isa/isa.h"
+#include "scan/worker.h"
+
+static void flag_offsets(const scan_setup *s, const window *win, word *resets) {
+    const scan_job *job = s->job;
+    /* A reverse scan meets a segment's end first. */
+    ptrdiff_t lowest = job->reverse ? s->length - (win->first + win->count - 1) : win->first;
+    ptrdiff_t k = 0;
+    for (ptrdiff_t beyond = job->offset_count; k < beyond;) {
+        ptrdiff_t middle = k + (beyond - k) / 2;
+        if (job->offsets[middle] < lowest)
+            k = middle + 1;
+        else
+            beyond = middle;
+    }
+    memset(resets, 0, window_size(win) * sizeof(word));
+    const window shape = *win;
+    for (; k < job->offset_count; k++) {
+        size_t at = (size_t)job->offsets[k] - lowest;
+        if (at >= (size_t)shape.count)
+            break;
+        word *flag = resets + (job->reverse ? shape.count - 1 - at : at) * position_step(&shape);
+        for (ptrdiff_t line = 0; line < shape.lines; line++)
+            flag[line * line_step(&shape)] = word_of(1);
+    }
+}
+
+static void read_operand(worker *w, slot s, planes to) {
+    read_window(&w->views[s], &w->block.window, to, w->staging);
+}
+
+static void cast_operand(worker *w, slot s, planes values) {
+    const operand *array = &w->views[s].array;
+    w->faults |=
+        cast_values(values, window_size(&w->block.window), array->stored, array->cast, w->staging);
+}
+
+static void fill_gaps(worker *w, planes values, int parts, const word filler[]) {
+    for (int p = 0; w->setup->has_gaps && p < parts; p++)
+        isa->plane->replace(plane(values, p), w->gaps, filler[p], window_size(&w->block.window));
+}
+
+/* Casts an operand that has been read, and puts `filler` in its gaps. */
+static void prepare_operand(worker *w, slot s, planes values, const word filler[]) {
+    const operand *array = &w->views[s].array;
+    if (is_lossy(array)) {
+        /* What is skipped must not fault in the cast. */
+        fill_gaps(w, values, parts_of(array->stored), (word[]){0, 0});
+        cast_operand(w, s, values);
+    }
+    fill_gaps(w, values, parts_of(array->cast), filler);
+}
+
+static void find_gaps(worker *w) {
+    ptrdiff_t size = window_size(&w->block.window);
+    if (has(w, SLOT_MASK))
+        read_operand(w, SLOT_MASK, (planes){w->gaps, 0});
+    else
+        memset(w->gaps, 0, size * sizeof(word));
+    for (int p = 0; w->setup->finds_nans && p < parts_of(w->views[SLOT_X].array.stored); p++)
+        isa->plane->flag_nans(w->gaps, plane(w->block.x, p), size);
+}
+
+static void load_resets(worker *w) {
+    const block *b = &w->block;
+    planes resets = planes_from(b->x, w->setup->kernels->parts);
+    if (!has(w, SLOT_RESET)) {
+        flag_offsets(w->setup, &b->window, resets.data);
+    } else if (w->views[SLOT_RESET].array.stored == FORMAT_BOOL) {
+        read_operand(w, SLOT_RESET, resets);
+    } else {
+        /* The results' planes are free, and have room for a complex flag. */
+        read_operand(w, SLOT_RESET, w->y);
+        cast_operand(w, SLOT_RESET, w->y);
+        memcpy(resets.data, w->y.data, window_size(&b->window) * sizeof(word));
+    }
+}
+
+void number_elements(const worker *w, word *to, const word *gaps) {
+    const window *win = &w->block.window;
+    if (w->setup->job->reverse)
+        isa->plane->number(to, win, w->setup->length - 1 - win->first, -1, gaps);
+    else
+        isa->plane->number(to, win, win->first, 1, gaps);
+}
+
+/* Everything but the elements' own values. */
+static void load_rest(worker *w) {
+    const scan_setup *s = w->setup;
+    planes x = w->block.x;
+    if (has(w, SLOT_GATE)) {
+        planes gates = planes_from(x, s->kernels->kept);
+        read_operand(w, SLOT_GATE, gates);
+        prepare_operand(w, SLOT_GATE, gates, (word[]){1, 0});
+    }
+    if (s->indexed)
+        number_elements(w, plane(x, 1), s->has_gaps ? w->gaps : NULL);
+    if (s->segmented)
+        load_resets(w);
+}
+
+void load_elements(worker *w) {
+    const scan_setup *s = w->setup;
+    if (w->is_loaded)
+        return;
+    w->is_loaded = true;
+    read_operand(w, SLOT_X, w->block.x);
+    if (s->has_gaps)
+        find_gaps(w);
+    prepare_operand(w, SLOT_X, w->block.x, s->filler);
+    if (s->kernels->lift)
+        s->kernels->lift(w->block.x, window_size(&w->block.window));
+    load_rest(w);
+}
+
+/* Aims at the block that this thread will most likely take next. */
+static prefetcher look_ahead(const worker *w, slot input) {
+    const scan_setup *s = w->setup;
+    const window *win = &w->block.window;
+    const view *v = &w->views[input];
+    if (!s->plan.prefetches)
+        return idle_prefetcher(w->staging);
+    if (win->count == s->length)
+        return prefetcher_for(v, win, win->lines * v->line_stride);
+    ptrdiff_t positions = s->plan.chained ? s->plan.team * TILE : win->count;
+    return prefetcher_for(v, win, positions * v->along->dims[0].stride[input]);
+}
+
+static source dense_source(const window *win, const void *data, int size) {
+    return (source){data, run_items(win) * size};
+}
+
+/* Float32 items that are not fit to be read in place go to the front of their plane. */
+static source float_source(worker *w, slot input, int part) {
+    const window *win = &w->block.window;
+    source in_place = source_in_place(&w->views[input], win, PLANE_SLACK);
+    if (in_place.data)
+        return in_place;
+    char *buffer = (char *)plane(w->block.x, part);
+    gather(&w->views[input], win, buffer);
+    /* The lanes past the end must not overflow, or the block would be done again. */
+    memset(buffer + window_size(win) * sizeof(float), 0, PLANE_SLACK * sizeof(float));
+    return dense_source(win, buffer, sizeof(float));
+}
+
+void find_source(worker *w) {
+    const scan_setup *s = w->setup;
+    block *b = &w->block;
+    bool has_gates = has(w, SLOT_GATE);
+    b->ahead[0] = look_ahead(w, SLOT_X);
+    if (has_gates)
+        b->ahead[1] = look_ahead(w, SLOT_GATE);
+
+    b->reads_floats = s->reads_floats && !is_part_of_group(b);
+    if (b->reads_floats) {
+        b->source[0] = float_source(w, SLOT_X, 0);
+        if (has_gates)
+            b->source[1] = float_source(w, SLOT_GATE, 1);
+        return;
+    }
+    for (int p = 0; p <= s->kernels->parts; p++)
+        b->source[p] = dense_source(&b->window, plane(b->x, p), sizeof(word));
+    if (s->reads_words && !is_part_of_group(b)) {
+        source in_place = source_in_place(&w->views[SLOT_X], &b->window, PLANE_SLACK);
+        if (in_place.data) {
+            b->source[0] = in_place;
+            load_rest(w);
+            return;
+        }
+    }
+    load_elements(w);
+}

@@ -1,0 +1,19 @@
+/* Where the earlier of two extremes stays: it is no worse than the later one, or it is NaN. */
+#pragma once
+
+#include "scan/define.h"
+
+INLINE mask max_signed_stays(state a, state b) { return (ivec)a.part[0] >= (ivec)b.part[0]; }
+INLINE mask min_signed_stays(state a, state b) { return (ivec)a.part[0] <= (ivec)b.part[0]; }
+INLINE mask max_unsigned_stays(state a, state b) {
+    return (mask)((uvec)a.part[0] >= (uvec)b.part[0]);
+}
+INLINE mask min_unsigned_stays(state a, state b) {
+    return (mask)((uvec)a.part[0] <= (uvec)b.part[0]);
+}
+INLINE mask max_real_stays(state a, state b) {
+    return at_most(b.part[0], a.part[0]) | is_nan(a.part[0]);
+}
+INLINE mask min_real_stays(state a, state b) {
+    return at_most(a.part[0], b.part[0]) | is_nan(a.part[0]);
+}

@@ -1,0 +1,120 @@
+"""Every path through the core gives the bits of the scalar model."""
+
+import functools
+import itertools
+
+import ascan
+import model
+import numpy as np
+import pytest
+from ascan import _core
+from oracles import round_once
+from support import GROUP, TILE, assert_same_bits, running_on
+
+LENGTH = 2 * TILE + 3 * GROUP + 5
+
+
+def make_line(function, dtype, flavour, seed, length=LENGTH):
+    """Elements, and for linrec gates. A "wild" line leaves the safe range here and there."""
+    rng = np.random.default_rng(seed)
+
+    def draw(centre, spread):
+        values = centre + spread * rng.standard_normal(length)
+        if np.dtype(dtype).kind == "c":
+            values = values + spread * 1j * rng.standard_normal(length)
+        return values.astype(dtype)
+
+    x = draw(1, 0.01) if function == "cumprod" else draw(0, 100)
+    gates = draw(0.9, 0.1)
+    if flavour == "wild":
+        huge = float(np.finfo(dtype).max) ** (1 if function == "cumsum" else 0.6) / 2
+        for at in rng.integers(0, length - 3, 5):
+            x[at : at + 3] = (huge, 1, 1 / huge) if function == "cumprod" else (huge, 1, -huge)
+        gates[rng.integers(0, length, 3)] = 1e8
+        x[rng.integers(length * 3 // 4, length)] = rng.choice([0, np.inf, np.nan])
+    return x, gates
+
+
+@functools.cache
+def expected_lines(function, dtype, flavour, options):
+    """Three lines, as rows: (x, gates, resets, initial, results)."""
+    lines = [make_line(function, dtype, flavour, seed) for seed in range(3)]
+    x, gates = (np.array(part) for part in zip(*lines, strict=True))
+    resets = np.random.default_rng(9).random(x.shape) < [[0.3], [0.002], [0.0001]]
+    resets = resets if options == "reset" else None
+    initial = x.dtype.type(1.1).item() if options == "initial" else None
+    results = [
+        model.scan(
+            function,
+            list(zip(x[i].tolist(), gates[i].tolist(), strict=True))
+            if function == "linrec"
+            else x[i].tolist(),
+            None if resets is None else resets[i].tolist(),
+            initial,
+        )
+        for i in range(3)
+    ]
+    with np.errstate(all="ignore"):
+        return x, gates, resets, initial, round_once(np.array(results), dtype)
+
+
+ARRANGEMENTS = {
+    "one line": (lambda a: a[0], 0),
+    "rows": (lambda a: a, 1),
+    "few columns": (lambda a: np.ascontiguousarray(a.T), 0),
+    "many columns": (lambda a: np.tile(a.T, 7).copy(), 0),
+    "stepped": (lambda a: a.repeat(2, 1)[:, ::2], 1),
+    "short rows": (lambda a: np.tile(a[:, :13], (50, 1)), 1),
+    "pairs": (lambda a: np.tile(a[:, :2], (50, 1)), 1),
+    "wide columns": (lambda a: np.tile(a[:, :43].T, 400).copy(), 0),
+}
+
+
+@pytest.mark.parametrize("options", ["plain", "initial", "reset"])
+@pytest.mark.parametrize("flavour", ["ordinary", "wild"])
+@pytest.mark.parametrize("dtype", ["float32", "float64", "complex128"])
+@pytest.mark.parametrize("function", list(model.OPERATIONS))
+def test_core_has_the_bits_of_the_model(isa, function, dtype, flavour, options):
+    x, gates, resets, initial, expected = expected_lines(function, dtype, flavour, options)
+    for arrange, axis in ARRANGEMENTS.values():
+        operands = [arrange(a) for a in ([gates, x] if function == "linrec" else [x])]
+        reset = None if resets is None else arrange(resets)
+        for threads in (None, 1, 2, 3, 7):
+            with running_on(threads=threads), np.errstate(all="ignore"):
+                result = getattr(ascan, function)(*operands, axis, reset=reset, initial=initial)
+            assert_same_bits(result, arrange(expected))
+
+
+def test_model_is_not_the_plain_loop():
+    x = np.random.default_rng(0).random(100).tolist()
+    assert model.scan("cumsum", x) != list(itertools.accumulate(x))
+    assert model.scan("cumsum", x) == pytest.approx(list(itertools.accumulate(x)), rel=1e-14)
+
+
+def plan(shape, axis):
+    x = np.empty(shape, np.float32)
+    return _core.plan_scan(_core.SCANS["cumsum"], axis, x, np.empty_like(x))
+
+
+@pytest.mark.parametrize("threads", [2, 3, 7], indirect=True)
+@pytest.mark.parametrize(
+    ("shape", "axis", "by_rows", "chained"),
+    [
+        ((LENGTH,), 0, True, True),
+        ((LENGTH, 3), 0, False, True),
+        ((LENGTH, 21), 0, False, True),
+        ((150, 1000), 1, True, False),
+        ((5000, 13), 1, True, False),
+        ((5000, 2), 1, False, False),
+        ((43, 1200), 0, False, False),
+        ((30, 43, 20), 1, False, False),
+    ],
+)
+def test_planner_gives_every_thread_work(threads, shape, axis, by_rows, chained):
+    chosen = plan(shape, axis)
+    assert (chosen["by_rows"], chosen["chained"]) == (by_rows, chained)
+    assert chosen["team"] == threads or chosen["team"] == chosen["bundles"] > 1
+
+
+def test_small_inputs_stay_on_the_calling_thread():
+    assert plan((4096,), 0)["team"] == plan((64, 64), 0)["team"] == 1
