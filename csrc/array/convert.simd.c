@@ -1,10 +1,10 @@
 /* Conversions between formats and accumulators. The plain loops are for the auto-vectoriser. */
 #include "isa/isa.h"
 #include "simd/half.h"
+#include "simd/integer.h"
 
 #define ANYWHERE __attribute__((aligned(1), may_alias))
-typedef int16_t any_i16 ANYWHERE;
-typedef int32_t any_i32 ANYWHERE;
+
 typedef int64_t any_i64 ANYWHERE;
 typedef uint16_t any_u16 ANYWHERE;
 typedef uint32_t any_u32 ANYWHERE;
@@ -60,15 +60,6 @@ INLINE int64_t round_to_odd(int64_t bits, int64_t low) {
     return (bits | ((bits & low) + low)) & ~low;
 }
 
-static void widen_relayed(word *restrict to, const char *from, ptrdiff_t total, format f) {
-    float relay[RELAY];
-    for (ptrdiff_t done = 0; done < total; done += RELAY) {
-        ptrdiff_t count = smaller(RELAY, total - done);
-        widen_halves((char *)relay, from + 2 * done, count, f);
-        EACH(to[done + i] = relay[i]);
-    }
-}
-
 static unsigned narrow_relayed(char *to, const word *from, ptrdiff_t total, format f) {
     /* 13 significant bits are enough for float16, and exact in float32 for any bfloat16 result. */
     const int64_t dropped = (INT64_C(1) << 40) - 1;
@@ -82,22 +73,55 @@ static unsigned narrow_relayed(char *to, const word *from, ptrdiff_t total, form
     return faults;
 }
 
+INLINE void widen_integers(word *to, const char *from, ptrdiff_t count, format f) {
+    int size = size_of(f);
+    bool is_signed = domain_of(f) == SIGNED && f != FORMAT_BOOL;
+    ptrdiff_t i = 0;
+    UNROLL_BY(4)
+    for (; i + LANES <= count; i += LANES) {
+        ivec v = load_integers(from + i * size, size, is_signed);
+        /* Any nonzero byte is true. */
+        store(to + i, (vec)(f == FORMAT_BOOL ? (ivec)((uvec)-v >> 63) : v));
+    }
+    for (; i < count; i++) {
+        int64_t v = load_integer(from + i * size, size, is_signed);
+        to[i] = word_of(f == FORMAT_BOOL ? v != 0 : v);
+    }
+}
+
+INLINE void widen_floats(word *to, const char *from, ptrdiff_t count) {
+    ptrdiff_t i = 0;
+    UNROLL_BY(4)
+    for (; i + LANES <= count; i += LANES)
+        store(to + i, load_floats(from + i * sizeof(float)));
+    for (; i < count; i++)
+        to[i] = ((const any_f32 *)from)[i];
+}
+
+static void widen_relayed(word *to, const char *from, ptrdiff_t total, format f) {
+    float relay[RELAY];
+    for (ptrdiff_t done = 0; done < total; done += RELAY) {
+        ptrdiff_t count = smaller(RELAY, total - done);
+        widen_halves((char *)relay, from + 2 * done, count, f);
+        widen_floats(to + done, (char *)relay, count);
+    }
+}
+
 static void widen(planes to, const char *restrict from, ptrdiff_t count, format f) {
     word *restrict real = to.data, *restrict imag = plane(to, 1);
-    any_i64 *restrict integer = (any_i64 *)to.data;
     const any_f32 *singles = (const any_f32 *)from;
     const any_f64 *doubles = (const any_f64 *)from;
     switch (f) {
-    case FORMAT_BOOL: EACH(integer[i] = (uint8_t)(from[i] != 0)); break;
-    case FORMAT_I8: EACH(integer[i] = ((const int8_t *)from)[i]); break;
-    case FORMAT_U8: EACH(integer[i] = ((const uint8_t *)from)[i]); break;
-    case FORMAT_I16: EACH(integer[i] = ((const any_i16 *)from)[i]); break;
-    case FORMAT_U16: EACH(integer[i] = ((const any_u16 *)from)[i]); break;
-    case FORMAT_I32: EACH(integer[i] = ((const any_i32 *)from)[i]); break;
-    case FORMAT_U32: EACH(integer[i] = ((const any_u32 *)from)[i]); break;
+    case FORMAT_BOOL: widen_integers(real, from, count, FORMAT_BOOL); break;
+    case FORMAT_I8: widen_integers(real, from, count, FORMAT_I8); break;
+    case FORMAT_U8: widen_integers(real, from, count, FORMAT_U8); break;
+    case FORMAT_I16: widen_integers(real, from, count, FORMAT_I16); break;
+    case FORMAT_U16: widen_integers(real, from, count, FORMAT_U16); break;
+    case FORMAT_I32: widen_integers(real, from, count, FORMAT_I32); break;
+    case FORMAT_U32: widen_integers(real, from, count, FORMAT_U32); break;
     case FORMAT_F16:
     case FORMAT_BF16: widen_relayed(real, from, count, f); break;
-    case FORMAT_F32: EACH(real[i] = singles[i]); break;
+    case FORMAT_F32: widen_floats(real, from, count); break;
     case FORMAT_C64: EACH((real[i] = singles[2 * i], imag[i] = singles[2 * i + 1])); break;
     case FORMAT_C128: EACH((real[i] = doubles[2 * i], imag[i] = doubles[2 * i + 1])); break;
     default: EACH(real[i] = doubles[i]);

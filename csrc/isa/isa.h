@@ -10,6 +10,7 @@
 #define JOIN(a, b) a##_##b
 
 typedef struct {
+    int lanes; /* words in a vector */
     const convert_kernels *convert;
     const move_kernels *move;
     const plane_kernels *plane;

@@ -1,5 +1,6 @@
 /* Collects one instruction set's kernels. */
 #include "isa/isa.h"
+#include "simd/vector.h"
 
 extern const convert_kernels PER_ISA(convert);
 extern const move_kernels PER_ISA(move);
@@ -9,6 +10,7 @@ extern const scan_family PER_ISA(sum), PER_ISA(narrow_sum), PER_ISA(product), PE
     PER_ISA(logsumexp), PER_ISA(linrec);
 
 const kernel_table PER_ISA(kernels) = {
+    .lanes = LANES,
     .convert = &PER_ISA(convert),
     .move = &PER_ISA(move),
     .plane = &PER_ISA(plane),

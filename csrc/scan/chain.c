@@ -42,8 +42,9 @@ static ptrdiff_t aim_in_tile(worker *w, ptrdiff_t first, ptrdiff_t end) {
     return next;
 }
 
-static void scan_later_tile(chain *ch, worker *w, ptrdiff_t ticket, ptrdiff_t first,
-                            ptrdiff_t end) {
+/* Returns the thread's next ticket. */
+static ptrdiff_t scan_later_tile(chain *ch, worker *w, ptrdiff_t ticket, ptrdiff_t first,
+                                 ptrdiff_t end) {
     bool tame = true;
     for (ptrdiff_t at = first; at < end;) {
         at = aim_in_tile(w, at, end);
@@ -59,6 +60,8 @@ static void scan_later_tile(chain *ch, worker *w, ptrdiff_t ticket, ptrdiff_t fi
         results_of(w, planes_at(w->block.local, (win->count - 1) * win->lines), w->y);
         pass_baton(ch, w, w->y, ticket);
     }
+    /* After streaming stores, an atomic operation would wait for them to drain. */
+    ptrdiff_t next = passes_early ? ch->next_ticket++ : 0;
     if (ch->setup->plan.keeps_tile) {
         for (ptrdiff_t at = first; at < end;) {
             at = aim_in_tile(w, at, end);
@@ -67,8 +70,10 @@ static void scan_later_tile(chain *ch, worker *w, ptrdiff_t ticket, ptrdiff_t fi
     } else {
         scan_range(w, first, end);
     }
-    if (!passes_early)
-        pass_baton(ch, w, last_results(w), ticket);
+    if (passes_early)
+        return next;
+    pass_baton(ch, w, last_results(w), ticket);
+    return ch->next_ticket++;
 }
 
 static unsigned chain_task(void *argument, char *scratch) {
@@ -76,8 +81,7 @@ static unsigned chain_task(void *argument, char *scratch) {
     const scan_setup *s = ch->setup;
     worker w;
     worker_init(&w, s, scratch);
-    for (ptrdiff_t ticket, bundle = -1;
-         (ticket = ch->next_ticket++) < ch->tiles * s->plan.bundles;) {
+    for (ptrdiff_t ticket = ch->next_ticket++, bundle = -1; ticket < ch->tiles * s->plan.bundles;) {
         ptrdiff_t tile = ticket % ch->tiles;
         ptrdiff_t first = tile * TILE - s->job->position % TILE,
                   end = smaller(first + TILE, s->length);
@@ -87,8 +91,9 @@ static unsigned chain_task(void *argument, char *scratch) {
             scan_range(&w, 0, end);
             wait_for_turn(&ch->turn, ticket);
             pass_baton(ch, &w, last_results(&w), ticket);
+            ticket = ch->next_ticket++;
         } else {
-            scan_later_tile(ch, &w, ticket, first, end);
+            ticket = scan_later_tile(ch, &w, ticket, first, end);
         }
         if (end == s->length)
             leave_bundle(&w);

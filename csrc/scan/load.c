@@ -133,10 +133,17 @@ static source dense_source(const window *win, const void *data, int size) {
     return (source){data, run_items(win) * size};
 }
 
+/* Kernels read whole groups of a row and whole vectors of columns, which must not leave the array.
+ */
+static source find_in_place(const worker *w, slot input) {
+    const window *win = &w->block.window;
+    return source_in_place(&w->views[input], win, win->by_rows ? GROUP : isa->lanes);
+}
+
 /* Float32 items that are not fit to be read in place go to the front of their plane. */
 static source float_source(worker *w, slot input, int part) {
     const window *win = &w->block.window;
-    source in_place = source_in_place(&w->views[input], win, PLANE_SLACK);
+    source in_place = find_in_place(w, input);
     if (in_place.data)
         return in_place;
     char *buffer = (char *)plane(w->block.x, part);
@@ -164,7 +171,7 @@ void find_source(worker *w) {
     for (int p = 0; p <= s->kernels->parts; p++)
         b->source[p] = dense_source(&b->window, plane(b->x, p), sizeof(word));
     if (s->reads_words && !is_part_of_group(b)) {
-        source in_place = source_in_place(&w->views[SLOT_X], &b->window, PLANE_SLACK);
+        source in_place = find_in_place(w, SLOT_X);
         if (in_place.data) {
             b->source[0] = in_place;
             load_rest(w);

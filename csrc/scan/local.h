@@ -60,7 +60,7 @@ INLINE bool needs_check(operation op, int index, int count) {
 INLINE mask scan_groups(operation op, block *b, lane_cursor *c, ptrdiff_t line, ptrdiff_t position,
                         int vectors, ptrdiff_t real, bool first_group) {
     state row[MAX_INTERLEAVED];
-    prefetch_groups(op, b, vectors / GROUP_VECTORS);
+    prefetch_groups(op, b, (vectors + GROUP_VECTORS - 1) / GROUP_VECTORS);
     mask changes = {0};
     EACH_VECTOR (v, vectors) {
         row[v] = take_from_source(op, b, line, position + v * LANES);
@@ -87,6 +87,15 @@ INLINE mask scan_groups(operation op, block *b, lane_cursor *c, ptrdiff_t line, 
     return wild;
 }
 
+INLINE mask scan_short_rows(operation op, block *b, const cursor *c, int vectors) {
+    mask wild = {0};
+    for (ptrdiff_t line = 0; line < b->window.lines; line++) {
+        lane_cursor row = load_cursor(op, c, line, true);
+        wild |= scan_groups(op, b, &row, line, 0, vectors, b->window.count, true);
+    }
+    return wild;
+}
+
 INLINE mask scan_rows(operation op, block *b, const cursor *c) {
     /* As many groups at once as the registers hold. */
     const int fitting = MAX_INTERLEAVED / (width_of(op) > 2 ? 4 : width_of(op));
@@ -94,13 +103,9 @@ INLINE mask scan_rows(operation op, block *b, const cursor *c) {
     ptrdiff_t count = b->window.count;
     bool starts_tile = b->position % TILE == 0;
     mask wild = {0};
-    if (starts_tile && count <= GROUP && !b->continues) {
-        for (ptrdiff_t line = 0; line < b->window.lines; line++) {
-            lane_cursor row = load_cursor(op, c, line, true);
-            wild |= scan_groups(op, b, &row, line, 0, GROUP_VECTORS, count, true);
-        }
-        return wild;
-    }
+    if (starts_tile && count <= GROUP && !b->continues)
+        return count <= LANES ? scan_short_rows(op, b, c, 1)
+                              : scan_short_rows(op, b, c, GROUP_VECTORS);
     for (ptrdiff_t line = 0; line < b->window.lines; line++) {
         lane_cursor row = load_cursor(op, c, line, true);
         ptrdiff_t at = starts_tile ? GROUP : 0;

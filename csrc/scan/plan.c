@@ -2,8 +2,6 @@
 
 #include "parallel/parallel.h"
 
-#include <stdlib.h>
-#define ENV(n, d) (getenv(n) ? atoi(getenv(n)) : (d))
 enum {
     BLOCK_WORDS = 2048, /* in the planes of x together, so that a block stays in the L1 cache */
     MAX_LINES = 1024,
@@ -22,8 +20,7 @@ scan_plan plan_scan(const scan_job *job) {
     const line_set *set = &job->set;
     const scan_kernels *kernels = kernels_for(job->kind, job->type);
     ptrdiff_t length = space_size(&set->along), elements = length * space_size(&set->across);
-    block_limits limits = {ENV("BW", BLOCK_WORDS) / larger(1, kernels->parts / 2),
-                           ENV("MR", MIN_ROW), ENV("ML", MAX_LINES)};
+    block_limits limits = {BLOCK_WORDS / kernels->parts, MIN_ROW, MAX_LINES};
 
     scan_plan plan = {.team = team_for(work_of(job, kernels, elements))};
     for (;; limits.max_lines /= 2) {
@@ -47,9 +44,8 @@ scan_plan plan_scan(const scan_job *job) {
     }
 
     const operand *out = &set->arrays[SLOT_OUT];
-    plan.prefetches =
-        ENV("PF", 1) && elements * size_of(set->arrays[SLOT_X].stored) >= PREFETCH_BYTES;
-    plan.streaming = ENV("ST", 1) && outgrows_cache(elements * size_of(out->stored)) &&
-                     out->data != set->arrays[SLOT_X].data;
+    plan.prefetches = elements * size_of(set->arrays[SLOT_X].stored) >= PREFETCH_BYTES;
+    plan.streaming =
+        outgrows_cache(elements * size_of(out->stored)) && out->data != set->arrays[SLOT_X].data;
     return plan;
 }

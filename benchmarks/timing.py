@@ -1,0 +1,30 @@
+"""Times contestants in turns."""
+
+import time
+from collections.abc import Callable, Mapping
+from typing import Any
+
+# The last contestant's threads spin for a while after it returns.
+PAUSE = 0.02
+
+
+def best_times(
+    calls: Mapping[str, Callable[[], Any]],
+    rounds: int = 5,
+    turn: float = 0.03,
+    pause: float = PAUSE,
+) -> dict[str, float]:
+    """Each contestant's best time in seconds. In its turn, it repeats for `turn` seconds."""
+    best = dict.fromkeys(calls, float("inf"))
+    for _ in range(rounds):
+        for name, call in calls.items():
+            time.sleep(pause)
+            end = time.perf_counter() + turn
+            while (start := time.perf_counter()) < end:
+                # The clock's own cost must not hide a short call's.
+                repeats = 20 if best[name] < 2e-5 else 1
+                for _ in range(repeats):
+                    result = call()
+                best[name] = min(best[name], (time.perf_counter() - start) / repeats)
+                del result
+    return best

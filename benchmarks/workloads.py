@@ -1,0 +1,93 @@
+"""What is measured, and the targets."""
+
+from typing import Any, NamedTuple
+
+
+class Workload(NamedTuple):
+    function: str
+    dtype: str
+    shape: tuple[int, ...]
+    axis: int | None
+    over_peer: float  # at least this many times as fast as the fastest peer
+    over_copy: float | None = None  # at most this many times a copy's time, with out=
+    options: tuple[str, ...] = ()  # flags to turn on
+    other: Any = None  # a second operand's shape, a fixed gate, or the share of resets
+
+    def __str__(self) -> str:
+        if self.function in ARITHMETIC:
+            return f"{self.function} {self.dtype} {describe(self.shape)}, {describe(self.other)}"
+        notes = [f"axis {self.axis}"] if len(self.shape) > 1 else []
+        if self.other is not None:
+            is_gate = self.function == "linrec"
+            notes.append(f"a = {self.other}" if is_gate else f"1 reset in {1 / self.other:.0f}")
+        return ", ".join(
+            [f"{self.function} {self.dtype} {describe(self.shape)}", *notes, *self.options]
+        )
+
+
+def describe(shape: tuple[int, ...]) -> str:
+    sizes = [
+        f"2^{n.bit_length() - 1}" if n >= 2**18 and n.bit_count() == 1 else str(n) for n in shape
+    ]
+    return sizes[0] if len(sizes) == 1 else f"({', '.join(sizes)})"
+
+
+ARITHMETIC = ("add", "subtract", "multiply", "divide")
+LINE, MATRIX = (2**25,), (8192, 4096)
+
+TABLES = {
+    "core": [
+        Workload("cumsum", "float32", LINE, 0, 4, 1.5),
+        Workload("cumsum", "float32", LINE, 0, 4, 1.5, ("exclusive", "reverse")),
+        Workload("cumsum", "float64", LINE, 0, 3, 1.3),
+        Workload("cumsum", "float16", LINE, 0, 3),
+        Workload("cumsum", "bfloat16", LINE, 0, 3),
+        Workload("cumsum", "int64", LINE, 0, 1.7, 1.3),
+        Workload("cumsum", "float32", MATRIX, 1, 2.5, 1.4),
+        Workload("cumsum", "float32", MATRIX, 0, 10, 1.4),
+    ],
+    "shapes": [
+        Workload("cumsum", "int32", LINE, 0, 2, 1.3),
+        Workload("cumsum", "bool", LINE, 0, 2, 1.3),
+        Workload("cumsum", "complex64", (2**24,), 0, 2.5, 1.5),
+        Workload("cumsum", "float32", (2**22, 8), 1, 2, 1.5),
+        Workload("cumsum", "float32", (2**23, 4), 0, 3, 1.7),
+        Workload("cumsum", "float32", (256, 256, 512), 1, 4, 1.4),
+        Workload("cumsum", "bfloat16", (256, 131072), 1, 2),
+        Workload("cumsum", "float32", (256, 1024), 1, 1.5),
+        Workload("cumsum", "float32", (256, 1024), 0, 8),
+        Workload("cumsum", "float32", (32, 32, 512), 1, 3),
+        Workload("cumsum", "float32", (4096,), 0, 2),
+        Workload("cumsum", "float64", (16,), 0, 1),
+    ],
+    "scans": [
+        Workload("cumprod", "float32", LINE, 0, 3, 1.7),
+        Workload("cumprod", "float32", (2**18, 128), 1, 2, 1.7),
+        Workload("cummax", "float32", LINE, 0, 4, 1.3),
+        Workload("cummax", "float64", (4096, 4096), 0, 4, 1.3),
+        Workload("logcumsumexp", "float32", (2**23,), 0, 5),
+        Workload("logcumsumexp", "float32", (2048, 4096), 1, 4),
+    ],
+    "arithmetic": [
+        Workload("add", "float32", MATRIX, None, 1.3, 1.2, other=(4096,)),
+        Workload("multiply", "float16", MATRIX, None, 1.5, 1.3, other=(8192, 1)),
+        Workload("divide", "bfloat16", (4096,), None, 1.5, 1.5, other=MATRIX),
+        Workload("subtract", "float32", (2**21, 16), None, 1.5, 1.2, other=(16,)),
+        Workload("add", "int16", (2**21, 16), None, 1.5, 1.2, other=(16,)),
+        Workload("add", "float32", (58, 192), None, 1.5, other=(192,)),
+        Workload("divide", "float16", (200,), None, 2, other=(40, 200)),
+        Workload("multiply", "int32", (400, 16), None, 2, other=(16,)),
+        Workload("prod", "float32", MATRIX, 1, 0.9),
+        Workload("sum", "float32", LINE, 0, 0.9),
+        Workload("prod", "float32", MATRIX, 0, 1),
+        Workload("sum", "float16", (2**21, 16), 1, 2),
+    ],
+    "recurrences": [
+        Workload("linrec", "float64", LINE, 0, 2, other=0.75),
+        Workload("linrec", "float32", LINE, 0, 2),
+        Workload("linrec", "float32", (8, 2048, 2048), 1, 1),
+        Workload("linrec", "float32", MATRIX, 1, 1.3),
+        Workload("cumsum", "float32", (2**24,), 0, 2, other=0.1),
+        Workload("cumsum", "float64", (2**24,), 0, 1.5, other=0.001),
+    ],
+}
