@@ -27,50 +27,68 @@ INLINE void widen_half_vector(char *to, const char *from, ptrdiff_t count, forma
 
 static void widen_halves(char *to, const char *from, ptrdiff_t count, format f) {
     ptrdiff_t i = 0;
+    UNROLL_BY(2)
     for (; i + FLOAT_LANES <= count; i += FLOAT_LANES)
         widen_half_vector(to + 4 * i, from + 2 * i, FLOAT_LANES, f);
     if (i < count)
         widen_half_vector(to + 4 * i, from + 2 * i, count - i, f);
 }
 
-INLINE void narrow_half_vector(char *to, const char *from, ptrdiff_t count, format f,
+/* Clears the bits under `low` and, if any was set, sets the next. A later rounding to at least two
+ * bits fewer then acts as if it were the only one. */
+#define ROUND_TO_ODD(bits, low) (((bits) | (((bits) & (low)) + (low))) & ~(low))
+
+/* 13 significant bits are enough for float16, and exact in float32 for any bfloat16 result. */
+INLINE vec shortened(vec v) { return (vec)ROUND_TO_ODD((ivec)v, (INT64_C(1) << 40) - 1); }
+
+/* From items of `size` bytes: float32 or float64. */
+INLINE void narrow_half_vector(char *to, const char *from, int size, ptrdiff_t count, format f,
                                float_ints *faults) {
-    floats wide = {0};
-    memcpy(&wide, from, 4 * count);
-    halves h = f == FORMAT_F16 ? round_to_float16(wide, faults) : round_to_bfloat16(wide, faults);
+    union {
+        floats narrow;
+        vec wide[2];
+    } items = {.wide = {{0}, {0}}};
+    if (count < FLOAT_LANES)
+        memcpy(&items, from, size * count);
+    else if (size == sizeof(float))
+        memcpy(&items.narrow, from, sizeof(floats));
+    else
+        items.wide[0] = load_bytes(from), items.wide[1] = load_bytes(from + sizeof(vec));
+    floats v = size == sizeof(float)
+                   ? items.narrow
+                   : narrow_pair(shortened(items.wide[0]), shortened(items.wide[1]));
+    halves h = f == FORMAT_F16 ? round_to_float16(v, faults) : round_to_bfloat16(v, faults);
     memcpy(to, &h, 2 * count);
 }
 
-static unsigned narrow_to_halves(char *to, const char *from, ptrdiff_t count, format f) {
+INLINE unsigned narrow_halves(char *to, const char *from, int size, ptrdiff_t count, format f) {
     float_ints lane_faults = {0};
     ptrdiff_t i = 0;
     for (; i + FLOAT_LANES <= count; i += FLOAT_LANES)
-        narrow_half_vector(to + 2 * i, from + 4 * i, FLOAT_LANES, f, &lane_faults);
+        narrow_half_vector(to + 2 * i, from + size * i, size, FLOAT_LANES, f, &lane_faults);
     if (i < count)
-        narrow_half_vector(to + 2 * i, from + 4 * i, count - i, f, &lane_faults);
+        narrow_half_vector(to + 2 * i, from + size * i, size, count - i, f, &lane_faults);
     unsigned faults = 0;
     for (int lane = 0; lane < FLOAT_LANES; lane++)
         faults |= lane_faults[lane];
     return faults;
 }
 
-/* Clears the bits under `low` and, if any was set, sets the next. A later rounding to at least two
- * bits fewer then acts as if it were the only one. */
-INLINE int64_t round_to_odd(int64_t bits, int64_t low) {
-    return (bits | ((bits & low) + low)) & ~low;
+static unsigned narrow_to_halves(char *to, const char *from, ptrdiff_t count, format f) {
+    return narrow_halves(to, from, sizeof(float), count, f);
 }
 
-static unsigned narrow_relayed(char *to, const word *from, ptrdiff_t total, format f) {
-    /* 13 significant bits are enough for float16, and exact in float32 for any bfloat16 result. */
-    const int64_t dropped = (INT64_C(1) << 40) - 1;
-    float relay[RELAY];
-    unsigned faults = 0;
-    for (ptrdiff_t done = 0; done < total; done += RELAY) {
-        ptrdiff_t count = smaller(RELAY, total - done);
-        EACH(relay[i] = (float)word_of(round_to_odd(bits_of(from[done + i]), dropped)));
-        faults |= narrow_to_halves(to + 2 * done, (char *)relay, count, f);
+INLINE void widen_complex64(planes to, const char *from, ptrdiff_t count) {
+    word *real = to.data, *imag = plane(to, 1);
+    ptrdiff_t i = 0;
+    UNROLL_BY(2)
+    for (; i + LANES <= count; i += LANES) {
+        vec re = {0}, im = {0};
+        load_complex64(from + 8 * i, &re, &im);
+        store(real + i, re), store(imag + i, im);
     }
-    return faults;
+    for (; i < count; i++)
+        real[i] = ((const any_f32 *)from)[2 * i], imag[i] = ((const any_f32 *)from)[2 * i + 1];
 }
 
 INLINE void widen_integers(word *to, const char *from, ptrdiff_t count, format f) {
@@ -109,7 +127,7 @@ static void widen_relayed(word *to, const char *from, ptrdiff_t total, format f)
 
 static void widen(planes to, const char *restrict from, ptrdiff_t count, format f) {
     word *restrict real = to.data, *restrict imag = plane(to, 1);
-    const any_f32 *singles = (const any_f32 *)from;
+
     const any_f64 *doubles = (const any_f64 *)from;
     switch (f) {
     case FORMAT_BOOL: widen_integers(real, from, count, FORMAT_BOOL); break;
@@ -122,7 +140,7 @@ static void widen(planes to, const char *restrict from, ptrdiff_t count, format 
     case FORMAT_F16:
     case FORMAT_BF16: widen_relayed(real, from, count, f); break;
     case FORMAT_F32: widen_floats(real, from, count); break;
-    case FORMAT_C64: EACH((real[i] = singles[2 * i], imag[i] = singles[2 * i + 1])); break;
+    case FORMAT_C64: widen_complex64(to, from, count); break;
     case FORMAT_C128: EACH((real[i] = doubles[2 * i], imag[i] = doubles[2 * i + 1])); break;
     default: EACH(real[i] = doubles[i]);
     }
@@ -142,7 +160,7 @@ static unsigned narrow(char *restrict to, planes from, ptrdiff_t count, format f
     case FORMAT_I32:
     case FORMAT_U32: EACH(((any_u32 *)to)[i] = (uint32_t)integer[i]); break;
     case FORMAT_F16:
-    case FORMAT_BF16: return narrow_relayed(to, real, count, f);
+    case FORMAT_BF16: return narrow_halves(to, (const char *)real, sizeof(word), count, f);
     case FORMAT_F32: EACH(singles[i] = (float)real[i]); break;
     case FORMAT_C64: EACH((singles[2 * i] = real[i], singles[2 * i + 1] = imag[i])); break;
     case FORMAT_C128: EACH((doubles[2 * i] = real[i], doubles[2 * i + 1] = imag[i])); break;
@@ -174,7 +192,7 @@ static void integers_to_reals(word *values, ptrdiff_t count, format from, format
     for (ptrdiff_t i = 0; i < count; i++) {
         int64_t bits = bits_of(values[i]), top = bits >> 53;
         if (rounds_again && top != 0 && (top != -1 || from == FORMAT_U64))
-            bits = round_to_odd(bits, 0x7ff);
+            bits = (int64_t)ROUND_TO_ODD((uint64_t)bits, UINT64_C(0x7ff));
         values[i] = from == FORMAT_U64 ? (double)(uint64_t)bits : (double)bits;
     }
 }

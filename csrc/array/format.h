@@ -75,7 +75,7 @@ INLINE word *plane(planes p, int part) { return p.data + part * p.pitch; }
 INLINE planes planes_from(planes p, int part) { return (planes){plane(p, part), p.pitch}; }
 INLINE planes planes_at(planes p, ptrdiff_t index) { return (planes){p.data + index, p.pitch}; }
 
-enum { CACHE_LINE = 64, MAX_ITEM_SIZE = 16 };
+enum { CACHE_LINE = 64, CACHE_SET_SPAN = 4096, MAX_ITEM_SIZE = 16 };
 
 INLINE ptrdiff_t smaller(ptrdiff_t a, ptrdiff_t b) { return a < b ? a : b; }
 INLINE ptrdiff_t larger(ptrdiff_t a, ptrdiff_t b) { return a > b ? a : b; }

@@ -3,9 +3,6 @@
 /* A bundle of fewer elements than this costs more to set up than to gather from afar. */
 enum { SMALL_BUNDLE = 128 };
 
-/* Bundles of columns are multiples of this, to fill vectors and cache lines. */
-enum { COLUMN_MULTIPLE = 16 };
-
 void simplify_lines(line_set *set) {
     space_sort(&set->across);
     space_merge(&set->across);

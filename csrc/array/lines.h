@@ -9,11 +9,19 @@ typedef struct {
     space across; /* all the lines */
 } line_set;
 
+INLINE bool is_in_place(const line_set *set) {
+    const char *out = set->arrays[SLOT_OUT].data;
+    return out == set->arrays[SLOT_X].data || out == set->arrays[SLOT_GATE].data;
+}
+
 typedef struct {
     bool by_rows;    /* vectors run along a line, not across lines */
     int dimension;   /* of `across`: the one in which a bundle's lines are neighbours */
     ptrdiff_t lines; /* in a full bundle */
 } bundling;
+
+/* Bundles of columns are multiples of this, to fill vectors and cache lines. */
+enum { COLUMN_MULTIPLE = 16 };
 
 /* How a kernel likes its blocks. */
 typedef struct {

@@ -7,17 +7,15 @@
 enum { PREFETCH_ITEMS = 8 };
 
 /* Walks through runs of memory. Addresses are integers because they may leave the array, which a
- * prefetch does not mind. */
+ * prefetch does not mind. All zeros, it does nothing. */
 typedef struct {
     uintptr_t next, run_end;
     ptrdiff_t step, run_bytes, run_stride;
 } prefetcher;
 
-INLINE prefetcher idle_prefetcher(const void *cached) {
-    return (prefetcher){(uintptr_t)cached, UINTPTR_MAX, 0, 0, 0};
-}
-
 INLINE void prefetch_next(prefetcher *p, int count) {
+    if (!p->step)
+        return;
     UNROLL
     for (int i = 0; i < count; i++)
         __builtin_prefetch((void *)(p->next + i * p->step), 0, 2);

@@ -30,6 +30,11 @@ INLINE bool is_lossy(const operand *o) {
     return o->cast != o->stored && o->cast != widest_of(o->stored);
 }
 
+/* Whether an input can be read as float32 with no loss. */
+INLINE bool fits_floats(const operand *o) {
+    return (o->stored == FORMAT_F32 || is_half(o->stored)) && !is_lossy(o);
+}
+
 typedef struct {
     ptrdiff_t size;
     ptrdiff_t stride[SLOTS];

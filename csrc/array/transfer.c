@@ -50,7 +50,7 @@ prefetcher prefetcher_for(const view *v, const window *w, ptrdiff_t shift) {
     ptrdiff_t step = v->along->dims[0].stride[v->slot];
     uintptr_t start = (uintptr_t)v->array.data;
     if (v->along->rank > 1)
-        return idle_prefetcher(v->array.data);
+        return (prefetcher){0};
     start += w->first * step + shift;
     ptrdiff_t items = w->by_rows ? w->count : w->lines, item = w->by_rows ? step : v->line_stride;
     ptrdiff_t run_stride = w->by_rows ? v->line_stride : step;
@@ -140,9 +140,10 @@ static void swap_if_needed(const view *v, const window *w, char *staging) {
 
 void gather(const view *v, const window *w, char *staging) {
     runs r = find_runs(v, w);
-    if (r.count == 1)
-        memcpy(staging, r.data, r.items * size_of(v->array.stored));
-    else
+    ptrdiff_t bytes = r.items * size_of(v->array.stored);
+    for (ptrdiff_t i = 0; i < r.count; i++)
+        memcpy(staging + i * bytes, r.data + i * r.stride, bytes);
+    if (!r.count)
         copy_window(v, w, staging, false);
     swap_if_needed(v, w, staging);
 }
@@ -194,6 +195,22 @@ void read_window(const view *v, const window *w, planes to, char *staging) {
         isa->convert->widen(to, staging, window_size(w), stored);
 }
 
+void read_floats(const view *v, const window *w, char *to, char *staging) {
+    format stored = v->array.stored;
+    if (stored == FORMAT_F32) {
+        gather(v, w, to);
+        return;
+    }
+    runs r = find_runs(v, w);
+    if (!r.count) {
+        gather(v, w, staging);
+        r = (runs){staging, 1, window_size(w), 0};
+    }
+    for (ptrdiff_t i = 0; i < r.count; i++)
+        isa->convert->widen_halves(to + i * r.items * sizeof(float), r.data + i * r.stride, r.items,
+                                   stored);
+}
+
 static unsigned round_values(planes values, ptrdiff_t count, format to, char *staging) {
     if (to == widest_of(to))
         return 0;
@@ -234,7 +251,7 @@ unsigned write_window(const view *v, const window *w, planes values, format wide
         write_items(v, w, (char *)values.data, streaming, staging);
     } else {
         faults |= isa->convert->narrow(staging, values, count, stored);
-        write_items(v, w, staging, streaming, (char *)values.data);
+        write_items(v, w, staging, streaming, staging + count * size_of(stored));
     }
     return (faults | take_faults()) & FAULT_OVERFLOW;
 }

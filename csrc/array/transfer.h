@@ -36,7 +36,7 @@ typedef struct {
 /* A prefetcher for the window as it would lie `shift` bytes further on. */
 prefetcher prefetcher_for(const view *v, const window *w, ptrdiff_t shift);
 
-/* In all of these, `staging` has room for the window's items. */
+/* In all of these, `staging` has room for twice the window's items. */
 
 /* The window where it lies, if its runs are contiguous, in native byte order and a multiple of
  * `multiple` items long. If not, `data` is NULL. */
@@ -48,6 +48,9 @@ void write_items(const view *v, const window *w, char *items, bool streaming, ch
 
 /* Widens the window, without applying the operand's cast. */
 void read_window(const view *v, const window *w, planes to, char *staging);
+
+/* Reads float32 or halves as dense float32. */
+void read_floats(const view *v, const window *w, char *to, char *staging);
 
 /* Casts widened values as `astype` would. Returns the faults. */
 unsigned cast_values(planes values, ptrdiff_t count, format from, format to, char *staging);

@@ -42,8 +42,22 @@ static void mark_gaps(worker *w, planes results) {
     }
 }
 
+/* Where the kernels may put float32 results straight into `out`, or NULL. */
+static float *floats_in_out(const worker *w) {
+    const window *win = &w->block.window;
+    const view *out = &w->views[SLOT_OUT];
+    if (!w->setup->writes_through)
+        return NULL;
+    source place = source_in_place(out, win, win->by_rows ? GROUP : isa->lanes);
+    bool dense = (win->by_rows || place.run_stride < CACHE_SET_SPAN / GROUP) &&
+                 place.run_stride == run_items(win) * (ptrdiff_t)sizeof(float);
+    return dense && (uintptr_t)place.data % sizeof(float) == 0 ? (float *)place.data : NULL;
+}
+
 static void begin_floats(worker *w) {
-    w->block.floats = (float *)w->y.data;
+    w->block.floats = floats_in_out(w);
+    if (!w->block.floats)
+        w->block.floats = (float *)w->y.data;
     take_faults();
 }
 
@@ -53,6 +67,7 @@ static bool deliver_floats(worker *w, bool tame) {
     block *b = &w->block;
     const window *win = &b->window;
     char *items = (char *)b->floats;
+    bool is_buffered = items == (char *)w->y.data;
     b->floats = NULL;
     if (b->exclusive) {
         items -= position_step(win) * sizeof(float);
@@ -62,7 +77,8 @@ static bool deliver_floats(worker *w, bool tame) {
     }
     if (!tame || take_faults() & FAULT_OVERFLOW)
         return false;
-    write_items(&w->views[SLOT_OUT], win, items, w->setup->plan.streaming, w->staging);
+    if (is_buffered)
+        write_items(&w->views[SLOT_OUT], win, items, w->setup->plan.streaming, w->staging);
     return true;
 }
 
@@ -97,11 +113,15 @@ void finish_block(worker *w, bool tame) {
     bool marks_gaps = s->job->nan == NAN_KEEP && s->finds_nans;
     if (!repairs && carry_floats(w))
         return;
-    if (repairs || restarts || marks_gaps)
+    if (repairs || marks_gaps)
         load_elements(w);
+    if (repairs || restarts)
+        load_reset_plane(w);
 
-    b->y = w->cursor.has_carry ? w->y : b->local;
-    if (w->cursor.has_carry)
+    bool sealed = b->segmented && b->window.lines == 1 && bits_of(*plane(b->local, k->parts));
+    bool carries = w->cursor.has_carry && !sealed;
+    b->y = carries ? w->y : b->local;
+    if (carries)
         k->add_carry(b, &w->cursor);
     if (repairs)
         w->faults |= k->repair(b, &w->cursor);

@@ -55,11 +55,12 @@ typedef struct {
     planes x;           /* the elements, then the reset flags as 0 or 1 */
     planes local;       /* the scan within the tile, then a mask of "a reset has come" */
     planes y;           /* the results */
-    source
-        source[MAX_PARTS + 1]; /* where scan_local finds each plane of x, which may be unfilled */
-    prefetcher ahead[2];       /* of the elements, and of any gates */
-    bool reads_floats;         /* the sources hold float32 */
-    float *floats; /* if set, the kernels go on to the results, and round them into this */
+    /* Where scan_local finds the elements, and a byte for each reset: x may be unfilled. */
+    source source[MAX_PARTS];
+    const char *resets;
+    prefetcher ahead[2]; /* of the elements, and of any gates */
+    bool reads_floats;   /* the sources hold float32 */
+    float *floats;       /* if set, the kernels go on to the results, and round them into this */
     bool segmented, exclusive;
     bool starts_afresh; /* it begins its lines, and nothing is carried in */
     bool continues;     /* the cursor will be needed again */
@@ -72,7 +73,7 @@ INLINE bool is_part_of_group(const block *b) {
 typedef struct {
     int parts;         /* words in a state */
     int kept;          /* of which the first so many make up a carry or a result */
-    bool fuses_floats; /* whether an unsegmented block may use reads_floats and floats */
+    bool fuses_floats; /* whether a block may use reads_floats and, if unsegmented, floats */
     /* Optional: completes states from elements, and turns states into results in plane 0. */
     void (*lift)(planes states, ptrdiff_t count);
     void (*emit)(planes states, ptrdiff_t count);

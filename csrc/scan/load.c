@@ -4,7 +4,7 @@
 #include "isa/isa.h"
 #include "scan/worker.h"
 
-static void flag_offsets(const scan_setup *s, const window *win, word *resets) {
+static void flag_offsets(const scan_setup *s, const window *win, char *resets) {
     const scan_job *job = s->job;
     /* A reverse scan meets a segment's end first. */
     ptrdiff_t lowest = job->reverse ? s->length - (win->first + win->count - 1) : win->first;
@@ -16,15 +16,15 @@ static void flag_offsets(const scan_setup *s, const window *win, word *resets) {
         else
             beyond = middle;
     }
-    memset(resets, 0, window_size(win) * sizeof(word));
+    memset(resets, 0, window_size(win));
     const window shape = *win;
     for (; k < job->offset_count; k++) {
         size_t at = (size_t)job->offsets[k] - lowest;
         if (at >= (size_t)shape.count)
             break;
-        word *flag = resets + (job->reverse ? shape.count - 1 - at : at) * position_step(&shape);
+        char *flag = resets + (job->reverse ? shape.count - 1 - at : at) * position_step(&shape);
         for (ptrdiff_t line = 0; line < shape.lines; line++)
-            flag[line * line_step(&shape)] = word_of(1);
+            flag[line * line_step(&shape)] = 1;
     }
 }
 
@@ -64,21 +64,6 @@ static void find_gaps(worker *w) {
         isa->plane->flag_nans(w->gaps, plane(w->block.x, p), size);
 }
 
-static void load_resets(worker *w) {
-    const block *b = &w->block;
-    planes resets = planes_from(b->x, w->setup->kernels->parts);
-    if (!has(w, SLOT_RESET)) {
-        flag_offsets(w->setup, &b->window, resets.data);
-    } else if (w->views[SLOT_RESET].array.stored == FORMAT_BOOL) {
-        read_operand(w, SLOT_RESET, resets);
-    } else {
-        /* The results' planes are free, and have room for a complex flag. */
-        read_operand(w, SLOT_RESET, w->y);
-        cast_operand(w, SLOT_RESET, w->y);
-        memcpy(resets.data, w->y.data, window_size(&b->window) * sizeof(word));
-    }
-}
-
 void number_elements(const worker *w, word *to, const word *gaps) {
     const window *win = &w->block.window;
     if (w->setup->job->reverse)
@@ -87,8 +72,8 @@ void number_elements(const worker *w, word *to, const word *gaps) {
         isa->plane->number(to, win, win->first, 1, gaps);
 }
 
-/* Everything but the elements' own values. */
-static void load_rest(worker *w) {
+/* The parts of a state that follow the element's own. */
+static void load_companions(worker *w) {
     const scan_setup *s = w->setup;
     planes x = w->block.x;
     if (has(w, SLOT_GATE)) {
@@ -98,22 +83,20 @@ static void load_rest(worker *w) {
     }
     if (s->indexed)
         number_elements(w, plane(x, 1), s->has_gaps ? w->gaps : NULL);
-    if (s->segmented)
-        load_resets(w);
 }
 
 void load_elements(worker *w) {
     const scan_setup *s = w->setup;
-    if (w->is_loaded)
+    if (w->has_elements)
         return;
-    w->is_loaded = true;
+    w->has_elements = true;
     read_operand(w, SLOT_X, w->block.x);
     if (s->has_gaps)
         find_gaps(w);
     prepare_operand(w, SLOT_X, w->block.x, s->filler);
     if (s->kernels->lift)
         s->kernels->lift(w->block.x, window_size(&w->block.window));
-    load_rest(w);
+    load_companions(w);
 }
 
 /* Aims at the block that this thread will most likely take next. */
@@ -122,11 +105,40 @@ static prefetcher look_ahead(const worker *w, slot input) {
     const window *win = &w->block.window;
     const view *v = &w->views[input];
     if (!s->plan.prefetches)
-        return idle_prefetcher(w->staging);
+        return (prefetcher){0};
     if (win->count == s->length)
         return prefetcher_for(v, win, win->lines * v->line_stride);
     ptrdiff_t positions = s->plan.chained ? s->plan.team * TILE : win->count;
     return prefetcher_for(v, win, positions * v->along->dims[0].stride[input]);
+}
+
+static void load_resets(worker *w) {
+    const window *win = &w->block.window;
+    if (w->has_resets)
+        return;
+    w->has_resets = true;
+    if (!has(w, SLOT_RESET)) {
+        flag_offsets(w->setup, win, w->resets);
+    } else if (w->views[SLOT_RESET].array.stored == FORMAT_BOOL) {
+        gather(&w->views[SLOT_RESET], win, w->resets);
+        prefetcher ahead = look_ahead(w, SLOT_RESET);
+        ahead.step *= CACHE_LINE / PREFETCH_ITEMS;
+        for (ptrdiff_t done = 0; done < window_size(win); done += CACHE_LINE)
+            prefetch_next(&ahead, 1);
+    } else {
+        /* The results' planes are free, and have room for a complex flag. */
+        read_operand(w, SLOT_RESET, w->y);
+        cast_operand(w, SLOT_RESET, w->y);
+        isa->convert->narrow(w->resets, w->y, window_size(win), FORMAT_BOOL);
+    }
+}
+
+void load_reset_plane(worker *w) {
+    if (!w->setup->segmented)
+        return;
+    load_resets(w);
+    isa->convert->widen(planes_from(w->block.x, w->setup->kernels->parts), w->resets,
+                        window_size(&w->block.window), FORMAT_BOOL);
 }
 
 static source dense_source(const window *win, const void *data, int size) {
@@ -137,17 +149,22 @@ static source dense_source(const window *win, const void *data, int size) {
  */
 static source find_in_place(const worker *w, slot input) {
     const window *win = &w->block.window;
-    return source_in_place(&w->views[input], win, win->by_rows ? GROUP : isa->lanes);
+    source in_place = source_in_place(&w->views[input], win, win->by_rows ? GROUP : isa->lanes);
+    /* Rows a few pages apart share a set of the cache, which has room for one input's group. */
+    bool crowded = input == SLOT_GATE && !win->by_rows &&
+                   in_place.run_stride % CACHE_SET_SPAN == 0 && in_place.run_stride;
+    return crowded ? (source){0} : in_place;
 }
 
-/* Float32 items that are not fit to be read in place go to the front of their plane. */
+/* Halves, and float32 that cannot be read in place, go to the front of their plane. */
 static source float_source(worker *w, slot input, int part) {
     const window *win = &w->block.window;
-    source in_place = find_in_place(w, input);
+    source in_place =
+        w->views[input].array.stored == FORMAT_F32 ? find_in_place(w, input) : (source){0};
     if (in_place.data)
         return in_place;
     char *buffer = (char *)plane(w->block.x, part);
-    gather(&w->views[input], win, buffer);
+    read_floats(&w->views[input], win, buffer, w->staging);
     /* The lanes past the end must not overflow, or the block would be done again. */
     memset(buffer + window_size(win) * sizeof(float), 0, PLANE_SLACK * sizeof(float));
     return dense_source(win, buffer, sizeof(float));
@@ -157,26 +174,31 @@ void find_source(worker *w) {
     const scan_setup *s = w->setup;
     block *b = &w->block;
     bool has_gates = has(w, SLOT_GATE);
+    b->reads_floats = s->reads_floats;
+    if (is_part_of_group(b)) {
+        b->reads_floats = false;
+        load_elements(w);
+        load_reset_plane(w);
+        return;
+    }
     b->ahead[0] = look_ahead(w, SLOT_X);
     if (has_gates)
         b->ahead[1] = look_ahead(w, SLOT_GATE);
-
-    b->reads_floats = s->reads_floats && !is_part_of_group(b);
+    if (s->segmented)
+        load_resets(w);
     if (b->reads_floats) {
         b->source[0] = float_source(w, SLOT_X, 0);
         if (has_gates)
             b->source[1] = float_source(w, SLOT_GATE, 1);
         return;
     }
-    for (int p = 0; p <= s->kernels->parts; p++)
+    for (int p = 0; p < s->kernels->parts; p++)
         b->source[p] = dense_source(&b->window, plane(b->x, p), sizeof(word));
-    if (s->reads_words && !is_part_of_group(b)) {
-        source in_place = find_in_place(w, SLOT_X);
-        if (in_place.data) {
-            b->source[0] = in_place;
-            load_rest(w);
-            return;
-        }
+    source in_place = s->reads_words ? find_in_place(w, SLOT_X) : (source){0};
+    if (in_place.data) {
+        b->source[0] = in_place;
+        load_companions(w);
+    } else {
+        load_elements(w);
     }
-    load_elements(w);
 }

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "scan/network.h"
+#include "simd/integer.h"
 
 INLINE ptrdiff_t last_vector(ptrdiff_t lines) { return (lines - 1) & -LANES; }
 
@@ -17,12 +18,12 @@ INLINE void prefetch_groups(operation op, block *b, int groups) {
 /* A run is one line of a block of rows, or one position of a block of columns. */
 INLINE state take_from_source(operation op, const block *b, ptrdiff_t run, ptrdiff_t item) {
     state s = {0};
-    EACH_PART (p, width_of(op)) {
+    EACH_PART (p, op.parts) {
         const char *from = b->source[p].data + run * b->source[p].run_stride;
         s.part[p] = op.reads_floats ? load_floats(from + item * sizeof(float))
                                     : load_bytes(from + item * sizeof(word));
     }
-    return as_element(op, s);
+    return s;
 }
 
 INLINE void store_result(operation op, const block *b, ptrdiff_t at, state result) {
@@ -60,25 +61,49 @@ INLINE bool needs_check(operation op, int index, int count) {
 INLINE mask scan_groups(operation op, block *b, lane_cursor *c, ptrdiff_t line, ptrdiff_t position,
                         int vectors, ptrdiff_t real, bool first_group) {
     state row[MAX_INTERLEAVED];
+    ptrdiff_t at = line * b->window.count + position;
     prefetch_groups(op, b, (vectors + GROUP_VECTORS - 1) / GROUP_VECTORS);
+    uvec flags[MAX_INTERLEAVED] = {0};
+    uint64_t any_flags = 0;
     mask changes = {0};
     EACH_VECTOR (v, vectors) {
         row[v] = take_from_source(op, b, line, position + v * LANES);
+        if (op.segmented) {
+            uint64_t eight;
+            memcpy(&eight, b->resets + at + v / GROUP_VECTORS * GROUP, sizeof eight);
+            any_flags |= eight;
+            flags[v / GROUP_VECTORS] = (uvec){0} + eight;
+        }
         if (op.absorbs)
-            changes |= ~op.absorbs(c->running, row[v]) | has_reset(op, row[v]);
+            changes |= ~op.absorbs(c->running, row[v]);
     }
     if (first_group && b->starts_afresh)
         row[0] = as_carry(op, row[0], first_lanes(1));
-    if (op.absorbs && vectors > GROUP_VECTORS && !any(changes)) {
+    /* A shortcut pays for its branch only over several groups. */
+    bool may_skip = vectors > GROUP_VECTORS && !any_flags;
+    if (may_skip && op.absorbs && !any(changes)) {
         EACH_VECTOR (v, vectors) {
             row[v] = c->running;
         }
+    } else if (may_skip && op.segmented) {
+        state running = c->running;
+        take_groups(with_segments(op, false), &running, row, flags, vectors, false);
+        EACH_VECTOR (v, vectors) {
+            row[v].part[op.parts] = c->running.part[op.parts];
+        }
+        EACH_PART (p, op.parts) {
+            c->running.part[p] = running.part[p];
+        }
     } else {
-        take_groups(op, &c->running, row, vectors, first_group);
+        EACH_VECTOR (v, op.segmented ? vectors : 0) {
+            uvec own = flags[v / GROUP_VECTORS] & flags_between(phases_of(v), phases_of(v));
+            row[v] = as_carry(op, row[v], ~same_bits(own, (uvec){0}));
+        }
+        take_groups(op, &c->running, row, flags, vectors, first_group);
     }
     mask wild = {0};
     EACH_VECTOR (v, vectors) {
-        store_local(op, b, c, line * b->window.count + position + v * LANES, row[v]);
+        store_local(op, b, c, at + v * LANES, row[v]);
         if (real < vectors * LANES)
             wild |= ~is_tame(op, row[v]) & first_lanes(real - v * LANES);
         else if (needs_check(op, v, vectors))
@@ -98,7 +123,7 @@ INLINE mask scan_short_rows(operation op, block *b, const cursor *c, int vectors
 
 INLINE mask scan_rows(operation op, block *b, const cursor *c) {
     /* As many groups at once as the registers hold. */
-    const int fitting = MAX_INTERLEAVED / (width_of(op) > 2 ? 4 : width_of(op));
+    const int fitting = MAX_INTERLEAVED / op.parts;
     const int vectors = fitting > GROUP_VECTORS ? fitting : GROUP_VECTORS;
     ptrdiff_t count = b->window.count;
     bool starts_tile = b->position % TILE == 0;
@@ -131,6 +156,11 @@ INLINE mask scan_column_group(operation op, block *b, lane_cursor *c, ptrdiff_t 
         if (phase == count)
             break;
         state s = take_from_source(op, b, position + phase, line);
+        if (op.segmented)
+            s = with_reset(
+                op, s,
+                -load_integers(b->resets + (position + phase) * b->window.lines + line, 1, false) >>
+                    63);
         if (phase == 0 && first_group && b->starts_afresh)
             s = as_carry(op, s, ~(mask){0});
         s = take_element(op, &net, s, phase, first_group);
@@ -188,7 +218,9 @@ INLINE bool scan_part_of_group(operation op, const block *b, const cursor *c) {
                 load_state(pending_planes(op, c, level), line, width_of(op), by_rows);
         for (ptrdiff_t i = 0; i < count; i++) {
             ptrdiff_t at = by_rows ? line * count + i : i * lines + line;
-            state s = as_element(op, load_state(b->x, at, width_of(op), by_rows));
+            state s = load_state(b->x, at, width_of(op), by_rows);
+            if (op.segmented)
+                s = with_reset(op, s, is_set(s.part[op.parts]));
             if (i == 0 && b->starts_afresh)
                 s = as_carry(op, s, ~(mask){0});
             s = take_element(op, &net, s, offset % GROUP + i, offset < GROUP);
@@ -209,8 +241,10 @@ INLINE bool scan_variant(operation op, const block *b, const cursor *c) {
 }
 
 INLINE bool scan_local(operation op, const block *b, const cursor *c) {
+    if (b->segmented && op.fuses_floats && b->reads_floats)
+        return scan_whole_groups(reading_floats(with_segments(op, true)), b, c);
     if (b->segmented)
-        return scan_variant(with_segments(op), b, c);
+        return scan_variant(with_segments(op, true), b, c);
     if (op.fuses_floats && b->reads_floats)
         return b->floats ? scan_whole_groups(writing_floats(reading_floats(op)), b, c)
                          : scan_whole_groups(reading_floats(op), b, c);
@@ -240,7 +274,7 @@ INLINE void carry_variant(operation op, const block *given, const cursor *c) {
 
 INLINE void add_carry(operation op, const block *b, const cursor *c) {
     if (b->segmented)
-        carry_variant(with_segments(op), b, c);
+        carry_variant(with_segments(op, true), b, c);
     else if (op.fuses_floats && b->floats)
         carry_variant(writing_floats(op), b, c);
     else

@@ -39,35 +39,59 @@ enum { GROUP_VECTORS = GROUP / LANES, MAX_INTERLEAVED = 8 };
         if (v < (count))
 
 INLINE state last_lane(operation op, state s) {
-    return permute_state(s, (ivec){0} + (LANES - 1), width_of(op));
+    return permute_state(s, (ivec){0} + (LANES - 1), op.parts);
 }
 
-INLINE state join_within_vector(operation op, state s, int level) {
-    int half = 1 << level;
-    ivec left_end = (lane_numbers() & -2 * half) + (half - 1);
-    state joined = join(op, permute_state(s, left_end, width_of(op)), s);
-    EACH_PART (p, width_of(op)) {
-        s.part[p] = blend_by_bit(level, joined.part[p], s.part[p]);
+/* The place in its group of each lane of vector `v`. */
+INLINE uvec phases_of(int v) { return (uvec)lane_numbers() + v % GROUP_VECTORS * LANES; }
+
+/* A group's eight reset flags are one word, so a lane learns of a whole span from one test. */
+INLINE uvec flags_between(uvec first, uvec last) {
+    return (~(uvec){0} << 8 * first) & (~(uvec){0} >> (56 - 8 * last));
+}
+
+INLINE state join_if(operation op, mask where, state earlier, state later) {
+    return choose_state(where, op.combine(earlier, later), later, op.parts);
+}
+
+INLINE state join_halves(operation op, const state row[], int v, int level, uvec flags) {
+    int half = 1 << level, half_vectors = half / LANES;
+    if (half_vectors && !(v & half_vectors))
+        return row[v];
+    state left = half_vectors
+                     ? last_lane(op, row[(v & -half_vectors) - 1])
+                     : permute_state(row[v], (lane_numbers() & -2 * half) + (half - 1), op.parts);
+    if (op.segmented) {
+        /* A lane of a left half compares zero with one, and so never joins. */
+        uvec phases = phases_of(v), is_left = ~phases >> level & 1;
+        uvec span = flags_between(phases & -half, phases) & (is_left - 1);
+        return join_if(op, same_bits(flags & span, is_left), left, row[v]);
     }
-    return s;
+    state joined = op.combine(left, row[v]);
+    EACH_PART (p, half_vectors ? 0 : op.parts) {
+        joined.part[p] = blend_by_bit(level, joined.part[p], row[v].part[p]);
+    }
+    return joined;
 }
 
-/* Takes whole groups of one line, and leaves their local values in `row`. */
-INLINE void take_groups(operation op, state *running, state row[], int vectors, bool first_group) {
+/* Takes whole groups of one line, and leaves their local values in `row`. `flags` has a word for
+ * each group if the operation is segmented. */
+INLINE void take_groups(operation op, state *running, state row[], const uvec flags[], int vectors,
+                        bool first_group) {
     UNROLL
-    for (int level = 0; level < GROUP_LEVELS; level++) {
-        int half = (1 << level) / LANES;
+    for (int level = 0; level < GROUP_LEVELS; level++)
         EACH_VECTOR (v, vectors) {
-            if (!half)
-                row[v] = join_within_vector(op, row[v], level);
-            else if (v & half)
-                row[v] = join(op, last_lane(op, row[(v & -half) - 1]), row[v]);
+            row[v] = join_halves(op, row, v, level, flags[v / GROUP_VECTORS]);
         }
-    }
     EACH_VECTOR (v, vectors) {
         bool joins = v >= GROUP_VECTORS || !first_group;
         /* Joined on its own, the total keeps a shuffle out of the chain from group to group. */
         state total = last_lane(op, row[v]);
+        if (op.segmented) {
+            uvec own = flags[v / GROUP_VECTORS], zero = {0};
+            row[v].part[op.parts] = (vec)~same_bits(own & flags_between(zero, phases_of(v)), zero);
+            total.part[op.parts] = (vec)~same_bits(own, zero);
+        }
         if (joins)
             row[v] = join(op, *running, row[v]);
         if (v % GROUP_VECTORS == GROUP_VECTORS - 1)

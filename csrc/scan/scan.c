@@ -47,8 +47,6 @@ static void reverse_lines(line_set *set) {
     }
 }
 
-static bool is_plain_float(const operand *o) { return o->stored == FORMAT_F32 && !is_lossy(o); }
-
 static scan_setup set_up(scan_job *job) {
     const operand *arrays = job->set.arrays;
     word identity = identity_of(job->kind, job->type);
@@ -73,12 +71,14 @@ static scan_setup set_up(scan_job *job) {
     s.has_gaps = s.finds_nans || arrays[SLOT_MASK].data;
     s.kernels = kernels_for(job->kind, job->type);
     const operand *x = &arrays[SLOT_X], *gate = &arrays[SLOT_GATE];
-    bool fuses = s.kernels->fuses_floats && !s.segmented && !s.has_gaps;
-    s.reads_floats = fuses && is_plain_float(x) && (!gate->data || is_plain_float(gate));
-    s.writes_floats = fuses && is_plain_float(&arrays[SLOT_OUT]);
+    bool fuses = s.kernels->fuses_floats && !s.has_gaps;
+    s.reads_floats = fuses && fits_floats(x) && (!gate->data || fits_floats(gate));
+    s.writes_floats = fuses && !s.segmented && arrays[SLOT_OUT].stored == FORMAT_F32 &&
+                      !is_lossy(&arrays[SLOT_OUT]);
     s.reads_words = x->stored == widest_of(x->stored) && parts_of(x->stored) == 1 && !is_lossy(x) &&
                     !s.has_gaps && !s.kernels->lift;
     s.plan = plan_scan(job);
+    s.writes_through = !s.plan.streaming && !job->exclusive && !is_in_place(&job->set);
     return s;
 }
 

@@ -27,8 +27,8 @@ typedef struct {
     for (int p = 0; p < MAX_PARTS + 1; p++)                                                        \
         if (p < (count))
 
-INLINE operation with_segments(operation op) {
-    op.segmented = true;
+INLINE operation with_segments(operation op, bool segmented) {
+    op.segmented = segmented;
     return op;
 }
 
@@ -89,11 +89,9 @@ INLINE state as_carry(operation op, state s, mask where) {
     return s;
 }
 
-INLINE state as_element(operation op, state loaded) {
-    if (!op.segmented)
-        return loaded;
-    loaded.part[op.parts] = (vec)is_set(loaded.part[op.parts]);
-    return as_carry(op, loaded, has_reset(op, loaded));
+INLINE state with_reset(operation op, state s, mask reset) {
+    s.part[op.parts] = (vec)reset;
+    return as_carry(op, s, reset);
 }
 
 /* `combine`, sealed at resets: a selection, so that nothing leaks across, not even a NaN. */

@@ -40,7 +40,8 @@ static size_t lay_out(worker *w, const scan_setup *s, word *scratch) {
     w->local = take_planes(&a, k->parts + 1, s->plan.keeps_tile ? lines * TILE : size, margin);
     w->y = take_planes(&a, MAX_KEPT, size, margin);
     w->gaps = take_planes(&a, 1, size, 0).data;
-    w->staging = (char *)take_planes(&a, MAX_ITEM_SIZE / sizeof(word), size, 0).data;
+    w->block.resets = w->resets = (char *)take_planes(&a, 1, size / sizeof(word), 0).data;
+    w->staging = (char *)take_planes(&a, 2 * MAX_ITEM_SIZE / sizeof(word), size, 0).data;
     return a.used * sizeof(word);
 }
 
@@ -171,7 +172,7 @@ ptrdiff_t aim_block(worker *w, ptrdiff_t first, ptrdiff_t end) {
     b->floats = NULL;
     b->starts_afresh = b->position == 0 && !w->cursor.has_carry;
     b->continues = first + count < s->length || has(w, SLOT_STATE_OUT);
-    w->is_loaded = false;
+    w->has_elements = w->has_resets = false;
     return first + count;
 }
 

@@ -16,7 +16,8 @@ typedef struct {
     bool finds_nans, has_gaps, indexed, segmented;
     /* Whether the kernels themselves may convert float32 elements, and float32 results. */
     bool reads_floats, writes_floats;
-    bool reads_words; /* x already has the accumulator's form */
+    bool writes_through; /* float32 results need no buffer: `out` is no input, and stays cached */
+    bool reads_words;    /* x already has the accumulator's form */
 } scan_setup;
 
 typedef struct {
@@ -25,10 +26,10 @@ typedef struct {
     cursor cursor;
     bool last_is_stale; /* cursor.last has yet to be worked out from the running values */
     block block;
-    bool is_loaded;  /* block.x holds the block's elements */
-    planes local, y; /* the storage that the block's own point into */
-    word *gaps;      /* flags of the skipped elements */
-    char *staging;
+    bool has_elements, has_resets; /* whether the block's are loaded */
+    planes local, y;               /* the storage that the block's own point into */
+    word *gaps;                    /* flags of the skipped elements */
+    char *resets, *staging;
     unsigned faults;
 } worker;
 
@@ -61,8 +62,9 @@ bool scan_block(worker *w);
 /* Takes the positions [first, end) from elements to results. */
 void scan_range(worker *w, ptrdiff_t first, ptrdiff_t end);
 
-/* Fills block.x, unless that is done. */
+/* Fill the planes of block.x: the elements, and the reset flags. */
 void load_elements(worker *w);
+void load_reset_plane(worker *w);
 
 /* Points block.source at the elements, where they lie if the kernels can read them there. */
 void find_source(worker *w);

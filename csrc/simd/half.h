@@ -31,6 +31,27 @@ INLINE halves pack_halves(float_bits bits) {
 #endif
 }
 
+INLINE floats narrow_pair(vec low, vec high) {
+#if LANES == 8
+    return _mm512_insertf32x8(_mm512_castps256_ps512(_mm512_cvtpd_ps(low)), _mm512_cvtpd_ps(high),
+                              1);
+#elif LANES == 4
+    return _mm256_set_m128(_mm256_cvtpd_ps(high), _mm256_cvtpd_ps(low));
+#elif defined(__SSE2__)
+    return _mm_movelh_ps(_mm_cvtpd_ps(low), _mm_cvtpd_ps(high));
+#else
+    return (floats){(float)low[0], (float)low[1], (float)high[0], (float)high[1]};
+#endif
+}
+
+INLINE bool any_bits(float_ints m) {
+#if LANES == 4
+    return _mm256_movemask_ps((__m256)m);
+#else
+    return any(~same_bits((uvec)m, (uvec){0}));
+#endif
+}
+
 INLINE float_bits choose_bits(float_ints m, float_bits yes, float_bits no) {
     return ((float_bits)m & yes) | (~(float_bits)m & no);
 }
@@ -46,6 +67,8 @@ INLINE floats widen_bfloat16(halves h) { return (floats)(spread_halves(h) << 16)
 INLINE halves round_to_bfloat16(floats f, float_ints *faults) {
     float_bits bits = (float_bits)f;
     float_ints size = (float_ints)bits & FLOAT_MAGNITUDE;
+    if (__builtin_expect(!any_bits(size > 0x7f7f7fff), 1))
+        return pack_halves(shift_rounding(bits, 16));
     *faults |= (size >= 0x7f7f8000) & (size < FLOAT_INFINITY) & FAULT_OVERFLOW;
     return pack_halves(
         choose_bits(size > FLOAT_INFINITY, bits >> 16 | 0x40, shift_rounding(bits, 16)));

@@ -22,6 +22,8 @@
 #define LANES 2
 #endif
 
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "only little-endian CPUs are supported");
+
 typedef double vec __attribute__((vector_size(8 * LANES)));
 typedef int64_t ivec __attribute__((vector_size(8 * LANES)));
 typedef uint64_t uvec __attribute__((vector_size(8 * LANES)));
@@ -51,6 +53,22 @@ INLINE vec load_floats(const char *from) {
     narrow_vec v;
     memcpy(&v, from, sizeof v);
     return __builtin_convertvector(v, vec);
+#endif
+}
+
+INLINE void load_complex64(const char *from, vec *real, vec *imag) {
+#if LANES == 4
+    __m256 parts = _mm256_permutevar8x32_ps(_mm256_loadu_ps((const float *)from),
+                                            _mm256_setr_epi32(0, 2, 4, 6, 1, 3, 5, 7));
+    *real = _mm256_cvtps_pd(_mm256_castps256_ps128(parts));
+    *imag = _mm256_cvtps_pd(_mm256_extractf128_ps(parts, 1));
+#else
+    vec pairs[] = {load_floats(from), load_floats(from + sizeof(narrow_vec))};
+    UNROLL
+    for (int i = 0; i < LANES; i++) {
+        (*real)[i] = pairs[2 * i / LANES][2 * i % LANES];
+        (*imag)[i] = pairs[2 * i / LANES][2 * i % LANES + 1];
+    }
 #endif
 }
 
@@ -161,6 +179,15 @@ INLINE mask opaque(mask m) {
 INLINE mask above(vec a, vec b) { return opaque((mask)(a > b)); }
 INLINE mask at_most(vec a, vec b) { return opaque((mask)(a <= b)); }
 INLINE mask equal(vec a, vec b) { return opaque((mask)(a == b)); }
+INLINE mask same_bits(uvec a, uvec b) {
+#if LANES == 2 && defined(__SSE2__)
+    __m128i halves = _mm_cmpeq_epi32((__m128i)a, (__m128i)b);
+    return (mask)(halves & _mm_shuffle_epi32(halves, 0xb1));
+#else
+    return (mask)(a == b);
+#endif
+}
+
 INLINE mask is_nan(vec v) { return opaque((mask)(v != v)); }
 INLINE vec magnitude(vec v) { return (vec)((ivec)v & INT64_MAX); }
 INLINE mask is_finite(vec v) { return above(splat(INFINITY), magnitude(v)); }

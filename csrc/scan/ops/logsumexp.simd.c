@@ -9,25 +9,18 @@
 #define LEVEL_STEP 256.0
 #define ONE_LEVEL_DOWN 6.616261056709485e-112 /* exp(-LEVEL_STEP) */
 
-INLINE vec level_of(vec peak) {
-    return peak + INTEGER_SHIFTER * LEVEL_STEP - INTEGER_SHIFTER * LEVEL_STEP;
-}
+/* Adding this rounds to a multiple of LEVEL_STEP. */
+#define LEVEL_SHIFTER (INTEGER_SHIFTER * LEVEL_STEP)
 
 /* The clamp matters only for peaks so large, or infinite, that they absorb the rest. */
 INLINE vec above_level(vec peak) {
-    return lesser_of(greater_of(peak - level_of(peak), splat(-LEVEL_STEP)), splat(LEVEL_STEP));
-}
-
-static void lift(planes states, ptrdiff_t count) {
-    for (ptrdiff_t i = 0; i < count; i += LANES) {
-        vec x = load(states.data + i);
-        store(plane(states, 1) + i, (vec)((mask)exponential(above_level(x)) | is_nan(x)));
-    }
+    vec level = peak + LEVEL_SHIFTER - LEVEL_SHIFTER;
+    return lesser_of(greater_of(peak - level, splat(-LEVEL_STEP)), splat(LEVEL_STEP));
 }
 
 INLINE state combine(state a, state b) {
     mask later_peaks = above(b.part[0], a.part[0]);
-    vec apart = magnitude(level_of(a.part[0]) - level_of(b.part[0]));
+    vec apart = magnitude((a.part[0] + LEVEL_SHIFTER) - (b.part[0] + LEVEL_SHIFTER));
     vec factor = (vec)((equal(apart, splat(0)) & bits_of(1.0)) |
                        (equal(apart, splat(LEVEL_STEP)) & bits_of(ONE_LEVEL_DOWN)));
     vec upper = choose(later_peaks, b.part[1], a.part[1]);
@@ -35,15 +28,46 @@ INLINE state combine(state a, state b) {
     return (state){{greater_of(b.part[0], a.part[0]), upper + lower * factor}};
 }
 
-static void emit(planes states, ptrdiff_t count) {
-    for (ptrdiff_t i = 0; i < count; i += LANES) {
-        vec peak = load(states.data + i), sum = load(plane(states, 1) + i);
-        vec own = above_level(peak), excess = logarithm(sum) - own;
-        /* An excess within the error of exp and log is none: a lone element comes back exactly. */
-        mask counts = above(excess, (magnitude(own) + 1.0) * 0x1p-51);
-        vec result = (vec)((mask)choose(counts, peak + excess, peak) | is_nan(sum));
-        store(states.data + i, choose(first_lanes(count - i), result, peak));
+INLINE void lift_vectors(const word *peaks, word *sums, int count) {
+    vec sum[BATCH];
+    EACH_IN_BATCH (v, count) {
+        sum[v] = above_level(load(peaks + v * LANES));
     }
+    exponentials(sum, count);
+    EACH_IN_BATCH (v, count) {
+        store(sums + v * LANES, (vec)((mask)sum[v] | is_nan(load(peaks + v * LANES))));
+    }
+}
+
+INLINE void emit_vectors(word *peaks, const word *sums, int count, mask wanted) {
+    vec logs[BATCH];
+    EACH_IN_BATCH (v, count) {
+        logs[v] = load(sums + v * LANES);
+    }
+    logarithms(logs, count);
+    EACH_IN_BATCH (v, count) {
+        vec peak = load(peaks + v * LANES), own = above_level(peak), excess = logs[v] - own;
+        /* An excess within the error of exp and log is none: a lone element comes back exactly. */
+        mask counts = above(excess, (magnitude(own) + 1.0) * 0x1p-50) & wanted;
+        mask nan = is_nan(load(sums + v * LANES)) & wanted;
+        store(peaks + v * LANES, (vec)((mask)choose(counts, peak + excess, peak) | nan));
+    }
+}
+
+static void lift(planes states, ptrdiff_t count) {
+    ptrdiff_t i = 0;
+    for (; i + BATCH * LANES <= count; i += BATCH * LANES)
+        lift_vectors(states.data + i, plane(states, 1) + i, BATCH);
+    for (; i < count; i += LANES)
+        lift_vectors(states.data + i, plane(states, 1) + i, 1);
+}
+
+static void emit(planes states, ptrdiff_t count) {
+    ptrdiff_t i = 0;
+    for (; i + BATCH * LANES <= count; i += BATCH * LANES)
+        emit_vectors(states.data + i, plane(states, 1) + i, BATCH, ~(mask){0});
+    for (; i < count; i += LANES)
+        emit_vectors(states.data + i, plane(states, 1) + i, 1, first_lanes(count - i));
 }
 
 DEFINE_LIFTED_SCAN(real_logsumexp, lift, emit, 2, 2, .combine = combine);

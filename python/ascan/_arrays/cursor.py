@@ -48,8 +48,9 @@ class Push:
     ) -> tuple[int, Array | None, Array | None]:
         """Sets `after`, and returns the core's `stream` argument, which will fill in its state."""
         before = self.before or Cursor(kind, given, element, section, 0, None, False)
-        if given != before.given:
-            raise ValueError(f"this chunk has type {given}, but the stream has {before.given}")
+        for new, old in ((given, before.given), (element, before.element)):
+            if new != old:
+                raise ValueError(f"this chunk has type {new}, but the stream has {old}")
         if section != before.section:
             raise ValueError(
                 f"this chunk has the cross-section {section}, but the stream has {before.section}"

@@ -57,7 +57,7 @@ def _linrec_operands(
         else (np.full((1,) * len(shape), array, wide), wide)
         for array in (b, a)
     ]
-    return shape, _types.linrec_type(a, b), element, operands
+    return shape, _types.in_native_order((b if b.ndim else a).dtype), element, operands
 
 
 def _result_shape(shape: Shape, axis: int | None, extra: int) -> Shape:
