@@ -122,14 +122,16 @@ def main() -> None:
     for table in arguments.tables:
         print(
             f"\n| {table} | ns/element | fastest peer | {times} peer (target) "
-            f"| {times} copy (target) | {times} fresh copy | on target |\n|---|--:|---|--:|--:|--:|---|"
+            f"| {times} copy (target) | {times} fresh copy | on target |"
         )
+        print("|---|--:|---|--:|--:|--:|---|")
         for work in TABLES[table]:
             if arguments.only in str(work):
                 row = measure(work, arguments.runs)
                 print(
                     f"| {work} | {row.nanoseconds:.2f} | {row.peer} "
-                    f"| {cell(row.over_peer, work.over_peer)} | {cell(row.over_copy, work.over_copy)} "
+                    f"| {cell(row.over_peer, work.over_peer)} "
+                    f"| {cell(row.over_copy, work.over_copy)} "
                     f"| {cell(row.over_fresh_copy)} | {'yes' if row.meets(work) else 'no'} |",
                     flush=True,
                 )

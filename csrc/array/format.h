@@ -71,6 +71,9 @@ typedef struct {
     ptrdiff_t pitch;
 } planes;
 
+/* Kernels may read and write this many words past the end of a plane. */
+enum { PLANE_SLACK = 8 };
+
 INLINE word *plane(planes p, int part) { return p.data + part * p.pitch; }
 INLINE planes planes_from(planes p, int part) { return (planes){plane(p, part), p.pitch}; }
 INLINE planes planes_at(planes p, ptrdiff_t index) { return (planes){p.data + index, p.pitch}; }

@@ -3,13 +3,19 @@
 /* A bundle of fewer elements than this costs more to set up than to gather from afar. */
 enum { SMALL_BUNDLE = 128 };
 
+/* Bundles of columns are multiples of this, to fill vectors and cache lines. */
+enum { COLUMN_MULTIPLE = 16 };
+
+/* Threads with narrower bundles would share cache lines and pages. */
+enum { MIN_SHARED_LINES = 64 };
+
 void simplify_lines(line_set *set) {
     space_sort(&set->across);
     space_merge(&set->across);
     space_merge(&set->along);
 }
 
-bundling choose_bundling(const line_set *set, block_limits limits) {
+static bundling choose_bundling(const line_set *set, block_limits limits) {
     const space *across = &set->across;
     ptrdiff_t length = space_size(&set->along);
     int chosen = across->rank - 1;
@@ -33,6 +39,21 @@ bundling choose_bundling(const line_set *set, block_limits limits) {
         b.lines = smaller(round_up(even_share, COLUMN_MULTIPLE), neighbours->size);
     }
     return b;
+}
+
+bundling balance_bundling(const line_set *set, block_limits limits, int team) {
+    for (;;) {
+        bundling b = choose_bundling(set, limits);
+        limits.max_lines = smaller(limits.max_lines, b.lines) - COLUMN_MULTIPLE;
+        if (limits.max_lines < MIN_SHARED_LINES || idle_share(count_bundles(set, &b), team) < 0.05)
+            return b;
+    }
+}
+
+ptrdiff_t block_count(const bundling *b, block_limits limits, ptrdiff_t length) {
+    return length * b->lines <= limits.size
+               ? length
+               : smaller(length, larger(8, limits.size / b->lines & -8));
 }
 
 ptrdiff_t count_bundles(const line_set *set, const bundling *b) {

@@ -20,9 +20,6 @@ typedef struct {
     ptrdiff_t lines; /* in a full bundle */
 } bundling;
 
-/* Bundles of columns are multiples of this, to fill vectors and cache lines. */
-enum { COLUMN_MULTIPLE = 16 };
-
 /* How a kernel likes its blocks. */
 typedef struct {
     ptrdiff_t size;      /* in elements */
@@ -33,8 +30,16 @@ typedef struct {
 /* Sorts and merges `across`, and merges `along`. */
 void simplify_lines(line_set *set);
 
-/* A function of the shape and the strides alone. */
-bundling choose_bundling(const line_set *set, block_limits limits);
+/* The share of a team's time that is lost if it takes equal pieces whole. */
+INLINE double idle_share(ptrdiff_t pieces, int team) {
+    return team == 1 ? 0 : 1 - (double)pieces / round_up(pieces, team);
+}
+
+/* Chooses bundles that `team` can share evenly. Only their size depends on the team. */
+bundling balance_bundling(const line_set *set, block_limits limits, int team);
+
+/* The positions in a block: whole lines if they fit, or else a multiple of eight. */
+ptrdiff_t block_count(const bundling *b, block_limits limits, ptrdiff_t length);
 
 ptrdiff_t count_bundles(const line_set *set, const bundling *b);
 

@@ -30,6 +30,11 @@ INLINE bool is_lossy(const operand *o) {
     return o->cast != o->stored && o->cast != widest_of(o->stored);
 }
 
+/* Whether an input's items already are its accumulator's words. */
+INLINE bool is_wide(const operand *o) {
+    return o->stored == widest_of(o->stored) && parts_of(o->stored) == 1 && !is_lossy(o);
+}
+
 /* Whether an input can be read as float32 with no loss. */
 INLINE bool fits_floats(const operand *o) {
     return (o->stored == FORMAT_F32 || is_half(o->stored)) && !is_lossy(o);

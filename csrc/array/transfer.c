@@ -46,12 +46,13 @@ source source_in_place(const view *v, const window *w, ptrdiff_t multiple) {
     return (source){r.data, r.count == 1 ? items * size_of(v->array.stored) : r.stride};
 }
 
-prefetcher prefetcher_for(const view *v, const window *w, ptrdiff_t shift) {
+prefetcher prefetcher_for_next(const view *v, const window *w, ptrdiff_t positions) {
     ptrdiff_t step = v->along->dims[0].stride[v->slot];
     uintptr_t start = (uintptr_t)v->array.data;
     if (v->along->rank > 1)
         return (prefetcher){0};
-    start += w->first * step + shift;
+    start += w->count == v->along->dims[0].size ? w->lines * v->line_stride
+                                                : (w->first + positions) * step;
     ptrdiff_t items = w->by_rows ? w->count : w->lines, item = w->by_rows ? step : v->line_stride;
     ptrdiff_t run_stride = w->by_rows ? v->line_stride : step;
     if (labs(run_stride) == items * labs(item) || items == window_size(w)) {
@@ -209,6 +210,17 @@ void read_floats(const view *v, const window *w, char *to, char *staging) {
     for (ptrdiff_t i = 0; i < r.count; i++)
         isa->convert->widen_halves(to + i * r.items * sizeof(float), r.data + i * r.stride, r.items,
                                    stored);
+}
+
+source float_source(const view *v, const window *w, ptrdiff_t multiple, char *buffer,
+                    char *staging) {
+    source in_place = v->array.stored == FORMAT_F32 ? source_in_place(v, w, multiple) : (source){0};
+    if (in_place.data)
+        return in_place;
+    read_floats(v, w, buffer, staging);
+    /* Garbage in the lanes past the end could overflow, and have the block done again. */
+    memset(buffer + window_size(w) * sizeof(float), 0, PLANE_SLACK * sizeof(float));
+    return dense_source(w, buffer, sizeof(float));
 }
 
 static unsigned round_values(planes values, ptrdiff_t count, format to, char *staging) {

@@ -33,8 +33,18 @@ typedef struct {
     ptrdiff_t line_stride;
 } view;
 
-/* A prefetcher for the window as it would lie `shift` bytes further on. */
-prefetcher prefetcher_for(const view *v, const window *w, ptrdiff_t shift);
+INLINE source dense_source(const window *w, const void *data, int size) {
+    return (source){data, run_items(w) * size};
+}
+
+/* A prefetcher for the window `positions` further on or, if it holds whole lines, the next lines.
+ */
+prefetcher prefetcher_for_next(const view *v, const window *w, ptrdiff_t positions);
+
+/* A smaller input is likely in the cache already. */
+INLINE bool is_worth_prefetching(ptrdiff_t elements, const operand *input) {
+    return elements >= (1 << 20) / size_of(input->stored);
+}
 
 /* In all of these, `staging` has room for twice the window's items. */
 
@@ -51,6 +61,10 @@ void read_window(const view *v, const window *w, planes to, char *staging);
 
 /* Reads float32 or halves as dense float32. */
 void read_floats(const view *v, const window *w, char *to, char *staging);
+
+/* Float32 or halves as float32: in place if `source_in_place` allows, or else in `buffer`. */
+source float_source(const view *v, const window *w, ptrdiff_t multiple, char *buffer,
+                    char *staging);
 
 /* Casts widened values as `astype` would. Returns the faults. */
 unsigned cast_values(planes values, ptrdiff_t count, format from, format to, char *staging);

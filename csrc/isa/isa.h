@@ -2,6 +2,8 @@
 #pragma once
 
 #include "array/convert.h"
+#include "broadcast/kernels.h"
+#include "reduce/kernels.h"
 #include "scan/kernels.h"
 
 /* The name of a table in the instruction set being compiled: PER_ISA(sum) is sum_avx2. */
@@ -16,6 +18,8 @@ typedef struct {
     const plane_kernels *plane;
     /* By scan, then by domain. NULL where a scan does not take a domain. */
     const scan_kernels *const *scan[SCANS];
+    const fold_kernels *const *fold[SCANS];
+    binary_kernel *const (*binary)[BINARIES];
 } kernel_table;
 
 /* The table in use. */

@@ -9,11 +9,16 @@ extern const scan_family PER_ISA(sum), PER_ISA(narrow_sum), PER_ISA(product), PE
     PER_ISA(min), PER_ISA(fmax), PER_ISA(fmin), PER_ISA(argmax), PER_ISA(argmin),
     PER_ISA(logsumexp), PER_ISA(linrec);
 
+extern const fold_family PER_ISA(sum_fold), PER_ISA(product_fold);
+extern binary_kernels PER_ISA(binary);
+
 const kernel_table PER_ISA(kernels) = {
     .lanes = LANES,
     .convert = &PER_ISA(convert),
     .move = &PER_ISA(move),
     .plane = &PER_ISA(plane),
+    .binary = PER_ISA(binary),
+    .fold = {[SCAN_SUM] = PER_ISA(sum_fold), [SCAN_PRODUCT] = PER_ISA(product_fold)},
     .scan =
         {
             [SCAN_SUM] = PER_ISA(sum),

@@ -33,18 +33,32 @@ bool parse_format(PyObject *dtype, format *f) {
     return found >= 0 || refuse("a type that has no kernels");
 }
 
-PyObject *new_like(PyObject *object, PyObject *dtype) {
-    if (!PyArray_Check(object) || !PyArray_DescrCheck(dtype)) {
-        refuse("something other than an array and a type");
-        return NULL;
+/* Whether `model` has a stride to go by in every dimension of `shape` that needs one. */
+static bool sets_order(PyArrayObject *model, int rank, const npy_intp *shape) {
+    if (PyArray_IS_C_CONTIGUOUS(model) || PyArray_NDIM(model) != rank)
+        return false;
+    for (int d = 0; d < rank; d++)
+        if (shape[d] > 1 && PyArray_DIM(model, d) > 1 && PyArray_STRIDE(model, d) == 0)
+            return false;
+    return true;
+}
+
+PyObject *new_like(PyArrayObject *model, int rank, const npy_intp *shape, PyObject *dtype) {
+    npy_intp strides[MAX_RANK];
+    bool ordered = sets_order(model, rank, shape);
+    if (ordered) {
+        npy_stride_sort_item order[MAX_RANK];
+        PyArray_CreateSortedStridePerm(rank, PyArray_STRIDES(model), order);
+        size_t stride = PyDataType_ELSIZE((PyArray_Descr *)dtype);
+        for (int d = rank - 1; d >= 0; stride *= shape[order[d--].perm])
+            strides[order[d].perm] = stride;
     }
-    PyArrayObject *array = (PyArrayObject *)object;
-    /* A repeated dimension says nothing about the order, but would sort as the innermost. */
-    NPY_ORDER order = NPY_KEEPORDER;
-    for (int d = 0; d < PyArray_NDIM(array); d++)
-        if (PyArray_STRIDE(array, d) == 0 && PyArray_DIM(array, d) > 1)
-            order = NPY_CORDER;
-    return PyArray_NewLikeArray(array, order, (PyArray_Descr *)Py_NewRef(dtype), 0);
+    PyObject *array = PyArray_NewFromDescr(&PyArray_Type, (PyArray_Descr *)Py_NewRef(dtype), rank,
+                                           shape, ordered ? strides : NULL, NULL, 0, NULL);
+    /* That is how NumPy says that the size overflows. */
+    if (!array && PyErr_ExceptionMatches(PyExc_ValueError))
+        PyErr_SetString(PyExc_MemoryError, "the result is too large for any memory");
+    return array;
 }
 
 bool is_plain_out(PyObject *object, PyObject *dtype, int rank, const npy_intp *shape) {
@@ -76,8 +90,9 @@ bool attach(line_set *set, uint64_t along, slot s, PyObject *object, PyObject *c
     if (object == Py_None)
         return true;
     PyArrayObject *array = (PyArrayObject *)object;
-    if (!PyArray_Check(object) || PyArray_NDIM(array) != set->along.rank + set->across.rank)
-        return refuse("something other than an array of the right rank");
+    int rank = set->along.rank + set->across.rank;
+    if (!PyArray_Check(object) || PyArray_NDIM(array) > rank)
+        return refuse("something other than an array that fits the rank");
     if ((s == SLOT_OUT || s == SLOT_STATE_OUT) && !PyArray_ISWRITEABLE(array))
         return refuse("a read-only result");
 
@@ -89,12 +104,12 @@ bool attach(line_set *set, uint64_t along, slot s, PyObject *object, PyObject *c
     o->data = PyArray_BYTES(array);
 
     dimension *next[] = {set->across.dims, set->along.dims};
-    for (int d = 0; d < PyArray_NDIM(array); d++) {
+    for (int d = 0, own = PyArray_NDIM(array) - rank; d < rank; d++, own++) {
         dimension *dim = next[along >> d & 1]++;
-        npy_intp size = PyArray_DIM(array, d);
+        npy_intp size = own < 0 ? 1 : PyArray_DIM(array, own);
         if (size != 1 && size != dim->size)
             return refuse("shapes that do not broadcast");
-        dim->stride[s] = size == 1 ? 0 : PyArray_STRIDE(array, d);
+        dim->stride[s] = size == 1 ? 0 : PyArray_STRIDE(array, own);
     }
     return true;
 }

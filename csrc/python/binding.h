@@ -27,14 +27,16 @@ extern PyTypeObject *bfloat16_type;
 bool refuse(const char *reason);
 bool parse_format(PyObject *dtype, format *f);
 
-/* A new array of the same shape and memory order. */
-PyObject *new_like(PyObject *array, PyObject *dtype);
+/* A new array in the memory order of `model`. */
+PyObject *new_like(PyArrayObject *model, int rank, const npy_intp *shape, PyObject *dtype);
+
+#define ALL_AXES UINT64_MAX
 
 /* Starts a set of the given shape, with no arrays. Bit d of `along` puts dimension d in the line.
  */
 void shape_lines(line_set *set, int rank, const npy_intp *shape, uint64_t along);
 
-/* Adds an array that has the set's rank and broadcasts to it. None adds nothing. A `cast` of None
+/* Adds an array that broadcasts to the set. None adds nothing. A `cast` of None
  * is the array's own type. */
 bool attach(line_set *set, uint64_t along, slot s, PyObject *array, PyObject *cast);
 
@@ -57,3 +59,7 @@ PyObject *py_route_scans(PyObject *module, PyObject *args);
 PyObject *py_scan_plain(PyObject *module, PyObject *const *args, Py_ssize_t count);
 PyObject *py_plan_scan(PyObject *module, PyObject *args);
 PyObject *py_state_planes(PyObject *module, PyObject *args);
+PyObject *py_reduce(PyObject *module, PyObject *args);
+PyObject *py_binary(PyObject *module, PyObject *const *args, Py_ssize_t count);
+
+extern const char *const binary_names[];

@@ -56,8 +56,13 @@ static PyObject *py_set_eager(PyObject *Py_UNUSED(module), PyObject *flag) {
 }
 
 static PyObject *py_new_like(PyObject *Py_UNUSED(module), PyObject *args) {
-    PyObject *array, *dtype;
-    return PyArg_ParseTuple(args, "OO", &array, &dtype) ? new_like(array, dtype) : NULL;
+    PyArrayObject *model;
+    PyObject *dtype, *sizes;
+    npy_intp shape[MAX_RANK];
+    if (!PyArg_ParseTuple(args, "O!OO!", &PyArray_Type, &model, &sizes, &PyArrayDescr_Type, &dtype))
+        return NULL;
+    int rank = PyArray_IntpFromSequence(sizes, shape, MAX_RANK);
+    return rank < 0 ? NULL : new_like(model, smaller(rank, MAX_RANK), shape, dtype);
 }
 
 #define FASTCALL(function) (PyCFunction)(void (*)(void))(function), METH_FASTCALL
@@ -68,6 +73,8 @@ static PyMethodDef methods[] = {
     {"route_scans", py_route_scans, METH_VARARGS, NULL},
     {"plan_scan", py_plan_scan, METH_VARARGS, NULL},
     {"state_planes", py_state_planes, METH_VARARGS, NULL},
+    {"reduce", py_reduce, METH_VARARGS, NULL},
+    {"binary", FASTCALL(py_binary), NULL},
     {"new_like", py_new_like, METH_VARARGS, NULL},
     {"isas", py_isas, METH_NOARGS, NULL},
     {"get_isa", py_get_isa, METH_NOARGS, NULL},
@@ -111,6 +118,7 @@ PyMODINIT_FUNC PyInit__core(void) {
     parallel_init();
     PyObject *module = PyModule_Create(&definition);
     if (module && add_numbering(module, "SCANS", scan_names, SCANS) &&
+        add_numbering(module, "BINARIES", binary_names, BINARIES) &&
         PyModule_AddIntConstant(module, "MAX_THREADS", MAX_THREADS) == 0 &&
         PyModule_AddObjectRef(module, "OPENMP", has_openmp() ? Py_True : Py_False) == 0)
         return module;

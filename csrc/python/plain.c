@@ -55,7 +55,7 @@ static PyObject *scan_array(PyObject *const *args, PyArrayObject *x, int axis) {
     if (out != Py_None &&
         !(is_plain_out(out, result, PyArray_NDIM(x), PyArray_DIMS(x)) && is_apart_or_same(out, x)))
         return NULL;
-    out = out == Py_None ? new_like((PyObject *)x, result) : Py_NewRef(out);
+    out = out == Py_None ? new_like(x, PyArray_NDIM(x), PyArray_DIMS(x), result) : Py_NewRef(out);
 
     scan_job job;
     uint64_t along = UINT64_C(1) << axis;

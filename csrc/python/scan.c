@@ -34,7 +34,7 @@ bool begin_scan(scan_job *job, uint64_t along, PyObject *kind, PyObject *dtype, 
 
 /* An axis of None means all of them. */
 static uint64_t axis_bits(PyObject *axis) {
-    return axis == Py_None ? UINT64_MAX : UINT64_C(1) << (PyLong_AsLong(axis) & (MAX_RANK - 1));
+    return axis == Py_None ? ALL_AXES : UINT64_C(1) << (PyLong_AsLong(axis) & (MAX_RANK - 1));
 }
 
 bool perform_scan(scan_job *job) {

@@ -13,9 +13,6 @@
 
 enum { GROUP_LEVELS = 3, GROUP = 1 << GROUP_LEVELS, TILE = 8192, MAX_PARTS = 4, MAX_KEPT = 2 };
 
-/* Kernels may read and write this many words past the end of a plane. */
-enum { PLANE_SLACK = 8 };
-
 typedef enum {
     SCAN_SUM,
     SCAN_NARROW_SUM, /* of elements too narrow to overflow the accumulator */

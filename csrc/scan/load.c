@@ -103,13 +103,10 @@ void load_elements(worker *w) {
 static prefetcher look_ahead(const worker *w, slot input) {
     const scan_setup *s = w->setup;
     const window *win = &w->block.window;
-    const view *v = &w->views[input];
     if (!s->plan.prefetches)
         return (prefetcher){0};
-    if (win->count == s->length)
-        return prefetcher_for(v, win, win->lines * v->line_stride);
-    ptrdiff_t positions = s->plan.chained ? s->plan.team * TILE : win->count;
-    return prefetcher_for(v, win, positions * v->along->dims[0].stride[input]);
+    return prefetcher_for_next(&w->views[input], win,
+                               s->plan.chained ? s->plan.team * TILE : win->count);
 }
 
 static void load_resets(worker *w) {
@@ -141,32 +138,19 @@ void load_reset_plane(worker *w) {
                         window_size(&w->block.window), FORMAT_BOOL);
 }
 
-static source dense_source(const window *win, const void *data, int size) {
-    return (source){data, run_items(win) * size};
-}
+/* Kernels read whole groups of a row and whole vectors of columns. */
+static ptrdiff_t reading_unit(const window *win) { return win->by_rows ? GROUP : isa->lanes; }
 
-/* Kernels read whole groups of a row and whole vectors of columns, which must not leave the array.
- */
-static source find_in_place(const worker *w, slot input) {
+static source gate_source(worker *w) {
     const window *win = &w->block.window;
-    source in_place = source_in_place(&w->views[input], win, win->by_rows ? GROUP : isa->lanes);
-    /* Rows a few pages apart share a set of the cache, which has room for one input's group. */
-    bool crowded = input == SLOT_GATE && !win->by_rows &&
-                   in_place.run_stride % CACHE_SET_SPAN == 0 && in_place.run_stride;
-    return crowded ? (source){0} : in_place;
-}
-
-/* Halves, and float32 that cannot be read in place, go to the front of their plane. */
-static source float_source(worker *w, slot input, int part) {
-    const window *win = &w->block.window;
-    source in_place =
-        w->views[input].array.stored == FORMAT_F32 ? find_in_place(w, input) : (source){0};
-    if (in_place.data)
-        return in_place;
-    char *buffer = (char *)plane(w->block.x, part);
-    read_floats(&w->views[input], win, buffer, w->staging);
-    /* The lanes past the end must not overflow, or the block would be done again. */
-    memset(buffer + window_size(win) * sizeof(float), 0, PLANE_SLACK * sizeof(float));
+    const view *gates = &w->views[SLOT_GATE];
+    char *buffer = (char *)plane(w->block.x, 1);
+    source found = float_source(gates, win, reading_unit(win), buffer, w->staging);
+    /* Rows whole pages apart share one set of the cache, which has room for only x's. */
+    if (win->by_rows || found.data == buffer || !found.run_stride ||
+        found.run_stride % CACHE_SET_SPAN)
+        return found;
+    gather(gates, win, buffer);
     return dense_source(win, buffer, sizeof(float));
 }
 
@@ -187,14 +171,17 @@ void find_source(worker *w) {
     if (s->segmented)
         load_resets(w);
     if (b->reads_floats) {
-        b->source[0] = float_source(w, SLOT_X, 0);
+        b->source[0] = float_source(&w->views[SLOT_X], &b->window, reading_unit(&b->window),
+                                    (char *)b->x.data, w->staging);
         if (has_gates)
-            b->source[1] = float_source(w, SLOT_GATE, 1);
+            b->source[1] = gate_source(w);
         return;
     }
     for (int p = 0; p < s->kernels->parts; p++)
         b->source[p] = dense_source(&b->window, plane(b->x, p), sizeof(word));
-    source in_place = s->reads_words ? find_in_place(w, SLOT_X) : (source){0};
+    source in_place = s->reads_words
+                          ? source_in_place(&w->views[SLOT_X], &b->window, reading_unit(&b->window))
+                          : (source){0};
     if (in_place.data) {
         b->source[0] = in_place;
         load_companions(w);

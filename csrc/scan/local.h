@@ -15,17 +15,6 @@ INLINE void prefetch_groups(operation op, block *b, int groups) {
     }
 }
 
-/* A run is one line of a block of rows, or one position of a block of columns. */
-INLINE state take_from_source(operation op, const block *b, ptrdiff_t run, ptrdiff_t item) {
-    state s = {0};
-    EACH_PART (p, op.parts) {
-        const char *from = b->source[p].data + run * b->source[p].run_stride;
-        s.part[p] = op.reads_floats ? load_floats(from + item * sizeof(float))
-                                    : load_bytes(from + item * sizeof(word));
-    }
-    return s;
-}
-
 INLINE void store_result(operation op, const block *b, ptrdiff_t at, state result) {
     if (op.writes_floats)
         store_floats(b->floats + at, result.part[0]);
@@ -67,7 +56,7 @@ INLINE mask scan_groups(operation op, block *b, lane_cursor *c, ptrdiff_t line, 
     uint64_t any_flags = 0;
     mask changes = {0};
     EACH_VECTOR (v, vectors) {
-        row[v] = take_from_source(op, b, line, position + v * LANES);
+        row[v] = read_source(op, b->source, line, position + v * LANES);
         if (op.segmented) {
             uint64_t eight;
             memcpy(&eight, b->resets + at + v / GROUP_VECTORS * GROUP, sizeof eight);
@@ -155,7 +144,7 @@ INLINE mask scan_column_group(operation op, block *b, lane_cursor *c, ptrdiff_t 
     for (int phase = 0; phase < GROUP; phase++) {
         if (phase == count)
             break;
-        state s = take_from_source(op, b, position + phase, line);
+        state s = read_source(op, b->source, position + phase, line);
         if (op.segmented)
             s = with_reset(
                 op, s,

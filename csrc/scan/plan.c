@@ -6,19 +6,12 @@ enum {
     BLOCK_WORDS = 2048, /* in the planes of x together, so that a block stays in the L1 cache */
     MAX_LINES = 1008,   /* the rows of a buffer must not be a whole CACHE_SET_SPAN apart */
     MIN_ROW = 3,
-    MIN_SHARED_LINES = 64, /* threads with narrower strips would share cache lines and pages */
     MAX_KEPT_PLANES = 4,
-    PREFETCH_BYTES = 1 << 20, /* a smaller input is likely in the cache already */
 };
 
 static ptrdiff_t work_of(const scan_job *job, const scan_kernels *kernels, ptrdiff_t elements) {
     int cost = kernels->lift ? 8 : kernels->parts;
     return smaller(elements, PTRDIFF_MAX / 16) * (cost + (job->type != FORMAT_F32 && cost == 1));
-}
-
-/* The share of a team's time that is lost if it takes equal pieces whole. */
-static double idle_share(ptrdiff_t pieces, int team) {
-    return team == 1 ? 0 : 1 - (double)pieces / round_up(pieces, team);
 }
 
 scan_plan plan_scan(const scan_job *job) {
@@ -28,28 +21,20 @@ scan_plan plan_scan(const scan_job *job) {
     block_limits limits = {BLOCK_WORDS / kernels->parts, MIN_ROW, MAX_LINES};
 
     scan_plan plan = {.team = team_for(work_of(job, kernels, elements))};
-    for (;;) {
-        plan.bundling = choose_bundling(set, limits);
-        plan.bundles = count_bundles(set, &plan.bundling);
-        limits.max_lines = smaller(limits.max_lines, plan.bundling.lines) - COLUMN_MULTIPLE;
-        if (idle_share(plan.bundles, plan.team) < 0.05 || limits.max_lines < MIN_SHARED_LINES)
-            break;
-    }
-    ptrdiff_t lines = plan.bundling.lines;
-    plan.count = smaller(length, larger(GROUP, limits.size / lines & -GROUP));
-    if (length * lines <= limits.size)
-        plan.count = length;
+    plan.bundling = balance_bundling(set, limits, plan.team);
+    plan.bundles = count_bundles(set, &plan.bundling);
+    plan.count = block_count(&plan.bundling, limits, length);
 
     if (plan.team > 1) {
         /* Chaining costs about a quarter more work, so it must save more idle time than that. */
         plan.chained = idle_share(plan.bundles, plan.team) > 0.2 && length > TILE;
         plan.team = plan.chained ? team_that_can_wait(plan.team) : smaller(plan.team, plan.bundles);
         plan.chained &= plan.team > 1;
-        plan.keeps_tile = plan.chained && lines * kernels->parts <= MAX_KEPT_PLANES;
+        plan.keeps_tile = plan.chained && plan.bundling.lines * kernels->parts <= MAX_KEPT_PLANES;
     }
 
     const operand *out = &set->arrays[SLOT_OUT];
-    plan.prefetches = elements * size_of(set->arrays[SLOT_X].stored) >= PREFETCH_BYTES;
+    plan.prefetches = is_worth_prefetching(elements, &set->arrays[SLOT_X]);
     plan.streaming = outgrows_cache(elements * size_of(out->stored)) && !is_in_place(set);
     return plan;
 }

@@ -75,8 +75,7 @@ static scan_setup set_up(scan_job *job) {
     s.reads_floats = fuses && fits_floats(x) && (!gate->data || fits_floats(gate));
     s.writes_floats = fuses && !s.segmented && arrays[SLOT_OUT].stored == FORMAT_F32 &&
                       !is_lossy(&arrays[SLOT_OUT]);
-    s.reads_words = x->stored == widest_of(x->stored) && parts_of(x->stored) == 1 && !is_lossy(x) &&
-                    !s.has_gaps && !s.kernels->lift;
+    s.reads_words = is_wide(x) && !s.has_gaps && !s.kernels->lift;
     s.plan = plan_scan(job);
     s.writes_through = !s.plan.streaming && !job->exclusive && !is_in_place(&job->set);
     return s;

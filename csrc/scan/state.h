@@ -62,6 +62,16 @@ INLINE void store_state(planes to, ptrdiff_t at, int parts, bool single, state s
     }
 }
 
+INLINE state read_source(operation op, const source parts[], ptrdiff_t run, ptrdiff_t item) {
+    state s = {0};
+    EACH_PART (p, op.parts) {
+        const char *from = parts[p].data + run * parts[p].run_stride;
+        s.part[p] = op.reads_floats ? load_floats(from + item * sizeof(float))
+                                    : load_bytes(from + item * sizeof(word));
+    }
+    return s;
+}
+
 INLINE state choose_state(mask m, state yes, state no, int parts) {
     EACH_PART (p, parts) {
         no.part[p] = choose(m, yes.part[p], no.part[p]);

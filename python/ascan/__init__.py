@@ -2,6 +2,8 @@
 
 from ml_dtypes import bfloat16
 
+from ._arithmetic import add, divide, multiply, subtract
+from ._reductions import prod, sum
 from ._runtime import get_num_threads, info, set_num_threads
 from ._scans import cumargmax, cumargmin, cummax, cummin, cumprod, cumsum, linrec, logcumsumexp
 from ._stream import Stream
@@ -10,6 +12,7 @@ from ._version import __version__
 __all__ = [
     "Stream",
     "__version__",
+    "add",
     "bfloat16",
     "cumargmax",
     "cumargmin",
@@ -17,9 +20,14 @@ __all__ = [
     "cummin",
     "cumprod",
     "cumsum",
+    "divide",
     "get_num_threads",
     "info",
     "linrec",
     "logcumsumexp",
+    "multiply",
+    "prod",
     "set_num_threads",
+    "subtract",
+    "sum",
 ]

@@ -3,12 +3,12 @@
 Functions that take `Any` need only `shape`, `ndim` and `reshape`, so lazy arrays pass too.
 """
 
+import itertools
 import math
 import operator
 from typing import Any
 
 import numpy as np
-from numpy.lib.array_utils import normalize_axis_index
 
 from ._request import Scan
 from ._types import INTP, WIDE, Array, DType, casts_within_kind, has_kernels, is_integer
@@ -47,7 +47,20 @@ def check_axis(axis: Any, ndim: int) -> int:
     index = as_index(axis, "axis")
     if not -ndim <= index < ndim:
         raise np.exceptions.AxisError(index, ndim)
-    return normalize_axis_index(index, ndim)
+    return index % ndim
+
+
+def check_axes(axis: Any, ndim: int) -> tuple[int, ...]:
+    """A reduction's axes, counted from 0 and in order."""
+    if axis is None:
+        return tuple(range(ndim))
+    if not isinstance(axis, tuple):
+        # NumPy lets a lone 0 or -1 stand for the axis that a 0-d array lacks.
+        return (check_axis(axis, ndim),) if ndim or as_index(axis, "axis") not in (0, -1) else ()
+    axes = sorted(check_axis(one, ndim) for one in axis)
+    if len(set(axes)) < len(axes):
+        raise ValueError(f"axis names an axis twice: {axis}")
+    return tuple(axes)
 
 
 def scan_axis(request: Scan, ndim: int) -> int | None:
@@ -81,6 +94,15 @@ def broadcasts_to(shape: Shape, target: Shape) -> bool:
     return len(shape) <= len(target) and all(size in (1, full) for size, full in pairs)
 
 
+def broadcast_operands(a: Shape, b: Shape) -> Shape:
+    """np.broadcast_shapes stops at 32 dimensions."""
+    pairs = itertools.zip_longest(reversed(a), reversed(b), fillvalue=1)
+    shape = tuple(n if m == 1 else m for m, n in pairs)[::-1]
+    if not broadcasts_to(b, shape):
+        raise ValueError(f"a and b do not broadcast together: their shapes are {a} and {b}")
+    return shape
+
+
 def linrec_shape(a: Shape, b: Shape) -> Shape:
     if a and b and len(a) != len(b):
         name = "a" if len(a) < len(b) else "b"
@@ -88,12 +110,7 @@ def linrec_shape(a: Shape, b: Shape) -> Shape:
             f"a and b must each be a scalar or have the result's rank, but have shapes {a} and "
             f"{b}; say which axis {name} runs along, as in {name}[:, None] or {name}[None, :]"
         )
-    if not (a and b):
-        return a or b or (1,)
-    shape = tuple(n if m == 1 else m for m, n in zip(a, b, strict=True))
-    if not broadcasts_to(b, shape):
-        raise ValueError(f"a and b do not broadcast together: their shapes are {a} and {b}")
-    return shape
+    return broadcast_operands(a, b) or (1,)
 
 
 def align_reset(reset: Any, shape: Shape, axis: int | None) -> Any:

@@ -22,3 +22,20 @@ class Scan(NamedTuple):
     nan: str = "propagate"
     mask: Any = None  # bool, of x's rank: elements to skip
     push: "Push | None" = None  # set by a Stream
+
+
+class Reduce(NamedTuple):
+    function: str
+    x: Any
+    axis: Any = None
+    dtype: Any = None
+    out: Any = None
+    keepdims: bool = False
+
+
+class Binary(NamedTuple):
+    function: str
+    a: Any
+    b: Any
+    out: Any = None
+    dtype: Any = None

@@ -43,6 +43,12 @@ def has_kernels(dtype: DType, argument: str) -> bool:
     raise TypeError(f"{argument} has type {dtype}, which ascan does not support")
 
 
+def all_have_kernels(**dtypes: DType | None) -> bool:
+    """`has_kernels` of each argument that has a type. Any TypeError comes before a False."""
+    answers = [has_kernels(dtype, name) for name, dtype in dtypes.items() if dtype is not None]
+    return all(answers)
+
+
 def parse_dtype(dtype: DTypeLike | None) -> DType | None:
     try:
         return None if dtype is None else in_native_order(np.dtype(dtype))

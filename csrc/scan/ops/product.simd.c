@@ -1,3 +1,4 @@
+#include "reduce/fold.h"
 #include "scan/define.h"
 
 /* Each value inside a group is the quotient of two local values, and each result the product of
@@ -22,3 +23,10 @@ DEFINE_SCAN(complex_product, 2, 2, .combine = multiply_complex, .tame = complex_
 
 const scan_family PER_ISA(product) = {&integer_product, &integer_product, &real_product,
                                       &complex_product};
+
+DEFINE_FOLD(integer_product, 1, false);
+DEFINE_FOLD(real_product, 1, true);
+DEFINE_FOLD(complex_product, 2, true);
+
+const fold_family PER_ISA(product_fold) = {&integer_product_folds, &integer_product_folds,
+                                           &real_product_folds, &complex_product_folds};

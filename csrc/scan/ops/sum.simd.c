@@ -1,3 +1,4 @@
+#include "reduce/fold.h"
 #include "scan/define.h"
 
 /* Two such numbers have a finite sum. An overflow inside a group is not lost on the way out. */
@@ -27,3 +28,10 @@ DEFINE_SCAN(complex_sum, 2, 2, .combine = add_complex, .tame = complex_is_tame);
 const scan_family PER_ISA(sum) = {&integer_sum, &integer_sum, &real_sum, &complex_sum};
 const scan_family PER_ISA(narrow_sum) = {[REAL] = &narrow_real_sum,
                                          [COMPLEX] = &narrow_complex_sum};
+
+DEFINE_FOLD(integer_sum, 1, false);
+DEFINE_FOLD(narrow_real_sum, 1, false);
+DEFINE_FOLD(complex_sum, 2, false);
+
+const fold_family PER_ISA(sum_fold) = {&integer_sum_folds, &integer_sum_folds,
+                                       &narrow_real_sum_folds, &complex_sum_folds};

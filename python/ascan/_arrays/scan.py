@@ -28,8 +28,7 @@ def scan(request: Scan) -> Any:
     x = _checks.as_array(request.x, "x")
     if not x.ndim:
         x = x.reshape(1)
-    native = _types.has_kernels(x.dtype, "x")
-    if not ((dtype is None or _types.has_kernels(dtype, "dtype")) and native):
+    if not _types.all_have_kernels(x=x.dtype, dtype=dtype):
         return through_numpy.scan(request._replace(x=x, dtype=dtype))
     given = _types.in_native_order(x.dtype)
     element = _types.element_type(request.function, given, dtype)
@@ -64,15 +63,6 @@ def _result_shape(shape: Shape, axis: int | None, extra: int) -> Shape:
     if axis is None:
         return (math.prod(shape) + extra,)
     return (*shape[:axis], shape[axis] + extra, *shape[axis + 1 :])
-
-
-def _new_result(inputs: list[Array], shape: Shape, dtype: DType) -> Array:
-    """In the memory order of the largest input."""
-    model = max(inputs, key=np.size)
-    if model.shape == shape:
-        return _core.new_like(model, dtype)
-    ordered = model.ndim == len(shape) and 0 not in model.strides
-    return np.empty_like(model, dtype, "K" if ordered else "C", shape=shape)
 
 
 def _split_start(out: Array, axis: int, reverse: bool) -> tuple[Array, Array]:
@@ -121,7 +111,8 @@ def _scan_native(
     else:
         if out is not None and dtype is None:
             result_type = WIDE[element]
-        result = _new_result([array for array, _ in operands], result_shape, result_type)
+        model = max((array for array, _ in operands), key=np.size)
+        result = _core.new_like(model, result_shape, result_type)
 
     start, rest = None, result
     if request.include_initial:

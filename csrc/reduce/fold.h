@@ -1,0 +1,130 @@
+/* Reduction kernels, made from a scan's operation. */
+#pragma once
+
+#include "reduce/kernels.h"
+#include "scan/network.h"
+
+/* `underflows` says that a value too small to be normal has lost digits. */
+#define DEFINE_FOLD(name, parts, underflows)                                                       \
+    static void name##_fold(const fold_block *b) { fold(name##_op, underflows, b); }               \
+    static void name##_loop(const fold_block *b, const word *flags) { loop(name##_op, b, flags); } \
+    static const fold_kernels name##_folds = {parts, name##_fold, name##_loop}
+
+enum { FOLD_VECTORS = FOLD_WIDTH / LANES };
+
+typedef struct {
+    state total;
+    vec least; /* the smallest size that it has had */
+} partial;
+
+INLINE partial start_partial(state s) { return (partial){s, splat(INFINITY)}; }
+
+INLINE void include(operation op, partial *p, state s) {
+    p->total = op.combine(p->total, s);
+    vec size = magnitude(p->total.part[0]);
+    p->least = lesser_of(op.parts == 1 ? size : size + magnitude(p->total.part[1]), p->least);
+}
+
+INLINE void include_partial(operation op, partial *p, partial other) {
+    p->least = lesser_of(other.least, p->least);
+    include(op, p, other.total);
+}
+
+/* An overflow stays in a total by itself; an underflow is made to, as a NaN. */
+INLINE state checked(bool underflows, partial p) {
+    if (underflows)
+        p.total.part[0] = (vec)((mask)p.total.part[0] | above(splat(0x1p-1000), p.least));
+    return p.total;
+}
+
+INLINE state identity_state(const fold_block *b) { return (state){{splat(b->identity)}}; }
+
+INLINE void fold_row(operation op, bool underflows, fold_block *b, ptrdiff_t line) {
+    ptrdiff_t count = b->window.count, at = 0;
+    partial partials[FOLD_VECTORS];
+    EACH_VECTOR (v, FOLD_VECTORS) {
+        partials[v] = start_partial(identity_state(b));
+    }
+    for (; at + FOLD_WIDTH <= count; at += FOLD_WIDTH) {
+        prefetch_next(&b->ahead, FOLD_WIDTH / PREFETCH_ITEMS);
+        EACH_VECTOR (v, FOLD_VECTORS) {
+            include(op, &partials[v], read_source(op, b->source, line, at + v * LANES));
+        }
+    }
+    EACH_VECTOR (v, FOLD_VECTORS) {
+        if (at + v * LANES < count) {
+            partial with = partials[v];
+            include(op, &with, read_source(op, b->source, line, at + v * LANES));
+            mask real = first_lanes(count - at - v * LANES);
+            partials[v].total = choose_state(real, with.total, partials[v].total, op.parts);
+            partials[v].least = choose(real, with.least, partials[v].least);
+        }
+    }
+    UNROLL
+    for (int step = 0; step < 4; step++) {
+        int apart = FOLD_WIDTH / 2 >> step;
+        EACH_VECTOR (v, apart / LANES) {
+            include_partial(op, &partials[v], partials[v + apart / LANES]);
+        }
+        if (apart < LANES) {
+            ivec across = lane_numbers() ^ apart;
+            include_partial(op, &partials[0],
+                            (partial){permute_state(partials[0].total, across, op.parts),
+                                      permute(partials[0].least, across)});
+        }
+    }
+    include(op, &partials[0], load_state(b->totals, line, op.parts, true));
+    store_state(b->totals, line, op.parts, true, checked(underflows, partials[0]));
+}
+
+INLINE void fold_columns(operation op, bool underflows, fold_block *b, ptrdiff_t line) {
+    partial p = start_partial(load_state(b->totals, line, op.parts, false));
+    ptrdiff_t at = 0;
+    for (; at + GROUP <= b->window.count; at += GROUP) {
+        prefetch_next(&b->ahead, LANES);
+        UNROLL
+        for (int i = 0; i < GROUP; i++)
+            include(op, &p, read_source(op, b->source, at + i, line));
+    }
+    for (; at < b->window.count; at++)
+        include(op, &p, read_source(op, b->source, at, line));
+    store_state(b->totals, line, op.parts, false, checked(underflows, p));
+}
+
+INLINE void fold_variant(operation op, bool underflows, const fold_block *given) {
+    fold_block b = *given;
+    for (ptrdiff_t line = 0; b.window.by_rows && line < b.window.lines; line++)
+        fold_row(op, underflows, &b, line);
+    for (ptrdiff_t line = 0; !b.window.by_rows && line < b.window.lines; line += LANES)
+        fold_columns(op, underflows, &b, line);
+}
+
+INLINE void fold(operation op, bool underflows, const fold_block *b) {
+    if (op.fuses_floats && b->reads_floats)
+        fold_variant(reading_floats(op), underflows, b);
+    else
+        fold_variant(op, underflows, b);
+}
+
+/* Every lane holds a real step or the identity, so the CPU flags no fault of the kernel's making.
+ */
+INLINE void loop(operation op, const fold_block *b, const word *flags) {
+    const window w = b->window;
+    for (ptrdiff_t line = 0; op.tame && line < w.lines; line += w.by_rows ? 1 : LANES) {
+        mask wanted = is_set(w.by_rows ? splat(flags[line]) : load(flags + line)) &
+                      first_lanes(w.by_rows ? LANES : w.lines - line);
+        if (!any(wanted))
+            continue;
+        state before = load_state(b->totals, line, op.parts, w.by_rows);
+        state total = choose_state(wanted, before, identity_state(b), op.parts);
+        planes x = {(word *)b->source[0].data,
+                    (b->source[op.parts - 1].data - b->source[0].data) / sizeof(word)};
+        for (ptrdiff_t i = 0; i < w.count; i++) {
+            state s =
+                load_state(x, line * line_step(&w) + i * position_step(&w), op.parts, w.by_rows);
+            total = op.combine(total, choose_state(wanted, s, identity_state(b), op.parts));
+        }
+        store_state(b->totals, line, op.parts, w.by_rows,
+                    choose_state(wanted, total, before, op.parts));
+    }
+}

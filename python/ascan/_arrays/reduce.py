@@ -1,0 +1,46 @@
+"""Checks a reduction and calls the core."""
+
+from typing import Any
+
+import numpy as np
+
+from .. import _checks, _core, _types
+from .._request import Reduce
+from .._types import BOOL, WIDE
+from .overlap import apart_from
+from .through_numpy import deliver
+
+_UFUNCS = {"sum": np.add, "prod": np.multiply}
+
+
+def reduce(request: Reduce) -> Any:
+    x, dtype = _checks.as_array(request.x, "x"), _types.parse_dtype(request.dtype)
+    axes = _checks.check_axes(request.axis, x.ndim)
+    ufunc: np.ufunc = _UFUNCS[request.function]
+    if not _types.all_have_kernels(x=x.dtype, dtype=dtype):
+        general = None if dtype is None else type(dtype)
+        return deliver(ufunc.reduce(x, axes, general, keepdims=request.keepdims), request.out)
+
+    element = _types.element_type(request.function, x.dtype, dtype)
+    kept = tuple(1 if d in axes else size for d, size in enumerate(x.shape))
+    shape = kept if request.keepdims else tuple(n for d, n in enumerate(kept) if d not in axes)
+    out = None if request.out is None else _checks.check_out(request.out, shape, element)
+    # Bools are counted, and types without kernels are cast from the accumulator afterwards.
+    is_direct = element != BOOL and (out is None or _types.has_kernels(out.dtype, "out"))
+    result = None
+    if is_direct and out is not None:
+        x, result = apart_from(out, x), out.reshape(kept)
+    result = _core.reduce(
+        ufunc is np.multiply,
+        element if is_direct else WIDE[element],
+        sum(1 << d for d in axes),
+        x,
+        _types.input_cast(x.dtype, element),
+        result,
+        dtype if element != BOOL else None,
+    ).reshape(shape)
+    if not x.size:
+        result[...] = ufunc.identity
+    if not is_direct:
+        return deliver(result.astype(BOOL)[()] if element == BOOL else result, request.out)
+    return result[()] if out is None else request.out
