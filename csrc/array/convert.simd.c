@@ -18,20 +18,22 @@ typedef double any_f64 ANYWHERE;
 /* Halves pass through this many float32 on the stack. */
 enum { RELAY = 256 };
 
-INLINE void widen_half_vector(char *to, const char *from, ptrdiff_t count, format f) {
-    halves h = {0};
-    memcpy(&h, from, 2 * count);
-    floats wide = f == FORMAT_F16 ? widen_float16(h) : widen_bfloat16(h);
-    memcpy(to, &wide, 4 * count);
+INLINE void widen_half_vector(char *to, const char *from, format f) {
+    floats wide = load_halves(from, f);
+    memcpy(to, &wide, sizeof wide);
 }
 
 static void widen_halves(char *to, const char *from, ptrdiff_t count, format f) {
     ptrdiff_t i = 0;
     UNROLL_BY(2)
     for (; i + FLOAT_LANES <= count; i += FLOAT_LANES)
-        widen_half_vector(to + 4 * i, from + 2 * i, FLOAT_LANES, f);
-    if (i < count)
-        widen_half_vector(to + 4 * i, from + 2 * i, count - i, f);
+        widen_half_vector(to + 4 * i, from + 2 * i, f);
+    if (i < count) {
+        char rest[sizeof(floats)] = {0};
+        memcpy(rest, from + 2 * i, 2 * (count - i));
+        widen_half_vector(rest, rest, f);
+        memcpy(to + 4 * i, rest, 4 * (count - i));
+    }
 }
 
 /* Clears the bits under `low` and, if any was set, sets the next. A later rounding to at least two
@@ -41,41 +43,22 @@ static void widen_halves(char *to, const char *from, ptrdiff_t count, format f) 
 /* 13 significant bits are enough for float16, and exact in float32 for any bfloat16 result. */
 INLINE vec shortened(vec v) { return (vec)ROUND_TO_ODD((ivec)v, (INT64_C(1) << 40) - 1); }
 
-/* From items of `size` bytes: float32 or float64. */
-INLINE void narrow_half_vector(char *to, const char *from, int size, ptrdiff_t count, format f,
-                               float_ints *faults) {
-    union {
-        floats narrow;
-        vec wide[2];
-    } items = {.wide = {{0}, {0}}};
-    if (count < FLOAT_LANES)
-        memcpy(&items, from, size * count);
-    else if (size == sizeof(float))
-        memcpy(&items.narrow, from, sizeof(floats));
-    else
-        items.wide[0] = load_bytes(from), items.wide[1] = load_bytes(from + sizeof(vec));
-    floats v = size == sizeof(float)
-                   ? items.narrow
-                   : narrow_pair(shortened(items.wide[0]), shortened(items.wide[1]));
-    halves h = f == FORMAT_F16 ? round_to_float16(v, faults) : round_to_bfloat16(v, faults);
-    memcpy(to, &h, 2 * count);
+INLINE floats for_halves(const word *from) {
+    return narrow_pair(shortened(load(from)), shortened(load(from + LANES)));
 }
 
-INLINE unsigned narrow_halves(char *to, const char *from, int size, ptrdiff_t count, format f) {
-    float_ints lane_faults = {0};
+static unsigned narrow_to_halves(char *to, const word *from, ptrdiff_t count, format f) {
+    float_ints faults = {0};
     ptrdiff_t i = 0;
     for (; i + FLOAT_LANES <= count; i += FLOAT_LANES)
-        narrow_half_vector(to + 2 * i, from + size * i, size, FLOAT_LANES, f, &lane_faults);
-    if (i < count)
-        narrow_half_vector(to + 2 * i, from + size * i, size, count - i, f, &lane_faults);
-    unsigned faults = 0;
-    for (int lane = 0; lane < FLOAT_LANES; lane++)
-        faults |= lane_faults[lane];
-    return faults;
-}
-
-static unsigned narrow_to_halves(char *to, const char *from, ptrdiff_t count, format f) {
-    return narrow_halves(to, from, sizeof(float), count, f);
+        store_halves(to + 2 * i, for_halves(from + i), f, &faults);
+    if (i < count) {
+        word rest[FLOAT_LANES] = {0};
+        memcpy(rest, from + i, sizeof(word) * (count - i));
+        store_halves((char *)rest, for_halves(rest), f, &faults);
+        memcpy(to + 2 * i, rest, 2 * (count - i));
+    }
+    return merge_faults(faults);
 }
 
 INLINE void widen_complex64(planes to, const char *from, ptrdiff_t count) {
@@ -160,7 +143,7 @@ static unsigned narrow(char *restrict to, planes from, ptrdiff_t count, format f
     case FORMAT_I32:
     case FORMAT_U32: EACH(((any_u32 *)to)[i] = (uint32_t)integer[i]); break;
     case FORMAT_F16:
-    case FORMAT_BF16: return narrow_halves(to, (const char *)real, sizeof(word), count, f);
+    case FORMAT_BF16: return narrow_to_halves(to, real, count, f);
     case FORMAT_F32: EACH(singles[i] = (float)real[i]); break;
     case FORMAT_C64: EACH((singles[2 * i] = real[i], singles[2 * i + 1] = imag[i])); break;
     case FORMAT_C128: EACH((doubles[2 * i] = real[i], doubles[2 * i + 1] = imag[i])); break;
@@ -213,5 +196,4 @@ static unsigned change_domain(planes values, ptrdiff_t count, format from, forma
     return 0;
 }
 
-const convert_kernels PER_ISA(convert) = {widen, narrow, widen_halves, narrow_to_halves,
-                                          change_domain};
+const convert_kernels PER_ISA(convert) = {widen, narrow, widen_halves, change_domain};

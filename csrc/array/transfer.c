@@ -196,7 +196,7 @@ void read_window(const view *v, const window *w, planes to, char *staging) {
         isa->convert->widen(to, staging, window_size(w), stored);
 }
 
-void read_floats(const view *v, const window *w, char *to, char *staging) {
+static void read_floats(const view *v, const window *w, char *to, char *staging) {
     format stored = v->array.stored;
     if (stored == FORMAT_F32) {
         gather(v, w, to);

@@ -46,7 +46,7 @@ INLINE bool is_worth_prefetching(ptrdiff_t elements, const operand *input) {
     return elements >= (1 << 20) / size_of(input->stored);
 }
 
-/* In all of these, `staging` has room for twice the window's items. */
+/* In all of these, `staging` has room for the window's items; in write_window, twice that. */
 
 /* The window where it lies, if its runs are contiguous, in native byte order and a multiple of
  * `multiple` items long. If not, `data` is NULL. */
@@ -58,9 +58,6 @@ void write_items(const view *v, const window *w, char *items, bool streaming, ch
 
 /* Widens the window, without applying the operand's cast. */
 void read_window(const view *v, const window *w, planes to, char *staging);
-
-/* Reads float32 or halves as dense float32. */
-void read_floats(const view *v, const window *w, char *to, char *staging);
 
 /* Float32 or halves as float32: in place if `source_in_place` allows, or else in `buffer`. */
 source float_source(const view *v, const window *w, ptrdiff_t multiple, char *buffer,

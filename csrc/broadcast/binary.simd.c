@@ -1,11 +1,17 @@
 #include "isa/isa.h"
-#include "simd/vector.h"
+#include "simd/half.h"
 
 typedef vec vector_function(vec a, vec b);
 
-/* With `widens`, float32 items are computed as float64. */
-INLINE void apply_once(vector_function *f, char *out, const char *a, const char *b, bool widens) {
-    if (widens) {
+/* Halves are computed as float32, as in NumPy, and complex64 as complex128. */
+INLINE bool is_widened(format items) { return is_half(items) || items == FORMAT_C64; }
+
+INLINE void apply_once(vector_function *f, format items, char *out, const char *a, const char *b,
+                       float_ints *faults) {
+    if (is_half(items)) {
+        store_halves(out, (floats)f((vec)load_halves(a, items), (vec)load_halves(b, items)), items,
+                     faults);
+    } else if (items == FORMAT_C64) {
         store_floats(out, f(load_floats(a), load_floats(b)));
     } else {
         vec result = f(load_bytes(a), load_bytes(b));
@@ -13,55 +19,60 @@ INLINE void apply_once(vector_function *f, char *out, const char *a, const char 
     }
 }
 
-INLINE void apply(vector_function *f, char *out, const char *a, const char *b, ptrdiff_t bytes,
-                  int size, bool widens) {
-    const ptrdiff_t step = widens ? sizeof(narrow_vec) : sizeof(vec);
+INLINE unsigned apply(vector_function *f, format items, char *out, const char *a, const char *b,
+                      ptrdiff_t bytes) {
+    const ptrdiff_t size = size_of(items), step = sizeof(vec) >> is_widened(items);
+    float_ints faults = {0};
     ptrdiff_t at = 0;
     UNROLL_BY(4)
     for (; at + step <= bytes; at += step)
-        apply_once(f, out + at, a + at, b + at, widens);
-    if (at == bytes)
-        return;
-    /* The spare lanes repeat the last item, so that they raise no flag of their own. */
-    char left[sizeof(vec)], right[sizeof(vec)];
-    for (ptrdiff_t i = 0; i < step; i += size) {
-        memcpy(left + i, a + smaller(at + i, bytes - size), size);
-        memcpy(right + i, b + smaller(at + i, bytes - size), size);
+        apply_once(f, items, out + at, a + at, b + at, &faults);
+    if (at < bytes) {
+        /* The spare lanes repeat the last item, so that they raise no flag of their own. */
+        char left[sizeof(vec)], right[sizeof(vec)];
+        for (ptrdiff_t i = 0; i < step; i += size) {
+            memcpy(left + i, a + smaller(at + i, bytes - size), size);
+            memcpy(right + i, b + smaller(at + i, bytes - size), size);
+        }
+        apply_once(f, items, left, left, right, &faults);
+        memcpy(out + at, left, bytes - at);
     }
-    apply_once(f, left, left, right, widens);
-    memcpy(out + at, left, bytes - at);
+    return merge_faults(faults);
 }
 
-#define DEFINE_KERNEL(name, function, size, widens)                                                \
-    static void name(char *out, const char *a, const char *b, ptrdiff_t bytes) {                   \
-        apply(function, out, a, b, bytes, size, widens);                                           \
+#define DEFINE_KERNEL(name, function, items)                                                       \
+    static unsigned name(char *out, const char *a, const char *b, ptrdiff_t bytes) {               \
+        return apply(function, FORMAT_##items, out, a, b, bytes);                                  \
     }
 
 /* `expression` is in terms of `a` and `b`, vectors of `item`. */
-#define DEFINE_BINARY(name, item, expression)                                                      \
+#define DEFINE_BINARY(name, items, item, expression)                                               \
     INLINE vec name##_vectors(vec left, vec right) {                                               \
-        typedef item items __attribute__((vector_size(sizeof(vec))));                              \
-        items a = (items)left, b = (items)right;                                                   \
+        typedef item lanes __attribute__((vector_size(sizeof(vec))));                              \
+        lanes a = (lanes)left, b = (lanes)right;                                                   \
         return (vec)(expression);                                                                  \
     }                                                                                              \
-    DEFINE_KERNEL(name, name##_vectors, sizeof(item), false)
+    DEFINE_KERNEL(name, name##_vectors, items)
 
-#define DEFINE_RING(suffix, item)                                                                  \
-    DEFINE_BINARY(add_##suffix, item, a + b)                                                       \
-    DEFINE_BINARY(subtract_##suffix, item, a - b)                                                  \
-    DEFINE_BINARY(multiply_##suffix, item, (a) * b)
+#define DEFINE_RING(items, item)                                                                   \
+    DEFINE_BINARY(add_##items, items, item, a + b)                                                 \
+    DEFINE_BINARY(subtract_##items, items, item, a - b)                                            \
+    DEFINE_BINARY(multiply_##items, items, item, (a) * b)
+
+#define DEFINE_FIELD(items, item)                                                                  \
+    DEFINE_RING(items, item) DEFINE_BINARY(divide_##items, items, item, a / b)
 
 /* Unsigned arithmetic wraps, and has the bits of signed arithmetic. */
-DEFINE_RING(u8, uint8_t)
-DEFINE_RING(u16, uint16_t)
-DEFINE_RING(u32, uint32_t)
-DEFINE_RING(u64, uint64_t)
-DEFINE_RING(f32, float)
-DEFINE_RING(f64, double)
-DEFINE_BINARY(divide_f32, float, a / b)
-DEFINE_BINARY(divide_f64, double, a / b)
-DEFINE_BINARY(either, int8_t, ((a | b) != 0) & 1)
-DEFINE_BINARY(both, int8_t, (a != 0) & (b != 0) & 1)
+DEFINE_RING(U8, uint8_t)
+DEFINE_RING(U16, uint16_t)
+DEFINE_RING(U32, uint32_t)
+DEFINE_RING(U64, uint64_t)
+DEFINE_FIELD(F16, float)
+DEFINE_FIELD(BF16, float)
+DEFINE_FIELD(F32, float)
+DEFINE_FIELD(F64, double)
+DEFINE_BINARY(either, BOOL, int8_t, ((a | b) != 0) & 1)
+DEFINE_BINARY(both, BOOL, int8_t, (a != 0) & (b != 0) & 1)
 
 /* Complex numbers lie in pairs of lanes. */
 INLINE vec real_parts(vec z) { return permute(z, lane_numbers() & ~1); }
@@ -104,27 +115,27 @@ INLINE vec complex_quotient(vec a, vec b) {
     return smith_quotient(a * a_scale, b * b_scale) * (b_scale * a_unscale);
 }
 
-DEFINE_KERNEL(multiply_c64, complex_product, 8, true)
-DEFINE_KERNEL(divide_c64, smith_quotient, 8, true)
-DEFINE_KERNEL(multiply_c128, complex_product, 16, false)
-DEFINE_KERNEL(divide_c128, complex_quotient, 16, false)
+DEFINE_KERNEL(multiply_C64, complex_product, C64)
+DEFINE_KERNEL(divide_C64, smith_quotient, C64)
+DEFINE_KERNEL(multiply_C128, complex_product, C128)
+DEFINE_KERNEL(divide_C128, complex_quotient, C128)
 
-#define RING(suffix) add_##suffix, subtract_##suffix, multiply_##suffix
+#define RING(items) add_##items, subtract_##items, multiply_##items
 
 binary_kernels PER_ISA(binary) = {
     [FORMAT_BOOL] = {either, NULL, both},
-    [FORMAT_I8] = {RING(u8)},
-    [FORMAT_U8] = {RING(u8)},
-    [FORMAT_I16] = {RING(u16)},
-    [FORMAT_U16] = {RING(u16)},
-    [FORMAT_I32] = {RING(u32)},
-    [FORMAT_U32] = {RING(u32)},
-    [FORMAT_I64] = {RING(u64)},
-    [FORMAT_U64] = {RING(u64)},
-    [FORMAT_F16] = {RING(f32), divide_f32},
-    [FORMAT_BF16] = {RING(f32), divide_f32},
-    [FORMAT_F32] = {RING(f32), divide_f32},
-    [FORMAT_F64] = {RING(f64), divide_f64},
-    [FORMAT_C64] = {add_f32, subtract_f32, multiply_c64, divide_c64},
-    [FORMAT_C128] = {add_f64, subtract_f64, multiply_c128, divide_c128},
+    [FORMAT_I8] = {RING(U8)},
+    [FORMAT_U8] = {RING(U8)},
+    [FORMAT_I16] = {RING(U16)},
+    [FORMAT_U16] = {RING(U16)},
+    [FORMAT_I32] = {RING(U32)},
+    [FORMAT_U32] = {RING(U32)},
+    [FORMAT_I64] = {RING(U64)},
+    [FORMAT_U64] = {RING(U64)},
+    [FORMAT_F16] = {RING(F16), divide_F16},
+    [FORMAT_BF16] = {RING(BF16), divide_BF16},
+    [FORMAT_F32] = {RING(F32), divide_F32},
+    [FORMAT_F64] = {RING(F64), divide_F64},
+    [FORMAT_C64] = {add_F32, subtract_F32, multiply_C64, divide_C64},
+    [FORMAT_C128] = {add_F64, subtract_F64, multiply_C128, divide_C128},
 };

@@ -11,7 +11,7 @@ enum { BLOCK_BYTES = 4096, ARRAYS = SLOT_GATE + 1 };
 
 typedef struct {
     const binary_job *job;
-    format working;           /* the kernel's items */
+    bool casts;               /* some array is not of the job's type */
     space *spaces;            /* for each array, the line merged as far as its own strides allow */
     ptrdiff_t period[ARRAYS]; /* after so many positions, an operand repeats */
     ptrdiff_t length, block;
@@ -30,27 +30,23 @@ typedef struct {
     unsigned faults;
 } binary_worker;
 
-static ptrdiff_t scratch_pitch(const binary_plan *p) {
-    return round_up(p->block, PLANE_SLACK) + PLANE_SLACK;
+/* In words. With casts, a buffer holds two planes of the block. */
+static ptrdiff_t buffer_size(const binary_plan *p) {
+    return p->casts ? 2 * (round_up(p->block, PLANE_SLACK) + PLANE_SLACK)
+                    : divide_up(p->block * size_of(p->job->type), CACHE_LINE) * PLANE_SLACK;
 }
 
-/* Two planes for each buffer and for wide values, and four for staging. */
+/* A buffer for each array; then, where they are needed, one for staging and one for wide values. */
 static size_t scratch_bytes(const binary_plan *p) {
-    return (2 * ARRAYS + 6) * scratch_pitch(p) * sizeof(word);
+    return (ARRAYS + (p->casts || p->streaming) + p->casts) * buffer_size(p) * sizeof(word);
 }
 
-static void convert_operand(binary_worker *w, const view *v, const window *win, char *to) {
-    format stored = v->array.stored, type = w->plan->job->type;
-    if (stored == w->plan->working) {
-        gather(v, win, to);
-    } else if (w->plan->working == FORMAT_F32 && is_half(stored) &&
-               (stored == type || type == FORMAT_F32)) {
-        read_floats(v, win, to, w->staging);
-    } else {
-        read_window(v, win, w->wide, w->staging);
-        w->faults |= cast_values(w->wide, win->count, stored, type, w->staging);
-        isa->convert->narrow(to, w->wide, win->count, w->plan->working);
-    }
+/* Casts the wide values into dense items. */
+static void cast_items(binary_worker *w, char *to, ptrdiff_t count, format from, format type) {
+    /* A cast clears the flags of the arithmetic before it. */
+    w->faults |= take_faults();
+    w->faults |= cast_values(w->wide, count, from, type, w->staging);
+    isa->convert->narrow(to, w->wide, count, type);
 }
 
 static const char *fetch_operand(binary_worker *w, slot s, const window *win) {
@@ -61,12 +57,15 @@ static const char *fetch_operand(binary_worker *w, slot s, const window *win) {
         wanted.first %= period;
     if (wanted.first == held->first && wanted.count <= held->count)
         return w->buffers[s];
-    if (v->array.stored == w->plan->job->type && !is_half(v->array.stored)) {
+    if (v->array.stored == w->plan->job->type) {
         source in_place = source_in_place(v, &wanted, 1);
         if (in_place.data)
             return in_place.data;
+        gather(v, &wanted, w->buffers[s]);
+    } else {
+        read_window(v, &wanted, w->wide, w->staging);
+        cast_items(w, w->buffers[s], wanted.count, v->array.stored, w->plan->job->type);
     }
-    convert_operand(w, v, &wanted, w->buffers[s]);
     *held = wanted;
     return w->buffers[s];
 }
@@ -79,18 +78,11 @@ static void compute_block(binary_worker *w, const window *win) {
     char *place = out->array.stored == type && !p->streaming
                       ? (char *)source_in_place(out, win, 1).data
                       : NULL;
-    char *items = place && !is_half(type) ? place : w->buffers[SLOT_OUT];
-    isa->binary[type][p->job->kind](items, a, b, win->count * size_of(p->working));
-    if (is_half(type)) {
-        char *halves = place ? place : items + win->count * sizeof(float);
-        w->faults |= isa->convert->narrow_to_halves(halves, items, win->count, type);
-        items = halves;
-    }
-    w->faults |= take_faults();
+    char *items = place ? place : w->buffers[SLOT_OUT];
+    w->faults |= isa->binary[type][p->job->kind](items, a, b, win->count * size_of(type));
     if (out->array.stored != type) {
         isa->convert->widen(w->wide, items, win->count, type);
-        w->faults |= cast_values(w->wide, win->count, type, out->array.stored, w->staging);
-        isa->convert->narrow(items = w->buffers[SLOT_OUT], w->wide, win->count, out->array.stored);
+        cast_items(w, items, win->count, type, out->array.stored);
     }
     if (!place)
         write_items(out, win, items, p->streaming, w->staging);
@@ -98,13 +90,13 @@ static void compute_block(binary_worker *w, const window *win) {
 
 static unsigned binary_task(void *argument, char *scratch) {
     binary_plan *p = argument;
-    planes memory = {(word *)scratch, scratch_pitch(p)};
-    binary_worker w = {.plan = p,
-                       .wide = planes_from(memory, 2 * ARRAYS),
-                       .staging = (char *)plane(memory, 2 * ARRAYS + 2)};
+    planes buffers = {(word *)scratch, buffer_size(p)};
+    binary_worker w = {.plan = p, .staging = (char *)plane(buffers, ARRAYS)};
+    if (p->casts)
+        w.wide = (planes){plane(buffers, ARRAYS + 1), buffers.pitch / 2};
     for (int k = 0; k < ARRAYS; k++) {
         w.views[k] = (view){p->job->set.arrays[k], &p->spaces[k], k, 0};
-        w.buffers[k] = (char *)plane(memory, 2 * k);
+        w.buffers[k] = (char *)plane(buffers, k);
     }
     for (ptrdiff_t index, end; queue_take(&p->blocks, &index, &end);) {
         for (; index < end; index++) {
@@ -113,8 +105,9 @@ static unsigned binary_task(void *argument, char *scratch) {
             compute_block(&w, &(window){first, smaller(p->block, p->stretch - within), 1, true});
         }
     }
-    finish_streaming();
-    return w.faults;
+    if (p->streaming)
+        finish_streaming();
+    return w.faults | take_faults();
 }
 
 static void isolate(space *own, const space *all, slot s) {
@@ -127,7 +120,7 @@ static void isolate(space *own, const space *all, slot s) {
 }
 
 static void cut_blocks(binary_plan *p, const space *all) {
-    ptrdiff_t most = BLOCK_BYTES / size_of(p->working), rows = 1;
+    ptrdiff_t most = BLOCK_BYTES / size_of(p->job->type), rows = 1;
     for (int d = all->rank - 1; d >= 0 && rows * all->dims[d].size <= most; d--)
         rows *= all->dims[d].size;
     p->stretch = rows == 1 ? all->dims[all->rank - 1].size : p->length;
@@ -140,11 +133,12 @@ int run_binary(binary_job *job) {
     space_sort(all);
     space_merge(all);
     binary_plan p = {.job = job,
-                     .working = is_half(job->type) ? FORMAT_F32 : job->type,
+
                      .spaces = spaces,
                      .length = space_size(all)};
     for (int k = 0; k < ARRAYS; k++) {
         isolate(&spaces[k], all, k);
+        p.casts |= job->set.arrays[k].stored != job->type;
         const dimension *outer = spaces[k].dims;
         p.period[k] = outer->stride[k] ? p.length : p.length / outer->size;
     }
@@ -153,7 +147,8 @@ int run_binary(binary_job *job) {
     const operand *out = &job->set.arrays[SLOT_OUT];
     ptrdiff_t bytes = p.length * size_of(out->stored),
               blocks = p.length / p.stretch * p.blocks_in_stretch;
-    int team = smaller(team_for(p.length / 8 * size_of(p.working)), blocks);
+    int team = smaller(
+        team_for(p.length / 8 * (p.casts || is_half(job->type) ? 4 : size_of(job->type))), blocks);
     p.streaming = !job->out_is_new && outgrows_cache(bytes) && !is_in_place(&job->set);
     queue_init(&p.blocks, blocks, team);
     return run_team(team, binary_task, &p, scratch_bytes(&p));

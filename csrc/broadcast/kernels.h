@@ -5,7 +5,8 @@
 
 typedef enum { BINARY_ADD, BINARY_SUBTRACT, BINARY_MULTIPLY, BINARY_DIVIDE, BINARIES } binary_kind;
 
-typedef void binary_kernel(char *out, const char *a, const char *b, ptrdiff_t bytes);
+/* Returns the faults that the CPU does not flag itself. */
+typedef unsigned binary_kernel(char *out, const char *a, const char *b, ptrdiff_t bytes);
 
-/* NULL where NumPy has no such loop. Halves use the float32 kernels, as NumPy's loops do. */
+/* NULL where NumPy has no such loop. */
 typedef binary_kernel *const binary_kernels[FORMATS][BINARIES];

@@ -25,6 +25,7 @@ enum {
 
 static atomic_int chosen_threads, cpu_quota = MAX_THREADS;
 static atomic_bool eager;
+static _Thread_local bool alone;
 
 /* False when teams must be made of plain threads. */
 static bool openmp_is_safe;
@@ -79,10 +80,16 @@ void set_thread_count(int threads) { chosen_threads = threads; }
 void set_cpu_quota(int cpus) { cpu_quota = cpus; }
 void set_eager(bool value) { eager = value; }
 
+bool set_alone(bool value) {
+    bool before = alone;
+    alone = value;
+    return before;
+}
+
 static int usable_cpus(void) { return smaller(available_cpus(), cpu_quota); }
 
 int thread_count(void) {
-    int chosen = chosen_threads;
+    int chosen = alone ? 1 : chosen_threads;
     return chosen ? chosen : smaller(runtime_threads(), usable_cpus());
 }
 

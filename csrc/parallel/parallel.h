@@ -17,6 +17,9 @@ int thread_count(void);
 /* The container's share of the CPUs, which OpenMP runtimes ignore. */
 void set_cpu_quota(int cpus);
 
+/* Keeps the calling thread's jobs to itself, or lets them go again. Returns the old setting. */
+bool set_alone(bool alone);
+
 /* For tests: treat every job as large enough for threads and for streaming stores. */
 void set_eager(bool eager);
 

@@ -55,6 +55,10 @@ static PyObject *py_set_eager(PyObject *Py_UNUSED(module), PyObject *flag) {
     Py_RETURN_NONE;
 }
 
+static PyObject *py_set_alone(PyObject *Py_UNUSED(module), PyObject *flag) {
+    return PyBool_FromLong(set_alone(flag == Py_True));
+}
+
 static PyObject *py_new_like(PyObject *Py_UNUSED(module), PyObject *args) {
     PyArrayObject *model;
     PyObject *dtype, *sizes;
@@ -82,6 +86,7 @@ static PyMethodDef methods[] = {
     {"get_threads", py_get_threads, METH_NOARGS, NULL},
     {"set_threads", py_set_threads, METH_VARARGS, NULL},
     {"set_cpu_quota", py_set_cpu_quota, METH_VARARGS, NULL},
+    {"set_alone", py_set_alone, METH_O, NULL},
     {"set_eager", py_set_eager, METH_O, NULL},
     {0},
 };

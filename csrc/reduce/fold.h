@@ -19,15 +19,20 @@ typedef struct {
 
 INLINE partial start_partial(state s) { return (partial){s, splat(INFINITY)}; }
 
-INLINE void include(operation op, partial *p, state s) {
-    p->total = op.combine(p->total, s);
-    vec size = magnitude(p->total.part[0]);
-    p->least = lesser_of(op.parts == 1 ? size : size + magnitude(p->total.part[1]), p->least);
+INLINE vec size_of_state(operation op, state s) {
+    return op.parts == 1 ? magnitude(s.part[0]) : magnitude(s.part[0]) + magnitude(s.part[1]);
 }
 
-INLINE void include_partial(operation op, partial *p, partial other) {
-    p->least = lesser_of(other.least, p->least);
-    include(op, p, other.total);
+INLINE void include(operation op, partial *p, state s) {
+    p->total = op.combine(p->total, s);
+    p->least = lesser_of(size_of_state(op, p->total), p->least);
+}
+
+/* Partials that have not `grown` are single elements, and have lost nothing. */
+INLINE partial joined(operation op, partial a, partial b, bool grown) {
+    state total = op.combine(a.total, b.total);
+    vec size = size_of_state(op, total);
+    return (partial){total, grown ? lesser_of(size, lesser_of(a.least, b.least)) : size};
 }
 
 /* An overflow stays in a total by itself; an underflow is made to, as a NaN. */
@@ -40,10 +45,12 @@ INLINE state checked(bool underflows, partial p) {
 INLINE state identity_state(const fold_block *b) { return (state){{splat(b->identity)}}; }
 
 INLINE void fold_row(operation op, bool underflows, fold_block *b, ptrdiff_t line) {
-    ptrdiff_t count = b->window.count, at = 0;
+    ptrdiff_t count = b->window.count, at = count < FOLD_WIDTH ? 0 : FOLD_WIDTH;
     partial partials[FOLD_VECTORS];
+    prefetch_next(&b->ahead, FOLD_WIDTH / PREFETCH_ITEMS);
     EACH_VECTOR (v, FOLD_VECTORS) {
-        partials[v] = start_partial(identity_state(b));
+        partials[v] =
+            start_partial(at ? read_source(op, b->source, line, v * LANES) : identity_state(b));
     }
     for (; at + FOLD_WIDTH <= count; at += FOLD_WIDTH) {
         prefetch_next(&b->ahead, FOLD_WIDTH / PREFETCH_ITEMS);
@@ -51,7 +58,7 @@ INLINE void fold_row(operation op, bool underflows, fold_block *b, ptrdiff_t lin
             include(op, &partials[v], read_source(op, b->source, line, at + v * LANES));
         }
     }
-    EACH_VECTOR (v, FOLD_VECTORS) {
+    EACH_VECTOR (v, at < count ? FOLD_VECTORS : 0) {
         if (at + v * LANES < count) {
             partial with = partials[v];
             include(op, &with, read_source(op, b->source, line, at + v * LANES));
@@ -64,13 +71,13 @@ INLINE void fold_row(operation op, bool underflows, fold_block *b, ptrdiff_t lin
     for (int step = 0; step < 4; step++) {
         int apart = FOLD_WIDTH / 2 >> step;
         EACH_VECTOR (v, apart / LANES) {
-            include_partial(op, &partials[v], partials[v + apart / LANES]);
+            partials[v] = joined(op, partials[v], partials[v + apart / LANES], true);
         }
         if (apart < LANES) {
             ivec across = lane_numbers() ^ apart;
-            include_partial(op, &partials[0],
-                            (partial){permute_state(partials[0].total, across, op.parts),
-                                      permute(partials[0].least, across)});
+            partial other = {permute_state(partials[0].total, across, op.parts),
+                             permute(partials[0].least, across)};
+            partials[0] = joined(op, partials[0], other, true);
         }
     }
     include(op, &partials[0], load_state(b->totals, line, op.parts, true));
@@ -82,9 +89,17 @@ INLINE void fold_columns(operation op, bool underflows, fold_block *b, ptrdiff_t
     ptrdiff_t at = 0;
     for (; at + GROUP <= b->window.count; at += GROUP) {
         prefetch_next(&b->ahead, LANES);
+        /* In pairs, so that no step waits long for the one before. */
+        partial group[GROUP];
+        EACH_VECTOR (i, GROUP) {
+            group[i] = start_partial(read_source(op, b->source, at + i, line));
+        }
         UNROLL
-        for (int i = 0; i < GROUP; i++)
-            include(op, &p, read_source(op, b->source, at + i, line));
+        for (int level = 0; level < GROUP_LEVELS; level++)
+            EACH_VECTOR (i, GROUP / 2 >> level) {
+                group[i] = joined(op, group[2 * i], group[2 * i + 1], level > 0);
+            }
+        p = joined(op, p, group[0], true);
     }
     for (; at < b->window.count; at++)
         include(op, &p, read_source(op, b->source, at, line));

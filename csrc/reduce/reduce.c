@@ -113,14 +113,9 @@ static void fold_tile(folder *f, ptrdiff_t tile) {
 
 /* Flags the lines whose totals are not finite, and starts them afresh. Returns whether any are. */
 static bool flag_wild_lines(folder *f) {
-    int64_t any_wild = 0;
     planes totals = f->block.totals;
-    const word *real = totals.data, *imag = plane(totals, f->r->kernels->parts - 1);
-    for (ptrdiff_t line = 0; line < f->block.window.lines; line++) {
-        int64_t wild = !(isfinite(real[line]) & isfinite(imag[line]));
-        f->redo[line] = word_of(wild);
-        any_wild |= wild;
-    }
+    bool any_wild = isa->plane->flag_infinite(
+        f->redo, totals.data, plane(totals, f->r->kernels->parts - 1), f->block.window.lines);
     for (int p = 0; any_wild && p < f->r->kernels->parts; p++)
         isa->plane->replace(plane(totals, p), f->redo, p ? 0 : f->block.identity,
                             f->block.window.lines);

@@ -23,6 +23,17 @@ static void flag_nans(word *flags, const word *values, ptrdiff_t count) {
         store(flags + i, (vec)((ivec)load(flags + i) | (is_nan(load(values + i)) & 1)));
 }
 
+static bool flag_infinite(word *flags, const word *real, const word *imag, ptrdiff_t count) {
+    mask found = {0};
+    for (ptrdiff_t i = 0; i < count; i += LANES) {
+        mask infinite =
+            ~(is_finite(load(real + i)) & is_finite(load(imag + i))) & first_lanes(count - i);
+        store(flags + i, (vec)(infinite & 1));
+        found |= infinite;
+    }
+    return any(found);
+}
+
 static void number(word *to, const window *w, int64_t first, int64_t step, const word *flags) {
     ptrdiff_t runs = w->by_rows ? w->lines : w->count, items = w->by_rows ? w->count : w->lines;
     int64_t run_step = w->by_rows ? 0 : step, item_step = w->by_rows ? step : 0;
@@ -36,4 +47,4 @@ static void number(word *to, const window *w, int64_t first, int64_t step, const
         store(to + i, (vec)((ivec)load(to + i) ^ is_set(load(flags + i))));
 }
 
-const plane_kernels PER_ISA(plane) = {fill, replace, flag_nans, number, merge};
+const plane_kernels PER_ISA(plane) = {fill, replace, flag_nans, flag_infinite, number, merge};

@@ -112,3 +112,21 @@ INLINE halves round_to_float16(floats f, __attribute__((unused)) float_ints *fau
     return pack_halves(result | bits >> 31 << 15);
 #endif
 }
+
+INLINE floats load_halves(const char *from, format f) {
+    halves h;
+    memcpy(&h, from, sizeof h);
+    return f == FORMAT_F16 ? widen_float16(h) : widen_bfloat16(h);
+}
+
+INLINE void store_halves(char *to, floats v, format f, float_ints *faults) {
+    halves h = f == FORMAT_F16 ? round_to_float16(v, faults) : round_to_bfloat16(v, faults);
+    memcpy(to, &h, sizeof h);
+}
+
+INLINE unsigned merge_faults(float_ints lanes) {
+    unsigned faults = 0;
+    for (int lane = 0; lane < FLOAT_LANES; lane++)
+        faults |= lanes[lane];
+    return faults;
+}

@@ -161,7 +161,7 @@ def check_offsets(offsets: Any, length: int) -> Array:
     # Every line walks the bounds, so a crowd of empty segments must not cost more than the line.
     if bounds.size > length + 1:
         bounds = np.unique(bounds)
-    return np.require(bounds, INTP, "CA")
+    return np.require(bounds, INTP, ["C", "A"])
 
 
 def cross_section(shape: Shape, axis: int | None) -> Shape:

@@ -2,6 +2,8 @@
 
 import math
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +26,16 @@ def set_num_threads(n: int | None) -> None:
 def get_num_threads() -> int:
     """Return the number of threads that a large call would use."""
     return _core.get_threads()
+
+
+@contextmanager
+def single_threaded() -> Iterator[None]:
+    """Keeps this thread's calls on it, for when a scheduler already has a task on every core."""
+    before = _core.set_alone(True)
+    try:
+        yield
+    finally:
+        _core.set_alone(before)
 
 
 def info() -> dict[str, Any]:

@@ -106,5 +106,5 @@ def input_cast(given: DType, element: DType) -> DType:
 
 def casts_within_kind(source: DType, target: DType) -> bool:
     """NumPy's `same_kind` rule, with bfloat16 as one of the floats."""
-    stand_ins = [np.float16 if t.type is bfloat16 else t for t in (source, target)]
-    return np.can_cast(*stand_ins, "same_kind")
+    source, target = (np.dtype("e") if t.type is bfloat16 else t for t in (source, target))
+    return np.can_cast(source, target, "same_kind")

@@ -16,7 +16,7 @@ WEAK = (int, float, complex)
 
 def common_type(function: str, a: Any, b: Any, dtype: DType | None) -> DType:
     """The type in which NumPy's ufunc would work, given dtypes or the types in WEAK."""
-    signature = (None, None, None if dtype is None else type(dtype))
+    signature: Any = (None, None, None if dtype is None else type(dtype))
     ufunc: np.ufunc = getattr(np, function)
     return ufunc.resolve_dtypes((a, b, None), signature=signature)[-1]
 
