@@ -1,0 +1,103 @@
+"""pandas' columns as NumPy arrays, and back. `pd.NA` becomes a mask."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .._types import Array
+
+_NULLABLE = {
+    "b": pd.arrays.BooleanArray,
+    "i": pd.arrays.IntegerArray,
+    "u": pd.arrays.IntegerArray,
+    "f": pd.arrays.FloatingArray,
+}
+
+
+def types_of(*operands: Any) -> list[Any]:
+    """The distinct column types of those operands that are Series or frames."""
+    types: list[Any] = []
+    for operand in operands:
+        if isinstance(operand, pd.Series | pd.DataFrame):
+            types += [operand.dtype] if operand.ndim == 1 else operand.dtypes.tolist()
+    return list(dict.fromkeys(types))
+
+
+def to_array(operand: Any) -> Any:
+    """A Series or a frame as one array, in the type common to its columns."""
+    types = types_of(operand)
+    if len(types) > 1 and any(dtype.kind not in "biufc" for dtype in types):
+        raise TypeError(f"columns of the types {', '.join(map(str, types))} cannot be combined")
+    if len(types) <= 1 and all(isinstance(dtype, np.dtype) for dtype in types):
+        return _with_na_masked(operand.to_numpy())
+    if operand.ndim == 1:
+        return _from_extension(operand.array)
+    columns = [to_array(column) for _, column in operand.items()]
+    if any(map(np.ma.isMaskedArray, columns)):
+        return np.ma.stack(columns).T.shrink_mask()
+    return np.stack(columns).T
+
+
+def _with_na_masked(values: Array) -> Any:
+    if values.dtype != object:
+        return values
+    missing = np.vectorize(lambda value: value is pd.NA, [bool])(values)
+    return np.ma.MaskedArray(values, missing) if missing.any() else values
+
+
+def _from_extension(column: Any) -> Any:
+    dtype = column.dtype
+    if isinstance(dtype, pd.DatetimeTZDtype):
+        return column.tz_convert(None).to_numpy()
+    is_arrow = isinstance(dtype, pd.ArrowDtype) and dtype.kind in "biufmM"
+    if not is_arrow and not isinstance(column, tuple(_NULLABLE.values())):
+        raise TypeError(f"a column has type {dtype}, which ascan does not support")
+    if dtype.kind in "mM":
+        data = np.asarray(column.__arrow_array__(), dtype.numpy_dtype)
+    else:
+        # Without a stand-in for NA, pandas would go through float64 and round large integers.
+        data = column.to_numpy(dtype.numpy_dtype, na_value=dtype.numpy_dtype.type(0))
+    return np.ma.MaskedArray(data, column.isna()).shrink_mask()
+
+
+def to_series(values: Any, types: list[Any]) -> Any:
+    """A 1-D result as a Series, stored in the manner of the columns of `types` that gave it."""
+    column = _to_column(values, types)
+    # Naming the type keeps pandas from inferring another for objects.
+    return pd.Series(column, dtype=column.dtype, copy=False)
+
+
+def to_frame(values: Any, types: list[Any]) -> Any:
+    """As `to_series`, for a 2-D result."""
+    if not np.ma.isMaskedArray(values) and all(isinstance(dtype, np.dtype) for dtype in types):
+        return pd.DataFrame(values, dtype=values.dtype, copy=False)
+    columns = {i: to_series(column, types) for i, column in enumerate(values.T)}
+    return pd.DataFrame(columns, pd.RangeIndex(len(values)), copy=False)
+
+
+def _to_column(values: Any, types: list[Any]) -> Any:
+    data, kind = np.asarray(values), values.dtype.kind
+    # Instants are scanned in UTC, and return to the type that knows their zone.
+    instant = next((dtype for dtype in types if dtype.kind == kind == "M"), None)
+    if isinstance(instant, pd.DatetimeTZDtype):
+        return pd.array(data).tz_localize("UTC").tz_convert(instant.tz)
+    if not np.ma.isMaskedArray(values):
+        return data
+    mask = np.ma.getmaskarray(values)
+    if kind == "O":
+        return np.where(mask, np.array(pd.NA), data)
+    if (
+        kind in "biufmM"
+        and data.dtype.char != "g"
+        and any(isinstance(dtype, pd.ArrowDtype) for dtype in types)
+    ):
+        import pyarrow as pa
+
+        arrow = pa.array(data, mask=mask)
+        if instant is not None and instant.numpy_dtype == data.dtype:
+            arrow = arrow.cast(instant.pyarrow_dtype)
+        return pd.arrays.ArrowExtensionArray(arrow)
+    if kind not in "biu" and data.dtype not in (np.float32, np.float64):
+        raise TypeError(f"the result has type {data.dtype}, in which a column cannot hold pd.NA")
+    return _NULLABLE[kind](data, mask)

@@ -1,0 +1,180 @@
+"""Series and frames: the labels stay, and each column is taken in its own type."""
+
+from collections import defaultdict
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from ml_dtypes import bfloat16
+
+from .. import _checks, _containers, _types
+from .._request import Reduce, Scan
+from .columns import to_array, to_frame, to_series, types_of
+from .labelled import binary, named_operands, refuse_include_initial
+
+__all__ = ["binary", "reduce", "scan"]
+
+_AXES = {"index": 0, "rows": 0, "columns": 1}
+
+# The positions of columns that one call serves.
+Group = list[int] | slice
+_ALL = slice(None)
+
+
+def scan(request: Scan) -> Any:
+    _refuse_options(request)
+    refuse_include_initial(request)
+    operands = named_operands(request)
+    labelled = [operand for operand in operands.values() if _is_labelled(operand)]
+    model = max(labelled, key=np.ndim)
+    axis = _checks.check_axis(_position(request.axis), model.ndim)
+
+    x, *gate = (_operand(value, name, model, axis) for name, value in operands.items())
+    reset, initial = _reset(request.reset, model, axis), _initial(request.initial, model, axis)
+    groups = _groups(labelled) if axis == 0 else [_ALL]
+    if request.push and len(groups) > 1:
+        raise TypeError("a Stream cannot take a frame whose columns differ in type")
+
+    pieces = []
+    for group in groups:
+        parts = [_select(operand, group) for operand in (x, *gate)]
+        b, *a = (to_array(part) if _is_labelled(part) else part for part in parts)
+        result = _containers.scan(
+            request._replace(
+                x=b,
+                gate=a[0] if a else None,
+                axis=axis,
+                reset=_select(reset, group),
+                initial=_select(initial, group),
+            )
+        )
+        types = types_of(*parts, *(operand for operand in labelled if operand.ndim == 1))
+        pieces.append((to_series if model.ndim == 1 else to_frame)(result, types))
+    return _label(_join(pieces, groups), model.axes, model)
+
+
+def reduce(request: Reduce) -> Any:
+    _refuse_options(request)
+    if request.keepdims:
+        raise TypeError("keepdims cannot be used with pandas objects: the kept axis has no label")
+    x, axis = request.x, request.axis
+    axis = tuple(map(_position, axis)) if isinstance(axis, tuple) else _position(axis)
+    axes = _checks.check_axes(axis, x.ndim)
+    labels = [index for d, index in enumerate(x.axes) if d not in axes]
+    groups = [_ALL] if 1 in axes else _groups([x])
+
+    pieces = []
+    for group in groups:
+        part = _select(x, group)
+        # A scalar too passes through a Series, and so becomes a Timedelta or pd.NA where due.
+        result = _containers.reduce(request._replace(x=to_array(part), axis=axes, keepdims=True))
+        result = result.squeeze(axes if labels else axes[1:])
+        pieces.append((to_series if result.ndim == 1 else to_frame)(result, types_of(part)))
+    return _label(_join(pieces, groups), labels, x) if labels else pieces[0].iloc[0]
+
+
+def _is_labelled(value: Any) -> bool:
+    return isinstance(value, pd.Series | pd.DataFrame)
+
+
+def _refuse_options(request: Scan | Reduce) -> None:
+    if request.out is not None:
+        raise TypeError("out cannot be used with pandas objects; assign the result instead")
+    if request.dtype is not None and _types.parse_dtype(request.dtype) == bfloat16:
+        raise TypeError("dtype cannot be bfloat16, which pandas does not support")
+
+
+def _position(axis: Any) -> Any:
+    if not isinstance(axis, str):
+        return 0 if axis is None else axis
+    if axis not in _AXES:
+        raise ValueError(f"axis must be an integer, 'index' or 'columns', not {axis!r}")
+    return _AXES[axis]
+
+
+def _match(value: Any, name: str, model: Any, axes: list[int]) -> Any:
+    """Checks an argument's labels, and gives a Series the first of `axes` that has them.
+
+    A frame stays one, so that its columns keep their types. Anything else becomes an array.
+    """
+    if isinstance(value, pd.DataFrame):
+        if (
+            len(axes) == 2
+            and value.index.equals(model.index)
+            and value.columns.equals(model.columns)
+        ):
+            return value
+    elif isinstance(value, pd.Series):
+        for axis in axes:
+            if value.index.equals(model.axes[axis]):
+                return np.expand_dims(to_array(value), (1 - axis,) if model.ndim == 2 else ())
+    elif hasattr(value, "coords"):
+        raise TypeError(f"{name} is an xarray object among pandas ones; convert it with to_pandas")
+    else:
+        return value if np.ma.isMaskedArray(value) else _checks.as_array(value, name)
+    wanted = " or ".join(("index", "columns")[axis] for axis in axes) or "scalar state"
+    raise ValueError(
+        f"the labels of {name} disagree with the input's {wanted}; "
+        f"reindex it, or pass {name}.to_numpy() to match by position"
+    )
+
+
+def _scan_axis_first(model: Any, axis: int) -> list[int]:
+    return [axis, 1 - axis][: model.ndim]
+
+
+def _operand(value: Any, name: str, model: Any, axis: int) -> Any:
+    operand = _match(value, name, model, _scan_axis_first(model, axis))
+    shapes = (operand.shape, model.shape) if name == "a" else (model.shape, operand.shape)
+    if _checks.linrec_shape(*shapes) != model.shape:
+        raise ValueError(
+            f"{name} has no labels, so its shape {operand.shape} must broadcast to {model.shape}"
+        )
+    return operand
+
+
+def _reset(value: Any, model: Any, axis: int) -> Any:
+    if value is None:
+        return None
+    flags = _match(value, "reset", model, _scan_axis_first(model, axis))
+    return _checks.check_reset(to_array(flags) if _is_labelled(flags) else flags, model.shape, axis)
+
+
+def _initial(value: Any, model: Any, axis: int) -> Any:
+    if value is None:
+        return None
+    initial = _match(value, "initial", model, _scan_axis_first(model, axis)[1:])
+    if _is_labelled(value):
+        initial = initial.ravel()
+    _checks.align_initial(initial, model.shape, axis)  # before columns are picked from it
+    return initial
+
+
+def _groups(operands: list[Any]) -> list[Group]:
+    """The columns that have the same type in each frame."""
+    groups = defaultdict(list)
+    frames = [operand for operand in operands if operand.ndim == 2]
+    for position, types in enumerate(zip(*(frame.dtypes for frame in frames), strict=True)):
+        groups[types].append(position)
+    return [*groups.values()] if len(groups) > 1 else [_ALL]
+
+
+def _select(value: Any, group: Group) -> Any:
+    """A group's columns of a frame, or of an array that broadcasts along its last axis."""
+    if value is None or group is _ALL or value.shape[-1:] in ((), (1,)):
+        return value
+    return value.iloc[:, group] if _is_labelled(value) else value[..., group]
+
+
+def _join(pieces: list[Any], groups: list[Any]) -> Any:
+    """Puts the groups' results back in the order of the columns."""
+    if len(pieces) == 1:
+        return pieces[0]
+    axis = pieces[0].ndim - 1
+    return pd.concat(pieces, axis=axis).take(np.argsort(np.concatenate(groups)), axis=axis)
+
+
+def _label(result: Any, labels: list[Any], model: Any) -> Any:
+    for name, index in zip(("index", "columns"), labels, strict=False):
+        setattr(result, name, index.view())
+    return result.__finalize__(model)  # the name, attrs and flags

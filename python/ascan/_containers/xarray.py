@@ -1,0 +1,134 @@
+"""DataArrays: operands are matched by dimension name, and the labels stay."""
+
+from collections.abc import Hashable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+from xarray import DataArray
+
+from .. import _checks, _containers
+from .._request import Reduce, Scan
+from .labelled import binary, named_operands, refuse_include_initial
+
+__all__ = ["binary", "reduce", "scan"]
+
+Dims = tuple[Hashable, ...]
+
+
+def scan(request: Scan) -> Any:
+    operands = named_operands(request)
+    labelled = [operand for operand in operands.values() if isinstance(operand, DataArray)]
+    if not labelled:
+        _containers.scan(request._replace(out=_arrange_out(request.out)))
+        return request.out
+    refuse_include_initial(request)
+    _check_labels(**operands, reset=request.reset, initial=request.initial, out=request.out)
+
+    model = max(labelled, key=np.ndim)
+    sizes = {dim: size for one in (model, *labelled) for dim, size in one.sizes.items()}
+    dims, shape = tuple(sizes), tuple(sizes.values())
+    if request.axis is None and len(dims) > 1:
+        raise ValueError(f"{request.function} needs an axis for a DataArray with dimensions {dims}")
+    axis = _checks.scan_axis(request._replace(axis=_position(request.axis, dims)), len(dims))
+    for name, operand in operands.items():
+        if not isinstance(operand, DataArray):
+            _check_unlabelled(operand, name, shape)
+
+    # A scalar operand of linrec stays one, since it has no say in the result's type.
+    x, *gate = (
+        _arrange(operand, name, dims if np.ndim(operand) else ())
+        for name, operand in operands.items()
+    )
+    result = _containers.scan(
+        request._replace(
+            x=x,
+            gate=gate[0] if gate else None,
+            axis=axis,
+            out=_arrange_out(request.out, dims),
+            initial=_arrange(request.initial, "initial", _without(dims, (axis or 0,))),
+            reset=_arrange(request.reset, "reset", dims),
+        )
+    )
+    if request.out is not None:
+        return request.out
+    first, last = labelled[0], labelled[-1]
+    coords = first.coords if first is last else first.coords.merge(last.coords).coords
+    return DataArray(result if dims else result[0], coords, dims, first.name, first.attrs)
+
+
+def reduce(request: Reduce) -> Any:
+    x, axis = request.x, request.axis
+    if not isinstance(x, DataArray):
+        _containers.reduce(request._replace(out=_arrange_out(request.out)))
+        return request.out
+    is_tuple = isinstance(axis, tuple)
+    axis = tuple(_position(one, x.dims) for one in axis) if is_tuple else _position(axis, x.dims)
+    axes = _checks.check_axes(axis, x.ndim)
+    others = _without(x.dims, axes)
+    dims = x.dims if request.keepdims else others
+    lost = [name for name, coord in x.coords.items() if not set(coord.dims) <= set(others)]
+    coords = x.drop_vars(lost).coords
+    if isinstance(request.out, DataArray):
+        _check_labels(
+            x=x.drop_vars(lost).isel({x.dims[d]: slice(1) for d in axes}), out=request.out
+        )
+
+    data, out = _arrange(x, "x", x.dims), _arrange_out(request.out, dims)
+    result = _containers.reduce(request._replace(x=data, axis=axes, out=out))
+    return DataArray(result, coords, dims, x.name, x.attrs) if out is None else request.out
+
+
+def _arrange_out(out: Any, dims: Dims | None = None) -> Any:
+    """As `_arrange`. Without `dims`, only `out` has labels, and it goes by position."""
+    if not isinstance(out, DataArray):
+        return out
+    if out.chunks is None:
+        out.load()  # or data still in its file would be read into a temporary
+    return _arrange(out, "out", out.dims if dims is None else dims)
+
+
+def _position(axis: Any, dims: Dims) -> Any:
+    if not isinstance(axis, str):
+        return axis
+    if axis not in dims:
+        raise ValueError(f"axis {axis!r} is not one of the dimensions {dims}")
+    return dims.index(axis)
+
+
+def _without(dims: Dims, axes: tuple[int, ...]) -> Dims:
+    return tuple(dim for d, dim in enumerate(dims) if d not in axes)
+
+
+def _check_labels(**arguments: Any) -> None:
+    for name, value in arguments.items():
+        if isinstance(value, pd.Series | pd.DataFrame):
+            raise TypeError(f"{name} is a pandas object among DataArrays; make it a DataArray too")
+    labelled = {name: value for name, value in arguments.items() if isinstance(value, DataArray)}
+    if len(labelled) > 1:
+        try:
+            xr.align(*labelled.values(), join="exact", copy=False)
+        except ValueError as error:
+            raise ValueError(f"the labels of {' and '.join(labelled)} disagree: {error}") from None
+
+
+def _check_unlabelled(operand: Any, name: str, shape: _checks.Shape) -> None:
+    if not _checks.broadcasts_to(np.shape(operand), shape):
+        raise ValueError(
+            f"{name} has no labels, so its shape {np.shape(operand)} must broadcast to {shape}"
+        )
+
+
+def _arrange(value: Any, name: str, dims: Dims) -> Any:
+    """A DataArray's data with an axis for each of `dims`. Anything else goes by position."""
+    if not isinstance(value, DataArray):
+        return value
+    if isinstance(value.dtype, pd.api.extensions.ExtensionDtype):
+        raise TypeError(f"{name} has the pandas type {value.dtype}; pass it as a Series instead")
+    if not set(value.dims) <= set(dims):
+        raise ValueError(f"{name} has dimensions {value.dims}, but may only have {dims}")
+    data = value.variable.transpose(*dims, missing_dims="ignore").data
+    if value.ndim == len(dims):
+        return data
+    return data[tuple(slice(None) if dim in value.dims else None for dim in dims)]
