@@ -29,9 +29,28 @@ _ADAPTERS = [
 _PLAIN = {type(None), np.ndarray, bool, int, float, complex, list}
 
 
+def _is_compiling(operands: list[Any]) -> bool:
+    torch = sys.modules.get("torch")
+    # Another thread may be halfway through importing it.
+    compiler = getattr(torch, "compiler", None)
+    return (
+        compiler is not None
+        and torch is not None
+        and compiler.is_dynamo_compiling()
+        and any(isinstance(operand, torch.Tensor) for operand in operands)
+    )
+
+
 def _find_adapter(operands: Iterable[Any]) -> Any:
     others = [operand for operand in operands if type(operand) not in _PLAIN]
-    for library, container, adapter in _ADAPTERS if others else ():
+    if not others:
+        return None
+    if _is_compiling(others):
+        # torch.compile can follow an import statement, but not the search below.
+        from .torch import compiled
+
+        return compiled
+    for library, container, adapter in _ADAPTERS:
         kind = getattr(sys.modules.get(library), container, ())
         if any(isinstance(operand, kind) for operand in others):
             return import_module(f".{adapter}", __name__)

@@ -1,0 +1,35 @@
+"""The adapter as `torch.compile` meets it. Apart from the rest, since Dynamo is slow to import.
+
+Dynamo cannot follow NumPy's types or a custom `jvp`, so it records the call whole. The tracer
+behind it then runs the ordinary adapter, on tensors without data.
+"""
+
+from typing import Any
+
+import torch
+from ml_dtypes import bfloat16
+
+from . import run as run_eagerly
+from .calls import KINDS, Request
+
+
+def _recorded(kind: str, *fields: Any) -> torch.Tensor:
+    return run_eagerly(KINDS[kind](*fields))
+
+
+torch.compiler.allow_in_graph(_recorded)  # type: ignore[no-untyped-call]
+_outside_the_graph = torch.compiler.disable(run_eagerly)  # type: ignore[no-untyped-call]
+
+
+def run(request: Request) -> Any:
+    # A graph has no place for a Stream's state, nor for a shape that depends on a tensor's value.
+    axis = getattr(request, "axis", None)
+    if getattr(request, "push", None) is not None or isinstance(axis, torch.Tensor):
+        return _outside_the_graph(request)
+    # A graph can hold NumPy's own types, but no other class.
+    if request.dtype is bfloat16:
+        request = request._replace(dtype=torch.bfloat16)
+    return _recorded(type(request).__name__, *request)
+
+
+scan = reduce = binary = run

@@ -1,0 +1,45 @@
+"""Derivatives of sum and prod."""
+
+import math
+
+import torch
+from torch import Tensor
+
+from .... import _checks, _reductions
+from ...._arithmetic import multiply
+from ...._request import Reduce
+from ...._scans import cumprod
+from ..calls import Tensors
+from .casts import cast
+
+
+def backward(request: Reduce, grad: Tensor, wanted: list[str]) -> Tensors:
+    x = request.x
+    axes = _checks.check_axes(request.axis, x.ndim)
+    grad = grad.reshape([1 if d in axes else size for d, size in enumerate(x.shape)])
+    if request.function == "prod":
+        return {"x": multiply(grad, _product_of_others(request, grad.dtype).conj())}
+    return {"x": cast(grad, x.dtype).expand(x.shape)}
+
+
+def forward(request: Reduce, tangents: Tensors, dtype: torch.dtype) -> Tensor:
+    terms = cast(tangents["x"], dtype)
+    if request.function == "prod":
+        terms = multiply(terms, _product_of_others(request, dtype))
+    tangent: Tensor = _reductions.sum(terms, request.axis, keepdims=request.keepdims)
+    return tangent
+
+
+def _product_of_others(request: Reduce, dtype: torch.dtype) -> Tensor:
+    """What comes before each element times what comes after: no division, so right at zeros."""
+    axes = _checks.check_axes(request.axis, request.x.ndim)
+    front = tuple(range(len(axes)))
+    moved = cast(request.x, dtype).movedim(axes, front)
+    x = moved.reshape(math.prod(moved.shape[: len(axes)]), *moved.shape[len(axes) :])
+    wide = complex if dtype.is_complex else float
+    before, after = (cumprod(x, 0, wide, exclusive=True, reverse=way) for way in (False, True))
+    others: Tensor = multiply(before, after)
+    # A zero among the others wins over an overflow among the rest.
+    is_zero = x == 0
+    lost_zero = others.isnan() & (_reductions.sum(is_zero, 0) > is_zero)
+    return others.masked_fill(lost_zero, 0).reshape(moved.shape).movedim(front, axes)

@@ -1,0 +1,136 @@
+"""The two operators that stand for a call and its gradients in a traced graph.
+
+Both are opaque, and run the eager code when the graph does: so the bits are the same, and no
+derivative has to cope with symbolic shapes.
+"""
+
+import ast
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ... import _checks
+from ..._request import Binary, Reduce
+from . import derivatives, views
+from .calls import KINDS, Request, Tensors, operands_of, split, updated
+
+_NUMBERS = (int, float, complex, torch.SymInt, torch.SymFloat)
+
+
+def evaluate(request: Request) -> Tensor:
+    """The result. `out` gives it a shape and a type, but is not written."""
+    result: Tensor = _call(*_encode(request))
+    return result
+
+
+def backward(request: Request, grad: Tensor, wanted: list[str]) -> Tensors:
+    return dict(zip(wanted, _gradients(*_encode(request), grad, " ".join(wanted)), strict=True))
+
+
+def _encode(request: Request) -> tuple[str, list[Tensor]]:
+    """The options as text, and every operand as a tensor, since a number may vary between runs."""
+    operands = operands_of(request)
+    numbers = [name for name, value in operands.items() if type(value) in _NUMBERS]
+    call, tensors = split(updated(request, {n: _lifted(value) for n, value in operands.items()}))
+    options = call.request._asdict() | {"dtype": request.dtype and request.dtype.name}
+    return repr((type(request).__name__, options, call.names, numbers)), tensors
+
+
+def _lifted(value: Any) -> Tensor:
+    if isinstance(value, Tensor | np.ndarray | np.generic):
+        return views.to_tensor(value)
+    tensor = torch.tensor(value)
+    if not derivatives.is_inexact(tensor.dtype):
+        return tensor
+    return torch.tensor(value, dtype=torch.promote_types(tensor.dtype, torch.float64))
+
+
+def _decode(text: str, tensors: Sequence[Tensor]) -> tuple[Request, list[str]]:
+    """The request, and which of its tensors stand for Python numbers."""
+    kind, options, names, numbers = ast.literal_eval(text)
+    return KINDS[kind](**options | dict(zip(names, tensors, strict=True))), numbers
+
+
+def _with_numbers(request: Request, numbers: list[str]) -> Request:
+    return updated(request, {name: getattr(request, name).item() for name in numbers})
+
+
+@torch.library.custom_op("ascan::call", mutates_args=())
+def _call(text: str, tensors: Sequence[Tensor]) -> Tensor:
+    request, numbers = _decode(text, tensors)
+    if request.out is not None:
+        request = updated(request, {"out": torch.empty_like(request.out)})
+        return views.evaluate(_with_numbers(request, numbers))
+    result = views.evaluate(_with_numbers(request, numbers))
+    return _laid_out(result, _empty(result.shape, result.dtype, tensors, "meta"))
+
+
+@_call.register_fake
+def _(text: str, tensors: Sequence[Tensor]) -> Tensor:
+    request, numbers = _decode(text, tensors)
+    if request.out is not None:
+        return torch.empty_like(request.out)
+    return _empty(_result_shape(request), _result_type(request, numbers), tensors, "cpu")
+
+
+@torch.library.custom_op("ascan::gradients", mutates_args=())
+def _gradients(text: str, tensors: Sequence[Tensor], grad: Tensor, wanted: str) -> list[Tensor]:
+    request = _with_numbers(*_decode(text, tensors))
+    taken = [grad]
+    for name, one in derivatives.backward(request, grad, wanted.split()).items():
+        # An operator's results may share memory neither with its inputs nor with each other.
+        is_shared = any(one.untyped_storage() is other.untyped_storage() for other in taken)
+        promise = torch.empty_like(getattr(request, name), device="meta")
+        taken.append(_laid_out(one.clone() if is_shared else one, promise))
+    return taken[1:]
+
+
+@_gradients.register_fake
+def _(text: str, tensors: Sequence[Tensor], grad: Tensor, wanted: str) -> list[Tensor]:
+    request, _ = _decode(text, tensors)
+    return [torch.empty_like(getattr(request, name)) for name in wanted.split()]
+
+
+def _empty(
+    shape: Sequence[int], dtype: torch.dtype, tensors: Sequence[Tensor], device: str
+) -> Tensor:
+    """The layout that the graph is promised: that of an operand of the same shape, if any."""
+    for tensor in tensors:
+        if tensor.ndim == len(shape) and tensor.shape == tuple(shape):
+            return torch.empty_like(tensor, dtype=dtype, device=device)
+    return torch.empty(shape, dtype=dtype, device=device)
+
+
+def _laid_out(result: Tensor, promise: Tensor) -> Tensor:
+    if result.stride() == promise.stride() and not (result.storage_offset() or result.is_conj()):
+        return result
+    return torch.empty_like(promise, device="cpu").copy_(result)
+
+
+def _result_shape(request: Request) -> tuple[int, ...]:
+    if isinstance(request, Binary):
+        return _checks.broadcast_operands(request.a.shape, request.b.shape)
+    shape = tuple(request.x.shape)
+    if isinstance(request, Reduce):
+        axes = _checks.check_axes(request.axis, len(shape))
+        kept = [1 if d in axes else size for d, size in enumerate(shape)]
+        return tuple(size for d, size in enumerate(kept) if request.keepdims or d not in axes)
+    shape = _checks.linrec_shape(() if request.gate is None else tuple(request.gate.shape), shape)
+    axis = _checks.scan_axis(request, len(shape))
+    if axis is None:
+        shape, axis = (math.prod(shape),), 0
+    return (*shape[:axis], shape[axis] + request.include_initial, *shape[axis + 1 :])
+
+
+def _result_type(request: Request, numbers: list[str]) -> torch.dtype:
+    """Found by running the request on one element, so that the rules are stated only once."""
+    samples: dict[str, Any] = {}
+    for name, tensor in operands_of(request).items():
+        sample = np.ones((1,) * tensor.ndim, views.numpy_type(tensor.dtype, name))
+        is_option = name in ("initial", "reset", "offsets")
+        samples[name] = None if is_option else sample.item() if name in numbers else sample
+    return views.torch_type(views.send_on(updated(request, samples)).dtype, "the result")
