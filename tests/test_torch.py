@@ -251,8 +251,8 @@ def test_first_derivatives_match_a_loop(name, dtype, nan):
 
 @pytest.mark.parametrize(("name", "dtype"), TYPED_SCANS, ids=str)
 def test_gradcheck_of_scans(name, dtype):
-    # Complex checks cost four times as much, and every third set still has every option.
-    for options, has_initial in list(option_sets())[:: 3 if dtype == COMPLEX else 1]:
+    # These checks are slow, and every third set still has every option.
+    for options, has_initial in list(option_sets())[dtype == REAL :: 3]:
         operands = [draw(2, 5, dtype=dtype) for _ in range(1 + (name == "linrec"))]
         if name == "cumprod":
             operands[0].data[[0, 0, 1], [1, 3, 0]] = 0

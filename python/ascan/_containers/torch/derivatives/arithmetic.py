@@ -1,5 +1,7 @@
 """Derivatives of add, subtract, multiply and divide."""
 
+from typing import Any
+
 import torch
 from torch import Tensor
 
@@ -22,18 +24,15 @@ def forward(request: Binary, tangents: Tensors, dtype: torch.dtype) -> Tensor:
     return total
 
 
-def _times_partial(request: Binary, name: str, change: Tensor, dtype: torch.dtype) -> Tensor:
+def _times_partial(request: Binary, name: str, change: Tensor, dtype: torch.dtype) -> Any:
     """`change` times the derivative with respect to the operand `name`."""
     if request.function in ("add", "subtract"):
-        return change.neg() if (request.function, name) == ("subtract", "b") else change
+        return -change if (request.function, name) == ("subtract", "b") else change
     types = dtype, working_type(dtype)
     a, b, change = cast(request.a, *types), cast(request.b, *types), cast(change, types[1])
-    term: Tensor
     if request.function == "multiply":
-        term = multiply(change, b if name == "a" else a)
-    elif name == "a":
-        term = divide(change, b)
-    else:
-        # Never b * b, which leaves the range long before the derivative does.
-        term = multiply(divide(change, -b), divide(a, b))
-    return term
+        return multiply(change, b if name == "a" else a)
+    if name == "a":
+        return divide(change, b)
+    # Never b * b, which leaves the range long before the derivative does.
+    return multiply(divide(change, -b), divide(a, b))
