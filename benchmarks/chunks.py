@@ -1,0 +1,74 @@
+"""Times `ascan.cumsum` on Dask arrays beside both of Dask's own methods.
+
+Run as `python benchmarks/chunks.py [threads | cluster]`; with no argument, it runs both.
+"""
+
+import os
+import sys
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import ascan
+import dask.array as da
+from distributed import Client, LocalCluster
+from timing import best_times
+
+SCANS: dict[str, Callable[..., Any]] = {
+    "ascan": ascan.cumsum,
+    "sequential": partial(da.cumsum, method="sequential"),
+    "blelloch": partial(da.cumsum, method="blelloch"),
+}
+# The shape, the chunks and the axis.
+LAYOUTS = [
+    ((1 << 26,), (1 << 22,), 0),
+    ((8192, 8192), (2048, 2048), 0),
+    ((8192, 8192), (2048, 2048), 1),
+]
+WORKERS, WORKER_MEMORY = 2, 1 << 30
+
+
+def report(where: str, x: Any, axis: int, evaluate: Callable[[Any], Any], rounds: int) -> None:
+    calls = {name: lambda scan=scan: evaluate(scan(x, axis)) for name, scan in SCANS.items()}
+    ours, *theirs = best_times(calls, rounds).values()
+    cells = [where, f"{x.dtype} {x.shape}", x.chunksize, axis]
+    cells += [f"{seconds * 1e3:.0f}" for seconds in (ours, *theirs)]
+    cells += [f"{seconds / ours:.1f}x" for seconds in theirs]
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+
+def on_threads() -> None:
+    """From blocks in memory to blocks in memory."""
+    for dtype in ("float32", "float64"):
+        for shape, chunks, axis in LAYOUTS:
+            x = da.random.default_rng(0).random(shape, dtype, chunks=chunks).persist()
+            report(f"{os.cpu_count()} threads", x, axis, lambda y: y.persist(), rounds=3)
+
+
+def on_a_cluster() -> None:
+    """Twice the workers' memory: blocks are made, scanned and reduced as they go."""
+    x = da.full(2 * WORKERS * WORKER_MEMORY // 8, 0.1, chunks=1 << 22)
+    with (
+        LocalCluster(
+            n_workers=WORKERS,
+            threads_per_worker=1,
+            memory_limit=WORKER_MEMORY,
+            host="127.0.0.1",
+            dashboard_address=None,
+            scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+        ) as cluster,
+        Client(cluster),
+    ):
+        ascan.cumsum(x[: 1 << 25]).max().compute()  # the workers import what they need
+        where = f"{WORKERS} workers of {WORKER_MEMORY >> 30} GiB"
+        report(where, x.map_blocks(lambda block: block.copy()), 0, lambda y: y.max().compute(), 1)
+
+
+if __name__ == "__main__":
+    print(
+        "| Scheduler | Array | Chunks | Axis | ascan, ms | sequential, ms | blelloch, ms ", end=""
+    )
+    print("| Against sequential | Against blelloch |\n" + "|---" * 9 + "|")
+    for name, benchmark in (("threads", on_threads), ("cluster", on_a_cluster)):
+        if name in sys.argv[1:] or not sys.argv[1:]:
+            benchmark()

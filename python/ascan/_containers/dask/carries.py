@@ -1,0 +1,258 @@
+"""For each kind of scan: what a block hands on, and how a block takes what it is handed.
+
+A carry has the block's rank, and length 1 along the axis.
+"""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from ml_dtypes import bfloat16
+
+from ... import _containers, _types
+from ..._arrays.through_numpy import _UFUNCS
+from ..._request import Scan
+from ..._types import ARG_SCANS, FLOAT64, Array, DType
+from . import totals
+from .blocks import Block
+from .totals import Total
+
+
+@dataclass(frozen=True)
+class Method:
+    """The carry is the last result, and enters the next block as `initial`."""
+
+    options: Scan
+    element: DType
+
+    def summarize(self, block: Block) -> Any:
+        """What the block does to a carry."""
+        return self._last(block), block.has_reset()
+
+    def advance(self, carry: Any, summary: Any) -> Any:
+        """The carry after a block, from the one before it, which may be None."""
+        last, has_reset, *rest = summary
+        if carry is None:
+            return last
+        return np.where(has_reset, last, self._combine(carry, last, *rest))
+
+    def finish(self, block: Block, carry: Any) -> Array:
+        return block.scan(initial=None if carry is None else carry.squeeze(block.axis))
+
+    def finish_summarized(self, block: Block, carry: Any, summary: Any) -> Array:
+        """`finish`, for a method that must agree with `advance`. The last block has no summary."""
+        return self.finish(block, carry)
+
+    def _last(self, block: Block) -> Array:
+        states = block.inclusive().unrounded(self.element)
+        return states.last_results(totals.carry_type(self.element))
+
+    def _combine(self, carry: Array, last: Array, *rest: Any) -> Any:
+        function, axis = self.options.function, self.options.axis
+        # An extreme is NaN until a number has come. Any other NaN here is a result.
+        skips = function in ("cummax", "cummin") and self.options.nan != "propagate"
+        request = Scan(function, last, None, axis, last.dtype, initial=carry.squeeze(axis))
+        return _containers.scan(request._replace(nan="skip") if skips else request)
+
+
+class Rounded(Method):
+    """Sums and products of floating numbers, real or complex."""
+
+    def summarize(self, block: Block) -> Any:
+        block = block.unrounded(self.element)
+        last, ufunc = self._last(block), totals.UFUNCS[self.options.function]
+        total = totals.total_of(ufunc, last, block.request.x, (block.axis,), block.skipped())
+        return last, block.has_reset(), total
+
+    def _combine(self, carry: Array, last: Array, *rest: Total) -> Any:
+        return rest[0].applied_to(carry, totals.UFUNCS[self.options.function])
+
+
+class Monotone(Rounded):
+    """Real sums and products. A block is scanned from the identity and takes its carry last.
+
+    So its last result is the next carry, bit for bit, and nothing steps back at a boundary.
+    """
+
+    def finish(self, block: Block, carry: Any) -> Array:
+        if carry is None:
+            return block.scan()
+        saturated = totals.is_saturated(totals.UFUNCS[self.options.function], carry)
+        if saturated.all():
+            return super().finish(block, carry)
+        result = self._carry_last(block, carry)
+        if saturated.any():
+            np.copyto(result, super().finish(block, carry), where=saturated)
+        return result
+
+    def _carry_last(self, block: Block, carry: Array) -> Array:
+        ufunc, reset = totals.UFUNCS[self.options.function], block.request.reset
+        reached = None
+        if reset is not None:
+            reached = ~block.scan(
+                function="cummax", x=reset, dtype=None, exclusive=False, mask=None, reset=None
+            )
+        result = np.empty_like(block.request.x, self.element)
+        # An exclusive sum would start from +0.0, which is no identity to a carry of -0.0.
+        local = block.unrounded(self.element).with_options(initial=-0.0 if ufunc is np.add else 1)
+        for span, slab in local.slabs(carry.dtype):
+            out, earlier = span.of(result), span.of(carry)
+            if reached is None and self.element != bfloat16:
+                ufunc(earlier, slab, out=out)
+            else:
+                ufunc(earlier, slab, out=slab, where=reached is None or span.of(reached))
+                totals.round_into(out, slab)
+        return result
+
+
+class Tiled(Monotone):
+    """Real sums without segments, with no separate pass to add the carry.
+
+    A block hands on the total of each of its tiles, and the chain adds them one by one. The core
+    does just that from `initial`, so a plain scan ends on the next carry. Near overflow the core
+    changes its order, so such lines are left to `Monotone`.
+    """
+
+    def summarize(self, block: Block) -> Any:
+        parts = block.inclusive().unrounded(self.element).tiles()
+        lasts = [part.last_results(FLOAT64).squeeze(part.axis) for part in parts]
+        tiles = np.concatenate(lasts, block.axis)
+        if self._is_tame(0.0, tiles).all():
+            last = self._added(-0.0, tiles)
+            return tiles, (last, False, Total(last, np.zeros_like(last)))
+        return tiles, super().summarize(block)
+
+    def advance(self, carry: Any, summary: Any) -> Any:
+        tiles, whole = summary
+        if carry is None:
+            return super().advance(carry, whole)
+        tame = self._is_tame(carry, tiles)
+        return np.where(tame, self._added(carry, tiles), super().advance(carry, whole))
+
+    def finish_summarized(self, block: Block, carry: Any, summary: Any) -> Array:
+        result = Method.finish(self, block, carry)
+        if carry is not None and summary is not None:
+            wild = ~self._is_tame(carry, summary[0]) & np.isfinite(carry)
+            if wild.any():
+                np.copyto(result, self._carry_last(block, carry), where=wild)
+        return result
+
+    def _is_tame(self, carry: Any, tiles: Array) -> Any:
+        return abs(carry) + abs(tiles).sum(self.options.axis, keepdims=True) < 2.0**1021
+
+    def _added(self, carry: Any, tiles: Array) -> Array:
+        sums = np.moveaxis(tiles, self.options.axis, 0).copy()
+        sums[:1] += np.moveaxis(carry, self.options.axis, 0) if np.ndim(carry) else carry
+        return np.moveaxis(np.add.accumulate(sums)[-1:].copy(), 0, self.options.axis)
+
+
+class Recurrence(Method):
+    """A block multiplies the carry by all its gates, and adds its own last result."""
+
+    def summarize(self, block: Block) -> Any:
+        block = block.unrounded(self.element)
+        gates, skipped, axis = block.request.gate, block.skipped(), block.axis
+        if gates.ndim:
+            gates = totals.cast(gates, self.element)
+        else:
+            gates = np.full((1,) * len(block.shape), gates, totals.carry_type(self.element))
+        if np.any(skipped):
+            gates = np.where(skipped, np.ones((), gates.dtype), gates)
+        shape = [block.shape[d] if d == axis else size for d, size in enumerate(gates.shape)]
+        gain = totals.reduced("prod", np.broadcast_to(gates, shape), (axis,), self.element)
+        return self._last(block), block.has_reset(), gain
+
+    def _combine(self, carry: Array, last: Array, *rest: Total) -> Any:
+        return rest[0].applied_to(carry, np.multiply) + last
+
+
+class ThroughNumpy(Method):
+    """The types without kernels, which take no `initial`, no resets and no mask."""
+
+    def finish(self, block: Block, carry: Any) -> Array:
+        if block.request.mask is not None and (ufunc := totals.UFUNCS.get(self.options.function)):
+            filled = np.ma.MaskedArray(block.request.x, block.request.mask).filled(ufunc.identity)
+            block = block.with_options(x=filled, mask=None)
+        local = block.scan()
+        return local if carry is None else self._combine(carry, local)
+
+    def _last(self, block: Block) -> Array:
+        return block.last(self.finish(block.inclusive(), None))
+
+    def _combine(self, carry: Array, last: Array, *rest: Any) -> Any:
+        return _UFUNCS[self.options.function](carry, last)
+
+
+class _Best(NamedTuple):
+    value: Array
+    place: Array
+    skipped: Any
+    has_reset: Any
+
+
+class Indexed(Method):
+    """The carry is the best element so far, which goes in front of the next block."""
+
+    def summarize(self, block: Block) -> _Best:
+        at = block.last(block.inclusive().scan())
+        value, mask = np.take_along_axis(block.request.x, at, block.axis), block.request.mask
+        skipped = None if mask is None else np.take_along_axis(mask, at, block.axis)
+        return _Best(value, at + block.start, skipped, block.has_reset())
+
+    def advance(self, carry: _Best | None, summary: _Best) -> _Best:
+        if carry is None:
+            return summary
+        request = self.options._replace(x=summary.value, mask=summary.skipped)
+        block = Block(request, summary.value.shape, 0, None).inclusive()
+        stays = self._contest(block, carry)[1] & np.logical_not(summary.has_reset)
+        skipped = None
+        if carry.skipped is not None or summary.skipped is not None:
+            skipped = np.where(stays, False, False if summary.skipped is None else summary.skipped)
+        value = np.where(stays, carry.value, summary.value)
+        return _Best(value, np.where(stays, carry.place, summary.place), skipped, False)
+
+    def finish(self, block: Block, carry: _Best | None) -> Array:
+        if carry is None:
+            return block.scan() + block.start
+        at, stays = self._contest(block, carry)
+        at += block.start
+        np.copyto(at, carry.place, where=stays)
+        return at
+
+    def _contest(self, block: Block, carry: _Best) -> tuple[Array, Array]:
+        """The indices within the block, and where the carry is better."""
+
+        def flags(first: Any, rest: Any) -> Array | None:
+            if first is None and rest is None:
+                return None
+            return block.after(
+                np.broadcast_to(False if first is None else first, carry.value.shape),
+                np.broadcast_to(False if rest is None else rest, block.shape),
+            )
+
+        request = block.request
+        at = block.scan(
+            x=block.after(carry.value, request.x),
+            mask=flags(carry.skipped, request.mask),
+            reset=flags(None, request.reset),
+        )
+        leading = (slice(None),) * block.axis
+        if request.reverse:
+            at = at[(*leading, slice(-1))]
+            return at, at == block.shape[block.axis]
+        at = at[(*leading, slice(1, None))] - 1
+        return at, at < 0
+
+
+def method_for(options: Scan, given: DType, element: DType, is_segmented: bool) -> Method:
+    kind: type[Method] = Method
+    if options.function in ARG_SCANS:
+        kind = Indexed
+    elif options.function == "linrec":
+        kind = Recurrence
+    elif not _types.all_have_kernels(x=given, dtype=element):
+        kind = ThroughNumpy
+    elif options.function in totals.UFUNCS and totals.is_rounded(element):
+        real = Monotone if is_segmented or options.function == "cumprod" else Tiled
+        kind = Rounded if element.kind == "c" else real
+    return kind(options, element)

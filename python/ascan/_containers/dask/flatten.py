@@ -1,0 +1,40 @@
+"""Flattens the operands of a scan that has no axis."""
+
+import math
+from typing import Any
+
+import dask.array as da
+import numpy as np
+from dask.tokenize import tokenize
+
+from ..._types import Array
+from .grid import Grid
+from .operands import meta
+
+
+def flatten(x: Any) -> Any:
+    if all(size > 0 for sizes in x.chunks for size in sizes):
+        return x.ravel()
+    # Dask cannot reshape empty or unknown chunks, so join those of each band of rows.
+    width = math.prod(x.shape[1:])
+    return da.blockwise(  # type: ignore[no-untyped-call]
+        np.ravel, (0,), x, tuple(range(x.ndim)),
+        concatenate=True,
+        adjust_chunks={0: tuple(rows * width for rows in x.chunks[0])},
+        meta=meta(1, x.dtype, x),
+    )  # fmt: skip
+
+
+def flatten_like(x: Any, flags: Any, argument: str) -> Any:
+    """Flattens what broadcasts to `x`. What is 1-D runs along the flat array already."""
+    if flags is None or flags.ndim == 1:
+        return flags
+    grid, axes = Grid(f"spread-{tokenize(x, flags)}", x), range(x.ndim)
+    piece, model = grid.cut(flags, argument, axes), grid.cut(x, "x", axes)
+    for index in grid.indices():
+        grid.add("", index, _spread, piece(index), model(index))
+    return flatten(grid.result(x.chunks, meta(x.ndim, flags.dtype, flags)))
+
+
+def _spread(flags: Array, model: Array) -> Array:
+    return np.broadcast_to(flags, model.shape)

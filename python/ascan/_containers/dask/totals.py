@@ -1,0 +1,90 @@
+"""Partial sums and products: their types, and how they combine without inventing a NaN."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from ml_dtypes import bfloat16
+
+from ... import _containers, _types
+from ..._request import Reduce, Scan
+from ..._types import WIDE, Array, DType
+
+UFUNCS: dict[str, np.ufunc] = {
+    "sum": np.add,
+    "cumsum": np.add,
+    "prod": np.multiply,
+    "cumprod": np.multiply,
+}
+
+
+def is_rounded(element: DType) -> bool:
+    return element in WIDE and not _types.is_integer(element)
+
+
+def carry_type(element: DType) -> DType:
+    """An integer wraps the same in its own type as in the accumulator's."""
+    return WIDE[element] if is_rounded(element) else element
+
+
+def cast(x: Array, dtype: DType, nan: str = "propagate") -> Array:
+    """The cast that `dtype=` makes. A NaN that is to be skipped stays one."""
+    if x.dtype == dtype or not _types.has_kernels(x.dtype, "x"):
+        return x.astype(dtype, copy=False)
+    nan = nan if nan == "propagate" else "keep"
+    result: Array = _containers.scan(Scan("cumsum", x[None], axis=0, dtype=dtype, nan=nan))[0, ...]
+    return result
+
+
+def round_into(out: Array, value: Array) -> None:
+    """Rounds once, which a cast to bfloat16 does not."""
+    if out.dtype == bfloat16:
+        _containers.scan(Scan("cumsum", value[None], axis=0, out=out[None]))
+    else:
+        np.copyto(out, value)
+
+
+def is_saturated(ufunc: np.ufunc, value: Array) -> Any:
+    """Where no ordinary number can change the value's size any more."""
+    return ~np.isfinite(value) | ((value == 0) & (ufunc is np.multiply))
+
+
+class Total(NamedTuple):
+    """A span's sum or product."""
+
+    value: Array
+    # What the span does to a saturated value, which its own overflow or underflow must not meet.
+    effect: Array
+
+    def applied_to(self, earlier: Array, ufunc: np.ufunc) -> Array:
+        later = self.value
+        if is_rounded(later.dtype):
+            later = np.where(is_saturated(ufunc, earlier), self.effect, later)
+        return np.asarray(ufunc(earlier, later), later.dtype)
+
+    def then(self, later: "Total", ufunc: np.ufunc) -> "Total":
+        return Total(later.applied_to(self.value, ufunc), later.applied_to(self.effect, ufunc))
+
+
+def total_of(
+    ufunc: np.ufunc, value: Array, x: Array, axes: tuple[int, ...], skipped: Any = False
+) -> Total:
+    """The total of `x` over `axes`, given its value."""
+    if not is_rounded(value.dtype):
+        return Total(value, value)
+    finite, nonzero = np.True_, np.True_
+    if is_saturated(ufunc, value).any():
+        finite = (np.isfinite(x) | skipped).all(axes, keepdims=True)
+        nonzero = ((x != 0) | skipped).all(axes, keepdims=True)
+    effect: Any = 0.0
+    if ufunc is np.multiply:
+        effect = np.copysign(nonzero, value.real)
+    return Total(value, np.where(finite, effect, value))
+
+
+def reduced(function: str, x: Array, axes: tuple[int, ...], element: DType) -> Total:
+    """The unrounded total of `x`, whose elements have been cast if they are to be rounded."""
+    shape = [1 if d in axes else size for d, size in enumerate(x.shape)]
+    value = np.empty(shape, carry_type(element))
+    dtype = None if is_rounded(element) else element
+    _containers.reduce(Reduce(function, x, axes, dtype, value, keepdims=True))
+    return total_of(UFUNCS[function], value, x, axes)
