@@ -19,8 +19,7 @@ X86_ISAS = {
     "avx2": AVX2,
     "avx512": [*AVX2, "-mavx512f", "-mavx512bw", "-mavx512dq", "-mavx512vl"],
 }
-# Results must not depend on the compiler, so nothing may be fused or reordered, and the
-# floating-point flags must mean something.
+# Results must not depend on the compiler, so nothing may be fused or reordered.
 FLAGS = [
     "-std=gnu11",
     "-O3",
@@ -39,12 +38,15 @@ def files(pattern: str) -> list[str]:
 
 class BuildCore(build_ext):
     def build_extension(self, ext: Extension) -> None:
-        if self.finds_openmp():
-            ext.extra_compile_args.append("-fopenmp")
-            ext.extra_link_args.append("-fopenmp")
+        openmp = ["-fopenmp"] if self.finds_openmp() else []
+        ext.extra_link_args += openmp
         isas = {"baseline": [], **(X86_ISAS if self.targets_x86() else {})}
         module, *others = ext.sources
-        units = [(source, "common", []) for source in others if ".simd." not in source]
+        units = [
+            (source, "common", openmp if "parallel" in source else [])
+            for source in others
+            if ".simd." not in source
+        ]
         units += [
             (source, isa, [f"-DISA={isa}", *flags])
             for source in others
@@ -53,6 +55,7 @@ class BuildCore(build_ext):
         ]
         with ThreadPoolExecutor(os.cpu_count()) as pool:
             ext.extra_objects = list(pool.map(lambda unit: self.compile_unit(ext, *unit), units))
+        # setuptools compiles the one source that is left, and links if any object is newer.
         ext.sources, ext.depends = [module], ext.depends + ext.extra_objects
         super().build_extension(ext)
 

@@ -56,6 +56,7 @@ INLINE format widest_of(format f) {
 
 /* Eight bytes of an accumulator. Integers and masks travel as bit patterns. */
 typedef double word;
+typedef uint64_t integer_word __attribute__((may_alias));
 
 typedef union {
     word real;

@@ -42,20 +42,28 @@ static void mark_gaps(worker *w, planes results) {
     }
 }
 
-/* Where the kernels may put float32 results straight into `out`, or NULL. */
-static float *floats_in_out(const worker *w) {
+/* Where the kernels may put their results straight into `out`, or NULL. */
+static void *place_in_out(const worker *w) {
     const window *win = &w->block.window;
     const view *out = &w->views[SLOT_OUT];
     if (!w->setup->writes_through)
         return NULL;
+    ptrdiff_t size = size_of(out->array.stored), run = run_items(win) * size;
     source place = source_in_place(out, win, win->by_rows ? GROUP : isa->lanes);
-    bool dense = (win->by_rows || place.run_stride < CACHE_SET_SPAN / GROUP) &&
-                 place.run_stride == run_items(win) * (ptrdiff_t)sizeof(float);
-    return dense && (uintptr_t)place.data % sizeof(float) == 0 ? (float *)place.data : NULL;
+    /* The long rows of a group of columns might share a set of the cache with those of x. */
+    bool fits = place.run_stride == run && (win->by_rows || run < CACHE_SET_SPAN / GROUP);
+    return fits && ((uintptr_t)place.data & (size - 1)) == 0 ? (void *)place.data : NULL;
+}
+
+void aim_local_at_out(worker *w) {
+    word *place = w->setup->writes_words && !w->cursor.has_carry ? place_in_out(w) : NULL;
+    if (place)
+        w->block.local.data = place;
+    w->local_is_out = place;
 }
 
 static void begin_floats(worker *w) {
-    w->block.floats = floats_in_out(w);
+    w->block.floats = place_in_out(w);
     if (!w->block.floats)
         w->block.floats = (float *)w->y.data;
     take_faults();
@@ -134,6 +142,7 @@ void finish_block(worker *w, bool tame) {
     if (marks_gaps)
         mark_gaps(w, results);
     format wide = s->indexed ? FORMAT_I64 : widest_of(s->job->type);
-    w->faults |=
-        write_window(&w->views[SLOT_OUT], &b->window, results, wide, s->plan.streaming, w->staging);
+    if (!w->local_is_out)
+        w->faults |= write_window(&w->views[SLOT_OUT], &b->window, results, wide, s->plan.streaming,
+                                  w->staging);
 }

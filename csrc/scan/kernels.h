@@ -17,7 +17,7 @@ typedef enum {
     SCAN_SUM,
     SCAN_NARROW_SUM, /* of elements too narrow to overflow the accumulator */
     SCAN_PRODUCT,
-    SCAN_MAX,
+    SCAN_MAX, /* from here to SCAN_ARGMIN, the extremes */
     SCAN_MIN,
     SCAN_FMAX,
     SCAN_FMIN,

@@ -101,6 +101,25 @@ INLINE mask scan_groups(operation op, block *b, lane_cursor *c, ptrdiff_t line, 
     return wild;
 }
 
+INLINE void scan_integer_row(operation op, block *b, lane_cursor *c, ptrdiff_t line, ptrdiff_t at) {
+    const char *from = b->source[0].data + line * b->source[0].run_stride;
+    integer_word *to = (integer_word *)b->local.data + line * b->window.count;
+    uint64_t running = bits_of(c->running.part[0][0]);
+    for (; at < b->window.count; at += GROUP) {
+        prefetch_groups(op, b, 1);
+        /* In pairs, which halves the chain of dependent steps. */
+        UNROLL
+        for (int i = 0; i < GROUP; i += 2) {
+            uint64_t pair[2];
+            memcpy(pair, from + (at + i) * sizeof(word), sizeof pair);
+            to[at + i] = op.combine_integers(running, pair[0]);
+            to[at + i + 1] = running =
+                op.combine_integers(running, op.combine_integers(pair[0], pair[1]));
+        }
+    }
+    c->running.part[0] = splat(word_of(running));
+}
+
 INLINE mask scan_short_rows(operation op, block *b, const cursor *c, int vectors) {
     mask wild = {0};
     for (ptrdiff_t line = 0; line < b->window.lines; line++) {
@@ -125,6 +144,10 @@ INLINE mask scan_rows(operation op, block *b, const cursor *c) {
         ptrdiff_t at = starts_tile ? GROUP : 0;
         if (starts_tile)
             wild |= scan_groups(op, b, &row, line, 0, GROUP_VECTORS, GROUP, true);
+        if (op.combine_integers && !op.segmented) {
+            scan_integer_row(op, b, &row, line, at);
+            at = count;
+        }
         for (; at + vectors * LANES <= count; at += vectors * LANES)
             wild |= scan_groups(op, b, &row, line, at, vectors, vectors * LANES, false);
         for (; at < count; at += GROUP)

@@ -47,38 +47,58 @@ static void reverse_lines(line_set *set) {
     }
 }
 
-static scan_setup set_up(scan_job *job) {
+static bool is_stream(const scan_job *job) {
+    return job->set.arrays[SLOT_STATE_IN].data || job->set.arrays[SLOT_STATE_OUT].data;
+}
+
+/* Turns to the variant of the scan that suits this job. */
+static void specialise(scan_job *job, scan_setup *s) {
+    bool is_real = !is_integer(job->type);
+    if (s->finds_nans && is_real && (job->kind == SCAN_MAX || job->kind == SCAN_MIN)) {
+        /* An extreme that skips NaNs is itself NaN until a number has come. */
+        job->kind = job->kind == SCAN_MAX ? SCAN_FMAX : SCAN_FMIN;
+        s->filler[0] = NAN;
+        s->finds_nans = job->nan == NAN_KEEP;
+    } else if (job->kind == SCAN_SUM && is_real && job->type != widest_of(job->type)) {
+        job->kind = SCAN_NARROW_SUM;
+    } else if (job->kind == SCAN_LOGSUMEXP && s->length == 1 &&
+               !job->set.arrays[SLOT_INITIAL].data && !is_stream(job)) {
+        /* A lone element is its own log-sum-exp, as it is its own maximum. */
+        job->kind = SCAN_MAX;
+    }
+}
+
+/* Finds the passes and buffers that this job can do without. */
+static void choose_shortcuts(scan_setup *s) {
+    const scan_job *job = s->job;
+    const operand *arrays = job->set.arrays, *x = &arrays[SLOT_X], *gate = &arrays[SLOT_GATE],
+                  *out = &arrays[SLOT_OUT];
+    bool fuses = s->kernels->fuses_floats && !s->has_gaps;
+    s->reads_floats = fuses && fits_floats(x) && (!gate->data || fits_floats(gate));
+    s->writes_floats = fuses && !s->segmented && out->stored == FORMAT_F32 && !is_lossy(out);
+    s->reads_words = is_wide(x) && !s->has_gaps && !s->kernels->lift;
+    s->writes_words = s->kernels->parts == 1 && !s->segmented && is_wide(out) &&
+                      is_integer(out->stored) == is_integer(job->type);
+    s->writes_through = !s->plan.streaming && !job->exclusive && !is_in_place(&job->set);
+    bool is_exact = is_integer(job->type) || (SCAN_MAX <= job->kind && job->kind <= SCAN_ARGMIN);
+    s->is_one_tile = is_exact && !s->plan.chained && !is_stream(job);
+}
+
+static void set_up(scan_setup *s, scan_job *job) {
     const operand *arrays = job->set.arrays;
     word identity = identity_of(job->kind, job->type);
-    scan_setup s = {
-        .job = job,
-        .length = space_size(&job->set.along),
-        .start = {identity},
-        .filler = {identity},
-        .finds_nans = job->nan != NAN_PROPAGATE && !is_integer(arrays[SLOT_X].stored),
-        .indexed = is_indexed(job->kind),
-        .segmented = arrays[SLOT_RESET].data || job->offsets,
-    };
-    /* An extreme that skips NaNs is itself NaN until a number has come. */
-    if (s.finds_nans && !is_integer(job->type) &&
-        (job->kind == SCAN_MAX || job->kind == SCAN_MIN)) {
-        job->kind = job->kind == SCAN_MAX ? SCAN_FMAX : SCAN_FMIN;
-        s.filler[0] = NAN;
-        s.finds_nans = job->nan == NAN_KEEP;
-    }
-    if (job->kind == SCAN_SUM && !is_integer(job->type) && job->type != widest_of(job->type))
-        job->kind = SCAN_NARROW_SUM;
-    s.has_gaps = s.finds_nans || arrays[SLOT_MASK].data;
-    s.kernels = kernels_for(job->kind, job->type);
-    const operand *x = &arrays[SLOT_X], *gate = &arrays[SLOT_GATE];
-    bool fuses = s.kernels->fuses_floats && !s.has_gaps;
-    s.reads_floats = fuses && fits_floats(x) && (!gate->data || fits_floats(gate));
-    s.writes_floats = fuses && !s.segmented && arrays[SLOT_OUT].stored == FORMAT_F32 &&
-                      !is_lossy(&arrays[SLOT_OUT]);
-    s.reads_words = is_wide(x) && !s.has_gaps && !s.kernels->lift;
-    s.plan = plan_scan(job);
-    s.writes_through = !s.plan.streaming && !job->exclusive && !is_in_place(&job->set);
-    return s;
+    s->job = job;
+    s->length = space_size(&job->set.along);
+    s->start[0] = s->filler[0] = identity;
+    s->start[1] = s->filler[1] = 0;
+    s->finds_nans = job->nan != NAN_PROPAGATE && !is_integer(arrays[SLOT_X].stored);
+    s->indexed = is_indexed(job->kind);
+    s->segmented = arrays[SLOT_RESET].data || job->offsets;
+    specialise(job, s);
+    s->has_gaps = s->finds_nans || arrays[SLOT_MASK].data;
+    s->kernels = kernels_for(job->kind, job->type);
+    s->plan = plan_scan(job);
+    choose_shortcuts(s);
 }
 
 typedef struct {
@@ -108,7 +128,8 @@ int run_scan(scan_job *job) {
     if (job->reverse)
         reverse_lines(&job->set);
     simplify_lines(&job->set);
-    scan_setup setup = set_up(job);
+    scan_setup setup;
+    set_up(&setup, job);
     const scan_plan *plan = &setup.plan;
 
     if (job->out_is_new && plan->streaming)

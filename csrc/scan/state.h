@@ -17,6 +17,9 @@ typedef struct {
     mask (*tame)(state s); /* NULL if any grouping is safe */
     /* Optional shortcut: where combining with `later` is sure to leave `earlier` as it is. */
     mask (*absorbs)(state earlier, state later);
+    /* Optional, where any order gives the same bits and scalar code is quicker: `combine` for a
+     * row. */
+    uint64_t (*combine_integers)(uint64_t earlier, uint64_t later);
     bool stays_wild; /* every local value after a wild one is wild too */
     bool fuses_floats;
     bool segmented, reads_floats, writes_floats; /* the variant being compiled */

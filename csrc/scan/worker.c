@@ -159,7 +159,7 @@ void start_tile(worker *w) {
 ptrdiff_t aim_block(worker *w, ptrdiff_t first, ptrdiff_t end) {
     const scan_setup *s = w->setup;
     block *b = &w->block;
-    b->position = s->job->position + first;
+    b->position = s->is_one_tile ? smaller(first, GROUP) : s->job->position + first;
     ptrdiff_t count = smaller(smaller(s->plan.count, end - first), TILE - b->position % TILE);
     /* A stream's incomplete groups are blocks of their own. */
     if (b->position % GROUP)
@@ -172,7 +172,7 @@ ptrdiff_t aim_block(worker *w, ptrdiff_t first, ptrdiff_t end) {
     b->floats = NULL;
     b->starts_afresh = b->position == 0 && !w->cursor.has_carry;
     b->continues = first + count < s->length || has(w, SLOT_STATE_OUT);
-    w->has_elements = w->has_resets = false;
+    w->has_elements = w->has_resets = w->local_is_out = false;
     return first + count;
 }
 
@@ -193,6 +193,7 @@ void scan_range(worker *w, ptrdiff_t first, ptrdiff_t end) {
             w->last_is_stale = true;
         } else {
             last_results(w);
+            aim_local_at_out(w);
             finish_block(w, scan_block(w));
         }
     }

@@ -16,8 +16,9 @@ typedef struct {
     bool finds_nans, has_gaps, indexed, segmented;
     /* Whether the kernels themselves may convert float32 elements, and float32 results. */
     bool reads_floats, writes_floats;
-    bool writes_through; /* float32 results need no buffer: `out` is no input, and stays cached */
-    bool reads_words;    /* x already has the accumulator's form */
+    bool writes_through; /* results need no buffer: `out` is no input, and stays cached */
+    bool is_one_tile;    /* any order gives the same bits, so a line needs no carries */
+    bool reads_words, writes_words; /* whether x, and `out`, have the form of a whole state */
 } scan_setup;
 
 typedef struct {
@@ -27,8 +28,9 @@ typedef struct {
     bool last_is_stale; /* cursor.last has yet to be worked out from the running values */
     block block;
     bool has_elements, has_resets; /* whether the block's are loaded */
-    planes local, y;               /* the storage that the block's own point into */
-    word *gaps;                    /* flags of the skipped elements */
+    bool local_is_out;
+    planes local, y; /* the storage that the block's own point into */
+    word *gaps;      /* flags of the skipped elements */
     char *resets, *staging;
     unsigned faults;
 } worker;
@@ -71,6 +73,9 @@ void find_source(worker *w);
 
 /* Writes each element's index along the axis; as ~index where `gaps`, if given, has a flag. */
 void number_elements(const worker *w, word *to, const word *gaps);
+
+/* Where the local values will be the results, lets them go straight to `out`. */
+void aim_local_at_out(worker *w);
 
 /* Takes the block from local values to results in memory. */
 void finish_block(worker *w, bool tame);

@@ -73,4 +73,6 @@ def _binary(function: str, a: Any, b: Any, out: Any, dtype: Any) -> Any:
         and (result := _core.binary(call[0], call[1], a, b, None)) is not None
     ):
         return result
+    if type(out) is tuple and len(out) == 1:
+        (out,) = out
     return _containers.binary(Binary(function, a, b, out, dtype))

@@ -41,10 +41,13 @@ INLINE void lift_vectors(const word *peaks, word *sums, int count) {
 
 INLINE void emit_vectors(word *peaks, const word *sums, int count, mask wanted) {
     vec logs[BATCH];
+    mask numbers = {0};
     EACH_IN_BATCH (v, count) {
         logs[v] = load(sums + v * LANES);
+        numbers |= ~is_nan(logs[v]);
     }
-    logarithms(logs, count);
+    if (any(numbers))
+        logarithms(logs, count);
     EACH_IN_BATCH (v, count) {
         vec peak = load(peaks + v * LANES), own = above_level(peak), excess = logs[v] - own;
         /* An excess within the error of exp and log is none: a lone element comes back exactly. */

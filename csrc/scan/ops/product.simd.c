@@ -11,13 +11,17 @@ INLINE state multiply_integers(state a, state b) {
     return single((vec)((uvec)a.part[0] * (uvec)b.part[0]));
 }
 
+/* Only AVX-512 multiplies 64-bit lanes, and even there slowly. */
+INLINE uint64_t multiply_scalars(uint64_t a, uint64_t b) { return a * b; }
+
 INLINE state multiply_reals(state a, state b) { return single(a.part[0] * b.part[0]); }
 INLINE mask real_is_tame(state s) { return is_moderate(magnitude(s.part[0])); }
 
 INLINE state multiply_complex(state a, state b) { return complex_times(a.part, b.part); }
 INLINE mask complex_is_tame(state s) { return is_moderate(complex_size(s.part)); }
 
-DEFINE_SCAN(integer_product, 1, 1, .combine = multiply_integers);
+DEFINE_SCAN(integer_product, 1, 1, .combine = multiply_integers,
+            .combine_integers = multiply_scalars);
 DEFINE_FLOAT_SCAN(real_product, 1, 1, .combine = multiply_reals, .tame = real_is_tame);
 DEFINE_SCAN(complex_product, 2, 2, .combine = multiply_complex, .tame = complex_is_tame);
 
