@@ -1,34 +1,66 @@
 # Every target sets up what it needs in .venv.
 PYTHON ?= python3
 VENV ?= .venv
-BIN := $(VENV)/bin
+export BIN := $(VENV)/bin
+PYTEST := $(BIN)/python -m pytest -q -n auto
 C_FILES := $(shell find csrc -name '*.[ch]')
+FUZZ_SECONDS ?= 60
 
-.PHONY: demo test bench sweep lint typecheck format sanitize portability packaging clean
+.PHONY: demo test bench sweep lint typecheck format fuzz sanitize portability packaging clean
 
 demo: $(VENV)/built
 	$(BIN)/python -m ascan
 
-test: $(VENV)/built $(VENV)/extra-dev
-	$(BIN)/python -m pytest -q -n auto
+test: $(VENV)/tools-dev
+	$(PYTEST)
 
-bench: $(VENV)/built $(VENV)/extra-bench
+bench: $(VENV)/tools-bench
 	$(BIN)/python benchmarks/run.py
 
 sweep: $(VENV)/built
 	$(BIN)/python benchmarks/sweep.py
 
-lint: $(VENV)/extra-dev
+# The C compiler is a linter too: .ci/build adds -Werror to -Wall -Wextra.
+lint: $(VENV)/tools-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/clang-format --dry-run --Werror $(C_FILES)
+	ASCAN_OPENMP=0 .ci/build no-openmp
 
-typecheck: $(VENV)/extra-dev
+typecheck: $(VENV)/tools-dev
 	$(BIN)/mypy
 
-format: $(VENV)/extra-dev
+format: $(VENV)/tools-dev
 	$(BIN)/ruff format .
 	$(BIN)/clang-format -i $(C_FILES)
+
+fuzz: $(VENV)/tools-dev
+	ASCAN_FUZZ_SECONDS=$(FUZZ_SECONDS) $(BIN)/python -m pytest -s tests/test_fuzz.py
+
+# Clang and its OpenMP runtime, under both sanitizers, with the AVX-512 kernels emulated.
+SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -shared-libasan
+CORE_TESTS := $(patsubst %,tests/test_%.py,model memory fuzz layouts types numerics limits \
+	segments stream linrec reductions arithmetic)
+sanitize: $(VENV)/tools-dev
+	CC=$(CURDIR)/.ci/cc-without-avx512 CFLAGS="$(SANITIZERS)" LDFLAGS="$(SANITIZERS)" .ci/build sanitized
+	LD_PRELOAD=$$(clang -print-file-name=libclang_rt.asan-x86_64.so) ASAN_OPTIONS=detect_leaks=0 \
+		PYTHONPATH=build/sanitized $(PYTEST) -m 'not unsanitized' $(CORE_TESTS)
+	$(BIN)/python tests/digest.py > build/digest
+	LD_PRELOAD=$$(clang -print-file-name=libclang_rt.asan-x86_64.so) ASAN_OPTIONS=detect_leaks=0 \
+		PYTHONPATH=build/sanitized $(BIN)/python tests/digest.py | diff build/digest -
+
+portability: $(VENV)/tools-dev
+	$(BIN)/python -c 'import ascan; print("instruction sets on this CPU:", *ascan.info()["isas"])'
+	$(BIN)/python tests/digest.py > build/digest
+	ASCAN_OPENMP=0 .ci/build no-openmp
+	PYTHONPATH=build/no-openmp $(BIN)/python -c 'import ascan; assert not ascan.info()["openmp"]'
+	PYTHONPATH=build/no-openmp $(BIN)/python tests/digest.py | diff build/digest -
+	CC=aarch64-linux-gnu-gcc LDSHARED="aarch64-linux-gnu-gcc -shared" .ci/build aarch64
+	.ci/aarch64-python tests/digest.py | diff build/digest -
+	.ci/aarch64-python -m pytest -q tests/test_model.py
+
+packaging: $(VENV)/tools-dev
+	.ci/check-packaging
 
 clean:
 	rm -rf build dist $(VENV)/built python/ascan/*.so python/*.egg-info
@@ -38,4 +70,8 @@ $(BIN)/python:
 
 $(VENV)/built: $(C_FILES) setup.py pyproject.toml | $(BIN)/python
 	$(BIN)/pip install -q -e .
+	touch $@
+
+$(VENV)/tools-%: requirements/%.txt | $(VENV)/built
+	$(BIN)/pip install -q -r $<
 	touch $@

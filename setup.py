@@ -32,6 +32,10 @@ FLAGS = [
 ]
 
 
+# The operations gain nothing from -O3 but a longer build.
+UNROLLED_BY_HAND = ["-O2"]
+
+
 def files(pattern: str) -> list[str]:
     return sorted(str(path) for path in Path("csrc").rglob(pattern))
 
@@ -48,7 +52,11 @@ class BuildCore(build_ext):
             if ".simd." not in source
         ]
         units += [
-            (source, isa, [f"-DISA={isa}", *flags])
+            (
+                source,
+                isa,
+                [f"-DISA={isa}", *flags, *(UNROLLED_BY_HAND if "/ops/" in source else [])],
+            )
             for source in others
             if ".simd." in source
             for isa, flags in isas.items()

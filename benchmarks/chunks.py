@@ -9,10 +9,11 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-import ascan
 import dask.array as da
 from distributed import Client, LocalCluster
 from timing import best_times
+
+import ascan
 
 SCANS: dict[str, Callable[..., Any]] = {
     "ascan": ascan.cumsum,

@@ -6,10 +6,11 @@ python benchmarks/gradients.py
 from collections.abc import Callable, Iterator
 from functools import partial
 
-import ascan
 import torch
 from timing import best_times
 from torch import Tensor
+
+import ascan
 
 Function = Callable[..., Tensor]
 

@@ -8,8 +8,9 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
-import ascan
 import numpy as np
+
+import ascan
 
 Call = Callable[[], Any]
 

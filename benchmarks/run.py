@@ -8,11 +8,12 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any, NamedTuple
 
-import ascan
 import numpy as np
 from peers import find_peers, with_numpy
 from timing import best_times
 from workloads import ARITHMETIC, TABLES, Workload
+
+import ascan
 
 THREADS = ascan.get_num_threads()
 POOL = ThreadPoolExecutor(THREADS)

@@ -9,11 +9,12 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-import ascan
 import numpy as np
 from peers import with_numpy
 from timing import best_times
 from workloads import ARITHMETIC
+
+import ascan
 
 FAMILIES = {
     "scans": ("cumsum", "cumprod", "cummax", "cummin", "logcumsumexp"),

@@ -120,6 +120,28 @@ def _running_index(name, x, nan="propagate"):
     return np.where(x != x, own, index) if nan == "keep" else index
 
 
+def linrec_loop(
+    a, b, axis=0, *, exclusive=False, reverse=False, include_initial=False, initial=None, nan=None
+):
+    """The recurrence, one element at a time, in float64 or complex128."""
+    step, wide = -1 if reverse else 1, np.result_type(widen(a), widen(b), float)
+    a, b = (np.moveaxis(v, axis, -1)[..., ::step] for v in np.broadcast_arrays(a, b))
+    y = np.empty((*b.shape[:-1], b.shape[-1] + 1), wide)
+    y[..., 0] = 0 if initial is None else initial
+    for line in np.ndindex(b.shape[:-1]):
+        h, states = None if initial is None else y[line][0].item(), []
+        for gate, term in zip(*(v[line].astype(wide).tolist() for v in (a, b)), strict=True):
+            if term == term or nan not in ("skip", "keep"):
+                h = term if h is None else gate * h + term
+            states.append(0 if h is None else h)
+        y[line][1:] = states
+    shown = y[..., :-1] if exclusive else y[..., 1:]
+    if nan == "keep":
+        shown[b != b] = np.nan
+    y = y if include_initial else shown
+    return np.moveaxis(y[..., ::step], -1, axis)
+
+
 def assert_matches(name, actual, expected):
     """The same type, shape and values; for logcumsumexp, to within the promised error."""
     assert type(actual) is np.ndarray

@@ -1,9 +1,13 @@
 """What the tests share: the types, the ways to run, and comparison of bits."""
 
+import os
+import subprocess
+import sys
 from contextlib import contextmanager
 
-import ascan
 import numpy as np
+
+import ascan
 from ascan import _core
 
 ISAS = ascan.info()["isas"]
@@ -30,6 +34,19 @@ def running_on(isa=None, threads=None):
         if threads:
             ascan.set_num_threads(None)
             _core.set_eager(False)
+
+
+def python(*args, **variables):
+    """Runs a fresh interpreter. One that hangs fails the test."""
+    env = {k: v for k, v in os.environ.items() if k not in ("ASCAN_ISA", "OMP_NUM_THREADS")}
+    command = [sys.executable, *args]
+    return subprocess.run(command, env=env | variables, capture_output=True, text=True, timeout=200)
+
+
+def run_python(code, **variables):
+    done = python("-c", code, **variables)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
 
 
 def assert_same_bits(actual, expected):

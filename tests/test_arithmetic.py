@@ -3,7 +3,6 @@
 import itertools
 from fractions import Fraction
 
-import ascan
 import ml_dtypes
 import numpy as np
 import pytest
@@ -12,6 +11,8 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import mutually_broadcastable_shapes
 from oracles import BFLOAT16, peak_bytes, sprinkle, widen
 from support import COMPLEXES, NATIVE, REALS, assert_same_bits, running_on
+
+import ascan
 
 NAMES = ["add", "subtract", "multiply", "divide"]
 RAGGED = [*range(1, 36), 63, 65, 127, 129, 1023, 2049, 4099]

@@ -4,10 +4,11 @@ import array
 import subprocess
 import sys
 
-import ascan
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
+
+import ascan
 
 VALUES = [3.0, 1.0, 4.0, 1.0]
 

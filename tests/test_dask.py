@@ -5,11 +5,8 @@ import os
 import subprocess
 import sys
 
-import ascan
 import numpy as np
 import pytest
-from ascan import _containers
-from ascan._request import Scan
 from oracles import (
     ARG_SCANS,
     SCANS,
@@ -22,6 +19,10 @@ from oracles import (
     sprinkle,
 )
 from support import REALS, assert_same_bits
+
+import ascan
+from ascan import _containers
+from ascan._request import Scan
 
 dask = pytest.importorskip("dask")
 da = pytest.importorskip("dask.array")

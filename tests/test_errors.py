@@ -1,10 +1,11 @@
 """Bad arguments get the documented error, and `out` stays untouched."""
 
-import ascan
 import numpy as np
 import pytest
 from numpy.exceptions import AxisError
 from oracles import ARG_SCANS, SCANS
+
+import ascan
 
 ALL = SCANS + ARG_SCANS
 THROUGH_NUMPY = ["m8[s]", "M8[D]", "g", "O"]

@@ -1,6 +1,5 @@
 """Where the bytes lie changes neither the result nor the memory that a scan takes."""
 
-import ascan
 import numpy as np
 import pytest
 from oracles import (
@@ -15,6 +14,8 @@ from oracles import (
     rough_data,
 )
 from support import NATIVE, TILE, assert_same_bits
+
+import ascan
 
 ALL = SCANS + ARG_SCANS
 

@@ -5,13 +5,13 @@ from itertools import product
 
 import numpy as np
 import pytest
-from ascan import linrec
 from numpy.testing import assert_allclose, assert_array_equal
 from oracles import (
     BFLOAT16,
     arrangements,
     assert_matches,
     exact_data,
+    linrec_loop,
     peak_bytes,
     rough_data,
     round_once,
@@ -20,31 +20,11 @@ from oracles import (
 )
 from support import COMPLEXES, REALS, TILE, assert_same_bits, running_on
 
+from ascan import linrec
+
 LONG = 2 * TILE + 37
 EPS = np.finfo(float).eps
 inf, nan = np.inf, np.nan
-
-
-def loop(
-    a, b, axis=0, *, exclusive=False, reverse=False, include_initial=False, initial=None, nan=None
-):
-    """The recurrence, one element at a time, in float64 or complex128."""
-    step, wide = -1 if reverse else 1, np.result_type(widen(a), widen(b), float)
-    a, b = (np.moveaxis(v, axis, -1)[..., ::step] for v in np.broadcast_arrays(a, b))
-    y = np.empty((*b.shape[:-1], b.shape[-1] + 1), wide)
-    y[..., 0] = 0 if initial is None else initial
-    for line in np.ndindex(b.shape[:-1]):
-        h, states = None if initial is None else y[line][0].item(), []
-        for gate, term in zip(*(v[line].astype(wide).tolist() for v in (a, b)), strict=True):
-            if term == term or nan not in ("skip", "keep"):
-                h = term if h is None else gate * h + term
-            states.append(0 if h is None else h)
-        y[line][1:] = states
-    shown = y[..., :-1] if exclusive else y[..., 1:]
-    if nan == "keep":
-        shown[b != b] = np.nan
-    y = y if include_initial else shown
-    return np.moveaxis(y[..., ::step], -1, axis)
 
 
 def exact_operands(shape, dtype=float, axis=0):
@@ -96,7 +76,7 @@ def test_options_match_the_loop(dtype, isa):
         across = np.delete(shape, axis)
         for initial in (None, -3, np.arange(across.prod()).reshape(across) / 2):
             options = dict(shift, reverse=reverse, initial=initial)
-            expected = round_once(loop(a, b, axis, **options), dtype)
+            expected = round_once(linrec_loop(a, b, axis, **options), dtype)
             assert_matches("linrec", linrec(a, b, axis, **options), expected)
 
 
@@ -104,7 +84,7 @@ def test_options_match_the_loop(dtype, isa):
 def test_long_lines_match_the_loop(dtype, threads):
     a, b = exact_operands(LONG, dtype)
     for gate, options in product([a, -1], [{}, dict(reverse=True, exclusive=True, initial=5)]):
-        expected = round_once(loop(gate, b, **options), dtype)
+        expected = round_once(linrec_loop(gate, b, **options), dtype)
         for y in in_each_arrangement(gate, b, **options):
             assert_matches("linrec", y, expected)
 
@@ -132,7 +112,7 @@ def test_error_is_within_the_bound_of_a_loop(kind):
             gate, term, actual = map(Decimal, step)
             h = gate * h + term
             errors.append(float(abs(actual - h)))
-    scale = loop(abs(a), abs(b), initial=3)
+    scale = linrec_loop(abs(a), abs(b), initial=3)
     assert (errors <= np.arange(2, LONG + 2) * EPS * scale).all()
 
 
@@ -186,7 +166,7 @@ def test_nan_policies_match_the_loop(policy, dtype, isa):
     a, b = exact_operands(TILE + 37, dtype)
     a, b = a / abs(a), sprinkle(b, [nan], 0.2)
     for gate, options in product([a, -1], [{}, dict(reverse=True, exclusive=True, initial=5)]):
-        expected = round_once(loop(gate, b, nan=policy, **options), dtype)
+        expected = round_once(linrec_loop(gate, b, nan=policy, **options), dtype)
         for y in in_each_arrangement(gate, b, nan=policy, **options):
             assert_matches("linrec", y, expected)
 
@@ -216,8 +196,8 @@ def test_nan_policies_match_the_loop(policy, dtype, isa):
 )
 def test_arrays_promote(a, b, result):
     a, b = np.array([1, 1, 0, 2, 3], a), np.array([3, 1, 1, 0, 2], b)
-    assert_same_bits(linrec(a, b), loop(a, b).astype(result))
-    assert_same_bits(linrec(b, a), loop(b, a).astype(result))
+    assert_same_bits(linrec(a, b), linrec_loop(a, b).astype(result))
+    assert_same_bits(linrec(b, a), linrec_loop(b, a).astype(result))
 
 
 @pytest.mark.parametrize("dtype", [*REALS, *COMPLEXES, np.dtype("int8"), np.dtype(bool)], ids=str)
@@ -226,8 +206,8 @@ def test_a_scalar_changes_the_type_only_by_being_complex(dtype):
     complex_type = np.complex128 if real in ("float64", "complex128") else np.complex64
     for scalar in (2, 2.0, True, np.float64(2), np.float16(2), np.int64(2), 2j, np.complex128(2j)):
         result = complex_type if np.iscomplexobj(scalar) else real
-        assert_same_bits(linrec(scalar, x), loop(scalar, x).astype(result))
-        assert_same_bits(linrec(x, scalar), loop(x, scalar).astype(result))
+        assert_same_bits(linrec(scalar, x), linrec_loop(scalar, x).astype(result))
+        assert_same_bits(linrec(x, scalar), linrec_loop(x, scalar).astype(result))
 
 
 @pytest.mark.parametrize("dtype", [*REALS[:3], COMPLEXES[0]], ids=str)
@@ -270,7 +250,7 @@ def test_either_operand_broadcasts_on_any_axes(axis, threads):
     for a_shape, b_shape in list(product(shapes, shapes))[1:]:
         a, b = rng.choice([-2, -1, 0.5, 2], a_shape), rng.integers(-9, 9, b_shape) / 4
         a, b = (v if np.ndim(v) else float(v) for v in (a, b))
-        assert_matches("linrec", linrec(a, b, axis), loop(a, b, axis))
+        assert_matches("linrec", linrec(a, b, axis), linrec_loop(a, b, axis))
 
 
 def test_the_result_keeps_the_memory_order():
@@ -425,7 +405,7 @@ def test_regrouping_invents_nothing(case, isa):
     for at in (1, 4, 7, TILE - 1, TILE + 2):
         a, b = np.ones(at + len(gates) + TILE // 8), np.zeros(at + len(gates) + TILE // 8)
         a[at : at + len(gates)], b[at : at + len(gates)], b[0] = gates, terms, state
-        expected = loop(a, b)
+        expected = linrec_loop(a, b)
         with np.errstate(over="raise", invalid="raise"):
             assert_same_bits(linrec(a, b), expected)
             columns = [np.repeat(v[:, None], 9, 1) for v in (a, b)]
@@ -438,7 +418,7 @@ def test_a_constant_gate_whose_power_overflows(gate, threads):
     b = np.zeros(LONG)
     b[-2 if gate == BIG else -400] = 1
     for y in in_each_arrangement(gate, b):
-        assert_array_equal(y, loop(gate, b))
+        assert_array_equal(y, linrec_loop(gate, b))
 
 
 @pytest.mark.parametrize("state", [inf, -inf, nan])
@@ -466,4 +446,4 @@ def test_errstate_is_honoured(flag, dtype, gate, state, threads):
     with np.errstate(**{flag: "raise"}), pytest.raises(FloatingPointError, match=flag):
         linrec(a, b)
     with np.errstate(**{flag: "ignore"}):
-        assert_same_bits(linrec(a, b), round_once(loop(a, b), dtype))
+        assert_same_bits(linrec(a, b), round_once(linrec_loop(a, b), dtype))

@@ -1,10 +1,11 @@
 """Masked arrays, against scans of the unmasked elements alone and against np.ma."""
 
-import ascan
 import numpy as np
 import pytest
 from numpy import ma
 from numpy.testing import assert_allclose, assert_array_equal
+
+import ascan
 
 UFUNCS = {
     "cumsum": np.add,

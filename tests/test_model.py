@@ -3,13 +3,14 @@
 import functools
 import itertools
 
-import ascan
 import model
 import numpy as np
 import pytest
-from ascan import _core
 from oracles import round_once
 from support import GROUP, TILE, assert_same_bits, running_on
+
+import ascan
+from ascan import _core
 
 LENGTH = 2 * TILE + 3 * GROUP + 5
 

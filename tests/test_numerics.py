@@ -5,7 +5,6 @@ from fractions import Fraction
 from functools import cache
 from itertools import accumulate
 
-import ascan
 import ml_dtypes
 import mpmath
 import numpy as np
@@ -28,6 +27,8 @@ from oracles import (
     widen,
 )
 from support import COMPLEXES, INTEGERS, ISAS, REALS, TILE, assert_same_bits, running_on
+
+import ascan
 
 ALL = SCANS + ARG_SCANS
 NARROW = [*REALS[:3], COMPLEXES[0]]

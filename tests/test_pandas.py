@@ -2,9 +2,10 @@
 
 import operator
 
-import ascan
 import numpy as np
 import pytest
+
+import ascan
 from ascan import _containers
 
 pd = pytest.importorskip("pandas")

@@ -4,7 +4,6 @@ import itertools
 import math
 from fractions import Fraction
 
-import ascan
 import ml_dtypes
 import numpy as np
 import pytest
@@ -19,6 +18,8 @@ from oracles import (
     widen,
 )
 from support import COMPLEXES, INTEGERS, ISAS, NATIVE, REALS, assert_same_bits, running_on
+
+import ascan
 
 LENGTHS = [1, 2, 7, 15, 16, 17, 33, 2047, 2048, 2049, 4095, 4096, 4097, 8193, 3 * 4096 + 17]
 NARROW = [*REALS[:3], COMPLEXES[0]]

@@ -2,16 +2,15 @@
 
 import json
 import os
-import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
 
-import ascan
 import ml_dtypes
 import numpy as np
 import pytest
 import threadpoolctl
-from support import ISAS
+from support import ISAS, python, run_python
+
+import ascan
 
 PRINT_INFO = "import ascan, json; print(json.dumps(ascan.info()))"
 needs_openmp = pytest.mark.skipif(not ascan.info()["openmp"], reason="built without OpenMP")
@@ -23,16 +22,8 @@ def default_threads():
     ascan.set_num_threads(None)
 
 
-def python(*args, **variables):
-    env = {k: v for k, v in os.environ.items() if k not in ("ASCAN_ISA", "OMP_NUM_THREADS")}
-    command = [sys.executable, *args]
-    return subprocess.run(command, env=env | variables, capture_output=True, text=True, check=False)
-
-
 def fresh_info(before="", **variables):
-    done = python("-c", before + PRINT_INFO, **variables)
-    assert done.returncode == 0, done.stderr
-    return json.loads(done.stdout)
+    return json.loads(run_python(before + PRINT_INFO, **variables))
 
 
 def test_info():

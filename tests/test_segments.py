@@ -2,7 +2,6 @@
 
 from itertools import pairwise, product
 
-import ascan
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
@@ -15,6 +14,7 @@ from oracles import (
     assert_matches,
     exact_data,
     identity,
+    linrec_loop,
     peak_bytes,
     reference,
     rough_data,
@@ -23,7 +23,8 @@ from oracles import (
     widen,
 )
 from support import NATIVE, TILE, assert_same_bits, running_on
-from test_linrec import loop
+
+import ascan
 
 VALUE_SCANS = [*SCANS, "linrec"]
 ALL = VALUE_SCANS + ARG_SCANS
@@ -76,7 +77,7 @@ def by_segment(name, x, axis, reset, *, reverse=False, initial=None, **options):
             if initial is not None and not reset[line][high - 1 if reverse else low]:
                 more["initial"] = np.broadcast_to(initial, x.shape[:-1])[line]
             if name == "linrec":
-                pieces.append(loop(gates_for(piece), piece, **more))
+                pieces.append(linrec_loop(gates_for(piece), piece, **more))
             else:
                 y = reference(name, piece, **more)
                 pieces.append(y + low if name in ARG_SCANS else y)

@@ -1,6 +1,5 @@
 """What each scan and option means, against NumPy's loops on data that no regrouping changes."""
 
-import ascan
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -20,6 +19,8 @@ from oracles import (
     sprinkle,
 )
 from support import COMPLEXES, ISAS, NATIVE, REALS, TILE, assert_same_bits, running_on
+
+import ascan
 
 ALL = SCANS + ARG_SCANS
 LENGTHS = [*range(19), *(n + d for n in (24, 32, 64, 1024, TILE, 2 * TILE) for d in (-1, 0, 1))]

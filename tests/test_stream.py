@@ -7,15 +7,16 @@ import subprocess
 import sys
 from itertools import pairwise, product
 
-import ascan
 import numpy as np
 import pytest
-from ascan import Stream
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from oracles import SCANS, accepts, exact_data, peak_bytes, rough_data, sprinkle, widen
 from support import GROUP, ISAS, NATIVE, TILE, assert_same_bits, running_on
+
+import ascan
+from ascan import Stream
 
 NAMES = [*SCANS, "linrec"]
 LONG = 2 * TILE + 37

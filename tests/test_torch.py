@@ -6,10 +6,11 @@ import subprocess
 import sys
 from functools import partial
 
-import ascan
 import numpy as np
 import pytest
 from support import NATIVE, assert_same_bits
+
+import ascan
 
 torch = pytest.importorskip("torch")
 forward_ad = torch.autograd.forward_ad

@@ -2,7 +2,6 @@
 
 from fractions import Fraction
 
-import ascan
 import numpy as np
 import pytest
 from numpy import nan
@@ -23,6 +22,8 @@ from oracles import (
     widen,
 )
 from support import COMPLEXES, INTEGERS, NATIVE, REALS, TILE, assert_same_bits
+
+import ascan
 
 THROUGH_NUMPY = {
     "timedelta": np.array([[3, -1, 4], [1, 5, -9]], "m8[s]"),

@@ -2,10 +2,11 @@
 
 import operator
 
-import ascan
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
+
+import ascan
 
 xr = pytest.importorskip("xarray")
 assert_identical = xr.testing.assert_identical

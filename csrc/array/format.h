@@ -8,7 +8,16 @@
 #define INLINE static inline __attribute__((always_inline))
 #define PRAGMA(text) _Pragma(#text)
 #define UNROLL_BY(times) PRAGMA(GCC unroll times)
-#define UNROLL UNROLL_BY(8)
+/* For a loop whose count is a constant once it is inlined. Clang must not unroll it before then. */
+#ifdef __clang__
+#define UNROLL PRAGMA(clang loop unroll(full))
+#else
+#define UNROLL UNROLL_BY(16)
+#endif
+
+#define UNROLLED(i, count)                                                                         \
+    UNROLL                                                                                         \
+    for (int i = 0, i##_end = (count); i < i##_end; i++)
 
 typedef enum {
     FORMAT_BOOL,

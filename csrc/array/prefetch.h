@@ -16,8 +16,7 @@ typedef struct {
 INLINE void prefetch_next(prefetcher *p, int count) {
     if (!p->step)
         return;
-    UNROLL
-    for (int i = 0; i < count; i++)
+    UNROLLED (i, count)
         __builtin_prefetch((void *)(p->next + i * p->step), 0, 2);
     p->next += count * p->step;
     if (__builtin_expect(p->next >= p->run_end, 0)) {

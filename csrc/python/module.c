@@ -124,6 +124,7 @@ PyMODINIT_FUNC PyInit__core(void) {
     PyObject *module = PyModule_Create(&definition);
     if (module && add_numbering(module, "SCANS", scan_names, SCANS) &&
         add_numbering(module, "BINARIES", binary_names, BINARIES) &&
+        PyModule_AddIntConstant(module, "TILE", TILE) == 0 &&
         PyModule_AddIntConstant(module, "MAX_THREADS", MAX_THREADS) == 0 &&
         PyModule_AddObjectRef(module, "OPENMP", has_openmp() ? Py_True : Py_False) == 0)
         return module;

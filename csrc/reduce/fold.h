@@ -48,29 +48,28 @@ INLINE void fold_row(operation op, bool underflows, fold_block *b, ptrdiff_t lin
     ptrdiff_t count = b->window.count, at = count < FOLD_WIDTH ? 0 : FOLD_WIDTH;
     partial partials[FOLD_VECTORS];
     prefetch_next(&b->ahead, FOLD_WIDTH / PREFETCH_ITEMS);
-    EACH_VECTOR (v, FOLD_VECTORS) {
+    UNROLLED (v, FOLD_VECTORS) {
         partials[v] =
             start_partial(at ? read_source(op, b->source, line, v * LANES) : identity_state(b));
     }
     for (; at + FOLD_WIDTH <= count; at += FOLD_WIDTH) {
         prefetch_next(&b->ahead, FOLD_WIDTH / PREFETCH_ITEMS);
-        EACH_VECTOR (v, FOLD_VECTORS) {
+        UNROLLED (v, FOLD_VECTORS) {
             include(op, &partials[v], read_source(op, b->source, line, at + v * LANES));
         }
     }
-    EACH_VECTOR (v, at < count ? FOLD_VECTORS : 0) {
-        if (at + v * LANES < count) {
-            partial with = partials[v];
-            include(op, &with, read_source(op, b->source, line, at + v * LANES));
-            mask real = first_lanes(count - at - v * LANES);
-            partials[v].total = choose_state(real, with.total, partials[v].total, op.parts);
-            partials[v].least = choose(real, with.least, partials[v].least);
-        }
+    UNROLLED (v, FOLD_VECTORS) {
+        if (at + v * LANES >= count)
+            break;
+        partial with = partials[v];
+        include(op, &with, read_source(op, b->source, line, at + v * LANES));
+        mask real = first_lanes(count - at - v * LANES);
+        partials[v].total = choose_state(real, with.total, partials[v].total, op.parts);
+        partials[v].least = choose(real, with.least, partials[v].least);
     }
-    UNROLL
-    for (int step = 0; step < 4; step++) {
+    UNROLLED (step, 4) {
         int apart = FOLD_WIDTH / 2 >> step;
-        EACH_VECTOR (v, apart / LANES) {
+        UNROLLED (v, apart / LANES) {
             partials[v] = joined(op, partials[v], partials[v + apart / LANES], true);
         }
         if (apart < LANES) {
@@ -91,12 +90,11 @@ INLINE void fold_columns(operation op, bool underflows, fold_block *b, ptrdiff_t
         prefetch_next(&b->ahead, LANES);
         /* In pairs, so that no step waits long for the one before. */
         partial group[GROUP];
-        EACH_VECTOR (i, GROUP) {
+        UNROLLED (i, GROUP) {
             group[i] = start_partial(read_source(op, b->source, at + i, line));
         }
-        UNROLL
-        for (int level = 0; level < GROUP_LEVELS; level++)
-            EACH_VECTOR (i, GROUP / 2 >> level) {
+        UNROLLED (level, GROUP_LEVELS)
+            UNROLLED (i, GROUP / 2 >> level) {
                 group[i] = joined(op, group[2 * i], group[2 * i + 1], level > 0);
             }
         p = joined(op, p, group[0], true);

@@ -10,7 +10,7 @@
 INLINE ptrdiff_t last_vector(ptrdiff_t lines) { return (lines - 1) & -LANES; }
 
 INLINE void prefetch_groups(operation op, block *b, int groups) {
-    EACH_PART (input, op.parts / op.kept) {
+    UNROLLED (input, op.parts / op.kept) {
         prefetch_next(&b->ahead[input], groups);
     }
 }
@@ -55,7 +55,7 @@ INLINE mask scan_groups(operation op, block *b, lane_cursor *c, ptrdiff_t line, 
     uvec flags[MAX_INTERLEAVED] = {0};
     uint64_t any_flags = 0;
     mask changes = {0};
-    EACH_VECTOR (v, vectors) {
+    UNROLLED (v, vectors) {
         row[v] = read_source(op, b->source, line, position + v * LANES);
         if (op.segmented) {
             uint64_t eight;
@@ -71,27 +71,27 @@ INLINE mask scan_groups(operation op, block *b, lane_cursor *c, ptrdiff_t line, 
     /* A shortcut pays for its branch only over several groups. */
     bool may_skip = vectors > GROUP_VECTORS && !any_flags;
     if (may_skip && op.absorbs && !any(changes)) {
-        EACH_VECTOR (v, vectors) {
+        UNROLLED (v, vectors) {
             row[v] = c->running;
         }
     } else if (may_skip && op.segmented) {
         state running = c->running;
         take_groups(with_segments(op, false), &running, row, flags, vectors, false);
-        EACH_VECTOR (v, vectors) {
+        UNROLLED (v, vectors) {
             row[v].part[op.parts] = c->running.part[op.parts];
         }
-        EACH_PART (p, op.parts) {
+        UNROLLED (p, op.parts) {
             c->running.part[p] = running.part[p];
         }
     } else {
-        EACH_VECTOR (v, op.segmented ? vectors : 0) {
+        UNROLLED (v, op.segmented * vectors) {
             uvec own = flags[v / GROUP_VECTORS] & flags_between(phases_of(v), phases_of(v));
             row[v] = as_carry(op, row[v], ~same_bits(own, (uvec){0}));
         }
         take_groups(op, &c->running, row, flags, vectors, first_group);
     }
     mask wild = {0};
-    EACH_VECTOR (v, vectors) {
+    UNROLLED (v, vectors) {
         store_local(op, b, c, at + v * LANES, row[v]);
         if (real < vectors * LANES)
             wild |= ~is_tame(op, row[v]) & first_lanes(real - v * LANES);
@@ -136,35 +136,35 @@ INLINE mask scan_rows(operation op, block *b, const cursor *c) {
     ptrdiff_t count = b->window.count;
     bool starts_tile = b->position % TILE == 0;
     mask wild = {0};
-    if (starts_tile && count <= GROUP && !b->continues)
+    if (!op.segmented && starts_tile && count <= GROUP && !b->continues)
         return count <= LANES ? scan_short_rows(op, b, c, 1)
                               : scan_short_rows(op, b, c, GROUP_VECTORS);
     for (ptrdiff_t line = 0; line < b->window.lines; line++) {
         lane_cursor row = load_cursor(op, c, line, true);
-        ptrdiff_t at = starts_tile ? GROUP : 0;
-        if (starts_tile)
-            wild |= scan_groups(op, b, &row, line, 0, GROUP_VECTORS, GROUP, true);
-        if (op.combine_integers && !op.segmented) {
-            scan_integer_row(op, b, &row, line, at);
-            at = count;
+        for (ptrdiff_t at = 0; at < count;) {
+            bool first_group = starts_tile && !at;
+            if (op.combine_integers && !op.segmented && !first_group) {
+                scan_integer_row(op, b, &row, line, at);
+                break;
+            }
+            for (; !first_group && at + vectors * LANES <= count; at += vectors * LANES)
+                wild |= scan_groups(op, b, &row, line, at, vectors, vectors * LANES, false);
+            if (at < count)
+                wild |= scan_groups(op, b, &row, line, at, GROUP_VECTORS, count - at, first_group);
+            at += GROUP;
         }
-        for (; at + vectors * LANES <= count; at += vectors * LANES)
-            wild |= scan_groups(op, b, &row, line, at, vectors, vectors * LANES, false);
-        for (; at < count; at += GROUP)
-            wild |= scan_groups(op, b, &row, line, at, GROUP_VECTORS, count - at, false);
         store_state(c->next_running, line, width_of(op), true, row.running);
     }
     return wild;
 }
 
-/* Scans `count` elements of the group at `position`, in a vector of columns. */
+/* Scans the group at `position`, or its first `count` elements, in a vector of columns. */
 INLINE mask scan_column_group(operation op, block *b, lane_cursor *c, ptrdiff_t line,
-                              ptrdiff_t position, int count, bool whole, bool first_group) {
+                              ptrdiff_t position, ptrdiff_t count, bool whole, bool first_group) {
     network net = {.running = c->running};
     mask wild = {0};
     prefetch_groups(op, b, LANES);
-    UNROLL
-    for (int phase = 0; phase < GROUP; phase++) {
+    UNROLLED (phase, GROUP) {
         if (phase == count)
             break;
         state s = read_source(op, b->source, position + phase, line);
@@ -192,13 +192,14 @@ INLINE mask scan_columns(operation op, block *b, const cursor *c) {
         ptrdiff_t line = lines % LANES ? (done ? done - LANES : last_vector(lines)) : done;
         lane_cursor columns = load_cursor(op, c, line, false);
         mask wild = {0};
-        ptrdiff_t at = starts_tile ? GROUP : 0;
-        if (starts_tile)
-            wild |= scan_column_group(op, b, &columns, line, 0, smaller(count, GROUP), false, true);
-        for (; at + GROUP <= count; at += GROUP)
-            wild |= scan_column_group(op, b, &columns, line, at, GROUP, true, false);
-        if (at < count)
-            wild |= scan_column_group(op, b, &columns, line, at, count - at, false, false);
+        for (ptrdiff_t at = 0; at < count; at += GROUP) {
+            bool first_group = starts_tile && !at;
+            if (!op.segmented && !first_group && at + GROUP <= count)
+                wild |= scan_column_group(op, b, &columns, line, at, GROUP, true, false);
+            else
+                wild |=
+                    scan_column_group(op, b, &columns, line, at, count - at, false, first_group);
+        }
         store_state(c->next_running, line, width_of(op), false, columns.running);
         any_wild |= wild & first_lanes(lines - line);
     }
@@ -224,8 +225,7 @@ INLINE bool scan_part_of_group(operation op, const block *b, const cursor *c) {
     for (ptrdiff_t line = by_rows ? lines - 1 : last_vector(lines); line >= 0;
          line -= by_rows ? 1 : LANES) {
         network net = {.running = load_state(c->running, line, width_of(op), by_rows)};
-        UNROLL
-        for (int level = 0; level < GROUP_LEVELS; level++)
+        UNROLLED (level, GROUP_LEVELS)
             net.pending[level] =
                 load_state(pending_planes(op, c, level), line, width_of(op), by_rows);
         for (ptrdiff_t i = 0; i < count; i++) {
@@ -240,8 +240,7 @@ INLINE bool scan_part_of_group(operation op, const block *b, const cursor *c) {
             wild |= ~is_tame(op, s) & first_lanes(lines - line);
         }
         store_state(c->next_running, line, width_of(op), by_rows, net.running);
-        UNROLL
-        for (int level = 0; level < GROUP_LEVELS; level++)
+        UNROLLED (level, GROUP_LEVELS)
             store_state(pending_planes(op, c, level), line, width_of(op), by_rows,
                         net.pending[level]);
     }

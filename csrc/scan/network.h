@@ -14,8 +14,7 @@ typedef struct {
  * The first group of a tile has no running value to join. */
 INLINE state take_element(operation op, network *net, state s, int phase, bool first_group) {
     bool ends_span = true;
-    UNROLL
-    for (int level = 0; level < GROUP_LEVELS; level++) {
+    UNROLLED (level, GROUP_LEVELS) {
         if (phase >> level & 1) {
             s = join(op, net->pending[level], s);
         } else if (ends_span) {
@@ -32,11 +31,6 @@ INLINE state take_element(operation op, network *net, state s, int phase, bool f
 
 /* A group is one long chain of dependent steps, so several are interleaved. */
 enum { GROUP_VECTORS = GROUP / LANES, MAX_INTERLEAVED = 8 };
-
-#define EACH_VECTOR(v, count)                                                                      \
-    UNROLL                                                                                         \
-    for (int v = 0; v < MAX_INTERLEAVED; v++)                                                      \
-        if (v < (count))
 
 INLINE state last_lane(operation op, state s) {
     return permute_state(s, (ivec){0} + (LANES - 1), op.parts);
@@ -68,7 +62,7 @@ INLINE state join_halves(operation op, const state row[], int v, int level, uvec
         return join_if(op, same_bits(flags & span, is_left), left, row[v]);
     }
     state joined = op.combine(left, row[v]);
-    EACH_PART (p, half_vectors ? 0 : op.parts) {
+    UNROLLED (p, half_vectors ? 0 : op.parts) {
         joined.part[p] = blend_by_bit(level, joined.part[p], row[v].part[p]);
     }
     return joined;
@@ -78,12 +72,11 @@ INLINE state join_halves(operation op, const state row[], int v, int level, uvec
  * each group if the operation is segmented. */
 INLINE void take_groups(operation op, state *running, state row[], const uvec flags[], int vectors,
                         bool first_group) {
-    UNROLL
-    for (int level = 0; level < GROUP_LEVELS; level++)
-        EACH_VECTOR (v, vectors) {
+    UNROLLED (level, GROUP_LEVELS)
+        UNROLLED (v, vectors) {
             row[v] = join_halves(op, row, v, level, flags[v / GROUP_VECTORS]);
         }
-    EACH_VECTOR (v, vectors) {
+    UNROLLED (v, vectors) {
         bool joins = v >= GROUP_VECTORS || !first_group;
         /* Joined on its own, the total keeps a shuffle out of the chain from group to group. */
         state total = last_lane(op, row[v]);

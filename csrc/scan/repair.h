@@ -10,7 +10,7 @@
 
 INLINE mask all_finite(state s, int parts) {
     mask finite = ~(mask){0};
-    EACH_PART (p, parts) {
+    UNROLLED (p, parts) {
         finite &= is_finite(s.part[p]);
     }
     return finite;
@@ -18,7 +18,7 @@ INLINE mask all_finite(state s, int parts) {
 
 INLINE mask has_nan(state s, int parts) {
     mask nan = {0};
-    EACH_PART (p, parts) {
+    UNROLLED (p, parts) {
         nan |= is_nan(s.part[p]);
     }
     return nan;
@@ -94,11 +94,11 @@ INLINE unsigned loop_along(operation op, const block *b, state *last, ptrdiff_t 
     unsigned faults = *waiting;
     *waiting = 0;
     mask settled = ~(mask){0};
-    EACH_PART (p, op.kept) {
+    UNROLLED (p, op.kept) {
         settled &= is_nan(before.part[p]);
     }
     if (any(settled)) {
-        EACH_PART (p, op.kept) {
+        UNROLLED (p, op.kept) {
             for (ptrdiff_t i = at; i < end; i++)
                 plane(b->y, p)[i] = NAN;
         }

@@ -25,11 +25,6 @@ typedef struct {
     bool segmented, reads_floats, writes_floats; /* the variant being compiled */
 } operation;
 
-#define EACH_PART(p, count)                                                                        \
-    UNROLL                                                                                         \
-    for (int p = 0; p < MAX_PARTS + 1; p++)                                                        \
-        if (p < (count))
-
 INLINE operation with_segments(operation op, bool segmented) {
     op.segmented = segmented;
     return op;
@@ -50,14 +45,14 @@ INLINE int width_of(operation op) { return op.parts + op.segmented; }
 /* With `single`, one word fills all the lanes. */
 INLINE state load_state(planes from, ptrdiff_t at, int parts, bool single) {
     state s = {0};
-    EACH_PART (p, parts) {
+    UNROLLED (p, parts) {
         s.part[p] = single ? splat(plane(from, p)[at]) : load(plane(from, p) + at);
     }
     return s;
 }
 
 INLINE void store_state(planes to, ptrdiff_t at, int parts, bool single, state s) {
-    EACH_PART (p, parts) {
+    UNROLLED (p, parts) {
         if (single)
             plane(to, p)[at] = s.part[p][0];
         else
@@ -67,7 +62,7 @@ INLINE void store_state(planes to, ptrdiff_t at, int parts, bool single, state s
 
 INLINE state read_source(operation op, const source parts[], ptrdiff_t run, ptrdiff_t item) {
     state s = {0};
-    EACH_PART (p, op.parts) {
+    UNROLLED (p, op.parts) {
         const char *from = parts[p].data + run * parts[p].run_stride;
         s.part[p] = op.reads_floats ? load_floats(from + item * sizeof(float))
                                     : load_bytes(from + item * sizeof(word));
@@ -76,14 +71,14 @@ INLINE state read_source(operation op, const source parts[], ptrdiff_t run, ptrd
 }
 
 INLINE state choose_state(mask m, state yes, state no, int parts) {
-    EACH_PART (p, parts) {
+    UNROLLED (p, parts) {
         no.part[p] = choose(m, yes.part[p], no.part[p]);
     }
     return no;
 }
 
 INLINE state permute_state(state s, ivec from, int parts) {
-    EACH_PART (p, parts) {
+    UNROLLED (p, parts) {
         s.part[p] = permute(s.part[p], from);
     }
     return s;
@@ -95,7 +90,7 @@ INLINE mask has_reset(operation op, state s) {
 
 /* Where nothing comes before an element, the parts that would act on it must not count as wild. */
 INLINE state as_carry(operation op, state s, mask where) {
-    EACH_PART (p, op.parts) {
+    UNROLLED (p, op.parts) {
         if (p >= op.kept)
             s.part[p] = (vec)((mask)s.part[p] & ~where);
     }

@@ -14,21 +14,16 @@
 /* These are long chains of dependent steps, so they work on up to BATCH vectors in turns. */
 enum { BATCH = 4 };
 
-#define EACH_IN_BATCH(v, count)                                                                    \
-    UNROLL                                                                                         \
-    for (int v = 0; v < BATCH; v++)                                                                \
-        if (v < (count))
-
 INLINE void polynomial(vec sum[], const vec x[], int count, const double *coefficients, int terms) {
-    EACH_IN_BATCH (v, count) {
+    UNROLLED (v, count) {
         sum[v] = splat(coefficients[terms - 1]);
     }
-    UNROLL_BY(16)
+    UNROLL
     for (int k = terms - 2; k >= 0; k--) {
-        EACH_IN_BATCH (v, count) {
+        UNROLLED (v, count) {
             sum[v] *= x[v];
         }
-        EACH_IN_BATCH (v, count) {
+        UNROLLED (v, count) {
             sum[v] += coefficients[k];
         }
     }
@@ -40,15 +35,15 @@ INLINE void exponentials(vec x[], int count) {
         1.,        1.,         1. / 2,      1. / 6,       1. / 24,       1. / 120,      1. / 720,
         1. / 5040, 1. / 40320, 1. / 362880, 1. / 3628800, 1. / 39916800, 1. / 479001600};
     vec shifted[BATCH], r[BATCH];
-    EACH_IN_BATCH (v, count) {
+    UNROLLED (v, count) {
         shifted[v] = x[v] * 0x1.71547652b82fep0 + INTEGER_SHIFTER;
     }
-    EACH_IN_BATCH (v, count) {
+    UNROLLED (v, count) {
         vec exponent = shifted[v] - INTEGER_SHIFTER;
         r[v] = x[v] - exponent * LN2_HIGH - exponent * LN2_LOW;
     }
     polynomial(x, r, count, inverse_factorials, 13);
-    EACH_IN_BATCH (v, count) {
+    UNROLLED (v, count) {
         x[v] = (vec)((uvec)x[v] + ((uvec)shifted[v] << 52));
     }
 }
@@ -58,18 +53,18 @@ INLINE void logarithms(vec x[], int count) {
     static const double atanh_series[] = {2.,      2. / 3,  2. / 5,  2. / 7,  2. / 9,
                                           2. / 11, 2. / 13, 2. / 15, 2. / 17, 2. / 19};
     vec exponent[BATCH], z[BATCH], square[BATCH];
-    EACH_IN_BATCH (v, count) {
+    UNROLLED (v, count) {
         /* x = m * 2^exponent with m between sqrt(1/2) and sqrt(2). */
         uvec biased = ((uvec)x[v] + (uint64_t)(bits_of(1.0) - bits_of(0x1.6a09e667f3bcdp-1))) >> 52;
         vec m = (vec)((uvec)x[v] - ((biased - 1023) << 52));
         exponent[v] = (vec)(biased | (uvec)splat(INTEGER_SHIFTER)) - (INTEGER_SHIFTER + 1023);
         z[v] = (m - 1.0) / (m + 1.0);
     }
-    EACH_IN_BATCH (v, count) {
+    UNROLLED (v, count) {
         square[v] = z[v] * z[v];
     }
     polynomial(x, square, count, atanh_series, 10);
-    EACH_IN_BATCH (v, count) {
+    UNROLLED (v, count) {
         x[v] = exponent[v] * LN2 + z[v] * x[v];
     }
 }

@@ -64,8 +64,7 @@ INLINE void load_complex64(const char *from, vec *real, vec *imag) {
     *imag = _mm256_cvtps_pd(_mm256_extractf128_ps(parts, 1));
 #else
     vec pairs[] = {load_floats(from), load_floats(from + sizeof(narrow_vec))};
-    UNROLL
-    for (int i = 0; i < LANES; i++) {
+    UNROLLED (i, LANES) {
         (*real)[i] = pairs[2 * i / LANES][2 * i % LANES];
         (*imag)[i] = pairs[2 * i / LANES][2 * i % LANES + 1];
     }
@@ -96,8 +95,7 @@ INLINE mask first_lanes(ptrdiff_t count) { return (lane_numbers() - count) >> 63
 INLINE vec permute(vec v, ivec from) {
 #ifdef __clang__
     vec result = v;
-    UNROLL
-    for (int i = 0; i < LANES; i++)
+    UNROLLED (i, LANES)
         result[i] = v[from[i]];
     return result;
 #else

@@ -29,6 +29,8 @@ def as_array(value: Any, argument: str) -> Array:
         return np.asarray(value)
     except ValueError as error:
         raise ValueError(f"{argument} cannot be made an array: {error}") from None
+    except (RuntimeError, TypeError) as error:  # such as a tensor that needs a gradient
+        raise TypeError(f"{argument} cannot be made an array: {error}") from None
 
 
 def as_index(value: Any, argument: str) -> int:

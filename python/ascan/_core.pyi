@@ -5,6 +5,7 @@ from ._types import Array, DType
 
 SCANS: dict[str, int]
 BINARIES: dict[str, int]
+TILE: int
 MAX_THREADS: int
 OPENMP: bool
 

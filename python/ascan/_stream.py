@@ -42,6 +42,8 @@ class Stream:
     ) -> None:
         if not any(scan is getattr(_scans, name) for name in _STREAMABLE):
             raise TypeError(f"scan must be one of ascan's {', '.join(_STREAMABLE)}; got {scan!r}")
+        if initial is not None:
+            _checks.as_array(initial, "initial")  # only a check: an adapter may want its labels
         self._options = Scan(
             scan.__name__,
             None,
@@ -49,7 +51,7 @@ class Stream:
             dtype=_types.parse_dtype(dtype),
             exclusive=bool(exclusive),
             reverse=bool(reverse),
-            initial=None if initial is None else _checks.as_array(initial, "initial").copy(),
+            initial=copy.deepcopy(initial),
             nan=nan,
         )
         _checks.check_options(self._options)
@@ -78,8 +80,7 @@ class Stream:
         """The running value, unrounded. Until an element has come, it is `initial` or None."""
         if self._cursor and self._cursor.position:
             return self._cursor.carry()
-        initial = self._options.initial
-        return None if initial is None else initial.copy()[()]
+        return copy.deepcopy(self._options.initial)
 
     def __copy__(self) -> "Stream":
         fork = object.__new__(type(self))

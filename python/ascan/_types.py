@@ -25,6 +25,17 @@ WIDE: dict[DType, DType] = {
 }
 
 ARG_SCANS = ("cumargmax", "cumargmin")
+UFUNCS: dict[str, np.ufunc] = {
+    "sum": np.add,
+    "prod": np.multiply,
+    "cumsum": np.add,
+    "cumprod": np.multiply,
+    "cummax": np.maximum,
+    "cummin": np.minimum,
+    "cumargmax": np.maximum,
+    "cumargmin": np.minimum,
+    "logcumsumexp": np.logaddexp,
+}
 _WIDENING = ("cumsum", "cumprod", "sum", "prod")
 _INEXACT = ("logcumsumexp", "linrec")
 _REAL_ONLY = ("cummax", "cummin", "logcumsumexp", *ARG_SCANS)

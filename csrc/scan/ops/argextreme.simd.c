@@ -5,9 +5,10 @@
 #include "scan/ops/order.h"
 
 static void emit_index(planes states, ptrdiff_t count) {
-    for (ptrdiff_t i = 0; i < count; i++) {
-        int64_t index = bits_of(plane(states, 1)[i]);
-        states.data[i] = word_of(index < 0 ? ~index : index);
+    for (ptrdiff_t i = 0; i < count; i += LANES) {
+        ivec index = (ivec)load(plane(states, 1) + i);
+        store(states.data + i,
+              choose(first_lanes(count - i), (vec)(index ^ index >> 63), load(states.data + i)));
     }
 }
 

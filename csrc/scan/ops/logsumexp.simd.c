@@ -30,11 +30,11 @@ INLINE state combine(state a, state b) {
 
 INLINE void lift_vectors(const word *peaks, word *sums, int count) {
     vec sum[BATCH];
-    EACH_IN_BATCH (v, count) {
+    UNROLLED (v, count) {
         sum[v] = above_level(load(peaks + v * LANES));
     }
     exponentials(sum, count);
-    EACH_IN_BATCH (v, count) {
+    UNROLLED (v, count) {
         store(sums + v * LANES, (vec)((mask)sum[v] | is_nan(load(peaks + v * LANES))));
     }
 }
@@ -42,13 +42,13 @@ INLINE void lift_vectors(const word *peaks, word *sums, int count) {
 INLINE void emit_vectors(word *peaks, const word *sums, int count, mask wanted) {
     vec logs[BATCH];
     mask numbers = {0};
-    EACH_IN_BATCH (v, count) {
+    UNROLLED (v, count) {
         logs[v] = load(sums + v * LANES);
         numbers |= ~is_nan(logs[v]);
     }
     if (any(numbers))
         logarithms(logs, count);
-    EACH_IN_BATCH (v, count) {
+    UNROLLED (v, count) {
         vec peak = load(peaks + v * LANES), own = above_level(peak), excess = logs[v] - own;
         /* An excess within the error of exp and log is none: a lone element comes back exactly. */
         mask counts = above(excess, (magnitude(own) + 1.0) * 0x1p-50) & wanted;

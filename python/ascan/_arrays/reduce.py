@@ -6,17 +6,15 @@ import numpy as np
 
 from .. import _checks, _core, _types
 from .._request import Reduce
-from .._types import BOOL, WIDE
+from .._types import BOOL, UFUNCS, WIDE
 from .overlap import apart_from
 from .through_numpy import deliver
-
-_UFUNCS = {"sum": np.add, "prod": np.multiply}
 
 
 def reduce(request: Reduce) -> Any:
     x, dtype = _checks.as_array(request.x, "x"), _types.parse_dtype(request.dtype)
     axes = _checks.check_axes(request.axis, x.ndim)
-    ufunc: np.ufunc = _UFUNCS[request.function]
+    ufunc = UFUNCS[request.function]
     if not _types.all_have_kernels(x=x.dtype, dtype=dtype):
         general = None if dtype is None else type(dtype)
         return deliver(ufunc.reduce(x, axes, general, keepdims=request.keepdims), request.out)

@@ -6,21 +6,11 @@ import numpy as np
 
 from .. import _checks, _types
 from .._request import Scan
-from .._types import ARG_SCANS, Array
-
-_UFUNCS: dict[str, np.ufunc] = {
-    "cumsum": np.add,
-    "cumprod": np.multiply,
-    "cummax": np.maximum,
-    "cummin": np.minimum,
-    "cumargmax": np.maximum,
-    "cumargmin": np.minimum,
-    "logcumsumexp": np.logaddexp,
-}
+from .._types import ARG_SCANS, UFUNCS, Array
 
 
 def scan(request: Scan) -> Any:
-    x, ufunc = request.x, _UFUNCS[request.function]
+    x, ufunc = request.x, UFUNCS[request.function]
     _refuse_options(request)
     _types.element_type(request.function, x.dtype, request.dtype)
     axis = _checks.scan_axis(request, x.ndim)

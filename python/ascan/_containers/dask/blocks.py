@@ -9,14 +9,13 @@ import numpy as np
 from ... import _checks, _containers
 from ..._arrays.cursor import Push
 from ..._checks import Shape
+from ..._core import TILE
 from ..._request import Scan
 from ..._types import BOOL, Array, DType
 from . import totals
 
 # Elements in a slab: enough to hide a call's cost, and few enough to stay in cache.
 _SLAB = 1 << 18
-# The core scans this many elements from the identity before it applies a carry.
-_TILE = 8192
 
 
 class Span(NamedTuple):
@@ -109,8 +108,8 @@ class Block(NamedTuple):
     def tiles(self) -> Iterator["Block"]:
         """The whole tiles, then the rest, along a new axis in scan order. Resets are left out."""
         axis, reverse = self.axis, self.request.reverse
-        count, rest = divmod(self.shape[axis], _TILE)
-        for start, split in ((0, (count, _TILE)), (count * _TILE, (1, rest))):
+        count, rest = divmod(self.shape[axis], TILE)
+        for start, split in ((0, (count, TILE)), (count * TILE, (1, rest))):
             if size := math.prod(split):
                 shape = (*self.shape[:axis], *split, *self.shape[axis + 1 :])
                 x, mask = (

@@ -10,9 +10,8 @@ import numpy as np
 from ml_dtypes import bfloat16
 
 from ... import _containers, _types
-from ..._arrays.through_numpy import _UFUNCS
 from ..._request import Scan
-from ..._types import ARG_SCANS, FLOAT64, Array, DType
+from ..._types import ARG_SCANS, FLOAT64, UFUNCS, Array, DType
 from . import totals
 from .blocks import Block
 from .totals import Total
@@ -60,12 +59,12 @@ class Rounded(Method):
 
     def summarize(self, block: Block) -> Any:
         block = block.unrounded(self.element)
-        last, ufunc = self._last(block), totals.UFUNCS[self.options.function]
+        last, ufunc = self._last(block), UFUNCS[self.options.function]
         total = totals.total_of(ufunc, last, block.request.x, (block.axis,), block.skipped())
         return last, block.has_reset(), total
 
     def _combine(self, carry: Array, last: Array, *rest: Total) -> Any:
-        return rest[0].applied_to(carry, totals.UFUNCS[self.options.function])
+        return rest[0].applied_to(carry, UFUNCS[self.options.function])
 
 
 class Monotone(Rounded):
@@ -77,7 +76,7 @@ class Monotone(Rounded):
     def finish(self, block: Block, carry: Any) -> Array:
         if carry is None:
             return block.scan()
-        saturated = totals.is_saturated(totals.UFUNCS[self.options.function], carry)
+        saturated = totals.is_saturated(UFUNCS[self.options.function], carry)
         if saturated.all():
             return super().finish(block, carry)
         result = self._carry_last(block, carry)
@@ -86,7 +85,7 @@ class Monotone(Rounded):
         return result
 
     def _carry_last(self, block: Block, carry: Array) -> Array:
-        ufunc, reset = totals.UFUNCS[self.options.function], block.request.reset
+        ufunc, reset = UFUNCS[self.options.function], block.request.reset
         reached = None
         if reset is not None:
             reached = ~block.scan(
@@ -170,7 +169,7 @@ class ThroughNumpy(Method):
     """The types without kernels, which take no `initial`, no resets and no mask."""
 
     def finish(self, block: Block, carry: Any) -> Array:
-        if block.request.mask is not None and (ufunc := totals.UFUNCS.get(self.options.function)):
+        if block.request.mask is not None and (ufunc := UFUNCS.get(self.options.function)):
             filled = np.ma.MaskedArray(block.request.x, block.request.mask).filled(ufunc.identity)
             block = block.with_options(x=filled, mask=None)
         local = block.scan()
@@ -180,7 +179,7 @@ class ThroughNumpy(Method):
         return block.last(self.finish(block.inclusive(), None))
 
     def _combine(self, carry: Array, last: Array, *rest: Any) -> Any:
-        return _UFUNCS[self.options.function](carry, last)
+        return UFUNCS[self.options.function](carry, last)
 
 
 class _Best(NamedTuple):
@@ -252,7 +251,7 @@ def method_for(options: Scan, given: DType, element: DType, is_segmented: bool) 
         kind = Recurrence
     elif not _types.all_have_kernels(x=given, dtype=element):
         kind = ThroughNumpy
-    elif options.function in totals.UFUNCS and totals.is_rounded(element):
+    elif options.function in UFUNCS and totals.is_rounded(element):
         real = Monotone if is_segmented or options.function == "cumprod" else Tiled
         kind = Rounded if element.kind == "c" else real
     return kind(options, element)

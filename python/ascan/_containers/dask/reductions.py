@@ -9,7 +9,7 @@ from dask.tokenize import tokenize
 
 from ... import _checks, _containers
 from ..._request import Reduce
-from ..._types import DType
+from ..._types import UFUNCS, DType
 from . import totals
 from .grid import Grid
 from .operands import meta, refuse_out
@@ -53,7 +53,7 @@ def reduce(request: Reduce) -> Any:
 
 def _partial(function: str, block: Any, axes: tuple[int, ...], element: DType) -> _Partial:
     x, mask = (
-        np.asarray(np.ma.filled(block, totals.UFUNCS[function].identity)),
+        np.asarray(np.ma.filled(block, UFUNCS[function].identity)),
         np.ma.getmask(block),
     )
     if totals.is_rounded(element):
@@ -64,7 +64,7 @@ def _partial(function: str, block: Any, axes: tuple[int, ...], element: DType) -
 
 def _merge(function: str, *parts: _Partial) -> _Partial:
     def join(a: _Partial, b: _Partial) -> _Partial:
-        total = a.total.then(b.total, totals.UFUNCS[function])
+        total = a.total.then(b.total, UFUNCS[function])
         return _Partial(total, a.hidden & b.hidden, a.is_masked or b.is_masked)
 
     return fold(join, parts)

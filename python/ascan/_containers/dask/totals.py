@@ -7,14 +7,7 @@ from ml_dtypes import bfloat16
 
 from ... import _containers, _types
 from ..._request import Reduce, Scan
-from ..._types import WIDE, Array, DType
-
-UFUNCS: dict[str, np.ufunc] = {
-    "sum": np.add,
-    "cumsum": np.add,
-    "prod": np.multiply,
-    "cumprod": np.multiply,
-}
+from ..._types import UFUNCS, WIDE, Array, DType
 
 
 def is_rounded(element: DType) -> bool:

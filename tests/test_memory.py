@@ -1,0 +1,134 @@
+"""Nothing is read or written outside an array, and nothing leaks."""
+
+import ctypes
+import mmap
+import sys
+
+import numpy as np
+import pytest
+from oracles import ARG_SCANS, SCANS, accepts, exact_data
+from support import NATIVE, TILE, assert_same_bits, run_python, running_on
+
+import ascan
+
+PAGE = mmap.PAGESIZE
+LIBC = ctypes.CDLL(None, use_errno=True)
+
+
+def fenced(values, at_end):
+    """A copy of `values` that touches an unreadable page, before its start or after its end."""
+    room = -(-values.nbytes // PAGE) * PAGE
+    memory = np.frombuffer(mmap.mmap(-1, room + 2 * PAGE), np.uint8)
+    for fence in (0, PAGE + room):
+        address = ctypes.c_void_p(memory.ctypes.data + fence)
+        assert LIBC.mprotect(address, ctypes.c_size_t(PAGE), 0) == 0
+    start = PAGE + (room - values.nbytes if at_end else 0)
+    array = memory[start : start + values.nbytes].view(values.dtype).reshape(values.shape)
+    array[...] = values
+    return array
+
+
+SHAPES = [(1,), (7,), (8,), (33,), (TILE + 5,), (5, 3), (9, 4), (3, 17), (16, 24), (TILE + 9, 3)]
+
+
+def calls(x):
+    """Yields each kind of call on `x`: the function, its array arguments and the others."""
+    for axis in range(x.ndim):
+        for reverse in (False, True):
+            options = {"axis": axis, "reverse": reverse}
+            for name in SCANS + ARG_SCANS:
+                if accepts(name, x.dtype):
+                    yield name, {"x": x}, options
+            yield "cumsum", {"x": x, "reset": x.real > 1}, {"exclusive": True, **options}
+            yield "cumsum", {"x": x, "offsets": np.array([0, 1, x.shape[axis]])}, options
+            yield "cumsum", {"x": x, "initial": x.take([0], axis).squeeze(axis)}, options
+            yield "linrec", {"a": np.ones_like(x), "b": x}, options
+        for name in ("sum", "prod"):
+            yield name, {"x": x}, {"axis": axis, "keepdims": True}
+    for name in ("add", "multiply", "divide"):
+        yield name, {"a": x, "b": x}, {}
+        yield name, {"a": x[..., :1], "b": x[:1]}, {}
+
+
+@pytest.mark.parametrize("dtype", NATIVE, ids=str)
+@pytest.mark.parametrize(("at_end", "threads"), [(True, None), (True, 2), (False, 2)])
+def test_arrays_against_an_unreadable_page(isa, dtype, at_end, threads):
+    for shape in SHAPES:
+        for name, arrays, options in calls(exact_data("cumsum", shape, dtype)):
+            function = getattr(ascan, name)
+            with np.errstate(all="ignore"):
+                expected = function(**arrays, **options)
+                if name not in ARG_SCANS:
+                    arrays = {**arrays, "out": np.zeros_like(expected)}
+                guarded = {key: fenced(array, at_end) for key, array in arrays.items()}
+                with running_on(threads=threads):
+                    assert_same_bits(function(**guarded, **options), expected)
+
+
+LEAK_CHECK = """
+import contextlib, gc, resource, sys
+import numpy as np, ascan
+
+x, out, wide = np.full(20, 1e308), np.empty(20), np.ones((3, 2000), np.float32)
+flags, bounds = x < 0, np.array([0, 5, 20])
+calls = [
+    lambda: ascan.cummax(x), lambda: ascan.cumargmin(x), lambda: ascan.cummin(x, out=out),
+    lambda: ascan.cumsum(wide), lambda: ascan.cumsum(wide.T), lambda: ascan.sum(wide),
+    lambda: ascan.cummax(x, reset=flags, initial=1), lambda: ascan.cummax(x, offsets=bounds),
+    lambda: ascan.linrec(0.25, x), lambda: ascan.Stream(ascan.cummax).push(x),
+    lambda: ascan.subtract(x, x), lambda: ascan.divide(x, 2, out=out),
+    # These fail: inside the core, at its door, and before it.
+    lambda: ascan.cumsum(x), lambda: ascan.cumsum(x, out=out), lambda: ascan.sum(x),
+    lambda: ascan.add(x, x), lambda: ascan.add(x, x[:3]), lambda: ascan.cumsum(x, 5),
+    lambda: ascan.cumsum(x, nan=[]), lambda: ascan.cumsum(x, out=flags),
+]
+watched = [x, out, wide, flags, bounds, x.dtype, wide.dtype, np.dtype(np.intp), None, True, False]
+
+def run(total):
+    for call in calls * (total // len(calls)):
+        with contextlib.suppress(ValueError, TypeError, FloatingPointError):
+            call()
+    gc.collect()  # also empties the interpreter's free lists
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    peak *= 1 if sys.platform == "darwin" else 1024
+    return np.array([sys.getallocatedblocks(), peak, *map(sys.getrefcount, watched)])
+
+np.seterr(all="raise")
+run(2000)
+before = run(2000)
+print(*(run(100_000) - before))
+"""
+
+
+@pytest.mark.unsanitized
+def test_a_hundred_thousand_calls_leak_nothing():
+    """One leak in any call would show 5,000 times."""
+    blocks, peak_bytes, *references = map(int, run_python(LEAK_CHECK).split())
+    assert blocks < 100
+    assert peak_bytes < 200_000
+    assert max(map(abs, references)) < 20
+
+
+PEAK_CHECK = """
+import re, numpy as np, ascan
+
+def peak():
+    return int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1]) * 1024
+
+x, out = np.ones(2**24, np.float32), np.ones(2**24, np.float64)
+before = peak()
+for shape in [(-1,), (4096, -1), (-1, 4), (-1, 32), (16, 16, -1)]:
+    for axis in range(len(shape)):
+        ascan.cumsum(x.reshape(shape), axis, out=out.reshape(shape), exclusive=True)
+        ascan.linrec(0.5, x.reshape(shape), axis, out=out.reshape(shape))
+ascan.cumsum(x.reshape(4096, -1).T, out=out)
+ascan.sum(x.reshape(4096, -1).T)
+ascan.add(x, x[::-1], out=out)
+print(peak() - before)
+"""
+
+
+@pytest.mark.unsanitized
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_extra_memory_is_under_16_mib():
+    assert int(run_python(PEAK_CHECK)) < 16 << 20
