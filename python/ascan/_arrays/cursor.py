@@ -8,7 +8,7 @@ import numpy as np
 
 from .. import _core
 from .._checks import Shape
-from .._types import WIDE, Array, DType, is_integer
+from .._types import FLOAT64, WIDE, Array, DType, is_integer
 
 
 class Cursor(NamedTuple):
@@ -57,7 +57,7 @@ class Push:
             )
         state = before.state
         if length:
-            state = np.empty(_core.state_planes(kind, element) * math.prod(section))
+            state = np.empty(_core.state_planes(kind, element) * math.prod(section), FLOAT64)
         self.after = before._replace(
             position=before.position + length, state=state, segmented=before.segmented or segmented
         )

@@ -251,7 +251,7 @@ def method_for(options: Scan, given: DType, element: DType, is_segmented: bool) 
         kind = Recurrence
     elif not _types.all_have_kernels(x=given, dtype=element):
         kind = ThroughNumpy
-    elif options.function in UFUNCS and totals.is_rounded(element):
+    elif options.function in ("cumsum", "cumprod") and totals.is_rounded(element):
         real = Monotone if is_segmented or options.function == "cumprod" else Tiled
         kind = Rounded if element.kind == "c" else real
     return kind(options, element)
