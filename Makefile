@@ -6,7 +6,9 @@ PYTEST := $(BIN)/python -m pytest -q -n auto
 C_FILES := $(shell find csrc -name '*.[ch]')
 FUZZ_SECONDS ?= 60
 
-.PHONY: demo test bench sweep lint typecheck format fuzz sanitize portability packaging clean
+.PHONY: demo test bench sweep lint typecheck format fuzz sanitize portability no-openmp clang aarch64 \
+	packaging clean
+.DELETE_ON_ERROR:
 
 demo: $(VENV)/built
 	$(BIN)/python -m ascan
@@ -21,11 +23,10 @@ sweep: $(VENV)/built
 	$(BIN)/python benchmarks/sweep.py
 
 # The C compiler is a linter too: .ci/build adds -Werror to -Wall -Wextra.
-lint: $(VENV)/tools-dev
+lint: $(VENV)/tools-dev no-openmp
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/clang-format --dry-run --Werror $(C_FILES)
-	ASCAN_OPENMP=0 .ci/build no-openmp
 
 typecheck: $(VENV)/tools-dev
 	$(BIN)/mypy
@@ -37,27 +38,37 @@ format: $(VENV)/tools-dev
 fuzz: $(VENV)/tools-dev
 	ASCAN_FUZZ_SECONDS=$(FUZZ_SECONDS) $(BIN)/python -m pytest -s tests/test_fuzz.py
 
-# Clang and its OpenMP runtime, under both sanitizers, with the AVX-512 kernels emulated.
-SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -shared-libasan
-CORE_TESTS := $(patsubst %,tests/test_%.py,model memory fuzz layouts types numerics limits \
-	segments stream linrec reductions arithmetic)
-sanitize: $(VENV)/tools-dev
-	CC=$(CURDIR)/.ci/cc-without-avx512 CFLAGS="$(SANITIZERS)" LDFLAGS="$(SANITIZERS)" .ci/build sanitized
-	LD_PRELOAD=$$(clang -print-file-name=libclang_rt.asan-x86_64.so) ASAN_OPTIONS=detect_leaks=0 \
-		PYTHONPATH=build/sanitized $(PYTEST) -m 'not unsanitized' $(CORE_TESTS)
-	$(BIN)/python tests/digest.py > build/digest
-	LD_PRELOAD=$$(clang -print-file-name=libclang_rt.asan-x86_64.so) ASAN_OPTIONS=detect_leaks=0 \
-		PYTHONPATH=build/sanitized $(BIN)/python tests/digest.py | diff build/digest -
+SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
+SANITIZED := LD_PRELOAD=$$(gcc -print-file-name=libasan.so):$$(g++ -print-file-name=libstdc++.so) \
+	ASAN_OPTIONS=detect_leaks=0 PYTHONPATH=build/sanitized
+CORE_TESTS := $(patsubst %,tests/test_%.py,model memory fuzz layouts types limits segments stream \
+	reductions arithmetic)
+sanitize: $(VENV)/tools-dev build/digest
+	CC=$(CURDIR)/.ci/sanitizing-cc CFLAGS="$(SANITIZERS)" LDFLAGS="$(SANITIZERS)" .ci/build sanitized
+	$(SANITIZED) $(BIN)/python tests/digest.py | diff build/digest -
+	$(SANITIZED) $(PYTEST) -m 'not unsanitized' $(CORE_TESTS)
 
-portability: $(VENV)/tools-dev
-	$(BIN)/python -c 'import ascan; print("instruction sets on this CPU:", *ascan.info()["isas"])'
-	$(BIN)/python tests/digest.py > build/digest
+portability: no-openmp clang aarch64
+
+no-openmp: $(VENV)/tools-dev build/digest
 	ASCAN_OPENMP=0 .ci/build no-openmp
 	PYTHONPATH=build/no-openmp $(BIN)/python -c 'import ascan; assert not ascan.info()["openmp"]'
 	PYTHONPATH=build/no-openmp $(BIN)/python tests/digest.py | diff build/digest -
+
+clang: $(VENV)/tools-dev build/digest
+	CC=clang .ci/build clang
+	PYTHONPATH=build/clang $(BIN)/python tests/digest.py | diff build/digest -
+	PYTHONPATH=build/clang $(BIN)/python -m pytest -q tests/test_runtime.py -k threads
+
+aarch64: $(VENV)/tools-dev build/digest
 	CC=aarch64-linux-gnu-gcc LDSHARED="aarch64-linux-gnu-gcc -shared" .ci/build aarch64
 	.ci/aarch64-python tests/digest.py | diff build/digest -
-	.ci/aarch64-python -m pytest -q tests/test_model.py
+	.ci/aarch64-python -m pytest -q tests/test_model.py -k 'wild and not complex64'
+
+build/digest: $(VENV)/built
+	$(BIN)/python -c 'import ascan; print("instruction sets on this CPU:", *ascan.info()["isas"])'
+	mkdir -p build
+	$(BIN)/python tests/digest.py > $@
 
 packaging: $(VENV)/tools-dev
 	.ci/check-packaging

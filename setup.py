@@ -88,11 +88,11 @@ class BuildCore(build_ext):
             probe = Path(folder, "probe.c")
             probe.write_text(
                 "#include <omp.h>\n"
-                "int main(void) { return omp_pause_resource_all(omp_pause_soft); }\n"
+                "int probe(void) { return omp_pause_resource_all(omp_pause_soft); }\n"
             )
             try:
                 objects = self.compiler.compile([str(probe)], folder, extra_postargs=["-fopenmp"])
-                self.compiler.link_executable(objects, "probe", folder, extra_postargs=["-fopenmp"])
+                self.compiler.link_shared_lib(objects, "probe", folder, extra_postargs=["-fopenmp"])
             except (CompileError, LinkError):
                 self.warn("the compiler has no OpenMP 5; building with plain threads")
                 return False

@@ -8,7 +8,6 @@
 #include <string.h>
 
 #define __AVX512F__ 1
-#pragma GCC diagnostic ignored "-Wpsabi"
 
 #define LANEWISE(type, count, expression) \
     ({ type lanes_; for (int i = 0; i < (count); i++) lanes_[i] = (expression); lanes_; })

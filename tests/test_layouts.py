@@ -234,3 +234,9 @@ def test_rows_more_than_two_gibibytes_apart(tmp_path):
     assert ascan.cumsum(x[::-1, 0]).tolist() == [100, 110, 111]
     assert ascan.cumsum(x).tolist() == [1, 3, 13, 33, 133, 183]
     assert ascan.cumsum(x, 0, out=x).tolist() == [[1, 2], [11, 22], [111, 72]]
+
+
+def test_a_broadcast_view_of_out_is_copied_but_not_expanded():
+    x = np.ones((1000, 1000))
+    assert peak_bytes(lambda: ascan.add(x, np.broadcast_to(x[0], x.shape), out=x)) < x.nbytes / 10
+    assert (x == 2).all()

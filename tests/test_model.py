@@ -73,7 +73,7 @@ ARRANGEMENTS = {
 
 @pytest.mark.parametrize("options", ["plain", "initial", "reset"])
 @pytest.mark.parametrize("flavour", ["ordinary", "wild"])
-@pytest.mark.parametrize("dtype", ["float32", "float64", "complex128"])
+@pytest.mark.parametrize("dtype", ["float32", "float64", "complex64", "complex128"])
 @pytest.mark.parametrize("function", list(model.OPERATIONS))
 def test_core_has_the_bits_of_the_model(isa, function, dtype, flavour, options):
     x, gates, resets, initial, expected = expected_lines(function, dtype, flavour, options)

@@ -490,3 +490,16 @@ def test_n9_flags_left_by_earlier_code_raise_nothing(name):
         _ = big * big - big * big  # Python's floats set the flags, and do not clear them
         y = getattr(ascan, name)(x)
     assert_matches(name, y, expected)
+
+
+@pytest.mark.parametrize(
+    ("line", "fault"),
+    [
+        ([complex(np.inf, 1e308), 1e308j], "overflow"),
+        ([complex(np.nan, np.inf), complex(0, -np.inf)], "invalid"),
+    ],
+)
+def test_n9_each_part_of_a_complex_sum_faults_on_its_own(line, fault, isa):
+    for x, axis, _ in arrangements(np.array(line)):
+        with np.errstate(all="raise"), pytest.raises(FloatingPointError, match=fault):
+            ascan.cumsum(x, axis)

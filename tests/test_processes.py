@@ -185,3 +185,15 @@ def test_cgroup_quota(files, cpus, tmp_path):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(text + "\n")
     assert _runtime._cpu_quota(tmp_path) == cpus
+
+
+def test_a_thread_with_the_smallest_stack():
+    code = """
+import contextlib, threading, numpy as np, ascan
+with contextlib.suppress(ValueError):
+    threading.stack_size(32768)
+def work(x):
+    print(ascan.add(x, x)[-1], ascan.cumsum(x)[-1], ascan.sum(x))
+threading.Thread(target=work, args=[np.ones(16)]).start()
+"""
+    assert run_python(code).split() == ["2.0", "16.0", "16.0"]

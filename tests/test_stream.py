@@ -367,3 +367,8 @@ def test_a_file_several_times_the_heap_limit(tmp_path):
     assert child.returncode == 0, child.stderr
     ends = np.arange(0, n, 3_000_001) + 3_000_001
     assert [float(last) for last in child.stdout.split()] == np.searchsorted(marks, ends).tolist()
+
+
+def test_scalar_operands_fix_no_type():
+    stream = Stream(ascan.linrec)
+    assert [stream.push(1, 2.0).item(), stream.push(0.5, 2).item()] == [2, 3]

@@ -212,3 +212,22 @@ def test_dtype_leads_to_and_from_the_types_through_numpy():
     assert_equal(ascan.cumsum(np.array([1, 2], object), dtype="f4"), np.float32([1, 3]))
     assert_equal(ascan.cumsum([1, 2], out=np.empty(2, "g")), np.array([1, 3], "g"))
     assert ascan.cumsum([2**70, 1]).tolist() == [2**70, 2**70 + 1]
+
+
+def test_a_list_as_initial_keeps_large_integers():
+    for dtype, initial in (("u8", [2**63 + 1, 1]), ("i8", [2**53 + 1, 0.0])):
+        assert ascan.cumsum(np.zeros((1, 2), dtype), 0, initial=initial).tolist() == [initial]
+
+
+def test_objects_in_and_out():
+    with np.errstate(invalid="ignore"):  # NumPy warns of comparing a NaN object
+        assert ascan.cumargmax(np.array([1.0, np.nan, 2.0], object)).tolist() == [0, 1, 2]
+    assert ascan.cummax(np.array([True, False]), out=np.zeros(2, object))[1] is True
+    assert ascan.sum(np.array([[1], [2, 3]], object), out=np.zeros((), object))[()] == [1, 2, 3]
+    with pytest.raises(TypeError, match="out"):
+        ascan.sum(np.array([2**62, 2**62], object), out=np.zeros((), np.int64))
+
+
+def test_a_reduction_casts_to_the_time_unit_first():
+    total = ascan.sum(np.array([1500, 1500], "m8[ms]"), dtype="m8[s]")
+    assert (total, total.dtype) == (np.timedelta64(2, "s"), np.dtype("m8[s]"))

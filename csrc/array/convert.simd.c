@@ -66,7 +66,7 @@ INLINE void widen_complex64(planes to, const char *from, ptrdiff_t count) {
     ptrdiff_t i = 0;
     UNROLL_BY(2)
     for (; i + LANES <= count; i += LANES) {
-        vec re = {0}, im = {0};
+        vec re, im;
         load_complex64(from + 8 * i, &re, &im);
         store(real + i, re), store(imag + i, im);
     }

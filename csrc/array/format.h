@@ -63,6 +63,8 @@ INLINE format widest_of(format f) {
     return widest[domain_of(f)];
 }
 
+INLINE format floats_of(format f) { return domain_of(f) == COMPLEX ? FORMAT_C64 : FORMAT_F32; }
+
 /* Eight bytes of an accumulator. Integers and masks travel as bit patterns. */
 typedef double word;
 typedef uint64_t integer_word __attribute__((may_alias));

@@ -12,7 +12,7 @@ typedef enum {
     SLOT_GATE,
     SLOT_MASK,
     SLOT_RESET,
-    SLOT_INITIAL,
+    SLOT_INITIAL, /* from here on, arrays do not move along a line */
     SLOT_STATE_IN,
     SLOT_STATE_OUT,
     SLOTS
@@ -35,9 +35,9 @@ INLINE bool is_wide(const operand *o) {
     return o->stored == widest_of(o->stored) && parts_of(o->stored) == 1 && !is_lossy(o);
 }
 
-/* Whether an input can be read as float32 with no loss. */
+/* Whether an input can be read as float32, or complex64, with no loss. */
 INLINE bool fits_floats(const operand *o) {
-    return (o->stored == FORMAT_F32 || is_half(o->stored)) && !is_lossy(o);
+    return !is_integer(o->stored) && o->stored != widest_of(o->stored) && !is_lossy(o);
 }
 
 typedef struct {

@@ -198,7 +198,7 @@ void read_window(const view *v, const window *w, planes to, char *staging) {
 
 static void read_floats(const view *v, const window *w, char *to, char *staging) {
     format stored = v->array.stored;
-    if (stored == FORMAT_F32) {
+    if (!is_half(stored)) {
         gather(v, w, to);
         return;
     }
@@ -214,13 +214,14 @@ static void read_floats(const view *v, const window *w, char *to, char *staging)
 
 source float_source(const view *v, const window *w, ptrdiff_t multiple, char *buffer,
                     char *staging) {
-    source in_place = v->array.stored == FORMAT_F32 ? source_in_place(v, w, multiple) : (source){0};
+    source in_place = is_half(v->array.stored) ? (source){0} : source_in_place(v, w, multiple);
     if (in_place.data)
         return in_place;
     read_floats(v, w, buffer, staging);
     /* Garbage in the lanes past the end could overflow, and have the block done again. */
-    memset(buffer + window_size(w) * sizeof(float), 0, PLANE_SLACK * sizeof(float));
-    return dense_source(w, buffer, sizeof(float));
+    int size = size_of(floats_of(v->array.stored));
+    memset(buffer + window_size(w) * size, 0, PLANE_SLACK * sizeof(word));
+    return dense_source(w, buffer, size);
 }
 
 static unsigned round_values(planes values, ptrdiff_t count, format to, char *staging) {

@@ -59,7 +59,7 @@ void write_items(const view *v, const window *w, char *items, bool streaming, ch
 /* Widens the window, without applying the operand's cast. */
 void read_window(const view *v, const window *w, planes to, char *staging);
 
-/* Float32 or halves as float32: in place if `source_in_place` allows, or else in `buffer`. */
+/* An input that fits_floats: in place if `source_in_place` allows, or else in `buffer`. */
 source float_source(const view *v, const window *w, ptrdiff_t multiple, char *buffer,
                     char *staging);
 

@@ -24,7 +24,17 @@ INLINE unsigned apply(vector_function *f, format items, char *out, const char *a
     const ptrdiff_t size = size_of(items), step = sizeof(vec) >> is_widened(items);
     float_ints faults = {0};
     ptrdiff_t at = 0;
-    UNROLL_BY(4)
+    for (; at + CACHE_LINE <= bytes; at += CACHE_LINE) {
+        /* Widened items take long enough to compute that the CPU's own prefetching falls idle. */
+        if (is_widened(items)) {
+            __builtin_prefetch((void *)((uintptr_t)a + at + bytes), 0, 2);
+            __builtin_prefetch((void *)((uintptr_t)b + at + bytes), 0, 2);
+        }
+        UNROLLED (i, CACHE_LINE / step) {
+            apply_once(f, items, out + at + i * step, a + at + i * step, b + at + i * step,
+                       &faults);
+        }
+    }
     for (; at + step <= bytes; at += step)
         apply_once(f, items, out + at, a + at, b + at, &faults);
     if (at < bytes) {

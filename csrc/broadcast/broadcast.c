@@ -3,6 +3,8 @@
  * rows, so a repeated row is gathered only once. */
 #include "broadcast/broadcast.h"
 
+#include <stdlib.h>
+
 #include "isa/isa.h"
 #include "parallel/parallel.h"
 #include "simd/control.h"
@@ -16,7 +18,7 @@ typedef struct {
     ptrdiff_t period[ARRAYS]; /* after so many positions, an operand repeats */
     ptrdiff_t length, block;
     ptrdiff_t stretch, blocks_in_stretch; /* no block crosses the end of a stretch */
-    bool streaming, prefetches;
+    bool streaming;
     work_queue blocks;
 } binary_plan;
 
@@ -129,7 +131,10 @@ static void cut_blocks(binary_plan *p, const space *all) {
 }
 
 int run_binary(binary_job *job) {
-    space *all = &job->set.along, spaces[ARRAYS];
+    /* Too much for a small thread's stack, beside the job itself. */
+    space *all = &job->set.along, *spaces = malloc(ARRAYS * sizeof(space));
+    if (!spaces)
+        return OUT_OF_MEMORY;
     space_sort(all);
     space_merge(all);
     binary_plan p = {.job = job,
@@ -151,5 +156,7 @@ int run_binary(binary_job *job) {
         team_for(p.length / 8 * (p.casts || is_half(job->type) ? 4 : size_of(job->type))), blocks);
     p.streaming = !job->out_is_new && outgrows_cache(bytes) && !is_in_place(&job->set);
     queue_init(&p.blocks, blocks, team);
-    return run_team(team, binary_task, &p, scratch_bytes(&p));
+    int faults = run_team(team, binary_task, &p, scratch_bytes(&p));
+    free(spaces);
+    return faults;
 }

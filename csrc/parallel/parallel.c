@@ -18,7 +18,7 @@ enum {
     CACHE_BYTES = 16 << 20,
     SHARES_PER_THREAD = 8,
     SPINS_BEFORE_YIELD = 256,
-    SMALL_SCRATCH = 12 << 10, /* fits any thread's stack */
+    SMALL_SCRATCH = 6 << 10, /* on the stack, of which a Python thread may have only 32 KiB */
     PAGE = 4 << 10,
     HUGE_PAGE = 2 << 20,
 };

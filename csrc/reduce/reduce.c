@@ -114,7 +114,7 @@ static void fold_tile(folder *f, ptrdiff_t tile) {
 /* Flags the lines whose totals are not finite, and starts them afresh. Returns whether any are. */
 static bool flag_wild_lines(folder *f) {
     planes totals = f->block.totals;
-    bool any_wild = isa->plane->flag_infinite(
+    bool any_wild = isa->plane->flag_not_finite(
         f->redo, totals.data, plane(totals, f->r->kernels->parts - 1), f->block.window.lines);
     for (int p = 0; any_wild && p < f->r->kernels->parts; p++)
         isa->plane->replace(plane(totals, p), f->redo, p ? 0 : f->block.identity,

@@ -4,8 +4,8 @@
 #include "isa/isa.h"
 #include "scan/repair.h"
 
-/* Defines the scan_kernels `name` from the fields of an operation. A float scan, whose result is
- * one real number, also gets kernels that convert float32 as they go. */
+/* Defines the scan_kernels `name` from the fields of an operation. A float scan also gets
+ * kernels that convert float32, or complex64, as they go. */
 #define DEFINE_SCAN(name, ...) DEFINE_KERNELS(name, false, NULL, NULL, __VA_ARGS__)
 #define DEFINE_FLOAT_SCAN(name, ...) DEFINE_KERNELS(name, true, NULL, NULL, __VA_ARGS__)
 #define DEFINE_LIFTED_SCAN(name, lift, emit, ...)                                                  \
@@ -20,8 +20,6 @@
     static unsigned name##_repair(const block *b, cursor *c) { return repair(name##_op, b, c); }   \
     static const scan_kernels name = {                                                             \
         parts, kept, fuses, lift, emit, name##_local, name##_carry, name##_check, name##_repair}
-
-INLINE state single(vec value) { return (state){{value}}; }
 
 INLINE mask within(vec v, double limit) { return at_most(magnitude(v), splat(limit)); }
 

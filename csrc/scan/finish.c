@@ -78,10 +78,12 @@ static bool deliver_floats(worker *w, bool tame) {
     bool is_buffered = items == (char *)w->y.data;
     b->floats = NULL;
     if (b->exclusive) {
-        items -= position_step(win) * sizeof(float);
-        isa->convert->narrow(w->staging, last_results(w), win->lines, FORMAT_F32);
-        isa->move->copy(items, (pace){0, line_step(win) * sizeof(float)}, w->staging,
-                        (pace){0, sizeof(float)}, 1, win->lines, sizeof(float));
+        format stored = w->views[SLOT_OUT].array.stored;
+        int size = size_of(stored);
+        items -= position_step(win) * size;
+        isa->convert->narrow(w->staging, last_results(w), win->lines, stored);
+        isa->move->copy(items, (pace){0, line_step(win) * size}, w->staging, (pace){0, size}, 1,
+                        win->lines, size);
     }
     if (!tame || take_faults() & FAULT_OVERFLOW)
         return false;

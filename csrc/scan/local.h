@@ -16,7 +16,9 @@ INLINE void prefetch_groups(operation op, block *b, int groups) {
 }
 
 INLINE void store_result(operation op, const block *b, ptrdiff_t at, state result) {
-    if (op.writes_floats)
+    if (op.writes_floats && op.kept == 2)
+        store_complex64(b->floats + 2 * at, result.part[0], result.part[1]);
+    else if (op.writes_floats)
         store_floats(b->floats + at, result.part[0]);
     else
         store_state(b->y, at, op.kept, false, result);

@@ -23,7 +23,7 @@ static void flag_nans(word *flags, const word *values, ptrdiff_t count) {
         store(flags + i, (vec)((ivec)load(flags + i) | (is_nan(load(values + i)) & 1)));
 }
 
-static bool flag_infinite(word *flags, const word *real, const word *imag, ptrdiff_t count) {
+static bool flag_not_finite(word *flags, const word *real, const word *imag, ptrdiff_t count) {
     mask found = {0};
     for (ptrdiff_t i = 0; i < count; i += LANES) {
         mask infinite =
@@ -47,4 +47,4 @@ static void number(word *to, const window *w, int64_t first, int64_t step, const
         store(to + i, (vec)((ivec)load(to + i) ^ is_set(load(flags + i))));
 }
 
-const plane_kernels PER_ISA(plane) = {fill, replace, flag_nans, flag_infinite, number, merge};
+const plane_kernels PER_ISA(plane) = {fill, replace, flag_nans, flag_not_finite, number, merge};

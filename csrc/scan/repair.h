@@ -1,6 +1,6 @@
 /* The plain loop, for the stretches of a line where regrouping is not safe.
  *
- * Only here can a result overflow or turn invalid. Faults are read from the values, since the
+ * Only here can an accumulator overflow or turn invalid. Faults are read from the values, since the
  * CPU's flags also speak of lanes and intermediates that nobody sees. An exclusive scan shows a
  * value one step late, or never, so its faults wait in the cursor until then. */
 #pragma once
@@ -24,11 +24,21 @@ INLINE mask has_nan(state s, int parts) {
     return nan;
 }
 
-INLINE ivec faults_of_step(operation op, state before, state x, state after) {
-    mask overflow =
-        all_finite(before, op.kept) & all_finite(x, op.parts) & ~all_finite(after, op.kept);
-    mask invalid = ~has_nan(before, op.kept) & ~has_nan(x, op.parts) & has_nan(after, op.kept);
+INLINE ivec faults_between(state before, state x, state after, int kept, int parts) {
+    mask overflow = all_finite(before, kept) & all_finite(x, parts) & ~all_finite(after, kept);
+    mask invalid = ~has_nan(before, kept) & ~has_nan(x, parts) & has_nan(after, kept);
     return (overflow & FAULT_OVERFLOW) | (invalid & FAULT_INVALID);
+}
+
+INLINE ivec faults_of_step(operation op, state before, state x, state after) {
+    if (!op.has_separate_parts)
+        return faults_between(before, x, after, op.kept, op.parts);
+    ivec faults = {0};
+    UNROLLED (p, op.parts) {
+        faults |=
+            faults_between(single(before.part[p]), single(x.part[p]), single(after.part[p]), 1, 1);
+    }
+    return faults;
 }
 
 INLINE void check_carry(operation op, cursor *c, ptrdiff_t lines) {
@@ -61,7 +71,8 @@ INLINE unsigned repair_columns(operation op, const block *b, const cursor *c, pt
         state looped = choose_state(reset, x, op.combine(last, x), op.kept);
         state y = choose_state(plain, looped, load_state(b->y, at, op.kept, false), op.kept);
         store_state(b->y, at, op.kept, false, y);
-        mask suspect = plain & ~reset & ~all_finite(y, op.kept) & ~has_nan(last, op.kept);
+        mask suspect = plain & ~reset & ~all_finite(y, op.kept) &
+                       ~has_nan(last, op.has_separate_parts ? 0 : op.kept);
         waiting = any(suspect) ? faults_of_step(op, last, x, y) & suspect : (ivec){0};
         last = y;
     }

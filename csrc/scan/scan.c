@@ -75,7 +75,8 @@ static void choose_shortcuts(scan_setup *s) {
                   *out = &arrays[SLOT_OUT];
     bool fuses = s->kernels->fuses_floats && !s->has_gaps;
     s->reads_floats = fuses && fits_floats(x) && (!gate->data || fits_floats(gate));
-    s->writes_floats = fuses && !s->segmented && out->stored == FORMAT_F32 && !is_lossy(out);
+    s->writes_floats =
+        fuses && !s->segmented && out->stored == floats_of(job->type) && !is_lossy(out);
     s->reads_words = is_wide(x) && !s->has_gaps && !s->kernels->lift;
     s->writes_words = s->kernels->parts == 1 && !s->segmented && is_wide(out) &&
                       is_integer(out->stored) == is_integer(job->type);

@@ -20,10 +20,13 @@ typedef struct {
     /* Optional, where any order gives the same bits and scalar code is quicker: `combine` for a
      * row. */
     uint64_t (*combine_integers)(uint64_t earlier, uint64_t later);
-    bool stays_wild; /* every local value after a wild one is wild too */
+    bool has_separate_parts; /* one can fault while another is already infinite or NaN */
+    bool stays_wild;         /* every local value after a wild one is wild too */
     bool fuses_floats;
     bool segmented, reads_floats, writes_floats; /* the variant being compiled */
 } operation;
+
+INLINE state single(vec value) { return (state){{value}}; }
 
 INLINE operation with_segments(operation op, bool segmented) {
     op.segmented = segmented;
@@ -62,6 +65,11 @@ INLINE void store_state(planes to, ptrdiff_t at, int parts, bool single, state s
 
 INLINE state read_source(operation op, const source parts[], ptrdiff_t run, ptrdiff_t item) {
     state s = {0};
+    if (op.reads_floats && op.kept == 2) {
+        load_complex64(parts->data + run * parts->run_stride + item * size_of(FORMAT_C64),
+                       &s.part[0], &s.part[1]);
+        return s;
+    }
     UNROLLED (p, op.parts) {
         const char *from = parts[p].data + run * parts[p].run_stride;
         s.part[p] = op.reads_floats ? load_floats(from + item * sizeof(float))

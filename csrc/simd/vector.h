@@ -64,10 +64,12 @@ INLINE void load_complex64(const char *from, vec *real, vec *imag) {
     *imag = _mm256_cvtps_pd(_mm256_extractf128_ps(parts, 1));
 #else
     vec pairs[] = {load_floats(from), load_floats(from + sizeof(narrow_vec))};
+    vec re = pairs[0], im = pairs[0];
     UNROLLED (i, LANES) {
-        (*real)[i] = pairs[2 * i / LANES][2 * i % LANES];
-        (*imag)[i] = pairs[2 * i / LANES][2 * i % LANES + 1];
+        re[i] = pairs[2 * i / LANES][2 * i % LANES];
+        im[i] = pairs[2 * i / LANES][2 * i % LANES + 1];
     }
+    *real = re, *imag = im;
 #endif
 }
 
@@ -78,6 +80,18 @@ INLINE void store_floats(void *to, vec v) {
     narrow_vec narrow = __builtin_convertvector(v, narrow_vec);
     memcpy(to, &narrow, sizeof narrow);
 #endif
+}
+
+INLINE void store_complex64(float *to, vec real, vec imag) {
+    narrow_vec re = __builtin_convertvector(real, narrow_vec),
+               im = __builtin_convertvector(imag, narrow_vec);
+    narrow_vec pairs[2] = {re, im};
+    UNROLLED (half, 2) {
+        UNROLLED (i, LANES) {
+            pairs[half][i] = (i % 2 ? im : re)[(half * LANES + i) / 2];
+        }
+        memcpy(to + half * LANES, &pairs[half], sizeof(narrow_vec));
+    }
 }
 
 INLINE vec splat(word value) { return (vec)((ivec){0} + bits_of(value)); }

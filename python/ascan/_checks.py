@@ -188,6 +188,8 @@ def widen_initial(initial: Any, element: DType) -> Array:
     """`initial` in the accumulator's type."""
     given = as_array(initial, "initial")
     has_kernels(given.dtype, "initial")
+    if is_integer(element) and isinstance(initial, list | tuple):
+        given = np.array(initial, object)  # NumPy may have made floats of large integers
     if given.dtype.kind in "mM" or (given.dtype.kind == "c" and element.kind != "c"):
         error = ValueError if is_integer(element) else TypeError
         raise error(f"initial has type {given.dtype}, which a {element} result cannot hold")

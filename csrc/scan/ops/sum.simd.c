@@ -21,14 +21,16 @@ DEFINE_SCAN(real_sum, 1, 1, .combine = add_reals, .tame = real_is_tame);
 /* Among narrow elements only an infinity or a NaN is wild, and a sum never recovers from those. */
 DEFINE_FLOAT_SCAN(narrow_real_sum, 1, 1, .combine = add_reals, .tame = real_is_tame,
                   .stays_wild = true);
-DEFINE_SCAN(narrow_complex_sum, 2, 2, .combine = add_complex, .tame = complex_is_tame,
-            .stays_wild = true);
-DEFINE_SCAN(complex_sum, 2, 2, .combine = add_complex, .tame = complex_is_tame);
+DEFINE_FLOAT_SCAN(narrow_complex_sum, 2, 2, .combine = add_complex, .tame = complex_is_tame,
+                  .has_separate_parts = true, .stays_wild = true);
+DEFINE_SCAN(complex_sum, 2, 2, .combine = add_complex, .tame = complex_is_tame,
+            .has_separate_parts = true);
 
 const scan_family PER_ISA(sum) = {&integer_sum, &integer_sum, &real_sum, &complex_sum};
 const scan_family PER_ISA(narrow_sum) = {[REAL] = &narrow_real_sum,
                                          [COMPLEX] = &narrow_complex_sum};
 
+/* A fold checks only its total, so the narrow sum, which can read float32, serves float64 too. */
 DEFINE_FOLD(integer_sum, 1, false);
 DEFINE_FOLD(narrow_real_sum, 1, false);
 DEFINE_FOLD(complex_sum, 2, false);

@@ -27,19 +27,19 @@ def binary(request: Binary) -> Any:
         name: value if type(value) in WEAK else _checks.as_array(value, name)
         for name, value in (("a", request.a), ("b", request.b))
     }
-    arrays = {name: value.dtype for name, value in operands.items() if type(value) not in WEAK}
+    dtypes = {name: value.dtype for name, value in operands.items() if type(value) not in WEAK}
     shapes = [np.shape(value) for value in operands.values()]
     shape = _checks.broadcast_operands(*shapes)
     # As for a ufunc, the operands may broadcast to a larger `out`.
     if isinstance(request.out, np.ndarray) and _checks.broadcasts_to(shape, request.out.shape):
         shape = request.out.shape
-    if not _types.all_have_kernels(**arrays, dtype=dtype):
+    if not _types.all_have_kernels(**dtypes, dtype=dtype):
         result = getattr(np, request.function)(*operands.values(), dtype=dtype)
         return (
             result if request.out is None else deliver(np.broadcast_to(result, shape), request.out)
         )
 
-    left, right = (arrays.get(name, type(value)) for name, value in operands.items())
+    left, right = (dtypes.get(name, type(value)) for name, value in operands.items())
     element = common_type(request.function, left, right, dtype)
     a, b = (
         np.asarray(value, element) if type(value) in WEAK else value for value in operands.values()

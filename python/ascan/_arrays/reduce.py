@@ -7,6 +7,7 @@ import numpy as np
 from .. import _checks, _core, _types
 from .._request import Reduce
 from .._types import BOOL, UFUNCS, WIDE
+from . import through_numpy
 from .overlap import apart_from
 from .through_numpy import deliver
 
@@ -16,8 +17,7 @@ def reduce(request: Reduce) -> Any:
     axes = _checks.check_axes(request.axis, x.ndim)
     ufunc = UFUNCS[request.function]
     if not _types.all_have_kernels(x=x.dtype, dtype=dtype):
-        general = None if dtype is None else type(dtype)
-        return deliver(ufunc.reduce(x, axes, general, keepdims=request.keepdims), request.out)
+        return through_numpy.reduce(request._replace(x=x, axis=axes, dtype=dtype))
 
     element = _types.element_type(request.function, x.dtype, dtype)
     kept = tuple(1 if d in axes else size for d, size in enumerate(x.shape))

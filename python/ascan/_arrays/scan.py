@@ -44,9 +44,9 @@ def _linrec_operands(
     request: Scan, dtype: DType | None
 ) -> tuple[Shape, DType, DType, list[tuple[Array, DType]]]:
     a, b = _checks.as_array(request.gate, "a"), _checks.as_array(request.x, "b")
-    for name, given in (("a", a.dtype), ("b", b.dtype), ("dtype", dtype)):
-        if given is not None and not _types.has_kernels(given, name):
-            raise TypeError(f"{name} has type {given}, for which there is no linrec")
+    for name, own in (("a", a.dtype), ("b", b.dtype), ("dtype", dtype)):
+        if own is not None and not _types.has_kernels(own, name):
+            raise TypeError(f"{name} has type {own}, for which there is no linrec")
     shape = _checks.linrec_shape(a.shape, b.shape)
     element = _types.linrec_type(a, b, dtype)
     wide = WIDE[element]
@@ -56,7 +56,8 @@ def _linrec_operands(
         else (np.full((1,) * len(shape), array, wide), wide)
         for array in (b, a)
     ]
-    return shape, _types.in_native_order((b if b.ndim else a).dtype), element, operands
+    given = b.dtype if b.ndim else a.dtype if a.ndim else element
+    return shape, _types.in_native_order(given), element, operands
 
 
 def _result_shape(shape: Shape, axis: int | None, extra: int) -> Shape:
@@ -109,7 +110,7 @@ def _scan_native(
             for array in (mask, reset, offsets, initial)
         )
     else:
-        if out is not None and dtype is None:
+        if out is not None and dtype is None and not _types.is_integer(element):
             result_type = WIDE[element]
         model = max((array for array, _ in operands), key=np.size)
         result = _core.new_like(model, result_shape, result_type)

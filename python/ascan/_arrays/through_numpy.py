@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from .. import _checks, _types
-from .._request import Scan
-from .._types import ARG_SCANS, UFUNCS, Array
+from .._request import Reduce, Scan
+from .._types import ARG_SCANS, UFUNCS, Array, DType
 
 
 def scan(request: Scan) -> Any:
@@ -21,9 +21,7 @@ def scan(request: Scan) -> Any:
         raise TypeError("x has type object, for which there is no logcumsumexp; pass a dtype")
 
     taken = ordered[:-1] if request.exclusive else ordered
-    # A ufunc takes only the general type, without a time unit.
-    general = None if request.dtype is None else type(request.dtype)
-    taken = taken if general is None else taken.astype(request.dtype, copy=False)
+    taken, general = _cast(taken, request.dtype)
     scanned = ufunc.accumulate(taken, dtype=general)
     if request.function in ARG_SCANS:
         scanned = _places_of_changes(scanned)
@@ -41,6 +39,19 @@ def scan(request: Scan) -> Any:
     return deliver(result, request.out)
 
 
+def reduce(request: Reduce) -> Any:
+    x, general = _cast(request.x, request.dtype)
+    # With an axis to spare, a lone object stays inside an array.
+    axes, keepdims = tuple(d + 1 for d in request.axis), request.keepdims
+    result = UFUNCS[request.function].reduce(x[None], axes, general, keepdims=keepdims)
+    return result[0] if request.out is None else deliver(result[0, ...], request.out)
+
+
+def _cast(x: Array, dtype: DType | None) -> tuple[Array, Any]:
+    """`x` in `dtype`, and that type without any time unit, which is how a ufunc takes it."""
+    return (x, None) if dtype is None else (x.astype(dtype, copy=False), type(dtype))
+
+
 def deliver(result: Any, out: Any) -> Any:
     """Returns a result that NumPy has computed, in `out` if there is one."""
     if out is None:
@@ -53,7 +64,7 @@ def deliver(result: Any, out: Any) -> Any:
 def _places_of_changes(extremes: Array) -> Array:
     places = np.zeros(extremes.shape, np.intp)
     earlier, later = extremes[:-1], extremes[1:]
-    changed = (later != earlier) & (earlier == earlier)
+    changed = (later != earlier) & ((earlier == earlier) | (later == later))
     np.copyto(places[1:].T, np.arange(1, len(places)), where=changed.T)
     return np.maximum.accumulate(places)
 
