@@ -44,7 +44,8 @@ SANITIZED := LD_PRELOAD=$$(gcc -print-file-name=libasan.so):$$(g++ -print-file-n
 CORE_TESTS := $(patsubst %,tests/test_%.py,model memory fuzz layouts types limits segments stream \
 	reductions arithmetic)
 sanitize: $(VENV)/tools-dev build/digest
-	CC=$(CURDIR)/.ci/sanitizing-cc CFLAGS="$(SANITIZERS)" LDFLAGS="$(SANITIZERS)" .ci/build sanitized
+	CC=$(CURDIR)/.ci/sanitizing-cc CFLAGS="-Werror $(SANITIZERS)" LDFLAGS="$(SANITIZERS)" \
+		.ci/build sanitized
 	$(SANITIZED) $(BIN)/python tests/digest.py | diff build/digest -
 	$(SANITIZED) $(PYTEST) -m 'not unsanitized' $(CORE_TESTS)
 
