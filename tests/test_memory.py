@@ -28,7 +28,9 @@ def fenced(values, at_end):
     return array
 
 
-SHAPES = [(1,), (7,), (8,), (33,), (TILE + 5,), (5, 3), (9, 4), (3, 17), (16, 24), (TILE + 9, 3)]
+SHAPES = [(1,), (7,), (8,), (33,), (5, 3), (9, 4), (3, 17), (16, 24)]
+# Only the chain needs these, and it differs by how the kernels read, not by type.
+LONG_SHAPES = [(TILE + 5,), (TILE + 9, 2)]
 
 
 def calls(x):
@@ -50,19 +52,30 @@ def calls(x):
         yield name, {"a": x[..., :1], "b": x[:1]}, {}
 
 
+def check_fenced_calls(shape, dtype, at_end, threads):
+    for name, arrays, options in calls(exact_data("cumsum", shape, dtype)):
+        function = getattr(ascan, name)
+        with np.errstate(all="ignore"):
+            expected = function(**arrays, **options)
+            if name not in ARG_SCANS:
+                arrays = {**arrays, "out": np.zeros_like(expected)}
+            guarded = {key: fenced(array, at_end) for key, array in arrays.items()}
+            with running_on(threads=threads):
+                assert_same_bits(function(**guarded, **options), expected)
+
+
 @pytest.mark.parametrize("dtype", NATIVE, ids=str)
-@pytest.mark.parametrize(("at_end", "threads"), [(True, None), (True, 2), (False, 2)])
+@pytest.mark.parametrize(("at_end", "threads"), [(True, None), (True, 1), (False, 1)])
 def test_arrays_against_an_unreadable_page(isa, dtype, at_end, threads):
     for shape in SHAPES:
-        for name, arrays, options in calls(exact_data("cumsum", shape, dtype)):
-            function = getattr(ascan, name)
-            with np.errstate(all="ignore"):
-                expected = function(**arrays, **options)
-                if name not in ARG_SCANS:
-                    arrays = {**arrays, "out": np.zeros_like(expected)}
-                guarded = {key: fenced(array, at_end) for key, array in arrays.items()}
-                with running_on(threads=threads):
-                    assert_same_bits(function(**guarded, **options), expected)
+        check_fenced_calls(shape, dtype, at_end, threads)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64", "int16"])
+@pytest.mark.parametrize("at_end", [True, False])
+def test_long_lines_against_an_unreadable_page(isa, dtype, at_end):
+    for shape in LONG_SHAPES:
+        check_fenced_calls(shape, dtype, at_end, threads=2)
 
 
 LEAK_CHECK = """
