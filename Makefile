@@ -2,7 +2,8 @@
 PYTHON ?= python3
 VENV ?= .venv
 export BIN := $(VENV)/bin
-PYTEST := $(BIN)/python -m pytest -q -n auto --dist worksteal
+# Idle threads that spin would take the cores from the other test processes.
+PYTEST := OMP_WAIT_POLICY=passive $(BIN)/python -m pytest -q -n auto --dist worksteal
 C_FILES := $(shell find csrc -name '*.[ch]')
 FUZZ_SECONDS ?= 60
 
@@ -40,7 +41,7 @@ fuzz: $(VENV)/tools-dev
 
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
 SANITIZED := LD_PRELOAD=$$(gcc -print-file-name=libasan.so):$$(g++ -print-file-name=libstdc++.so) \
-	ASAN_OPTIONS=detect_leaks=0:malloc_context_size=0 OMP_WAIT_POLICY=passive PYTHONPATH=build/sanitized
+	ASAN_OPTIONS=detect_leaks=0:malloc_context_size=0  PYTHONPATH=build/sanitized
 CORE_TESTS := $(patsubst %,tests/test_%.py,model memory fuzz layouts types limits segments stream \
 	reductions arithmetic)
 sanitize: $(VENV)/tools-dev build/digest
@@ -64,7 +65,7 @@ clang: $(VENV)/tools-dev build/digest
 aarch64: $(VENV)/tools-dev build/digest
 	CC=aarch64-linux-gnu-gcc LDSHARED="aarch64-linux-gnu-gcc -shared" .ci/build aarch64
 	.ci/aarch64-python tests/digest.py | diff build/digest -
-	.ci/aarch64-python -m pytest -q tests/test_model.py -k 'wild and not complex64'
+	OMP_WAIT_POLICY=passive .ci/aarch64-python -m pytest -q tests/test_model.py -k 'wild and not complex64'
 
 build/digest: $(VENV)/built
 	$(BIN)/python -c 'import ascan; print("instruction sets on this CPU:", *ascan.info()["isas"])'
