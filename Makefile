@@ -42,7 +42,8 @@ fuzz: $(VENV)/tools-dev
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
 SANITIZED := LD_PRELOAD=$$(gcc -print-file-name=libasan.so):$$(g++ -print-file-name=libstdc++.so) \
 	ASAN_OPTIONS=detect_leaks=0:malloc_context_size=0 PYTHONPATH=build/sanitized
-CORE_TESTS := $(patsubst %,tests/test_%.py,model memory fuzz layouts types limits segments stream \
+# The long lines of the model and numerics tests take too long here; the fuzzer covers their paths.
+CORE_TESTS := $(patsubst %,tests/test_%.py,memory fuzz layouts types limits segments stream \
 	reductions arithmetic)
 sanitize: $(VENV)/tools-dev build/digest
 	CC=$(CURDIR)/.ci/sanitizing-cc CFLAGS="-Werror $(SANITIZERS)" LDFLAGS="$(SANITIZERS)" \

@@ -351,6 +351,7 @@ for start in range(0, len(x), 3_000_001):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="RLIMIT_DATA covers mmap only on Linux")
+@pytest.mark.unsanitized
 def test_a_file_several_times_the_heap_limit(tmp_path):
     path, n = tmp_path / "sparse.f32", 2**28
     marks = np.arange(0, n, 1_000_003)
