@@ -4,16 +4,10 @@ import numpy as np
 import pytest
 from numpy import ma
 from numpy.testing import assert_allclose, assert_array_equal
+from oracles import UFUNCS
 
 import ascan
 
-UFUNCS = {
-    "cumsum": np.add,
-    "cumprod": np.multiply,
-    "cummax": np.maximum,
-    "cummin": np.minimum,
-    "logcumsumexp": np.logaddexp,
-}
 ARITHMETIC = ["add", "subtract", "multiply", "divide"]
 
 

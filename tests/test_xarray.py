@@ -5,19 +5,12 @@ import operator
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
+from oracles import UFUNCS
 
 import ascan
 
 xr = pytest.importorskip("xarray")
 assert_identical = xr.testing.assert_identical
-
-UFUNCS = {
-    "cumsum": np.add,
-    "cumprod": np.multiply,
-    "cummax": np.maximum,
-    "cummin": np.minimum,
-    "logcumsumexp": np.logaddexp,
-}
 
 
 @pytest.fixture
