@@ -20,6 +20,9 @@ typedef struct {
     ptrdiff_t lines; /* in a full bundle */
 } bundling;
 
+/* In a bundle. The rows of a buffer must not be a whole CACHE_SET_SPAN apart. */
+enum { MAX_LINES = 1008 };
+
 /* How a kernel likes its blocks. */
 typedef struct {
     ptrdiff_t size;      /* in elements */

@@ -1,6 +1,10 @@
 /* Copies of raw items between strided memory and buffers. */
+#include <stdlib.h>
+
 #include "isa/isa.h"
 #include "simd/stream.h"
+
+typedef uint8_t row __attribute__((vector_size(16)));
 
 INLINE void copy_runs(char *restrict to, pace to_pace, const char *restrict from, pace from_pace,
                       ptrdiff_t runs, ptrdiff_t items, int size) {
@@ -13,9 +17,64 @@ INLINE void copy_runs(char *restrict to, pace to_pace, const char *restrict from
     }
 }
 
+/* Interleaves the items of the low, or the high, halves of two rows. */
+INLINE row zip(row a, row b, int size, bool high) {
+    const row bytes = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    const uint8_t item = size, shift = __builtin_ctz(size), start = high * sizeof(row) / 2;
+    row items = bytes >> shift;
+    return SHUFFLE(
+        a, b, (items >> 1 << shift) + start + (bytes & (uint8_t)(item - 1)) + ((items & 1) << 4));
+}
+
+INLINE void transpose_square(char *to, ptrdiff_t to_step, const char *from, ptrdiff_t from_step,
+                             int size) {
+    const int side = sizeof(row) / size;
+    row rows[sizeof(row)], zipped[sizeof(row)];
+    UNROLLED (i, side) {
+        memcpy(&rows[i], from + i * from_step, sizeof(row));
+    }
+    UNROLLED (round, __builtin_ctz(side)) {
+        UNROLLED (i, side) {
+            zipped[i] = zip(rows[i / 2], rows[i / 2 + side / 2], size, i % 2);
+        }
+        UNROLLED (i, side) {
+            rows[i] = zipped[i];
+        }
+    }
+    UNROLLED (i, side) {
+        memcpy(to + i * to_step, &rows[i], sizeof(row));
+    }
+}
+
+/* From `height` contiguous rows of `width` items to `width` rows of `height`. Squares overlap at
+ * the edges. The inner loop follows the rows that lie further apart. */
+INLINE void transpose(char *to, ptrdiff_t to_step, const char *from, ptrdiff_t from_step,
+                      ptrdiff_t height, ptrdiff_t width, int size) {
+    const ptrdiff_t side = sizeof(row) / size;
+    bool follows_source = labs(from_step) > labs(to_step);
+    ptrdiff_t outer = follows_source ? height : width, inner = follows_source ? width : height;
+    pace t = follows_source ? (pace){size, to_step} : (pace){to_step, size};
+    pace f = follows_source ? (pace){from_step, size} : (pace){size, from_step};
+    for (ptrdiff_t done = 0; done < outer; done += side) {
+        ptrdiff_t i = smaller(done, outer - side), last = inner - side;
+        char *target = to + i * t.run;
+        const char *source = from + i * f.run;
+        for (ptrdiff_t j = 0; j < last; j += side)
+            transpose_square(target + j * t.item, to_step, source + j * f.item, from_step, size);
+        transpose_square(target + last * t.item, to_step, source + last * f.item, from_step, size);
+    }
+}
+
 /* With both item strides constant, the compiler turns the common patterns into vector code. */
 INLINE void copy_sized(char *to, pace t, const char *from, pace f, ptrdiff_t runs, ptrdiff_t items,
                        int size) {
+    bool gathers = t.item == size && f.run == size, scatters = t.run == size && f.item == size;
+    if ((gathers || scatters) && size < (int)sizeof(row) &&
+        smaller(runs, items) * size >= (int)sizeof(row)) {
+        transpose(to, gathers ? t.run : t.item, from, gathers ? f.item : f.run,
+                  gathers ? items : runs, gathers ? runs : items, size);
+        return;
+    }
     if (t.item == -size && f.item == size) {
         to += (items - 1) * t.item, from += (items - 1) * f.item;
         t.item = size, f.item = -size;

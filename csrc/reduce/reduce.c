@@ -12,7 +12,7 @@
 #include "scan/scan.h"
 #include "simd/control.h"
 
-enum { BLOCK = 2048, MIN_TILE = 2 * BLOCK, MAX_TILES = 4096, MIN_ROW = 4, MAX_LINES = 1008 };
+enum { BLOCK = 2048, MIN_TILE = 2 * BLOCK, MAX_TILES = 4096, MIN_ROW = 4 };
 
 typedef struct {
     const reduce_job *job;

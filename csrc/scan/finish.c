@@ -42,109 +42,123 @@ static void mark_gaps(worker *w, planes results) {
     }
 }
 
-/* Where the kernels may put their results straight into `out`, or NULL. */
-static void *place_in_out(const worker *w) {
+static bool restarts(const block *b) { return b->exclusive && b->segmented; }
+
+/* Loads what the passes after the kernels will look at. */
+static void load_for_finishing(worker *w, bool repairs) {
+    if (repairs || w->setup->marks_gaps)
+        load_elements(w);
+    if (repairs || restarts(&w->block))
+        load_reset_plane(w);
+}
+
+static void deliver_words(worker *w, planes results) {
+    const scan_setup *s = w->setup;
+    const scan_kernels *k = s->kernels;
+    const block *b = &w->block;
+    ptrdiff_t size = window_size(&b->window);
+    for (int p = 0; restarts(b) && p < k->kept; p++)
+        isa->plane->replace(plane(results, p), plane(b->x, k->parts), s->start[p], size);
+    if (k->emit)
+        k->emit(results, size);
+    if (s->marks_gaps)
+        mark_gaps(w, results);
+    format wide = s->indexed ? FORMAT_I64 : widest_of(s->job->type);
+    w->faults |=
+        write_window(&w->views[SLOT_OUT], &b->window, results, wide, s->plan.streaming, w->staging);
+}
+
+static void deliver_floats(worker *w, char *items) {
     const window *win = &w->block.window;
     const view *out = &w->views[SLOT_OUT];
-    if (!w->setup->writes_through)
-        return NULL;
-    ptrdiff_t size = size_of(out->array.stored), run = run_items(win) * size;
-    source place = source_in_place(out, win, win->by_rows ? GROUP : isa->lanes);
-    /* The long rows of a group of columns might share a set of the cache with those of x. */
-    bool fits = place.run_stride == run && (win->by_rows || run < CACHE_SET_SPAN / GROUP);
-    return fits && ((uintptr_t)place.data & (size - 1)) == 0 ? (void *)place.data : NULL;
-}
-
-void aim_local_at_out(worker *w) {
-    word *place = w->setup->writes_words && !w->cursor.has_carry ? place_in_out(w) : NULL;
-    if (place)
-        w->block.local.data = place;
-    w->local_is_out = place;
-}
-
-static void begin_floats(worker *w) {
-    w->block.floats = place_in_out(w);
-    if (!w->block.floats)
-        w->block.floats = (float *)w->y.data;
-    take_faults();
-}
-
-/* Delivers what a kernel has left in block.floats, unless a rounding overflowed: the CPU's flag
- * cannot say whether that was a result. */
-static bool deliver_floats(worker *w, bool tame) {
-    block *b = &w->block;
-    const window *win = &b->window;
-    char *items = (char *)b->floats;
-    bool is_buffered = items == (char *)w->y.data;
-    b->floats = NULL;
-    if (b->exclusive) {
-        format stored = w->views[SLOT_OUT].array.stored;
-        int size = size_of(stored);
+    if (w->block.exclusive) {
+        int size = size_of(out->array.stored);
         items -= position_step(win) * size;
-        isa->convert->narrow(w->staging, last_results(w), win->lines, stored);
+        isa->convert->narrow(w->staging, w->cursor.last, win->lines, out->array.stored);
         isa->move->copy(items, (pace){0, line_step(win) * size}, w->staging, (pace){0, size}, 1,
                         win->lines, size);
     }
-    if (!tame || take_faults() & FAULT_OVERFLOW)
+    write_items(out, win, items, w->setup->plan.streaming, w->staging);
+}
+
+/* Has the kernels write results: straight into `out` if they can, or else into the buffer. */
+static void aim_at_results(worker *w, bool rounds) {
+    const scan_setup *s = w->setup;
+    const window *win = &w->block.window;
+    const view *out = &w->views[SLOT_OUT];
+    w->block.sink = dense_sink(win, rounds ? RESULT_FLOATS : RESULT_WORDS, w->y);
+    if (rounds)
+        take_faults();
+    if (!s->writes_through || !(rounds || s->writes_words))
+        return;
+    ptrdiff_t size = size_of(out->array.stored);
+    source place = source_in_place(out, win, kernel_unit(win));
+    /* The rows of a group of columns might share a set of the cache with those of x. */
+    bool conflicts = !win->by_rows && place.run_stride % (CACHE_SET_SPAN / 2) == 0;
+    if (place.data && !conflicts &&
+        (((uintptr_t)place.data | place.run_stride) & (size - 1)) == 0) {
+        w->block.sink.to.data = (word *)place.data;
+        w->block.sink.run_step = place.run_stride >> __builtin_ctz(size);
+    }
+}
+
+/* Takes the sink's results to memory, unless a rounding has overflowed: the CPU's flag cannot say
+ * whether that was a result. An exclusive scan needs the cursor's last results. */
+static bool deliver_sink(worker *w) {
+    block *b = &w->block;
+    bool rounded = b->sink.form == RESULT_FLOATS;
+    if (rounded && take_faults() & FAULT_OVERFLOW)
         return false;
-    if (is_buffered)
-        write_items(&w->views[SLOT_OUT], win, items, w->setup->plan.streaming, w->staging);
+    if (b->sink.to.data != w->y.data)
+        return true;
+    b->y = w->y;
+    if (rounded)
+        deliver_floats(w, (char *)w->y.data);
+    else
+        deliver_words(w, b->exclusive ? exchange_last(w) : b->y);
     return true;
 }
 
-bool scan_floats(worker *w) {
-    const scan_setup *s = w->setup;
-    if (!s->reads_floats || !s->writes_floats || w->cursor.troubled || is_part_of_group(&w->block))
+bool scan_to_results(worker *w) {
+    block *b = &w->block;
+    if (w->cursor.troubled || is_part_of_group(b))
         return false;
+    if (b->exclusive)
+        last_results(w);
     find_source(w);
-    begin_floats(w);
-    return deliver_floats(w, s->kernels->scan_local(&w->block, &w->cursor));
+    aim_at_results(w, b->reads_floats && w->setup->writes_floats);
+    if (!w->setup->kernels->scan_local(b, &w->cursor))
+        return false;
+    load_for_finishing(w, false);
+    return deliver_sink(w);
 }
 
-static bool carry_floats(worker *w) {
+/* For a tame block of one row, or of columns, whose last position lies together. */
+static bool carry_to_results(worker *w) {
     const block *b = &w->block;
-    if (!w->setup->writes_floats || !w->cursor.has_carry || b->window.lines * b->window.by_rows > 1)
-        return false;
-    begin_floats(w);
+    aim_at_results(w, w->setup->writes_floats);
     w->setup->kernels->add_carry(b, &w->cursor);
-    if (!deliver_floats(w, true))
+    if (!deliver_sink(w))
         return false;
     results_of(w, planes_at(b->local, (b->window.count - 1) * b->window.lines), w->cursor.last);
     return true;
 }
 
 void finish_block(worker *w, bool tame) {
-    const scan_setup *s = w->setup;
-    const scan_kernels *k = s->kernels;
+    const scan_kernels *k = w->setup->kernels;
     block *b = &w->block;
-    ptrdiff_t size = window_size(&b->window);
     bool repairs = !tame || w->cursor.troubled;
-    bool restarts = b->exclusive && b->segmented;
-    bool marks_gaps = s->job->nan == NAN_KEEP && s->finds_nans;
-    if (!repairs && carry_floats(w))
-        return;
-    if (repairs || marks_gaps)
-        load_elements(w);
-    if (repairs || restarts)
-        load_reset_plane(w);
-
+    load_for_finishing(w, repairs);
     bool sealed = b->segmented && b->window.lines == 1 && bits_of(*plane(b->local, k->parts));
     bool carries = w->cursor.has_carry && !sealed;
+    if (carries && !repairs && w->setup->plan.chained && carry_to_results(w))
+        return;
+
     b->y = carries ? w->y : b->local;
+    b->sink = dense_sink(&b->window, RESULT_WORDS, b->y);
     if (carries)
         k->add_carry(b, &w->cursor);
     if (repairs)
         w->faults |= k->repair(b, &w->cursor);
-
-    planes results = b->continues || b->exclusive ? exchange_last(w) : b->y;
-    for (int p = 0; restarts && p < k->kept; p++)
-        isa->plane->replace(plane(results, p), plane(b->x, k->parts), s->start[p], size);
-    if (k->emit)
-        k->emit(results, size);
-    if (marks_gaps)
-        mark_gaps(w, results);
-    format wide = s->indexed ? FORMAT_I64 : widest_of(s->job->type);
-    if (!w->local_is_out)
-        w->faults |= write_window(&w->views[SLOT_OUT], &b->window, results, wide, s->plan.streaming,
-                                  w->staging);
+    deliver_words(w, b->continues || b->exclusive ? exchange_last(w) : b->y);
 }

@@ -44,6 +44,19 @@ typedef struct {
 
 #define STATUS_PLAIN INT64_MIN
 
+typedef enum { LOCAL_VALUES, RESULT_WORDS, RESULT_FLOATS } sink_form;
+
+/* Where a kernel writes, and what. */
+typedef struct {
+    sink_form form;
+    planes to;          /* floats lie at `to.data`, and complex ones in pairs */
+    ptrdiff_t run_step; /* in items */
+} sink;
+
+INLINE sink dense_sink(const window *w, sink_form form, planes to) {
+    return (sink){form, to, run_items(w)};
+}
+
 /* A window on its way through the kernels. It never crosses the end of a tile. If it starts
  * inside a group, or stops inside one and continues, it lies within that group. */
 typedef struct {
@@ -55,9 +68,11 @@ typedef struct {
     /* Where scan_local finds the elements, and a byte for each reset: x may be unfilled. */
     source source[MAX_PARTS];
     const char *resets;
-    prefetcher ahead[2]; /* of the elements, and of any gates */
+    word fixed_gate;
+    bool has_fixed_gate; /* one real gate serves every element, and has no source */
     bool reads_floats;   /* the sources hold float32 */
-    float *floats;       /* if set, the kernels go on to the results, and round them into this */
+    prefetcher ahead[2]; /* of the elements, and of any gates */
+    sink sink;
     bool segmented, exclusive;
     bool starts_afresh; /* it begins its lines, and nothing is carried in */
     bool continues;     /* the cursor will be needed again */
@@ -70,13 +85,14 @@ INLINE bool is_part_of_group(const block *b) {
 typedef struct {
     int parts;         /* words in a state */
     int kept;          /* of which the first so many make up a carry or a result */
-    bool fuses_floats; /* whether a block may use reads_floats and, if unsegmented, floats */
+    bool fuses_floats; /* whether it can read float32, and then also write them */
     /* Optional: completes states from elements, and turns states into results in plane 0. */
     void (*lift)(planes states, ptrdiff_t count);
     void (*emit)(planes states, ptrdiff_t count);
-    /* x to local. Returns whether all of it is tame. */
+    /* Elements to the sink; for part of a group, x to local. Returns false if any local value
+     * may be wild. */
     bool (*scan_local)(const block *b, const cursor *c);
-    /* local to y. */
+    /* local to the sink. */
     void (*add_carry)(const block *b, const cursor *c);
     /* Sends lines with a wild carry to the plain loop. */
     void (*check_carry)(cursor *c, ptrdiff_t lines);

@@ -138,14 +138,24 @@ void load_reset_plane(worker *w) {
                         window_size(&w->block.window), FORMAT_BOOL);
 }
 
-/* Kernels read whole groups of a row and whole vectors of columns. */
-static ptrdiff_t reading_unit(const window *win) { return win->by_rows ? GROUP : isa->lanes; }
+void find_fixed_gate(worker *w) {
+    const view *gates = &w->views[SLOT_GATE];
+    block *b = &w->block;
+    b->has_fixed_gate = has(w, SLOT_GATE) && w->setup->kernels->kept == 1 && !w->setup->has_gaps &&
+                        !is_lossy(&gates->array) && gates->along->rank == 1 &&
+                        !gates->along->dims[0].stride[SLOT_GATE] &&
+                        (b->window.lines == 1 || !gates->line_stride);
+    if (b->has_fixed_gate) {
+        read_window(gates, &(window){0, 1, 1, false}, b->x, w->staging);
+        b->fixed_gate = b->x.data[0];
+    }
+}
 
-static source gate_source(worker *w) {
+static source float_gates(worker *w) {
     const window *win = &w->block.window;
     const view *gates = &w->views[SLOT_GATE];
     char *buffer = (char *)plane(w->block.x, 1);
-    source found = float_source(gates, win, reading_unit(win), buffer, w->staging);
+    source found = float_source(gates, win, kernel_unit(win), buffer, w->staging);
     /* Rows whole pages apart share one set of the cache, which has room for only x's. */
     if (win->by_rows || found.data == buffer || !found.run_stride ||
         found.run_stride % CACHE_SET_SPAN)
@@ -154,38 +164,49 @@ static source gate_source(worker *w) {
     return dense_source(win, buffer, sizeof(float));
 }
 
+static void find_words(worker *w, bool reads_gates) {
+    block *b = &w->block;
+    const window *win = &b->window;
+    const view *gates = &w->views[SLOT_GATE];
+    for (int p = 0; p < w->setup->kernels->parts; p++)
+        b->source[p] = dense_source(win, plane(b->x, p), sizeof(word));
+    source x = w->setup->reads_words ? source_in_place(&w->views[SLOT_X], win, kernel_unit(win))
+                                     : (source){0};
+    if (!x.data) {
+        load_elements(w);
+        return;
+    }
+    b->source[0] = x;
+    source in_place = reads_gates && win->by_rows && is_wide(&gates->array)
+                          ? source_in_place(gates, win, kernel_unit(win))
+                          : (source){0};
+    if (in_place.data)
+        b->source[1] = in_place;
+    else if (!b->has_fixed_gate)
+        load_companions(w);
+}
+
 void find_source(worker *w) {
     const scan_setup *s = w->setup;
     block *b = &w->block;
-    bool has_gates = has(w, SLOT_GATE);
-    b->reads_floats = s->reads_floats;
     if (is_part_of_group(b)) {
         b->reads_floats = false;
         load_elements(w);
         load_reset_plane(w);
         return;
     }
+    bool reads_gates = has(w, SLOT_GATE) && !b->has_fixed_gate;
     b->ahead[0] = look_ahead(w, SLOT_X);
-    if (has_gates)
-        b->ahead[1] = look_ahead(w, SLOT_GATE);
+    b->ahead[1] = reads_gates ? look_ahead(w, SLOT_GATE) : (prefetcher){0};
     if (s->segmented)
         load_resets(w);
-    if (b->reads_floats) {
-        b->source[0] = float_source(&w->views[SLOT_X], &b->window, reading_unit(&b->window),
-                                    (char *)b->x.data, w->staging);
-        if (has_gates)
-            b->source[1] = gate_source(w);
+    b->reads_floats = s->reads_floats && (!reads_gates || fits_floats(&w->views[SLOT_GATE].array));
+    if (!b->reads_floats) {
+        find_words(w, reads_gates);
         return;
     }
-    for (int p = 0; p < s->kernels->parts; p++)
-        b->source[p] = dense_source(&b->window, plane(b->x, p), sizeof(word));
-    source in_place = s->reads_words
-                          ? source_in_place(&w->views[SLOT_X], &b->window, reading_unit(&b->window))
-                          : (source){0};
-    if (in_place.data) {
-        b->source[0] = in_place;
-        load_companions(w);
-    } else {
-        load_elements(w);
-    }
+    b->source[0] = float_source(&w->views[SLOT_X], &b->window, kernel_unit(&b->window),
+                                (char *)b->x.data, w->staging);
+    if (reads_gates)
+        b->source[1] = float_gates(w);
 }

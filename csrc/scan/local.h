@@ -1,13 +1,11 @@
 /* The fast path: a block's scan within its tile, and then the carry.
  *
- * Buffers are dense, so the last vector of a run may reach into the next run. Whatever it spills
- * there is overwritten later: rows go in order, and columns start from that vector. */
+ * The last vector of a row, or the only one across fewer columns than it has lanes, may reach into
+ * the next run of a dense buffer. Runs go in order, so whatever it spills there is overwritten. */
 #pragma once
 
 #include "scan/network.h"
 #include "simd/integer.h"
-
-INLINE ptrdiff_t last_vector(ptrdiff_t lines) { return (lines - 1) & -LANES; }
 
 INLINE void prefetch_groups(operation op, block *b, int groups) {
     UNROLLED (input, op.parts / op.kept) {
@@ -15,13 +13,22 @@ INLINE void prefetch_groups(operation op, block *b, int groups) {
     }
 }
 
-INLINE void store_result(operation op, const block *b, ptrdiff_t at, state result) {
-    if (op.writes_floats && op.kept == 2)
-        store_complex64(b->floats + 2 * at, result.part[0], result.part[1]);
-    else if (op.writes_floats)
-        store_floats(b->floats + at, result.part[0]);
+INLINE bool has_fixed_gate(operation op, const block *b) {
+    return op.parts == 2 && op.kept == 1 && b->has_fixed_gate;
+}
+
+INLINE state read_elements(operation op, const block *b, ptrdiff_t run, ptrdiff_t item) {
+    if (has_fixed_gate(op, b))
+        return (state){{read_part(op, b->source[0], run, item), splat(b->fixed_gate)}};
+    return read_source(op, b->source, run, item);
+}
+
+INLINE void store_rounded(operation op, const sink *s, ptrdiff_t at, state result) {
+    float *floats = (float *)s->to.data;
+    if (op.kept == 2)
+        store_complex64(floats + 2 * at, result.part[0], result.part[1]);
     else
-        store_state(b->y, at, op.kept, false, result);
+        store_floats(floats + at, result.part[0]);
 }
 
 /* What one row, or one vector of columns, needs of the cursor. */
@@ -30,17 +37,50 @@ typedef struct {
     bool has_carry;
 } lane_cursor;
 
-INLINE lane_cursor load_cursor(operation op, const cursor *c, ptrdiff_t line, bool single) {
-    return (lane_cursor){load_state(c->running, line, width_of(op), single),
-                         load_state(c->carry, line, op.kept, single), c->has_carry};
+/* A tile's first group has no running value to join. With a neutral one, it is like any other. */
+INLINE bool is_first_group(operation op, const block *b, ptrdiff_t at) {
+    return !op.has_neutral && !at && b->position % TILE == 0;
 }
 
-INLINE void store_local(operation op, const block *b, const lane_cursor *c, ptrdiff_t at,
-                        state local) {
-    if (op.writes_floats)
-        store_result(op, b, at, c->has_carry ? join(op, c->carry, local) : local);
-    else
-        store_state(b->local, at, width_of(op), false, local);
+INLINE state load_running(operation op, planes from, ptrdiff_t line, bool single,
+                          bool starts_tile) {
+    if (!op.has_neutral || !starts_tile)
+        return load_state(from, line, width_of(op), single);
+    state neutral = {0};
+    UNROLLED (p, op.parts) {
+        neutral.part[p] = splat(op.neutral.real);
+    }
+    return neutral;
+}
+
+INLINE lane_cursor load_row_cursor(operation op, const block *b, const cursor *c, ptrdiff_t line) {
+    return (lane_cursor){load_running(op, c->running, line, true, b->position % TILE == 0),
+                         load_state(c->carry, line, op.kept, true), c->has_carry};
+}
+
+/* Sends local values, `step` items apart, to the sink. It spoils them. */
+INLINE void sink_locals(operation op, const sink *s, const lane_cursor *c, ptrdiff_t at,
+                        ptrdiff_t step, state values[], int count) {
+    if (s->form == LOCAL_VALUES) {
+        UNROLLED (v, count) {
+            store_state(s->to, at + v * step, width_of(op), false, values[v]);
+        }
+        return;
+    }
+    if (c->has_carry) {
+        UNROLLED (v, count) {
+            values[v] = join(op, c->carry, values[v]);
+        }
+    }
+    if (op.reads_floats && s->form == RESULT_FLOATS) {
+        UNROLLED (v, count) {
+            store_rounded(op, s, at + v * step, values[v]);
+        }
+    } else {
+        UNROLLED (v, count) {
+            store_state(s->to, at + v * step, op.kept, false, values[v]);
+        }
+    }
 }
 
 /* Whether the value at `index`, of `count` in a row, must be checked. */
@@ -58,7 +98,7 @@ INLINE mask scan_groups(operation op, block *b, lane_cursor *c, ptrdiff_t line, 
     uint64_t any_flags = 0;
     mask changes = {0};
     UNROLLED (v, vectors) {
-        row[v] = read_source(op, b->source, line, position + v * LANES);
+        row[v] = read_elements(op, b, line, position + v * LANES);
         if (op.segmented) {
             uint64_t eight;
             memcpy(&eight, b->resets + at + v / GROUP_VECTORS * GROUP, sizeof eight);
@@ -94,18 +134,19 @@ INLINE mask scan_groups(operation op, block *b, lane_cursor *c, ptrdiff_t line, 
     }
     mask wild = {0};
     UNROLLED (v, vectors) {
-        store_local(op, b, c, at + v * LANES, row[v]);
+
         if (real < vectors * LANES)
             wild |= ~is_tame(op, row[v]) & first_lanes(real - v * LANES);
         else if (needs_check(op, v, vectors))
             wild |= ~is_tame(op, row[v]);
     }
+    sink_locals(op, &b->sink, c, line * b->sink.run_step + position, LANES, row, vectors);
     return wild;
 }
 
 INLINE void scan_integer_row(operation op, block *b, lane_cursor *c, ptrdiff_t line, ptrdiff_t at) {
     const char *from = b->source[0].data + line * b->source[0].run_stride;
-    integer_word *to = (integer_word *)b->local.data + line * b->window.count;
+    integer_word *to = (integer_word *)b->sink.to.data + line * b->sink.run_step;
     uint64_t running = bits_of(c->running.part[0][0]);
     for (; at < b->window.count; at += GROUP) {
         prefetch_groups(op, b, 1);
@@ -125,16 +166,25 @@ INLINE void scan_integer_row(operation op, block *b, lane_cursor *c, ptrdiff_t l
 INLINE mask scan_short_rows(operation op, block *b, const cursor *c, int vectors) {
     mask wild = {0};
     for (ptrdiff_t line = 0; line < b->window.lines; line++) {
-        lane_cursor row = load_cursor(op, c, line, true);
+        lane_cursor row = load_row_cursor(op, b, c, line);
         wild |= scan_groups(op, b, &row, line, 0, vectors, b->window.count, true);
     }
     return wild;
 }
 
-INLINE mask scan_rows(operation op, block *b, const cursor *c) {
-    /* As many groups at once as the registers hold. */
+/* Takes as many groups at once as the registers hold, while so many are left. */
+INLINE mask scan_interleaved(operation op, block *b, lane_cursor *c, ptrdiff_t line,
+                             ptrdiff_t *at) {
     const int fitting = MAX_INTERLEAVED / op.parts;
     const int vectors = fitting > GROUP_VECTORS ? fitting : GROUP_VECTORS;
+    mask wild = {0};
+    for (; *at + vectors * LANES <= b->window.count; *at += vectors * LANES)
+        wild |= scan_groups(op, b, c, line, *at, vectors, vectors * LANES, false);
+    return wild;
+}
+
+INLINE mask scan_rows(operation op, block *b, const cursor *c) {
+    bool adds_carry = b->sink.form != LOCAL_VALUES && c->has_carry;
     ptrdiff_t count = b->window.count;
     bool starts_tile = b->position % TILE == 0;
     mask wild = {0};
@@ -142,15 +192,18 @@ INLINE mask scan_rows(operation op, block *b, const cursor *c) {
         return count <= LANES ? scan_short_rows(op, b, c, 1)
                               : scan_short_rows(op, b, c, GROUP_VECTORS);
     for (ptrdiff_t line = 0; line < b->window.lines; line++) {
-        lane_cursor row = load_cursor(op, c, line, true);
+        lane_cursor row = load_row_cursor(op, b, c, line);
         for (ptrdiff_t at = 0; at < count;) {
-            bool first_group = starts_tile && !at;
-            if (op.combine_integers && !op.segmented && !first_group) {
+            bool first_group = is_first_group(op, b, at);
+            if (op.combine_integers && !op.segmented && !first_group && !adds_carry) {
                 scan_integer_row(op, b, &row, line, at);
                 break;
             }
-            for (; !first_group && at + vectors * LANES <= count; at += vectors * LANES)
-                wild |= scan_groups(op, b, &row, line, at, vectors, vectors * LANES, false);
+            /* In a loop of its own, the powers of a fixed gate are worked out only once. */
+            if (!first_group && !op.segmented && has_fixed_gate(op, b))
+                wild |= scan_interleaved(op, b, &row, line, &at);
+            else if (!first_group)
+                wild |= scan_interleaved(op, b, &row, line, &at);
             if (at < count)
                 wild |= scan_groups(op, b, &row, line, at, GROUP_VECTORS, count - at, first_group);
             at += GROUP;
@@ -163,49 +216,58 @@ INLINE mask scan_rows(operation op, block *b, const cursor *c) {
 /* Scans the group at `position`, or its first `count` elements, in a vector of columns. */
 INLINE mask scan_column_group(operation op, block *b, lane_cursor *c, ptrdiff_t line,
                               ptrdiff_t position, ptrdiff_t count, bool whole, bool first_group) {
+    const int batch = whole ? GROUP / op.parts : 1;
     network net = {.running = c->running};
+    state values[GROUP];
     mask wild = {0};
     prefetch_groups(op, b, LANES);
     UNROLLED (phase, GROUP) {
         if (phase == count)
             break;
-        state s = read_source(op, b->source, position + phase, line);
-        if (op.segmented)
-            s = with_reset(
-                op, s,
-                -load_integers(b->resets + (position + phase) * b->window.lines + line, 1, false) >>
-                    63);
+        state s = read_elements(op, b, position + phase, line);
+        if (op.segmented) {
+            const char *flags = b->resets + (position + phase) * b->window.lines + line;
+            s = with_reset(op, s, -load_integers(flags, 1, false) >> 63);
+        }
         if (phase == 0 && first_group && b->starts_afresh)
             s = as_carry(op, s, ~(mask){0});
-        s = take_element(op, &net, s, phase, first_group);
-        store_local(op, b, c, (position + phase) * b->window.lines + line, s);
-        if (!whole || needs_check(op, phase, GROUP))
+        s = values[phase % batch] = take_element(op, &net, s, phase, first_group);
+        if (needs_check(op, phase, smaller(count, GROUP)))
             wild |= ~is_tame(op, s);
+        if ((phase + 1) % batch == 0)
+            sink_locals(op, &b->sink, c, (position + phase + 1 - batch) * b->sink.run_step + line,
+                        b->sink.run_step, values, batch);
     }
     c->running = net.running;
     return wild;
 }
 
+/* The last vector of columns overlaps the one before, so as not to leave the window. */
+INLINE ptrdiff_t last_vector(ptrdiff_t lines) { return larger(lines - LANES, 0); }
+
 INLINE mask scan_columns(operation op, block *b, const cursor *c) {
-    ptrdiff_t lines = b->window.lines, count = b->window.count;
+    ptrdiff_t count = b->window.count, last = last_vector(b->window.lines);
     bool starts_tile = b->position % TILE == 0;
-    mask any_wild = {0};
-    for (ptrdiff_t done = 0; done < lines; done += LANES) {
-        ptrdiff_t line = lines % LANES ? (done ? done - LANES : last_vector(lines)) : done;
-        lane_cursor columns = load_cursor(op, c, line, false);
-        mask wild = {0};
-        for (ptrdiff_t at = 0; at < count; at += GROUP) {
-            bool first_group = starts_tile && !at;
-            if (!op.segmented && !first_group && at + GROUP <= count)
-                wild |= scan_column_group(op, b, &columns, line, at, GROUP, true, false);
-            else
-                wild |=
-                    scan_column_group(op, b, &columns, line, at, count - at, false, first_group);
-        }
+    mask wild = {0};
+    planes saved = c->running;
+    state running = load_running(op, saved, 0, false, starts_tile);
+    /* One loop, across the columns and then on to the next group, costs little at any width. */
+    for (ptrdiff_t at = 0, line = 0; at < count;) {
+        ptrdiff_t next = smaller(line + LANES, last);
+        lane_cursor columns = {running, load_state(c->carry, line, op.kept, false), c->has_carry};
+        bool first_group = is_first_group(op, b, at);
+        if (!op.segmented && !first_group && at + GROUP <= count)
+            wild |= scan_column_group(op, b, &columns, line, at, GROUP, true, false);
+        else
+            wild |= scan_column_group(op, b, &columns, line, at, count - at, false, first_group);
+        if (line == last)
+            at += GROUP, next = 0, saved = c->next_running;
+        /* Read before the store, which may overlap it. */
+        running = last ? load_running(op, saved, next, false, starts_tile && !at) : columns.running;
         store_state(c->next_running, line, width_of(op), false, columns.running);
-        any_wild |= wild & first_lanes(lines - line);
+        line = next;
     }
-    return any_wild;
+    return wild & first_lanes(b->window.lines);
 }
 
 INLINE bool scan_whole_groups(operation op, const block *given, const cursor *given_cursor) {
@@ -219,12 +281,13 @@ INLINE planes pending_planes(operation op, const cursor *c, int level) {
     return planes_from(c->pending, level * (op.parts + 1));
 }
 
-/* A stream may stop or resume inside a group, and then the whole network goes in the cursor. */
+/* A stream may stop or resume inside a group, and then the whole network goes in the cursor.
+ * The last vector of columns goes first here, so that the others overwrite what it spills. */
 INLINE bool scan_part_of_group(operation op, const block *b, const cursor *c) {
     bool by_rows = b->window.by_rows;
     ptrdiff_t lines = b->window.lines, count = b->window.count, offset = b->position % TILE;
     mask wild = {0};
-    for (ptrdiff_t line = by_rows ? lines - 1 : last_vector(lines); line >= 0;
+    for (ptrdiff_t line = by_rows ? lines - 1 : (lines - 1) & -LANES; line >= 0;
          line -= by_rows ? 1 : LANES) {
         network net = {.running = load_state(c->running, line, width_of(op), by_rows)};
         UNROLLED (level, GROUP_LEVELS)
@@ -259,37 +322,44 @@ INLINE bool scan_local(operation op, const block *b, const cursor *c) {
     if (b->segmented)
         return scan_variant(with_segments(op, true), b, c);
     if (op.fuses_floats && b->reads_floats)
-        return b->floats ? scan_whole_groups(writing_floats(reading_floats(op)), b, c)
-                         : scan_whole_groups(reading_floats(op), b, c);
+        return scan_whole_groups(reading_floats(op), b, c);
     return scan_variant(op, b, c);
 }
 
-INLINE void add_carry_along(operation op, const block *b, state carry, ptrdiff_t at, ptrdiff_t end,
-                            ptrdiff_t step) {
+/* Takes `count` vectors of local values, each `step` words and `sink_step` items further on. */
+INLINE void carry_along(operation op, const block *b, state carry, ptrdiff_t from, ptrdiff_t step,
+                        ptrdiff_t to, ptrdiff_t sink_step, ptrdiff_t count, bool rounds) {
     UNROLL_BY(4)
-    for (; at < end; at += step)
-        store_result(op, b, at, join(op, carry, load_state(b->local, at, width_of(op), false)));
+    for (ptrdiff_t i = 0; i < count; i++) {
+        state result = join(op, carry, load_state(b->local, from + i * step, width_of(op), false));
+        if (rounds)
+            store_rounded(op, &b->sink, to + i * sink_step, result);
+        else
+            store_state(b->sink.to, to + i * sink_step, op.kept, false, result);
+    }
 }
 
-INLINE void carry_variant(operation op, const block *given, const cursor *c) {
+INLINE void carry_variant(operation op, const block *given, const cursor *c, bool rounds) {
     const block b = *given;
     ptrdiff_t lines = b.window.lines, count = b.window.count;
-    if (b.window.by_rows) {
-        for (ptrdiff_t line = 0; line < lines; line++)
-            add_carry_along(op, &b, load_state(c->carry, line, op.kept, true), line * count,
-                            (line + 1) * count, LANES);
-    } else {
-        for (ptrdiff_t line = last_vector(lines); line >= 0; line -= LANES)
-            add_carry_along(op, &b, load_state(c->carry, line, op.kept, false), line, lines * count,
-                            lines);
+    for (ptrdiff_t line = 0; b.window.by_rows && line < lines; line++)
+        carry_along(op, &b, load_state(c->carry, line, op.kept, true), line * count, LANES,
+                    line * b.sink.run_step, LANES, divide_up(count, LANES), rounds);
+    for (ptrdiff_t done = 0; !b.window.by_rows && done < lines; done += LANES) {
+        ptrdiff_t line = smaller(done, last_vector(lines));
+        carry_along(op, &b, load_state(c->carry, line, op.kept, false), line, lines, line,
+                    b.sink.run_step, count, rounds);
     }
 }
 
 INLINE void add_carry(operation op, const block *b, const cursor *c) {
-    if (b->segmented)
-        carry_variant(with_segments(op, true), b, c);
-    else if (op.fuses_floats && b->floats)
-        carry_variant(writing_floats(op), b, c);
+    bool rounds = op.fuses_floats && b->sink.form == RESULT_FLOATS;
+    if (b->segmented && rounds)
+        carry_variant(with_segments(op, true), b, c, true);
+    else if (b->segmented)
+        carry_variant(with_segments(op, true), b, c, false);
+    else if (rounds)
+        carry_variant(op, b, c, true);
     else
-        carry_variant(op, b, c);
+        carry_variant(op, b, c, false);
 }

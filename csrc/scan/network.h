@@ -52,9 +52,12 @@ INLINE state join_halves(operation op, const state row[], int v, int level, uvec
     int half = 1 << level, half_vectors = half / LANES;
     if (half_vectors && !(v & half_vectors))
         return row[v];
-    state left = half_vectors
-                     ? last_lane(op, row[(v & -half_vectors) - 1])
-                     : permute_state(row[v], (lane_numbers() & -2 * half) + (half - 1), op.parts);
+    bool joins_neutral = op.has_neutral && !op.segmented;
+    state left = half_vectors ? last_lane(op, row[(v & -half_vectors) - 1]) : row[v];
+    UNROLLED (p, half_vectors ? 0 : op.parts) {
+        left.part[p] = joins_neutral ? ends_for_right_halves(level, left.part[p], op.neutral.real)
+                                     : ends_of_left_halves(level, left.part[p]);
+    }
     if (op.segmented) {
         /* A lane of a left half compares zero with one, and so never joins. */
         uvec phases = phases_of(v), is_left = ~phases >> level & 1;
@@ -62,7 +65,7 @@ INLINE state join_halves(operation op, const state row[], int v, int level, uvec
         return join_if(op, same_bits(flags & span, is_left), left, row[v]);
     }
     state joined = op.combine(left, row[v]);
-    UNROLLED (p, half_vectors ? 0 : op.parts) {
+    UNROLLED (p, half_vectors || joins_neutral ? 0 : op.parts) {
         joined.part[p] = blend_by_bit(level, joined.part[p], row[v].part[p]);
     }
     return joined;

@@ -4,8 +4,8 @@
 
 enum {
     BLOCK_WORDS = 2048, /* in the planes of x together, so that a block stays in the L1 cache */
-    MAX_LINES = 1008,   /* the rows of a buffer must not be a whole CACHE_SET_SPAN apart */
     MIN_ROW = 3,
+    SHORT_ROW = 48,
     MAX_KEPT_PLANES = 4,
 };
 
@@ -14,11 +14,18 @@ static ptrdiff_t work_of(const scan_job *job, const scan_kernels *kernels, ptrdi
     return smaller(elements, PTRDIFF_MAX / 16) * (cost + (job->type != FORMAT_F32 && cost == 1));
 }
 
+/* A short row spends much of its time starting and ending, but for one that fits a group. It is
+ * better transposed if that is cheap, as for narrow floats, or if it has resets to look at. */
+static ptrdiff_t shortest_row(const scan_job *job, ptrdiff_t length) {
+    bool transposes_cheaply = domain_of(job->type) == REAL && job->type != FORMAT_F64;
+    return is_segmented(job) || (transposes_cheaply && length > GROUP) ? SHORT_ROW : MIN_ROW;
+}
+
 scan_plan plan_scan(const scan_job *job) {
     const line_set *set = &job->set;
     const scan_kernels *kernels = kernels_for(job->kind, job->type);
     ptrdiff_t length = space_size(&set->along), elements = length * space_size(&set->across);
-    block_limits limits = {BLOCK_WORDS / kernels->parts, MIN_ROW, MAX_LINES};
+    block_limits limits = {BLOCK_WORDS / kernels->parts, shortest_row(job, length), MAX_LINES};
 
     scan_plan plan = {.team = team_for(work_of(job, kernels, elements))};
     plan.bundling = balance_bundling(set, limits, plan.team);

@@ -71,14 +71,14 @@ static void specialise(scan_job *job, scan_setup *s) {
 /* Finds the passes and buffers that this job can do without. */
 static void choose_shortcuts(scan_setup *s) {
     const scan_job *job = s->job;
-    const operand *arrays = job->set.arrays, *x = &arrays[SLOT_X], *gate = &arrays[SLOT_GATE],
-                  *out = &arrays[SLOT_OUT];
-    bool fuses = s->kernels->fuses_floats && !s->has_gaps;
-    s->reads_floats = fuses && fits_floats(x) && (!gate->data || fits_floats(gate));
-    s->writes_floats =
-        fuses && !s->segmented && out->stored == floats_of(job->type) && !is_lossy(out);
-    s->reads_words = is_wide(x) && !s->has_gaps && !s->kernels->lift;
-    s->writes_words = s->kernels->parts == 1 && !s->segmented && is_wide(out) &&
+    const operand *x = &job->set.arrays[SLOT_X], *out = &job->set.arrays[SLOT_OUT];
+    const scan_kernels *k = s->kernels;
+    bool fuses = k->fuses_floats && !s->marks_gaps;
+    s->reads_floats = fuses && !s->has_gaps && fits_floats(x);
+    s->writes_floats = fuses && !(s->segmented && job->exclusive) &&
+                       out->stored == floats_of(job->type) && !is_lossy(out);
+    s->reads_words = is_wide(x) && !s->has_gaps && !k->lift;
+    s->writes_words = k->kept == 1 && !s->marks_gaps && is_wide(out) &&
                       is_integer(out->stored) == is_integer(job->type);
     s->writes_through = !s->plan.streaming && !job->exclusive && !is_in_place(&job->set);
     bool is_exact = is_integer(job->type) || (SCAN_MAX <= job->kind && job->kind <= SCAN_ARGMIN);
@@ -94,9 +94,10 @@ static void set_up(scan_setup *s, scan_job *job) {
     s->start[1] = s->filler[1] = 0;
     s->finds_nans = job->nan != NAN_PROPAGATE && !is_integer(arrays[SLOT_X].stored);
     s->indexed = is_indexed(job->kind);
-    s->segmented = arrays[SLOT_RESET].data || job->offsets;
+    s->segmented = is_segmented(job);
     specialise(job, s);
     s->has_gaps = s->finds_nans || arrays[SLOT_MASK].data;
+    s->marks_gaps = s->finds_nans && job->nan == NAN_KEEP;
     s->kernels = kernels_for(job->kind, job->type);
     s->plan = plan_scan(job);
     choose_shortcuts(s);
@@ -114,7 +115,6 @@ static unsigned bundle_task(void *argument, char *scratch) {
     for (ptrdiff_t index, end; queue_take(&job->bundles, &index, &end);) {
         for (; index < end; index++) {
             enter_bundle(&w, index);
-
             scan_range(&w, 0, job->setup->length);
             leave_bundle(&w);
         }

@@ -21,6 +21,10 @@ typedef struct {
     line_set set;
 } scan_job;
 
+INLINE bool is_segmented(const scan_job *job) {
+    return job->set.arrays[SLOT_RESET].data || job->offsets;
+}
+
 /* NULL if there is no such scan for this type. */
 const scan_kernels *kernels_for(scan_kind kind, format type);
 

@@ -20,11 +20,16 @@ typedef struct {
     /* Optional, where any order gives the same bits and scalar code is quicker: `combine` for a
      * row. */
     uint64_t (*combine_integers)(uint64_t earlier, uint64_t later);
+    /* Optional: a word that, in every part of `earlier`, leaves the bits of `later` as they are. */
+    bool has_neutral;
+    word_bits neutral;
     bool has_separate_parts; /* one can fault while another is already infinite or NaN */
     bool stays_wild;         /* every local value after a wild one is wild too */
     bool fuses_floats;
-    bool segmented, reads_floats, writes_floats; /* the variant being compiled */
+    bool segmented, reads_floats; /* the variant being compiled */
 } operation;
+
+#define NEUTRAL(kind, value) .has_neutral = true, .neutral.kind = value
 
 INLINE state single(vec value) { return (state){{value}}; }
 
@@ -35,11 +40,6 @@ INLINE operation with_segments(operation op, bool segmented) {
 
 INLINE operation reading_floats(operation op) {
     op.reads_floats = true;
-    return op;
-}
-
-INLINE operation writing_floats(operation op) {
-    op.writes_floats = true;
     return op;
 }
 
@@ -63,6 +63,12 @@ INLINE void store_state(planes to, ptrdiff_t at, int parts, bool single, state s
     }
 }
 
+INLINE vec read_part(operation op, source from, ptrdiff_t run, ptrdiff_t item) {
+    const char *start = from.data + run * from.run_stride;
+    return op.reads_floats ? load_floats(start + item * sizeof(float))
+                           : load_bytes(start + item * sizeof(word));
+}
+
 INLINE state read_source(operation op, const source parts[], ptrdiff_t run, ptrdiff_t item) {
     state s = {0};
     if (op.reads_floats && op.kept == 2) {
@@ -71,9 +77,7 @@ INLINE state read_source(operation op, const source parts[], ptrdiff_t run, ptrd
         return s;
     }
     UNROLLED (p, op.parts) {
-        const char *from = parts[p].data + run * parts[p].run_stride;
-        s.part[p] = op.reads_floats ? load_floats(from + item * sizeof(float))
-                                    : load_bytes(from + item * sizeof(word));
+        s.part[p] = read_part(op, parts[p], run, item);
     }
     return s;
 }

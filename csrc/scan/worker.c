@@ -93,6 +93,7 @@ void enter_bundle(worker *w, ptrdiff_t index) {
     w->block.window.lines = lines;
     c->has_carry = has(w, SLOT_INITIAL) || s->job->position >= TILE;
     c->troubled = w->last_is_stale = false;
+    find_fixed_gate(w);
     /* A later push may be segmented, and read flags that this one has not written. */
     if (has(w, SLOT_STATE_OUT)) {
         gather_cursor(w);
@@ -132,7 +133,7 @@ void results_of(worker *w, planes local, planes results) {
     if (w->cursor.has_carry) {
         block b = {.window = {0, 1, lines, false},
                    .local = local,
-                   .y = results,
+                   .sink = {RESULT_WORDS, results, lines},
                    .segmented = w->block.segmented};
         w->setup->kernels->add_carry(&b, &w->cursor);
     } else {
@@ -169,15 +170,16 @@ ptrdiff_t aim_block(worker *w, ptrdiff_t first, ptrdiff_t end) {
     b->window.first = first;
     b->window.count = count;
     b->local = w->local;
-    b->floats = NULL;
+
     b->starts_afresh = b->position == 0 && !w->cursor.has_carry;
     b->continues = first + count < s->length || has(w, SLOT_STATE_OUT);
-    w->has_elements = w->has_resets = w->local_is_out = false;
+    w->has_elements = w->has_resets = false;
     return first + count;
 }
 
 bool scan_block(worker *w) {
     find_source(w);
+    w->block.sink = dense_sink(&w->block.window, LOCAL_VALUES, w->block.local);
     bool tame = w->setup->kernels->scan_local(&w->block, &w->cursor);
     advance_running(&w->cursor);
     return tame;
@@ -188,12 +190,12 @@ void scan_range(worker *w, ptrdiff_t first, ptrdiff_t end) {
         first = aim_block(w, first, end);
         if (w->block.position % TILE == 0 && !w->block.starts_afresh)
             start_tile(w);
-        if (scan_floats(w)) {
+        if (scan_to_results(w)) {
             advance_running(&w->cursor);
             w->last_is_stale = true;
         } else {
             last_results(w);
-            aim_local_at_out(w);
+
             finish_block(w, scan_block(w));
         }
     }

@@ -3,6 +3,7 @@
  * worker.c keeps the memory and the cursor, load.c brings a block in, and finish.c takes it out. */
 #pragma once
 
+#include "isa/isa.h"
 #include "scan/plan.h"
 
 /* What all the workers of a job share. */
@@ -13,12 +14,12 @@ typedef struct {
     ptrdiff_t length;
     word start[MAX_KEPT];  /* what an exclusive scan gives before any element */
     word filler[MAX_KEPT]; /* what stands in for a skipped element */
-    bool finds_nans, has_gaps, indexed, segmented;
+    bool finds_nans, has_gaps, marks_gaps, indexed, segmented;
     /* Whether the kernels themselves may convert float32 elements, and float32 results. */
     bool reads_floats, writes_floats;
     bool writes_through; /* results need no buffer: `out` is no input, and stays cached */
     bool is_one_tile;    /* any order gives the same bits, so a line needs no carries */
-    bool reads_words, writes_words; /* whether x, and `out`, have the form of a whole state */
+    bool reads_words, writes_words; /* whether x, and `out`, hold one plane as it is */
 } scan_setup;
 
 typedef struct {
@@ -28,7 +29,7 @@ typedef struct {
     bool last_is_stale; /* cursor.last has yet to be worked out from the running values */
     block block;
     bool has_elements, has_resets; /* whether the block's are loaded */
-    bool local_is_out;
+
     planes local, y; /* the storage that the block's own point into */
     word *gaps;      /* flags of the skipped elements */
     char *resets, *staging;
@@ -36,6 +37,11 @@ typedef struct {
 } worker;
 
 INLINE bool has(const worker *w, slot s) { return w->setup->job->set.arrays[s].data; }
+
+/* Kernels stay inside runs whose length is a multiple of this. */
+INLINE ptrdiff_t kernel_unit(const window *win) {
+    return win->by_rows ? GROUP : win->lines < isa->lanes ? isa->lanes : 1;
+}
 
 size_t worker_scratch_bytes(const scan_setup *setup);
 void worker_init(worker *w, const scan_setup *setup, char *scratch);
@@ -68,18 +74,18 @@ void scan_range(worker *w, ptrdiff_t first, ptrdiff_t end);
 void load_elements(worker *w);
 void load_reset_plane(worker *w);
 
+/* Notes whether one gate serves the whole bundle. */
+void find_fixed_gate(worker *w);
+
 /* Points block.source at the elements, where they lie if the kernels can read them there. */
 void find_source(worker *w);
 
 /* Writes each element's index along the axis; as ~index where `gaps`, if given, has a flag. */
 void number_elements(const worker *w, word *to, const word *gaps);
 
-/* Where the local values will be the results, lets them go straight to `out`. */
-void aim_local_at_out(worker *w);
-
 /* Takes the block from local values to results in memory. */
 void finish_block(worker *w, bool tame);
 
-/* Takes the block from float32 elements to float32 results in one pass. If anything is out of the
- * ordinary, it changes nothing and returns false. */
-bool scan_floats(worker *w);
+/* Takes the block from elements to results in one pass. If anything is out of the ordinary, it
+ * leaves the cursor where it was and returns false. */
+bool scan_to_results(worker *w);

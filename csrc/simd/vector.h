@@ -28,10 +28,39 @@ typedef double vec __attribute__((vector_size(8 * LANES)));
 typedef int64_t ivec __attribute__((vector_size(8 * LANES)));
 typedef uint64_t uvec __attribute__((vector_size(8 * LANES)));
 typedef float narrow_vec __attribute__((vector_size(4 * LANES)));
+typedef int32_t narrow_ivec __attribute__((vector_size(4 * LANES)));
 typedef vec unaligned_vec __attribute__((aligned(8)));
 
 /* All ones or all zeros in each lane. */
 typedef ivec mask;
+
+/* Lane i takes lane `from[i]` of `a` and `b` laid end to end. For constant `from`. */
+#ifdef __clang__
+#define SHUFFLE(a, b, from)                                                                        \
+    ({                                                                                             \
+        enum { n = sizeof(a) / sizeof(a)[0] };                                                     \
+        __auto_type shuffled = a;                                                                  \
+        UNROLLED (lane, n)                                                                         \
+            shuffled[lane] = ((from)[lane] < n ? a : b)[(from)[lane] % n];                         \
+        shuffled;                                                                                  \
+    })
+#else
+#define SHUFFLE __builtin_shuffle
+#endif
+
+INLINE ivec lane_numbers(void) {
+    static const int64_t numbers[] = {0, 1, 2, 3, 4, 5, 6, 7};
+    ivec v;
+    memcpy(&v, numbers, sizeof v);
+    return v;
+}
+
+INLINE narrow_ivec narrow_lane_numbers(void) {
+    static const int32_t numbers[] = {0, 1, 2, 3, 4, 5, 6, 7};
+    narrow_ivec v;
+    memcpy(&v, numbers, sizeof v);
+    return v;
+}
 
 INLINE vec load(const word *from) { return *(const unaligned_vec *)from; }
 INLINE void store(word *to, vec v) { *(unaligned_vec *)to = v; }
@@ -41,35 +70,39 @@ INLINE vec load_bytes(const char *from) {
     return v;
 }
 
-/* LANES float32 at any address, to float64 and back. */
-INLINE vec load_floats(const char *from) {
+INLINE vec widen_vector(narrow_vec v) {
 #if LANES == 8
-    return _mm512_cvtps_pd(_mm256_loadu_ps((const float *)from));
+    return _mm512_cvtps_pd(v);
 #elif LANES == 4
-    return _mm256_cvtps_pd(_mm_loadu_ps((const float *)from));
-#elif defined(__SSE2__)
-    return _mm_cvtps_pd((__m128)_mm_loadl_epi64((const void *)from));
+    return _mm256_cvtps_pd(v);
 #else
-    narrow_vec v;
-    memcpy(&v, from, sizeof v);
     return __builtin_convertvector(v, vec);
 #endif
 }
 
-INLINE void load_complex64(const char *from, vec *real, vec *imag) {
-#if LANES == 4
-    __m256 parts = _mm256_permutevar8x32_ps(_mm256_loadu_ps((const float *)from),
-                                            _mm256_setr_epi32(0, 2, 4, 6, 1, 3, 5, 7));
-    *real = _mm256_cvtps_pd(_mm256_castps256_ps128(parts));
-    *imag = _mm256_cvtps_pd(_mm256_extractf128_ps(parts, 1));
+INLINE narrow_vec load_narrow(const char *from) {
+    narrow_vec v;
+    memcpy(&v, from, sizeof v);
+    return v;
+}
+
+/* LANES float32, or complex64, at any address, to float64 and back. */
+INLINE vec load_floats(const char *from) {
+#if LANES == 2 && defined(__SSE2__)
+    return _mm_cvtps_pd((__m128)_mm_loadl_epi64((const void *)from));
 #else
-    vec pairs[] = {load_floats(from), load_floats(from + sizeof(narrow_vec))};
-    vec re = pairs[0], im = pairs[0];
-    UNROLLED (i, LANES) {
-        re[i] = pairs[2 * i / LANES][2 * i % LANES];
-        im[i] = pairs[2 * i / LANES][2 * i % LANES + 1];
-    }
-    *real = re, *imag = im;
+    return widen_vector(load_narrow(from));
+#endif
+}
+
+INLINE void load_complex64(const char *from, vec *real, vec *imag) {
+#if LANES == 2
+    vec low = load_floats(from), high = load_floats(from + sizeof(narrow_vec));
+    *real = (vec){low[0], high[0]}, *imag = (vec){low[1], high[1]};
+#else
+    narrow_vec low = load_narrow(from), high = load_narrow(from + sizeof low);
+    *real = widen_vector(SHUFFLE(low, high, 2 * narrow_lane_numbers()));
+    *imag = widen_vector(SHUFFLE(low, high, 2 * narrow_lane_numbers() + 1));
 #endif
 }
 
@@ -83,51 +116,48 @@ INLINE void store_floats(void *to, vec v) {
 }
 
 INLINE void store_complex64(float *to, vec real, vec imag) {
+#if LANES == 2
+    store_floats(to, (vec){real[0], imag[0]});
+    store_floats(to + 2, (vec){real[1], imag[1]});
+#else
     narrow_vec re = __builtin_convertvector(real, narrow_vec),
                im = __builtin_convertvector(imag, narrow_vec);
-    narrow_vec pairs[2] = {re, im};
+    narrow_ivec zipped = narrow_lane_numbers() / 2 + (narrow_lane_numbers() & 1) * LANES;
     UNROLLED (half, 2) {
-        UNROLLED (i, LANES) {
-            pairs[half][i] = (i % 2 ? im : re)[(half * LANES + i) / 2];
-        }
-        memcpy(to + half * LANES, &pairs[half], sizeof(narrow_vec));
+        narrow_vec pairs = SHUFFLE(re, im, zipped + half * LANES / 2);
+        memcpy(to + half * LANES, &pairs, sizeof pairs);
     }
+#endif
 }
 
 INLINE vec splat(word value) { return (vec)((ivec){0} + bits_of(value)); }
 
-INLINE ivec lane_numbers(void) {
-    static const int64_t numbers[] = {0, 1, 2, 3, 4, 5, 6, 7};
-    ivec v;
-    memcpy(&v, numbers, sizeof v);
-    return v;
-}
-
 INLINE mask first_lanes(ptrdiff_t count) { return (lane_numbers() - count) >> 63; }
 
-/* Lane i takes lane `from[i]`. One instruction when `from` is a constant. */
-INLINE vec permute(vec v, ivec from) {
-#ifdef __clang__
-    vec result = v;
-    UNROLLED (i, LANES)
-        result[i] = v[from[i]];
-    return result;
-#else
-    return __builtin_shuffle(v, from);
-#endif
-}
+INLINE vec permute(vec v, ivec from) { return SHUFFLE(v, v, from); }
 
 /* Takes `yes` in the lanes whose number has the bit `level` set. */
 INLINE vec blend_by_bit(int level, vec yes, vec no) {
 #if LANES == 4
     return level ? _mm256_blend_pd(no, yes, 0xc) : _mm256_blend_pd(no, yes, 0xa);
 #else
-    mask m = -(lane_numbers() >> level & 1);
-#ifdef __clang__
-    return (vec)((m & (ivec)yes) | (~m & (ivec)no));
-#else
-    return __builtin_shuffle(no, yes, lane_numbers() + (m & LANES));
+    return SHUFFLE(no, yes, lane_numbers() + (lane_numbers() >> level & 1) * LANES);
 #endif
+}
+
+/* In each span of 2 << level lanes, every lane takes the last one of the left half. */
+INLINE vec ends_of_left_halves(int level, vec v) {
+    return permute(v, (lane_numbers() & -(2 << level)) + ((1 << level) - 1));
+}
+
+/* The same for the right halves, while the left ones take `filler`. */
+INLINE vec ends_for_right_halves(int level, vec v, word filler) {
+#if LANES == 4
+    return level ? _mm256_insertf128_pd(splat(filler), _mm_permute_pd(_mm256_castpd256_pd128(v), 3),
+                                        1)
+                 : _mm256_unpacklo_pd(splat(filler), v);
+#else
+    return blend_by_bit(level, ends_of_left_halves(level, v), splat(filler));
 #endif
 }
 

@@ -22,7 +22,8 @@ INLINE mask complex_is_tame(state s) { return is_moderate(complex_size(s.part));
 
 DEFINE_SCAN(integer_product, 1, 1, .combine = multiply_integers,
             .combine_integers = multiply_scalars);
-DEFINE_FLOAT_SCAN(real_product, 1, 1, .combine = multiply_reals, .tame = real_is_tame);
+DEFINE_FLOAT_SCAN(real_product, 1, 1, .combine = multiply_reals, NEUTRAL(real, 1),
+                  .tame = real_is_tame);
 DEFINE_SCAN(complex_product, 2, 2, .combine = multiply_complex, .tame = complex_is_tame);
 
 const scan_family PER_ISA(product) = {&integer_product, &integer_product, &real_product,

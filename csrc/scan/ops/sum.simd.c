@@ -16,14 +16,14 @@ INLINE state add_complex(state a, state b) {
 }
 INLINE mask complex_is_tame(state s) { return at_most(complex_size(s.part), splat(LIMIT)); }
 
-DEFINE_SCAN(integer_sum, 1, 1, .combine = add_integers);
-DEFINE_SCAN(real_sum, 1, 1, .combine = add_reals, .tame = real_is_tame);
+DEFINE_SCAN(integer_sum, 1, 1, .combine = add_integers, NEUTRAL(integer, 0));
+DEFINE_SCAN(real_sum, 1, 1, .combine = add_reals, NEUTRAL(real, -0.0), .tame = real_is_tame);
 /* Among narrow elements only an infinity or a NaN is wild, and a sum never recovers from those. */
-DEFINE_FLOAT_SCAN(narrow_real_sum, 1, 1, .combine = add_reals, .tame = real_is_tame,
-                  .stays_wild = true);
-DEFINE_FLOAT_SCAN(narrow_complex_sum, 2, 2, .combine = add_complex, .tame = complex_is_tame,
-                  .has_separate_parts = true, .stays_wild = true);
-DEFINE_SCAN(complex_sum, 2, 2, .combine = add_complex, .tame = complex_is_tame,
+DEFINE_FLOAT_SCAN(narrow_real_sum, 1, 1, .combine = add_reals, NEUTRAL(real, -0.0),
+                  .tame = real_is_tame, .stays_wild = true);
+DEFINE_FLOAT_SCAN(narrow_complex_sum, 2, 2, .combine = add_complex, NEUTRAL(real, -0.0),
+                  .tame = complex_is_tame, .has_separate_parts = true, .stays_wild = true);
+DEFINE_SCAN(complex_sum, 2, 2, .combine = add_complex, NEUTRAL(real, -0.0), .tame = complex_is_tame,
             .has_separate_parts = true);
 
 const scan_family PER_ISA(sum) = {&integer_sum, &integer_sum, &real_sum, &complex_sum};
