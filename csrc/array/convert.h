@@ -25,4 +25,6 @@ typedef struct {
     void (*swap_bytes)(char *items, ptrdiff_t count, int size);
     /* memcpy past the cache. The thread calls finish_streaming before others read. */
     void (*stream)(char *to, const char *from, size_t bytes);
+    /* The same with the items in reverse order. `to` is a multiple of `size`. */
+    void (*stream_reversed)(char *to, const char *from, ptrdiff_t count, int size);
 } move_kernels;

@@ -46,22 +46,30 @@ source source_in_place(const view *v, const window *w, ptrdiff_t multiple) {
     return (source){r.data, r.count == 1 ? items * size_of(v->array.stored) : r.stride};
 }
 
-prefetcher prefetcher_for_next(const view *v, const window *w, ptrdiff_t positions) {
+source reversed_source(const view *v, const window *w, ptrdiff_t multiple) {
     ptrdiff_t step = v->along->dims[0].stride[v->slot];
-    uintptr_t start = (uintptr_t)v->array.data;
+    if (!w->by_rows || v->along->rank > 1 || step != -size_of(v->array.stored) ||
+        v->array.swapped || w->count & (multiple - 1))
+        return (source){0};
+    return (source){v->array.data + w->first * step, v->line_stride};
+}
+
+prefetcher prefetcher_for_next(const view *v, const window *w, ptrdiff_t positions) {
     if (v->along->rank > 1)
         return (prefetcher){0};
+    ptrdiff_t step = v->along->dims[0].stride[v->slot];
+    uintptr_t start = (uintptr_t)v->array.data;
     start += w->count == v->along->dims[0].size ? w->lines * v->line_stride
                                                 : (w->first + positions) * step;
-    ptrdiff_t items = w->by_rows ? w->count : w->lines, item = w->by_rows ? step : v->line_stride;
-    ptrdiff_t run_stride = w->by_rows ? v->line_stride : step;
-    if (labs(run_stride) == items * labs(item) || items == window_size(w)) {
-        start += smaller(0, (w->count - 1) * step) + smaller(0, (w->lines - 1) * v->line_stride);
-        return (prefetcher){start, UINTPTR_MAX, PREFETCH_ITEMS * labs(item), 0, 0};
-    }
-    ptrdiff_t bytes = items * labs(item);
-    start += smaller(0, (items - 1) * item);
-    return (prefetcher){start, start + bytes, PREFETCH_ITEMS * labs(item), bytes, run_stride};
+    start += smaller(0, (w->count - 1) * step) + smaller(0, (w->lines - 1) * v->line_stride);
+    /* It goes up through memory, whichever way the kernel goes. */
+    bool runs_along = w->lines == 1 || (w->count > 1 && labs(step) < labs(v->line_stride));
+    ptrdiff_t items = runs_along ? w->count : w->lines;
+    ptrdiff_t item = labs(runs_along ? step : v->line_stride), bytes = items * item;
+    ptrdiff_t run_stride = labs(runs_along ? v->line_stride : step);
+    if (run_stride == bytes || items == window_size(w))
+        return (prefetcher){start, UINTPTR_MAX, PREFETCH_ITEMS * item, 0, 0};
+    return (prefetcher){start, start + bytes, PREFETCH_ITEMS * item, bytes, run_stride};
 }
 
 /* One loop of a copy between memory and a buffer. Strides are in bytes. */
@@ -149,24 +157,20 @@ void gather(const view *v, const window *w, char *staging) {
     swap_if_needed(v, w, staging);
 }
 
-/* A reversed run is turned round in the cache, so that it too can be streamed. */
-static bool stream_reversed(const view *v, const window *w, const char *items, char *staging) {
-    ptrdiff_t size = size_of(v->array.stored), count = w->count;
-    if (!w->by_rows || v->along->rank > 1 || v->along->dims[0].stride[v->slot] != -size)
+/* Returns false if the window is not made of reversed runs. */
+static bool stream_reversed(const view *v, const window *w, const char *items) {
+    int size = size_of(v->array.stored);
+    source place = reversed_source(v, w, 1);
+    if (!place.data || ((uintptr_t)place.data | place.run_stride) % size)
         return false;
-    char *lowest = v->array.data - (w->first + count - 1) * size;
-    isa->move->copy(staging, (pace){count * size, size}, items + (count - 1) * size,
-                    (pace){count * size, -size}, w->lines, count, size);
-    if (v->line_stride == count * size)
-        isa->move->stream(lowest, staging, window_size(w) * size);
-    else
-        for (ptrdiff_t line = 0; line < w->lines; line++)
-            isa->move->stream(lowest + line * v->line_stride, staging + line * count * size,
-                              count * size);
+    for (ptrdiff_t line = 0; line < w->lines; line++)
+        isa->move->stream_reversed((char *)place.data + line * place.run_stride -
+                                       (w->count - 1) * size,
+                                   items + line * w->count * size, w->count, size);
     return true;
 }
 
-void write_items(const view *v, const window *w, char *items, bool streaming, char *staging) {
+void write_items(const view *v, const window *w, char *items, bool streaming) {
     runs r = find_runs(v, w);
     ptrdiff_t bytes = r.items * size_of(v->array.stored);
     for (ptrdiff_t i = 0; i < r.count; i++) {
@@ -178,7 +182,7 @@ void write_items(const view *v, const window *w, char *items, bool streaming, ch
     if (r.count)
         return;
     swap_if_needed(v, w, items);
-    if (!streaming || !stream_reversed(v, w, items, staging))
+    if (!streaming || !stream_reversed(v, w, items))
         copy_window(v, w, items, true);
 }
 
@@ -233,7 +237,6 @@ static unsigned round_values(planes values, ptrdiff_t count, format to, char *st
 }
 
 unsigned cast_values(planes values, ptrdiff_t count, format from, format to, char *staging) {
-
     take_faults();
     unsigned faults = isa->convert->change_domain(values, count, from, to);
     /* ml_dtypes casts through float32. */
@@ -261,10 +264,10 @@ unsigned write_window(const view *v, const window *w, planes values, format wide
             faults |= isa->convert->narrow(r.data + i * r.stride, planes_at(values, i * r.items),
                                            r.items, stored);
     } else if (is_one_word(stored)) {
-        write_items(v, w, (char *)values.data, streaming, staging);
+        write_items(v, w, (char *)values.data, streaming);
     } else {
         faults |= isa->convert->narrow(staging, values, count, stored);
-        write_items(v, w, staging, streaming, staging + count * size_of(stored));
+        write_items(v, w, staging, streaming);
     }
     return (faults | take_faults()) & FAULT_OVERFLOW;
 }

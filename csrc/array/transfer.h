@@ -46,15 +46,18 @@ INLINE bool is_worth_prefetching(ptrdiff_t elements, const operand *input) {
     return elements >= (1 << 20) / size_of(input->stored);
 }
 
-/* In all of these, `staging` has room for the window's items; in write_window, twice that. */
+/* In all of these, `staging` has room for the window's items. */
 
 /* The window where it lies, if its runs are contiguous, in native byte order and a multiple of
  * `multiple` items long. If not, `data` is NULL. */
 source source_in_place(const view *v, const window *w, ptrdiff_t multiple);
 
+/* Likewise for rows that run down through memory. `data` is at the first item. */
+source reversed_source(const view *v, const window *w, ptrdiff_t multiple);
+
 void gather(const view *v, const window *w, char *staging);
 /* Writes dense items of the stored format, and may spoil them. */
-void write_items(const view *v, const window *w, char *items, bool streaming, char *staging);
+void write_items(const view *v, const window *w, char *items, bool streaming);
 
 /* Widens the window, without applying the operand's cast. */
 void read_window(const view *v, const window *w, planes to, char *staging);

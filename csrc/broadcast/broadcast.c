@@ -38,9 +38,9 @@ static ptrdiff_t buffer_size(const binary_plan *p) {
                     : divide_up(p->block * size_of(p->job->type), CACHE_LINE) * PLANE_SLACK;
 }
 
-/* A buffer for each array; then, where they are needed, one for staging and one for wide values. */
+/* A buffer for each array; then, with casts, one for staging and one for wide values. */
 static size_t scratch_bytes(const binary_plan *p) {
-    return (ARRAYS + (p->casts || p->streaming) + p->casts) * buffer_size(p) * sizeof(word);
+    return (ARRAYS + 2 * p->casts) * buffer_size(p) * sizeof(word);
 }
 
 /* Casts the wide values into dense items. */
@@ -87,7 +87,7 @@ static void compute_block(binary_worker *w, const window *win) {
         cast_items(w, items, win->count, type, out->array.stored);
     }
     if (!place)
-        write_items(out, win, items, p->streaming, w->staging);
+        write_items(out, win, items, p->streaming);
 }
 
 static unsigned binary_task(void *argument, char *scratch) {
@@ -137,10 +137,7 @@ int run_binary(binary_job *job) {
         return OUT_OF_MEMORY;
     space_sort(all);
     space_merge(all);
-    binary_plan p = {.job = job,
-
-                     .spaces = spaces,
-                     .length = space_size(all)};
+    binary_plan p = {.job = job, .spaces = spaces, .length = space_size(all)};
     for (int k = 0; k < ARRAYS; k++) {
         isolate(&spaces[k], all, k);
         p.casts |= job->set.arrays[k].stored != job->type;

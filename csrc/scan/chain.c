@@ -48,16 +48,14 @@ static ptrdiff_t scan_later_tile(chain *ch, worker *w, ptrdiff_t ticket, ptrdiff
     bool tame = true;
     for (ptrdiff_t at = first; at < end;) {
         at = aim_in_tile(w, at, end);
-        tame &= scan_block(w);
+        tame &= scan_block(w, ch->setup->plan.keeps_tile ? LOCAL_VALUES : TOTALS);
     }
     take_baton(ch, w, ticket);
     start_tile(w);
     /* The next thread need not wait for the results, unless the plain loop has a part in them. */
     bool passes_early = tame && !w->cursor.troubled;
     if (passes_early) {
-        /* A chained bundle of rows has one line, so its last position lies as that of columns. */
-        const window *win = &w->block.window;
-        results_of(w, planes_at(w->block.local, (win->count - 1) * win->lines), w->y);
+        results_of(w, w->cursor.running, w->y);
         pass_baton(ch, w, w->y, ticket);
     }
     /* After streaming stores, an atomic operation would wait for them to drain. */

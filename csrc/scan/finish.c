@@ -78,7 +78,7 @@ static void deliver_floats(worker *w, char *items) {
         isa->move->copy(items, (pace){0, line_step(win) * size}, w->staging, (pace){0, size}, 1,
                         win->lines, size);
     }
-    write_items(out, win, items, w->setup->plan.streaming, w->staging);
+    write_items(out, win, items, w->setup->plan.streaming);
 }
 
 /* Has the kernels write results: straight into `out` if they can, or else into the buffer. */

@@ -44,7 +44,8 @@ typedef struct {
 
 #define STATUS_PLAIN INT64_MIN
 
-typedef enum { LOCAL_VALUES, RESULT_WORDS, RESULT_FLOATS } sink_form;
+/* With TOTALS, only the cursor matters, and the local values may go unwritten. */
+typedef enum { TOTALS, LOCAL_VALUES, RESULT_WORDS, RESULT_FLOATS } sink_form;
 
 /* Where a kernel writes, and what. */
 typedef struct {
@@ -71,6 +72,7 @@ typedef struct {
     word fixed_gate;
     bool has_fixed_gate; /* one real gate serves every element, and has no source */
     bool reads_floats;   /* the sources hold float32 */
+    bool reads_reversed; /* the sources are rows that run down through memory */
     prefetcher ahead[2]; /* of the elements, and of any gates */
     sink sink;
     bool segmented, exclusive;
@@ -86,6 +88,7 @@ typedef struct {
     int parts;         /* words in a state */
     int kept;          /* of which the first so many make up a carry or a result */
     bool fuses_floats; /* whether it can read float32, and then also write them */
+
     /* Optional: completes states from elements, and turns states into results in plane 0. */
     void (*lift)(planes states, ptrdiff_t count);
     void (*emit)(planes states, ptrdiff_t count);

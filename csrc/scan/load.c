@@ -106,7 +106,7 @@ static prefetcher look_ahead(const worker *w, slot input) {
     if (!s->plan.prefetches)
         return (prefetcher){0};
     return prefetcher_for_next(&w->views[input], win,
-                               s->plan.chained ? s->plan.team * TILE : win->count);
+                               s->plan.keeps_tile ? s->plan.team * TILE : win->count);
 }
 
 static void load_resets(worker *w) {
@@ -186,6 +186,20 @@ static void find_words(worker *w, bool reads_gates) {
         load_companions(w);
 }
 
+static bool find_reversed(worker *w, bool reads_gates) {
+    block *b = &w->block;
+    format wanted = b->reads_floats ? FORMAT_F32 : w->views[SLOT_X].array.stored;
+    if (w->setup->kernels->kept > 1 || !(b->reads_floats || w->setup->reads_words))
+        return false;
+    for (int input = 0; input <= reads_gates; input++) {
+        const view *v = &w->views[SLOT_X + input];
+        if (v->array.stored != wanted || is_lossy(&v->array) ||
+            !(b->source[input] = reversed_source(v, &b->window, GROUP)).data)
+            return false;
+    }
+    return true;
+}
+
 void find_source(worker *w) {
     const scan_setup *s = w->setup;
     block *b = &w->block;
@@ -201,6 +215,8 @@ void find_source(worker *w) {
     if (s->segmented)
         load_resets(w);
     b->reads_floats = s->reads_floats && (!reads_gates || fits_floats(&w->views[SLOT_GATE].array));
+    if ((b->reads_reversed = find_reversed(w, reads_gates)))
+        return;
     if (!b->reads_floats) {
         find_words(w, reads_gates);
         return;

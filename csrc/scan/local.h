@@ -23,6 +23,13 @@ INLINE state read_elements(operation op, const block *b, ptrdiff_t run, ptrdiff_
     return read_source(op, b->source, run, item);
 }
 
+INLINE void read_row(operation op, const block *b, ptrdiff_t line, ptrdiff_t position, state row[],
+                     int vectors) {
+    UNROLLED (v, vectors) {
+        row[v] = read_elements(op, b, line, position + v * LANES);
+    }
+}
+
 INLINE void store_rounded(operation op, const sink *s, ptrdiff_t at, state result) {
     float *floats = (float *)s->to.data;
     if (op.kept == 2)
@@ -61,7 +68,7 @@ INLINE lane_cursor load_row_cursor(operation op, const block *b, const cursor *c
 /* Sends local values, `step` items apart, to the sink. It spoils them. */
 INLINE void sink_locals(operation op, const sink *s, const lane_cursor *c, ptrdiff_t at,
                         ptrdiff_t step, state values[], int count) {
-    if (s->form == LOCAL_VALUES) {
+    if (s->form <= LOCAL_VALUES) {
         UNROLLED (v, count) {
             store_state(s->to, at + v * step, width_of(op), false, values[v]);
         }
@@ -97,8 +104,11 @@ INLINE mask scan_groups(operation op, block *b, lane_cursor *c, ptrdiff_t line, 
     uvec flags[MAX_INTERLEAVED] = {0};
     uint64_t any_flags = 0;
     mask changes = {0};
+    if (op.kept == 1 && b->reads_reversed)
+        read_row(reading_reversed(op), b, line, position, row, vectors);
+    else
+        read_row(op, b, line, position, row, vectors);
     UNROLLED (v, vectors) {
-        row[v] = read_elements(op, b, line, position + v * LANES);
         if (op.segmented) {
             uint64_t eight;
             memcpy(&eight, b->resets + at + v / GROUP_VECTORS * GROUP, sizeof eight);
@@ -184,7 +194,7 @@ INLINE mask scan_interleaved(operation op, block *b, lane_cursor *c, ptrdiff_t l
 }
 
 INLINE mask scan_rows(operation op, block *b, const cursor *c) {
-    bool adds_carry = b->sink.form != LOCAL_VALUES && c->has_carry;
+    bool adds_carry = b->sink.form > LOCAL_VALUES && c->has_carry;
     ptrdiff_t count = b->window.count;
     bool starts_tile = b->position % TILE == 0;
     mask wild = {0};
@@ -195,7 +205,8 @@ INLINE mask scan_rows(operation op, block *b, const cursor *c) {
         lane_cursor row = load_row_cursor(op, b, c, line);
         for (ptrdiff_t at = 0; at < count;) {
             bool first_group = is_first_group(op, b, at);
-            if (op.combine_integers && !op.segmented && !first_group && !adds_carry) {
+            if (op.combine_integers && !op.segmented && !first_group && !adds_carry &&
+                !b->reads_reversed) {
                 scan_integer_row(op, b, &row, line, at);
                 break;
             }
@@ -234,7 +245,7 @@ INLINE mask scan_column_group(operation op, block *b, lane_cursor *c, ptrdiff_t 
         s = values[phase % batch] = take_element(op, &net, s, phase, first_group);
         if (needs_check(op, phase, smaller(count, GROUP)))
             wild |= ~is_tame(op, s);
-        if ((phase + 1) % batch == 0)
+        if (!op.only_totals && (phase + 1) % batch == 0)
             sink_locals(op, &b->sink, c, (position + phase + 1 - batch) * b->sink.run_step + line,
                         b->sink.run_step, values, batch);
     }
@@ -256,7 +267,10 @@ INLINE mask scan_columns(operation op, block *b, const cursor *c) {
         ptrdiff_t next = smaller(line + LANES, last);
         lane_cursor columns = {running, load_state(c->carry, line, op.kept, false), c->has_carry};
         bool first_group = is_first_group(op, b, at);
-        if (!op.segmented && !first_group && at + GROUP <= count)
+        bool whole = !op.segmented && !first_group && at + GROUP <= count;
+        if (whole && (op.stays_wild || !op.tame) && b->sink.form == TOTALS)
+            wild |= scan_column_group(only_totals(op), b, &columns, line, at, GROUP, true, false);
+        else if (whole)
             wild |= scan_column_group(op, b, &columns, line, at, GROUP, true, false);
         else
             wild |= scan_column_group(op, b, &columns, line, at, count - at, false, first_group);

@@ -6,7 +6,7 @@ enum {
     BLOCK_WORDS = 2048, /* in the planes of x together, so that a block stays in the L1 cache */
     MIN_ROW = 3,
     SHORT_ROW = 48,
-    MAX_KEPT_PLANES = 4,
+    MAX_KEPT_PLANES = 8,
 };
 
 static ptrdiff_t work_of(const scan_job *job, const scan_kernels *kernels, ptrdiff_t elements) {
@@ -42,6 +42,10 @@ scan_plan plan_scan(const scan_job *job) {
 
     const operand *out = &set->arrays[SLOT_OUT];
     plan.prefetches = is_worth_prefetching(elements, &set->arrays[SLOT_X]);
-    plan.streaming = outgrows_cache(elements * size_of(out->stored)) && !is_in_place(set);
+    /* A new page is in the cache when it has been cleared, if one thread then fills it at once. */
+    bool fills_new_pages =
+        job->out_is_new && !plan.chained && (plan.bundling.by_rows || plan.count == length);
+    plan.streaming =
+        outgrows_cache(elements * size_of(out->stored)) && !is_in_place(set) && !fills_new_pages;
     return plan;
 }

@@ -26,7 +26,7 @@ typedef struct {
     bool has_separate_parts; /* one can fault while another is already infinite or NaN */
     bool stays_wild;         /* every local value after a wild one is wild too */
     bool fuses_floats;
-    bool segmented, reads_floats; /* the variant being compiled */
+    bool segmented, reads_floats, reads_reversed, only_totals; /* the variant being compiled */
 } operation;
 
 #define NEUTRAL(kind, value) .has_neutral = true, .neutral.kind = value
@@ -40,6 +40,16 @@ INLINE operation with_segments(operation op, bool segmented) {
 
 INLINE operation reading_floats(operation op) {
     op.reads_floats = true;
+    return op;
+}
+
+INLINE operation reading_reversed(operation op) {
+    op.reads_reversed = true;
+    return op;
+}
+
+INLINE operation only_totals(operation op) {
+    op.only_totals = true;
     return op;
 }
 
@@ -65,6 +75,12 @@ INLINE void store_state(planes to, ptrdiff_t at, int parts, bool single, state s
 
 INLINE vec read_part(operation op, source from, ptrdiff_t run, ptrdiff_t item) {
     const char *start = from.data + run * from.run_stride;
+    if (op.reads_reversed) {
+        ptrdiff_t last = item + LANES - 1;
+        return op.reads_floats
+                   ? load_floats_reversed(start - last * sizeof(float))
+                   : reverse_items(load_bytes(start - last * sizeof(word)), sizeof(word));
+    }
     return op.reads_floats ? load_floats(start + item * sizeof(float))
                            : load_bytes(start + item * sizeof(word));
 }

@@ -41,7 +41,7 @@ static size_t lay_out(worker *w, const scan_setup *s, word *scratch) {
     w->y = take_planes(&a, MAX_KEPT, size, margin);
     w->gaps = take_planes(&a, 1, size, 0).data;
     w->block.resets = w->resets = (char *)take_planes(&a, 1, size / sizeof(word), 0).data;
-    w->staging = (char *)take_planes(&a, 2 * MAX_ITEM_SIZE / sizeof(word), size, 0).data;
+    w->staging = (char *)take_planes(&a, MAX_ITEM_SIZE / sizeof(word), size, 0).data;
     return a.used * sizeof(word);
 }
 
@@ -177,9 +177,9 @@ ptrdiff_t aim_block(worker *w, ptrdiff_t first, ptrdiff_t end) {
     return first + count;
 }
 
-bool scan_block(worker *w) {
+bool scan_block(worker *w, sink_form form) {
     find_source(w);
-    w->block.sink = dense_sink(&w->block.window, LOCAL_VALUES, w->block.local);
+    w->block.sink = dense_sink(&w->block.window, form, w->block.local);
     bool tame = w->setup->kernels->scan_local(&w->block, &w->cursor);
     advance_running(&w->cursor);
     return tame;
@@ -196,7 +196,7 @@ void scan_range(worker *w, ptrdiff_t first, ptrdiff_t end) {
         } else {
             last_results(w);
 
-            finish_block(w, scan_block(w));
+            finish_block(w, scan_block(w, LOCAL_VALUES));
         }
     }
 }

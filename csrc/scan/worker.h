@@ -64,8 +64,8 @@ void start_tile(worker *w);
 /* Aims the block at the positions from `first`, up to `end` at most. Returns where it stops. */
 ptrdiff_t aim_block(worker *w, ptrdiff_t first, ptrdiff_t end);
 
-/* Computes the block's local values. Returns whether they are all tame. */
-bool scan_block(worker *w);
+/* Computes the block's LOCAL_VALUES or TOTALS. Returns whether the values are all tame. */
+bool scan_block(worker *w, sink_form form);
 
 /* Takes the positions [first, end) from elements to results. */
 void scan_range(worker *w, ptrdiff_t first, ptrdiff_t end);

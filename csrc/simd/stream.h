@@ -3,9 +3,7 @@
 
 #include "simd/vector.h"
 
-INLINE void stream_vector(char *aligned, const char *from) {
-    vec v;
-    memcpy(&v, from, sizeof v);
+INLINE void stream_vector(char *aligned, vec v) {
 #if LANES == 8
     _mm512_stream_pd((double *)aligned, v);
 #elif LANES == 4

@@ -29,6 +29,7 @@ typedef int64_t ivec __attribute__((vector_size(8 * LANES)));
 typedef uint64_t uvec __attribute__((vector_size(8 * LANES)));
 typedef float narrow_vec __attribute__((vector_size(4 * LANES)));
 typedef int32_t narrow_ivec __attribute__((vector_size(4 * LANES)));
+typedef uint32_t pair_vec __attribute__((vector_size(8 * LANES))); /* two halves in each lane */
 typedef vec unaligned_vec __attribute__((aligned(8)));
 
 /* All ones or all zeros in each lane. */
@@ -135,6 +136,28 @@ INLINE vec splat(word value) { return (vec)((ivec){0} + bits_of(value)); }
 INLINE mask first_lanes(ptrdiff_t count) { return (lane_numbers() - count) >> 63; }
 
 INLINE vec permute(vec v, ivec from) { return SHUFFLE(v, v, from); }
+
+/* For items of 1 to 16 bytes. */
+INLINE vec reverse_items(vec v, int size) {
+    v = permute(v, lane_numbers() ^ (LANES - divide_up(size, sizeof(word))));
+    uvec u = (uvec)v;
+    if (size <= 4)
+        u = (uvec)SHUFFLE((pair_vec)u, (pair_vec)u, (pair_vec)(lane_numbers() * 0x200000002 + 1));
+    if (size <= 2)
+        u = (uvec)((pair_vec)u << 16 | (pair_vec)u >> 16);
+    if (size == 1)
+        u = (u & 0x00ff00ff00ff00ff) << 8 | (u >> 8 & 0x00ff00ff00ff00ff);
+    return (vec)u;
+}
+
+INLINE vec load_floats_reversed(const char *from) {
+#if LANES == 2
+    return reverse_items(load_floats(from), sizeof(word));
+#else
+    narrow_vec v = load_narrow(from);
+    return widen_vector(SHUFFLE(v, v, narrow_lane_numbers() ^ (LANES - 1)));
+#endif
+}
 
 /* Takes `yes` in the lanes whose number has the bit `level` set. */
 INLINE vec blend_by_bit(int level, vec yes, vec no) {
