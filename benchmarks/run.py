@@ -44,7 +44,7 @@ def make_inputs(work: Workload) -> tuple[list[Any], dict[str, Any]]:
         operands.insert(0, work.other or rng.random(work.shape, np.float32))
     elif work.other:
         options["reset"] = rng.random(work.shape) < work.other
-    return operands, {"axis": work.axis, **options}
+    return operands, options
 
 
 def check(work: Workload, operands: list[Any], result: Any, peers: dict[str, Any]) -> None:
@@ -85,7 +85,9 @@ def measure(work: Workload, runs: int) -> Row:
     operands, options = make_inputs(work)
     x = max(operands[::-1], key=np.size)
     peers = find_peers(work.function, operands, work.axis, options.get("reset"))
-    ours = partial(getattr(ascan, work.function), *operands, **options)
+    # The axis goes by position, as it does to the peers: `partial` is slow with keywords.
+    axis = [] if work.axis is None else [work.axis]
+    ours = partial(getattr(ascan, work.function), *operands, *axis, **options)
     out = ours()
     check(work, operands, out, peers)
 

@@ -171,10 +171,20 @@ static void integers_to_reals(word *values, ptrdiff_t count, format from, format
         EACH(values[i] = word_of(bits_of(values[i]) + bits_of(0x1.8p52)) - 0x1.8p52);
         return;
     }
-    bool rounds_again = size_of(to) < 8 * parts_of(to);
+    if (size_of(to) == 8 * parts_of(to)) {
+        /* Each half is exact in the low bits of a float64, so only their sum rounds. */
+        uint64_t bias = from == FORMAT_U64 ? 0 : UINT64_C(1) << 63;
+        for (ptrdiff_t i = 0; i < count; i++) {
+            uint64_t bits = bits_of(values[i]) ^ bias;
+            word high = word_of(bits >> 32 | bits_of(0x1p84)),
+                 low = word_of((uint32_t)bits | bits_of(0x1p52));
+            values[i] = high - (0x1p84 + 0x1p52 + bias) + low;
+        }
+        return;
+    }
     for (ptrdiff_t i = 0; i < count; i++) {
         int64_t bits = bits_of(values[i]), top = bits >> 53;
-        if (rounds_again && top != 0 && (top != -1 || from == FORMAT_U64))
+        if (top != 0 && (top != -1 || from == FORMAT_U64))
             bits = (int64_t)ROUND_TO_ODD((uint64_t)bits, UINT64_C(0x7ff));
         values[i] = from == FORMAT_U64 ? (double)(uint64_t)bits : (double)bits;
     }

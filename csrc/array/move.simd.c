@@ -6,6 +6,9 @@
 
 typedef uint8_t row __attribute__((vector_size(16)));
 
+/* From this many bytes, a call of memcpy pays. */
+enum { LONG_RUN = 256 };
+
 INLINE void copy_runs(char *restrict to, pace to_pace, const char *restrict from, pace from_pace,
                       ptrdiff_t runs, ptrdiff_t items, int size) {
     for (ptrdiff_t r = 0; r < runs; r++) {
@@ -82,8 +85,7 @@ INLINE void copy_sized(char *to, pace t, const char *from, pace f, ptrdiff_t run
     pace dense = {t.run, size};
     if (t.item != size)
         copy_runs(to, t, from, f, runs, items, size);
-    else if (f.item == size)
-        copy_runs(to, dense, from, (pace){f.run, size}, runs, items, size);
+
     else if (f.item == -size)
         copy_runs(to, dense, from, (pace){f.run, -size}, runs, items, size);
     else if (f.item == 0)
@@ -92,8 +94,39 @@ INLINE void copy_sized(char *to, pace t, const char *from, pace f, ptrdiff_t run
         copy_runs(to, dense, from, f, runs, items, size);
 }
 
+/* Copies contiguous runs in pieces, of which the last overlaps the one before. */
+INLINE void copy_pieces(char *restrict to, ptrdiff_t to_step, const char *restrict from,
+                        ptrdiff_t from_step, ptrdiff_t runs, ptrdiff_t bytes, int piece) {
+    for (ptrdiff_t r = 0; r < runs; r++, to += to_step, from += from_step) {
+        memcpy(to, from, piece);
+        for (ptrdiff_t at = piece; piece == sizeof(row) && at < bytes - piece; at += piece)
+            memcpy(to + at, from + at, piece);
+        memcpy(to + bytes - piece, from + bytes - piece, piece);
+    }
+}
+
+static void copy_contiguous(char *to, ptrdiff_t to_step, const char *from, ptrdiff_t from_step,
+                            ptrdiff_t runs, ptrdiff_t bytes) {
+    if (bytes >= LONG_RUN) {
+        for (ptrdiff_t r = 0; r < runs; r++)
+            memcpy(to + r * to_step, from + r * from_step, bytes);
+        return;
+    }
+    UNROLLED (halvings, 5) {
+        int piece = sizeof(row) >> halvings;
+        if (bytes >= piece) {
+            copy_pieces(to, to_step, from, from_step, runs, bytes, piece);
+            return;
+        }
+    }
+}
+
 static void copy(char *to, pace t, const char *from, pace f, ptrdiff_t runs, ptrdiff_t items,
                  int size) {
+    if (t.item == size && f.item == size) {
+        copy_contiguous(to, t.run, from, f.run, runs, items * size);
+        return;
+    }
     switch (size) {
     case 1: copy_sized(to, t, from, f, runs, items, 1); break;
     case 2: copy_sized(to, t, from, f, runs, items, 2); break;

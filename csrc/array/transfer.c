@@ -93,10 +93,11 @@ static void copy_nest(char *memory, char *buffer, const loop *loops, int depth, 
         isa->move->copy(buffer, in_buffer, memory, in_memory, outer.size, inner.size, size);
 }
 
-/* A short innermost loop is mostly overhead, so the longest takes its place. */
-static void lengthen_innermost(loop *loops, int depth) {
+/* A short innermost loop is mostly overhead, so the longest takes its place, unless it is one piece
+ * of memory. */
+static void lengthen_innermost(loop *loops, int depth, int size) {
     loop *inner = &loops[depth - 1], *longest = inner;
-    if (inner->size >= SHORT_LOOP)
+    if (inner->size >= SHORT_LOOP || (inner->size > 1 && inner->memory == size && depth == 2))
         return;
     for (loop *l = loops; l < inner; l++)
         if (l->size > longest->size)
@@ -135,7 +136,7 @@ static void copy_window(const view *v, const window *w, char *buffer, bool outwa
         }
         if (w->by_rows && w->lines > 1)
             *--loops = across;
-        lengthen_innermost(loops, end - loops);
+        lengthen_innermost(loops, end - loops, size);
         copy_nest(memory, buffer + done * step, loops, end - loops, size, outward);
         done += positions;
     }

@@ -16,6 +16,7 @@ typedef struct {
     bool casts;               /* some array is not of the job's type */
     space *spaces;            /* for each array, the line merged as far as its own strides allow */
     ptrdiff_t period[ARRAYS]; /* after so many positions, an operand repeats */
+    bool is_dense[ARRAYS];    /* in one piece, native, and of the job's type */
     ptrdiff_t length, block;
     ptrdiff_t stretch, blocks_in_stretch; /* no block crosses the end of a stretch */
     bool streaming;
@@ -43,12 +44,24 @@ static size_t scratch_bytes(const binary_plan *p) {
     return (ARRAYS + 2 * p->casts) * buffer_size(p) * sizeof(word);
 }
 
-/* Casts the wide values into dense items. */
-static void cast_items(binary_worker *w, char *to, ptrdiff_t count, format from, format type) {
+static void cast_wide(binary_worker *w, planes values, ptrdiff_t count, format from, format type) {
     /* A cast clears the flags of the arithmetic before it. */
     w->faults |= take_faults();
-    w->faults |= cast_values(w->wide, count, from, type, w->staging);
+    w->faults |= cast_values(values, count, from, type, w->staging);
+}
+
+/* Casts the wide values into dense items. */
+static void cast_items(binary_worker *w, char *to, ptrdiff_t count, format from, format type) {
+    cast_wide(w, w->wide, count, from, type);
     isa->convert->narrow(to, w->wide, count, type);
+}
+
+/* Where a block of the job's type lies in an array, or NULL if it has to go through a buffer. */
+static char *place_of(const binary_worker *w, slot s, const window *win) {
+    const view *v = &w->views[s];
+    if (w->plan->is_dense[s])
+        return v->array.data + win->first * size_of(v->array.stored);
+    return v->array.stored == w->plan->job->type ? (char *)source_in_place(v, win, 1).data : NULL;
 }
 
 static const char *fetch_operand(binary_worker *w, slot s, const window *win) {
@@ -59,11 +72,15 @@ static const char *fetch_operand(binary_worker *w, slot s, const window *win) {
         wanted.first %= period;
     if (wanted.first == held->first && wanted.count <= held->count)
         return w->buffers[s];
+    const char *place = place_of(w, s, &wanted);
+    if (place)
+        return place;
     if (v->array.stored == w->plan->job->type) {
-        source in_place = source_in_place(v, &wanted, 1);
-        if (in_place.data)
-            return in_place.data;
         gather(v, &wanted, w->buffers[s]);
+    } else if (w->plan->job->type == FORMAT_F64) {
+        planes values = {(word *)w->buffers[s], w->wide.pitch};
+        read_window(v, &wanted, values, w->staging);
+        cast_wide(w, values, wanted.count, v->array.stored, FORMAT_F64);
     } else {
         read_window(v, &wanted, w->wide, w->staging);
         cast_items(w, w->buffers[s], wanted.count, v->array.stored, w->plan->job->type);
@@ -77,9 +94,7 @@ static void compute_block(binary_worker *w, const window *win) {
     const view *out = &w->views[SLOT_OUT];
     format type = p->job->type;
     const char *a = fetch_operand(w, SLOT_X, win), *b = fetch_operand(w, SLOT_GATE, win);
-    char *place = out->array.stored == type && !p->streaming
-                      ? (char *)source_in_place(out, win, 1).data
-                      : NULL;
+    char *place = p->streaming ? NULL : place_of(w, SLOT_OUT, win);
     char *items = place ? place : w->buffers[SLOT_OUT];
     w->faults |= isa->binary[type][p->job->kind](items, a, b, win->count * size_of(type));
     if (out->array.stored != type) {
@@ -140,8 +155,12 @@ int run_binary(binary_job *job) {
     binary_plan p = {.job = job, .spaces = spaces, .length = space_size(all)};
     for (int k = 0; k < ARRAYS; k++) {
         isolate(&spaces[k], all, k);
-        p.casts |= job->set.arrays[k].stored != job->type;
+
         const dimension *outer = spaces[k].dims;
+        const operand *array = &job->set.arrays[k];
+        p.is_dense[k] = spaces[k].rank == 1 && array->stored == job->type && !array->swapped &&
+                        outer->stride[k] == size_of(job->type);
+        p.casts |= array->stored != job->type;
         p.period[k] = outer->stride[k] ? p.length : p.length / outer->size;
     }
     cut_blocks(&p, all);

@@ -1,7 +1,6 @@
 /* The arithmetic's entry point. _core.pyi lists its arguments. */
-#include "python/binding.h"
+#include "python/binary.h"
 
-#include "broadcast/broadcast.h"
 #include "isa/isa.h"
 
 const char *const binary_names[BINARIES] = {"add", "subtract", "multiply", "divide"};
@@ -10,15 +9,23 @@ static npy_intp size_from_end(PyArrayObject *array, int from_end) {
     return from_end <= PyArray_NDIM(array) ? PyArray_DIM(array, PyArray_NDIM(array) - from_end) : 1;
 }
 
-/* Gives NULL, with no exception, if the shapes do not broadcast. */
-static PyObject *new_result(PyArrayObject *a, PyArrayObject *b, PyObject *dtype) {
+int broadcast_shape(PyArrayObject *a, PyArrayObject *b, npy_intp shape[MAX_RANK]) {
     int rank = larger(PyArray_NDIM(a), PyArray_NDIM(b));
-    npy_intp shape[MAX_RANK];
     for (int d = 0; d < rank; d++) {
         npy_intp left = size_from_end(a, rank - d), right = size_from_end(b, rank - d);
         shape[d] = left == 1 ? right : left;
         if (right != 1 && right != shape[d])
-            return NULL;
+            return -1;
+    }
+    return rank;
+}
+
+static PyObject *new_result(PyArrayObject *a, PyArrayObject *b, PyObject *dtype) {
+    npy_intp shape[MAX_RANK];
+    int rank = broadcast_shape(a, b, shape);
+    if (rank < 0) {
+        refuse("shapes that do not broadcast");
+        return NULL;
     }
     /* Where two whole operands disagree on the order, NumPy takes C's. */
     ptrdiff_t surplus = PyArray_SIZE(a) - PyArray_SIZE(b);
@@ -39,7 +46,7 @@ PyObject *py_binary(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ssize
     PyObject *out = job.out_is_new ? new_result((PyArrayObject *)a, (PyArrayObject *)b, dtype)
                                    : Py_NewRef(args[4]);
     if (!out)
-        return PyErr_Occurred() ? NULL : Py_NewRef(Py_None);
+        return NULL;
 
     PyArrayObject *result = (PyArrayObject *)out;
     shape_lines(&job.set, PyArray_NDIM(result), PyArray_DIMS(result), ALL_AXES);

@@ -2,6 +2,9 @@
 
 #include "parallel/parallel.h"
 
+/* With fewer elements, a job takes less time than getting the GIL back may. */
+enum { SIZEABLE = 4096 };
+
 PyTypeObject *bfloat16_type;
 
 bool refuse(const char *reason) {
@@ -28,7 +31,10 @@ static int find_format(PyArray_Descr *dtype) {
 }
 
 bool parse_format(PyObject *dtype, format *f) {
-    int found = PyArray_DescrCheck(dtype) ? find_format((PyArray_Descr *)dtype) : -1;
+    /* The metaclass is found at once, where PyArray_DescrCheck would walk the bases. */
+    int found = PyObject_TypeCheck((PyObject *)Py_TYPE(dtype), &PyArrayDTypeMeta_Type)
+                    ? find_format((PyArray_Descr *)dtype)
+                    : -1;
     *f = found;
     return found >= 0 || refuse("a type that has no kernels");
 }
@@ -59,21 +65,6 @@ PyObject *new_like(PyArrayObject *model, int rank, const npy_intp *shape, PyObje
     if (!array && PyErr_ExceptionMatches(PyExc_ValueError))
         PyErr_SetString(PyExc_MemoryError, "the result is too large for any memory");
     return array;
-}
-
-bool is_plain_out(PyObject *object, PyObject *dtype, int rank, const npy_intp *shape) {
-    PyArrayObject *out = (PyArrayObject *)object;
-    return PyArray_CheckExact(object) && (PyObject *)PyArray_DESCR(out) == dtype &&
-           PyArray_ISWRITEABLE(out) && PyArray_ISONESEGMENT(out) && PyArray_NDIM(out) == rank &&
-           PyArray_CompareLists(PyArray_DIMS(out), shape, rank);
-}
-
-bool is_apart_or_same(PyObject *object, PyArrayObject *input) {
-    PyArrayObject *out = (PyArrayObject *)object;
-    const char *written = PyArray_BYTES(out), *read = PyArray_BYTES(input);
-    return out == input ||
-           (PyArray_ISONESEGMENT(input) &&
-            (written + PyArray_NBYTES(out) <= read || read + PyArray_NBYTES(input) <= written));
 }
 
 void shape_lines(line_set *set, int rank, const npy_intp *shape, uint64_t along) {
@@ -115,7 +106,7 @@ bool attach(line_set *set, uint64_t along, slot s, PyObject *object, PyObject *c
 }
 
 PyThreadState *release_gil_for(ptrdiff_t elements) {
-    return is_sizeable(elements) ? PyEval_SaveThread() : NULL;
+    return elements >= SIZEABLE ? PyEval_SaveThread() : NULL;
 }
 
 bool conclude(PyThreadState *released, const char *name, int outcome) {

@@ -32,21 +32,12 @@ PyObject *new_like(PyArrayObject *model, int rank, const npy_intp *shape, PyObje
 
 #define ALL_AXES UINT64_MAX
 
-/* Starts a set of the given shape, with no arrays. Bit d of `along` puts dimension d in the line.
- */
+/* Starts a set of the given shape, with no arrays. Bit d of `along` puts axis d in the line. */
 void shape_lines(line_set *set, int rank, const npy_intp *shape, uint64_t along);
 
 /* Adds an array that broadcasts to the set. None adds nothing. A `cast` of None
  * is the array's own type. */
 bool attach(line_set *set, uint64_t along, slot s, PyObject *array, PyObject *cast);
-
-/* Whether `out` is a contiguous, writable ndarray of this very type and shape. */
-bool is_plain_out(PyObject *out, PyObject *dtype, int rank, const npy_intp *shape);
-
-/* Whether a plain `out` is `input` itself, or is plainly apart from it. */
-bool is_apart_or_same(PyObject *out, PyArrayObject *input);
-
-INLINE bool is_sizeable(ptrdiff_t elements) { return elements >= 4096; }
 
 /* Releases the GIL if the job is sizeable. */
 PyThreadState *release_gil_for(ptrdiff_t elements);
@@ -55,11 +46,10 @@ PyThreadState *release_gil_for(ptrdiff_t elements);
 bool conclude(PyThreadState *released, const char *name, int outcome);
 
 PyObject *py_scan(PyObject *module, PyObject *args);
-PyObject *py_route_scans(PyObject *module, PyObject *args);
+PyObject *py_set_routes(PyObject *module, PyObject *args);
 PyObject *py_scan_plain(PyObject *module, PyObject *const *args, Py_ssize_t count);
 PyObject *py_plan_scan(PyObject *module, PyObject *args);
-PyObject *py_state_planes(PyObject *module, PyObject *args);
+PyObject *py_cursor_planes(PyObject *module, PyObject *args);
 PyObject *py_reduce(PyObject *module, PyObject *args);
+PyObject *py_binary_plain(PyObject *module, PyObject *const *args, Py_ssize_t count);
 PyObject *py_binary(PyObject *module, PyObject *const *args, Py_ssize_t count);
-
-extern const char *const binary_names[];

@@ -4,6 +4,7 @@
 
 #include "isa/isa.h"
 #include "parallel/parallel.h"
+#include "python/binary.h"
 #include "python/scan.h"
 
 static PyObject *py_isas(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(args)) {
@@ -74,9 +75,10 @@ static PyObject *py_new_like(PyObject *Py_UNUSED(module), PyObject *args) {
 static PyMethodDef methods[] = {
     {"scan", py_scan, METH_VARARGS, NULL},
     {"scan_plain", FASTCALL(py_scan_plain), NULL},
-    {"route_scans", py_route_scans, METH_VARARGS, NULL},
+    {"binary_plain", FASTCALL(py_binary_plain), NULL},
+    {"set_routes", py_set_routes, METH_VARARGS, NULL},
     {"plan_scan", py_plan_scan, METH_VARARGS, NULL},
-    {"state_planes", py_state_planes, METH_VARARGS, NULL},
+    {"cursor_planes", py_cursor_planes, METH_VARARGS, NULL},
     {"reduce", py_reduce, METH_VARARGS, NULL},
     {"binary", FASTCALL(py_binary), NULL},
     {"new_like", py_new_like, METH_VARARGS, NULL},

@@ -127,7 +127,7 @@ PyObject *py_plan_scan(PyObject *Py_UNUSED(module), PyObject *args) {
                          "bundles", plan.bundles, "team", plan.team);
 }
 
-PyObject *py_state_planes(PyObject *Py_UNUSED(module), PyObject *args) {
+PyObject *py_cursor_planes(PyObject *Py_UNUSED(module), PyObject *args) {
     PyObject *number, *dtype;
     scan_kind kind;
     format type;

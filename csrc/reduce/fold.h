@@ -14,7 +14,7 @@ enum { FOLD_VECTORS = FOLD_WIDTH / LANES };
 
 typedef struct {
     state total;
-    vec least; /* the smallest size that it has had */
+    vec least; /* roughly the smallest size that it has had */
 } partial;
 
 INLINE partial start_partial(state s) { return (partial){s, splat(INFINITY)}; }
@@ -25,20 +25,23 @@ INLINE vec size_of_state(operation op, state s) {
 
 INLINE void include(operation op, partial *p, state s) {
     p->total = op.combine(p->total, s);
-    p->least = lesser_of(size_of_state(op, p->total), p->least);
+    p->least = roughly_lesser(size_of_state(op, p->total), p->least);
 }
 
 /* Partials that have not `grown` are single elements, and have lost nothing. */
 INLINE partial joined(operation op, partial a, partial b, bool grown) {
     state total = op.combine(a.total, b.total);
     vec size = size_of_state(op, total);
-    return (partial){total, grown ? lesser_of(size, lesser_of(a.least, b.least)) : size};
+    return (partial){total, grown ? roughly_lesser(size, roughly_lesser(a.least, b.least)) : size};
 }
 
-/* An overflow stays in a total by itself; an underflow is made to, as a NaN. */
+/* An overflow stays in a total by itself, and an underflow is passed off as one. Like all else
+ * in a fold, this flags no fault for a NaN. */
 INLINE state checked(bool underflows, partial p) {
-    if (underflows)
-        p.total.part[0] = (vec)((mask)p.total.part[0] | above(splat(0x1p-1000), p.least));
+    if (underflows) {
+        mask lost = ((ivec)p.least < bits_of(0x1p-1000)) & ~is_nan(p.total.part[0]);
+        p.total.part[0] = choose(lost, splat(INFINITY), p.total.part[0]);
+    }
     return p.total;
 }
 

@@ -1,6 +1,7 @@
 /* Each line is cut into tiles, whose totals are folded in turn. The cuts depend on the shape and
  * the strides alone. A line whose total is not finite is done again by the plain loop, which
- * alone decides on infinities, zeros, NaNs and faults. */
+ * alone decides on infinities, zeros and faults. A NaN stands if no step of the fold has faulted,
+ * for then it was among the elements. */
 #include "reduce/reduce.h"
 
 #include <math.h>
@@ -22,6 +23,7 @@ typedef struct {
     ptrdiff_t tile, tiles;
     bool prefetches;
     planes tile_totals; /* by bundle, tile and line, if a line has several tiles */
+    atomic_bool any_fold_faulted;
     work_queue queue;
 } reduction;
 
@@ -32,6 +34,7 @@ typedef struct {
     planes x;
     word *redo;
     char *staging;
+    bool fold_faulted;
     unsigned faults;
 } folder;
 
@@ -61,6 +64,7 @@ static void enter(folder *f, ptrdiff_t bundle) {
 }
 
 static void clear_totals(folder *f) {
+    f->fold_faulted = false;
     for (int p = 0; p < f->r->kernels->parts; p++)
         isa->plane->fill(plane(f->block.totals, p), p ? 0 : f->block.identity,
                          f->block.totals.pitch);
@@ -100,6 +104,12 @@ static void aim(folder *f, ptrdiff_t first, ptrdiff_t end) {
     f->block.window.count = smaller(f->r->count, end - first);
 }
 
+static void add_block(folder *f) {
+    take_faults();
+    f->r->kernels->fold(&f->block);
+    f->fold_faulted |= take_faults() & (FAULT_OVERFLOW | FAULT_INVALID);
+}
+
 static void fold_tile(folder *f, ptrdiff_t tile) {
     const reduction *r = f->r;
     clear_totals(f);
@@ -107,15 +117,16 @@ static void fold_tile(folder *f, ptrdiff_t tile) {
     for (ptrdiff_t first = tile * r->tile; first < end; first += r->count) {
         aim(f, first, end);
         find_source(f);
-        r->kernels->fold(&f->block);
+        add_block(f);
     }
 }
 
 /* Flags the lines whose totals are not finite, and starts them afresh. Returns whether any are. */
 static bool flag_wild_lines(folder *f) {
     planes totals = f->block.totals;
-    bool any_wild = isa->plane->flag_not_finite(
-        f->redo, totals.data, plane(totals, f->r->kernels->parts - 1), f->block.window.lines);
+    bool any_wild =
+        isa->plane->flag_not_finite(f->redo, totals.data, plane(totals, f->r->kernels->parts - 1),
+                                    f->block.window.lines, !f->fold_faulted);
     for (int p = 0; any_wild && p < f->r->kernels->parts; p++)
         isa->plane->replace(plane(totals, p), f->redo, p ? 0 : f->block.identity,
                             f->block.window.lines);
@@ -164,6 +175,8 @@ static unsigned tile_task(void *argument, char *scratch) {
                 finish_bundle(&f);
                 continue;
             }
+            if (f.fold_faulted)
+                r->any_fold_faulted = true;
             ptrdiff_t lines = f.block.window.lines;
             for (int p = 0; p < r->kernels->parts; p++)
                 memcpy(plane(totals_of_bundle(r, bundle), p) + tile * lines,
@@ -185,7 +198,8 @@ static unsigned join_task(void *argument, char *scratch) {
             f.block.window.count = r->tiles;
             f.block.ahead = (prefetcher){0};
             use_planes(&f.block, totals_of_bundle(r, bundle));
-            r->kernels->fold(&f.block);
+            f.fold_faulted = r->any_fold_faulted;
+            add_block(&f);
             finish_bundle(&f);
         }
     }

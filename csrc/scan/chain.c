@@ -46,21 +46,23 @@ static ptrdiff_t aim_in_tile(worker *w, ptrdiff_t first, ptrdiff_t end) {
 static ptrdiff_t scan_later_tile(chain *ch, worker *w, ptrdiff_t ticket, ptrdiff_t first,
                                  ptrdiff_t end) {
     bool tame = true;
-    for (ptrdiff_t at = first; at < end;) {
+    for (ptrdiff_t at = first; at < end && !w->is_settled;) {
         at = aim_in_tile(w, at, end);
         tame &= scan_block(w, ch->setup->plan.keeps_tile ? LOCAL_VALUES : TOTALS);
     }
     take_baton(ch, w, ticket);
     start_tile(w);
     /* The next thread need not wait for the results, unless the plain loop has a part in them. */
-    bool passes_early = tame && !w->cursor.troubled;
-    if (passes_early) {
+    bool settled = has_settled(w), passes_early = settled || (tame && !w->cursor.troubled);
+    if (settled) {
+        pass_baton(ch, w, w->cursor.last, ticket);
+    } else if (passes_early) {
         results_of(w, w->cursor.running, w->y);
         pass_baton(ch, w, w->y, ticket);
     }
     /* After streaming stores, an atomic operation would wait for them to drain. */
     ptrdiff_t next = passes_early ? ch->next_ticket++ : 0;
-    if (ch->setup->plan.keeps_tile) {
+    if (ch->setup->plan.keeps_tile && !settled) {
         for (ptrdiff_t at = first; at < end;) {
             at = aim_in_tile(w, at, end);
             finish_block(w, tame);

@@ -68,6 +68,14 @@ static void deliver_words(worker *w, planes results) {
         write_window(&w->views[SLOT_OUT], &b->window, results, wide, s->plan.streaming, w->staging);
 }
 
+void write_nans(worker *w) {
+    const window *win = &w->block.window;
+    format wide = widest_of(w->setup->job->type);
+    for (int p = 0; p < parts_of(wide); p++)
+        isa->plane->fill(plane(w->y, p), NAN, window_size(win));
+    write_window(&w->views[SLOT_OUT], win, w->y, wide, w->setup->plan.streaming, w->staging);
+}
+
 static void deliver_floats(worker *w, char *items) {
     const window *win = &w->block.window;
     const view *out = &w->views[SLOT_OUT];

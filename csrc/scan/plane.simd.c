@@ -23,11 +23,16 @@ static void flag_nans(word *flags, const word *values, ptrdiff_t count) {
         store(flags + i, (vec)((ivec)load(flags + i) | (is_nan(load(values + i)) & 1)));
 }
 
-static bool flag_not_finite(word *flags, const word *real, const word *imag, ptrdiff_t count) {
+static bool flag_not_finite(word *flags, const word *real, const word *imag, ptrdiff_t count,
+                            bool spares_nans) {
     mask found = {0};
     for (ptrdiff_t i = 0; i < count; i += LANES) {
-        mask infinite =
-            ~(is_finite(load(real + i)) & is_finite(load(imag + i))) & first_lanes(count - i);
+        vec re = load(real + i), im = load(imag + i);
+        mask infinite = ~(is_finite(re) & is_finite(im));
+        if (spares_nans)
+            infinite &= ~(is_nan(re) & is_nan(im));
+        if (i + LANES > count)
+            infinite &= first_lanes(count - i);
         store(flags + i, (vec)(infinite & 1));
         found |= infinite;
     }

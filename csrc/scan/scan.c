@@ -81,6 +81,9 @@ static void choose_shortcuts(scan_setup *s) {
     s->writes_words = k->kept == 1 && !s->marks_gaps && is_wide(out) &&
                       is_integer(out->stored) == is_integer(job->type);
     s->writes_through = !s->plan.streaming && !job->exclusive && !is_in_place(&job->set);
+    const operand *gate = &job->set.arrays[SLOT_GATE];
+    bool casts_may_fault = is_lossy(x) || (gate->data && is_lossy(gate));
+    s->can_settle = !s->segmented && !is_stream(job) && !casts_may_fault;
     bool is_exact = is_integer(job->type) || (SCAN_MAX <= job->kind && job->kind <= SCAN_ARGMIN);
     s->is_one_tile = is_exact && !s->plan.chained && !is_stream(job);
 }

@@ -1,8 +1,7 @@
 #include "scan/worker.h"
 
+#include <math.h>
 #include <string.h>
-
-#include "isa/isa.h"
 
 int cursor_planes(const scan_kernels *kernels) {
     return 2 * kernels->kept + 1 + (GROUP_LEVELS + 1) * (kernels->parts + 1);
@@ -92,7 +91,7 @@ void enter_bundle(worker *w, ptrdiff_t index) {
     ptrdiff_t lines = view_bundle(&s->job->set, &s->plan.bundling, index, w->views);
     w->block.window.lines = lines;
     c->has_carry = has(w, SLOT_INITIAL) || s->job->position >= TILE;
-    c->troubled = w->last_is_stale = false;
+    c->troubled = w->last_is_stale = w->is_settled = false;
     find_fixed_gate(w);
     /* A later push may be segmented, and read flags that this one has not written. */
     if (has(w, SLOT_STATE_OUT)) {
@@ -185,8 +184,30 @@ bool scan_block(worker *w, sink_form form) {
     return tame;
 }
 
+bool has_settled(worker *w) {
+    const scan_setup *s = w->setup;
+    const cursor *c = &w->cursor;
+    /* A NaN troubles the cursor, unless any grouping is safe. Then only a costly scan looks. */
+    if (w->is_settled || !s->can_settle || !(c->troubled || s->kernels->lift))
+        return w->is_settled;
+    planes last = last_results(w);
+    for (ptrdiff_t line = 0; line < w->block.window.lines; line++) {
+        if (c->troubled && bits_of(c->status[line]) & ~STATUS_PLAIN)
+            return false;
+        for (int p = s->kernels->kept - parts_of(s->job->type); p < s->kernels->kept; p++)
+            if (!isnan(plane(last, p)[line]))
+                return false;
+    }
+    return w->is_settled = true;
+}
+
 void scan_range(worker *w, ptrdiff_t first, ptrdiff_t end) {
     while (first < end) {
+        if (first && has_settled(w)) {
+            first = aim_block(w, first, end);
+            write_nans(w);
+            continue;
+        }
         first = aim_block(w, first, end);
         if (w->block.position % TILE == 0 && !w->block.starts_afresh)
             start_tile(w);

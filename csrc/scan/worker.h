@@ -18,6 +18,7 @@ typedef struct {
     /* Whether the kernels themselves may convert float32 elements, and float32 results. */
     bool reads_floats, writes_floats;
     bool writes_through; /* results need no buffer: `out` is no input, and stays cached */
+    bool can_settle;     /* after a NaN, there is nothing more to learn from a line */
     bool is_one_tile;    /* any order gives the same bits, so a line needs no carries */
     bool reads_words, writes_words; /* whether x, and `out`, hold one plane as it is */
 } scan_setup;
@@ -27,6 +28,7 @@ typedef struct {
     view views[SLOTS];
     cursor cursor;
     bool last_is_stale; /* cursor.last has yet to be worked out from the running values */
+    bool is_settled;
     block block;
     bool has_elements, has_resets; /* whether the block's are loaded */
 
@@ -67,6 +69,9 @@ ptrdiff_t aim_block(worker *w, ptrdiff_t first, ptrdiff_t end);
 /* Computes the block's LOCAL_VALUES or TOTALS. Returns whether the values are all tame. */
 bool scan_block(worker *w, sink_form form);
 
+/* Whether every line has come to a NaN that will last, and has no fault left to show. */
+bool has_settled(worker *w);
+
 /* Takes the positions [first, end) from elements to results. */
 void scan_range(worker *w, ptrdiff_t first, ptrdiff_t end);
 
@@ -82,6 +87,9 @@ void find_source(worker *w);
 
 /* Writes each element's index along the axis; as ~index where `gaps`, if given, has a flag. */
 void number_elements(const worker *w, word *to, const word *gaps);
+
+/* Gives the block of a settled bundle its results. */
+void write_nans(worker *w);
 
 /* Takes the block from local values to results in memory. */
 void finish_block(worker *w, bool tame);

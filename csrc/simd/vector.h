@@ -233,6 +233,20 @@ INLINE vec lesser_of(vec a, vec b) {
 #endif
 }
 
+/* For values whose sign bit is clear: the top 16 bits are those of the lesser, a NaN counting as
+ * greatest, and the others mean nothing. Unlike a comparison of floats, it flags no fault. */
+INLINE vec roughly_lesser(vec a, vec b) {
+#if LANES == 8
+    return (vec)_mm512_min_epi16((__m512i)a, (__m512i)b);
+#elif LANES == 4
+    return (vec)_mm256_min_epi16((__m256i)a, (__m256i)b);
+#elif defined(__SSE2__)
+    return (vec)_mm_min_epi16((__m128i)a, (__m128i)b);
+#else
+    return choose((ivec)a < (ivec)b, a, b);
+#endif
+}
+
 /* Hides where a mask came from: GCC otherwise splits SSE2 mask logic into scalar code. */
 INLINE mask opaque(mask m) {
 #if LANES == 2 && defined(__SSE2__)

@@ -57,7 +57,7 @@ class Push:
             )
         state = before.state
         if length:
-            state = np.empty(_core.state_planes(kind, element) * math.prod(section), FLOAT64)
+            state = np.empty(_core.cursor_planes(kind, element) * math.prod(section), FLOAT64)
         self.after = before._replace(
             position=before.position + length, state=state, segmented=before.segmented or segmented
         )
