@@ -33,6 +33,8 @@
 #define _mm512_min_pd(a, b) LANEWISE(__m512d, 8, (a)[i] < (b)[i] ? (a)[i] : (b)[i])
 #define _mm512_min_epi16(a, b) \
     LANEWISE(__v32hi, 32, ((__v32hi)(a))[i] < ((__v32hi)(b))[i] ? ((__v32hi)(a))[i] : ((__v32hi)(b))[i])
+#define _mm512_max_epi16(a, b) \
+    LANEWISE(__v32hi, 32, ((__v32hi)(a))[i] > ((__v32hi)(b))[i] ? ((__v32hi)(a))[i] : ((__v32hi)(b))[i])
 #define _mm512_test_epi64_mask(a, b) \
     ({ long long any_ = 0; for (int i = 0; i < 8; i++) any_ |= (a)[i] & (b)[i]; any_ != 0; })
 #define _mm512_stream_pd(to, v) ((uintptr_t)(to) % 64 ? abort() : (void)memcpy(to, &(v), 64))

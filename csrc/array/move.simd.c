@@ -6,9 +6,6 @@
 
 typedef uint8_t row __attribute__((vector_size(16)));
 
-/* From this many bytes, a call of memcpy pays. */
-enum { LONG_RUN = 256 };
-
 INLINE void copy_runs(char *restrict to, pace to_pace, const char *restrict from, pace from_pace,
                       ptrdiff_t runs, ptrdiff_t items, int size) {
     for (ptrdiff_t r = 0; r < runs; r++) {
@@ -94,31 +91,18 @@ INLINE void copy_sized(char *to, pace t, const char *from, pace f, ptrdiff_t run
         copy_runs(to, dense, from, f, runs, items, size);
 }
 
-/* Copies contiguous runs in pieces, of which the last overlaps the one before. */
-INLINE void copy_pieces(char *restrict to, ptrdiff_t to_step, const char *restrict from,
-                        ptrdiff_t from_step, ptrdiff_t runs, ptrdiff_t bytes, int piece) {
-    for (ptrdiff_t r = 0; r < runs; r++, to += to_step, from += from_step) {
-        memcpy(to, from, piece);
-        for (ptrdiff_t at = piece; piece == sizeof(row) && at < bytes - piece; at += piece)
-            memcpy(to + at, from + at, piece);
-        memcpy(to + bytes - piece, from + bytes - piece, piece);
-    }
-}
-
+/* A short run takes two moves, which may overlap. */
 static void copy_contiguous(char *to, ptrdiff_t to_step, const char *from, ptrdiff_t from_step,
                             ptrdiff_t runs, ptrdiff_t bytes) {
-    if (bytes >= LONG_RUN) {
-        for (ptrdiff_t r = 0; r < runs; r++)
-            memcpy(to + r * to_step, from + r * from_step, bytes);
-        return;
-    }
-    UNROLLED (halvings, 5) {
-        int piece = sizeof(row) >> halvings;
-        if (bytes >= piece) {
-            copy_pieces(to, to_step, from, from_step, runs, bytes, piece);
-            return;
+    UNROLLED (doublings, 6) {
+        const int piece = 1 << doublings;
+        for (ptrdiff_t r = 0; bytes >> doublings == 1 && r < runs; r++) {
+            memcpy(to + r * to_step, from + r * from_step, piece);
+            memcpy(to + r * to_step + bytes - piece, from + r * from_step + bytes - piece, piece);
         }
     }
+    for (ptrdiff_t r = 0; bytes >> 6 && r < runs; r++)
+        memcpy(to + r * to_step, from + r * from_step, bytes);
 }
 
 static void copy(char *to, pace t, const char *from, pace f, ptrdiff_t runs, ptrdiff_t items,

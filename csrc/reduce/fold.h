@@ -4,9 +4,8 @@
 #include "reduce/kernels.h"
 #include "scan/network.h"
 
-/* `underflows` says that a value too small to be normal has lost digits. */
-#define DEFINE_FOLD(name, parts, underflows)                                                       \
-    static void name##_fold(const fold_block *b) { fold(name##_op, underflows, b); }               \
+#define DEFINE_FOLD(name, parts)                                                                   \
+    static void name##_fold(const fold_block *b) { fold(name##_op, b); }                           \
     static void name##_loop(const fold_block *b, const word *flags) { loop(name##_op, b, flags); } \
     static const fold_kernels name##_folds = {parts, name##_fold, name##_loop}
 
@@ -37,8 +36,8 @@ INLINE partial joined(operation op, partial a, partial b, bool grown) {
 
 /* An overflow stays in a total by itself, and an underflow is passed off as one. Like all else
  * in a fold, this flags no fault for a NaN. */
-INLINE state checked(bool underflows, partial p) {
-    if (underflows) {
+INLINE state checked(operation op, partial p) {
+    if (op.is_wild_when_small) {
         mask lost = ((ivec)p.least < bits_of(0x1p-1000)) & ~is_nan(p.total.part[0]);
         p.total.part[0] = choose(lost, splat(INFINITY), p.total.part[0]);
     }
@@ -47,7 +46,7 @@ INLINE state checked(bool underflows, partial p) {
 
 INLINE state identity_state(const fold_block *b) { return (state){{splat(b->identity)}}; }
 
-INLINE void fold_row(operation op, bool underflows, fold_block *b, ptrdiff_t line) {
+INLINE void fold_row(operation op, fold_block *b, ptrdiff_t line) {
     ptrdiff_t count = b->window.count, at = count < FOLD_WIDTH ? 0 : FOLD_WIDTH;
     partial partials[FOLD_VECTORS];
     prefetch_next(&b->ahead, FOLD_WIDTH / PREFETCH_ITEMS);
@@ -83,10 +82,10 @@ INLINE void fold_row(operation op, bool underflows, fold_block *b, ptrdiff_t lin
         }
     }
     include(op, &partials[0], load_state(b->totals, line, op.parts, true));
-    store_state(b->totals, line, op.parts, true, checked(underflows, partials[0]));
+    store_state(b->totals, line, op.parts, true, checked(op, partials[0]));
 }
 
-INLINE void fold_columns(operation op, bool underflows, fold_block *b, ptrdiff_t line) {
+INLINE void fold_columns(operation op, fold_block *b, ptrdiff_t line) {
     partial p = start_partial(load_state(b->totals, line, op.parts, false));
     ptrdiff_t at = 0;
     for (; at + GROUP <= b->window.count; at += GROUP) {
@@ -104,22 +103,22 @@ INLINE void fold_columns(operation op, bool underflows, fold_block *b, ptrdiff_t
     }
     for (; at < b->window.count; at++)
         include(op, &p, read_source(op, b->source, at, line));
-    store_state(b->totals, line, op.parts, false, checked(underflows, p));
+    store_state(b->totals, line, op.parts, false, checked(op, p));
 }
 
-INLINE void fold_variant(operation op, bool underflows, const fold_block *given) {
+INLINE void fold_variant(operation op, const fold_block *given) {
     fold_block b = *given;
     for (ptrdiff_t line = 0; b.window.by_rows && line < b.window.lines; line++)
-        fold_row(op, underflows, &b, line);
+        fold_row(op, &b, line);
     for (ptrdiff_t line = 0; !b.window.by_rows && line < b.window.lines; line += LANES)
-        fold_columns(op, underflows, &b, line);
+        fold_columns(op, &b, line);
 }
 
-INLINE void fold(operation op, bool underflows, const fold_block *b) {
+INLINE void fold(operation op, const fold_block *b) {
     if (op.fuses_floats && b->reads_floats)
-        fold_variant(reading_floats(op), underflows, b);
+        fold_variant(reading_floats(op), b);
     else
-        fold_variant(op, underflows, b);
+        fold_variant(op, b);
 }
 
 /* Every lane holds a real step or the identity, so the CPU flags no fault of the kernel's making.

@@ -4,6 +4,7 @@
  * the next run of a dense buffer. Runs go in order, so whatever it spills there is overwritten. */
 #pragma once
 
+#include "scan/bounds.h"
 #include "scan/network.h"
 #include "simd/integer.h"
 
@@ -96,8 +97,8 @@ INLINE bool needs_check(operation op, int index, int count) {
 }
 
 /* Scans whole groups of a row from `position`, of which the first `real` elements count. */
-INLINE mask scan_groups(operation op, block *b, lane_cursor *c, ptrdiff_t line, ptrdiff_t position,
-                        int vectors, ptrdiff_t real, bool first_group) {
+INLINE void scan_groups(operation op, block *b, bounds *seen, lane_cursor *c, ptrdiff_t line,
+                        ptrdiff_t position, int vectors, ptrdiff_t real, bool first_group) {
     state row[MAX_INTERLEAVED];
     ptrdiff_t at = line * b->window.count + position;
     prefetch_groups(op, b, (vectors + GROUP_VECTORS - 1) / GROUP_VECTORS);
@@ -142,16 +143,15 @@ INLINE mask scan_groups(operation op, block *b, lane_cursor *c, ptrdiff_t line, 
         }
         take_groups(op, &c->running, row, flags, vectors, first_group);
     }
-    mask wild = {0};
     UNROLLED (v, vectors) {
 
         if (real < vectors * LANES)
-            wild |= ~is_tame(op, row[v]) & first_lanes(real - v * LANES);
+            widen_bounds(op, seen,
+                         choose_state(first_lanes(real - v * LANES), row[v], ones(op), op.parts));
         else if (needs_check(op, v, vectors))
-            wild |= ~is_tame(op, row[v]);
+            widen_bounds(op, seen, row[v]);
     }
     sink_locals(op, &b->sink, c, line * b->sink.run_step + position, LANES, row, vectors);
-    return wild;
 }
 
 INLINE void scan_integer_row(operation op, block *b, lane_cursor *c, ptrdiff_t line, ptrdiff_t at) {
@@ -173,34 +173,33 @@ INLINE void scan_integer_row(operation op, block *b, lane_cursor *c, ptrdiff_t l
     c->running.part[0] = splat(word_of(running));
 }
 
-INLINE mask scan_short_rows(operation op, block *b, const cursor *c, int vectors) {
-    mask wild = {0};
+INLINE void scan_short_rows(operation op, block *b, bounds *seen, const cursor *c, int vectors) {
     for (ptrdiff_t line = 0; line < b->window.lines; line++) {
         lane_cursor row = load_row_cursor(op, b, c, line);
-        wild |= scan_groups(op, b, &row, line, 0, vectors, b->window.count, true);
+        scan_groups(op, b, seen, &row, line, 0, vectors, b->window.count, true);
     }
-    return wild;
 }
 
 /* Takes as many groups at once as the registers hold, while so many are left. */
-INLINE mask scan_interleaved(operation op, block *b, lane_cursor *c, ptrdiff_t line,
+INLINE void scan_interleaved(operation op, block *b, bounds *seen, lane_cursor *c, ptrdiff_t line,
                              ptrdiff_t *at) {
     const int fitting = MAX_INTERLEAVED / op.parts;
     const int vectors = fitting > GROUP_VECTORS ? fitting : GROUP_VECTORS;
-    mask wild = {0};
     for (; *at + vectors * LANES <= b->window.count; *at += vectors * LANES)
-        wild |= scan_groups(op, b, c, line, *at, vectors, vectors * LANES, false);
-    return wild;
+        scan_groups(op, b, seen, c, line, *at, vectors, vectors * LANES, false);
 }
 
-INLINE mask scan_rows(operation op, block *b, const cursor *c) {
+INLINE void scan_rows(operation op, block *b, bounds *seen, const cursor *c) {
     bool adds_carry = b->sink.form > LOCAL_VALUES && c->has_carry;
     ptrdiff_t count = b->window.count;
     bool starts_tile = b->position % TILE == 0;
-    mask wild = {0};
-    if (!op.segmented && starts_tile && count <= GROUP && !b->continues)
-        return count <= LANES ? scan_short_rows(op, b, c, 1)
-                              : scan_short_rows(op, b, c, GROUP_VECTORS);
+    if (!op.segmented && starts_tile && count <= GROUP && !b->continues) {
+        if (count <= LANES)
+            scan_short_rows(op, b, seen, c, 1);
+        else
+            scan_short_rows(op, b, seen, c, GROUP_VECTORS);
+        return;
+    }
     for (ptrdiff_t line = 0; line < b->window.lines; line++) {
         lane_cursor row = load_row_cursor(op, b, c, line);
         for (ptrdiff_t at = 0; at < count;) {
@@ -212,25 +211,23 @@ INLINE mask scan_rows(operation op, block *b, const cursor *c) {
             }
             /* In a loop of its own, the powers of a fixed gate are worked out only once. */
             if (!first_group && !op.segmented && has_fixed_gate(op, b))
-                wild |= scan_interleaved(op, b, &row, line, &at);
+                scan_interleaved(op, b, seen, &row, line, &at);
             else if (!first_group)
-                wild |= scan_interleaved(op, b, &row, line, &at);
+                scan_interleaved(op, b, seen, &row, line, &at);
             if (at < count)
-                wild |= scan_groups(op, b, &row, line, at, GROUP_VECTORS, count - at, first_group);
+                scan_groups(op, b, seen, &row, line, at, GROUP_VECTORS, count - at, first_group);
             at += GROUP;
         }
         store_state(c->next_running, line, width_of(op), true, row.running);
     }
-    return wild;
 }
 
 /* Scans the group at `position`, or its first `count` elements, in a vector of columns. */
-INLINE mask scan_column_group(operation op, block *b, lane_cursor *c, ptrdiff_t line,
+INLINE void scan_column_group(operation op, block *b, bounds *seen, lane_cursor *c, ptrdiff_t line,
                               ptrdiff_t position, ptrdiff_t count, bool whole, bool first_group) {
     const int batch = whole ? GROUP / op.parts : 1;
     network net = {.running = c->running};
     state values[GROUP];
-    mask wild = {0};
     prefetch_groups(op, b, LANES);
     UNROLLED (phase, GROUP) {
         if (phase == count)
@@ -244,22 +241,20 @@ INLINE mask scan_column_group(operation op, block *b, lane_cursor *c, ptrdiff_t 
             s = as_carry(op, s, ~(mask){0});
         s = values[phase % batch] = take_element(op, &net, s, phase, first_group);
         if (needs_check(op, phase, smaller(count, GROUP)))
-            wild |= ~is_tame(op, s);
+            widen_bounds(op, seen, s);
         if (!op.only_totals && (phase + 1) % batch == 0)
             sink_locals(op, &b->sink, c, (position + phase + 1 - batch) * b->sink.run_step + line,
                         b->sink.run_step, values, batch);
     }
     c->running = net.running;
-    return wild;
 }
 
 /* The last vector of columns overlaps the one before, so as not to leave the window. */
 INLINE ptrdiff_t last_vector(ptrdiff_t lines) { return larger(lines - LANES, 0); }
 
-INLINE mask scan_columns(operation op, block *b, const cursor *c) {
+INLINE void scan_columns(operation op, block *b, bounds *seen, const cursor *c) {
     ptrdiff_t count = b->window.count, last = last_vector(b->window.lines);
     bool starts_tile = b->position % TILE == 0;
-    mask wild = {0};
     planes saved = c->running;
     state running = load_running(op, saved, 0, false, starts_tile);
     /* One loop, across the columns and then on to the next group, costs little at any width. */
@@ -269,11 +264,11 @@ INLINE mask scan_columns(operation op, block *b, const cursor *c) {
         bool first_group = is_first_group(op, b, at);
         bool whole = !op.segmented && !first_group && at + GROUP <= count;
         if (whole && (op.stays_wild || !op.tame) && b->sink.form == TOTALS)
-            wild |= scan_column_group(only_totals(op), b, &columns, line, at, GROUP, true, false);
+            scan_column_group(only_totals(op), b, seen, &columns, line, at, GROUP, true, false);
         else if (whole)
-            wild |= scan_column_group(op, b, &columns, line, at, GROUP, true, false);
+            scan_column_group(op, b, seen, &columns, line, at, GROUP, true, false);
         else
-            wild |= scan_column_group(op, b, &columns, line, at, count - at, false, first_group);
+            scan_column_group(op, b, seen, &columns, line, at, count - at, false, first_group);
         if (line == last)
             at += GROUP, next = 0, saved = c->next_running;
         /* Read before the store, which may overlap it. */
@@ -281,14 +276,18 @@ INLINE mask scan_columns(operation op, block *b, const cursor *c) {
         store_state(c->next_running, line, width_of(op), false, columns.running);
         line = next;
     }
-    return wild & first_lanes(b->window.lines);
 }
 
 INLINE bool scan_whole_groups(operation op, const block *given, const cursor *given_cursor) {
     /* Copies can live in registers. */
     block b = *given;
     cursor c = *given_cursor;
-    return !any(b.window.by_rows ? scan_rows(op, &b, &c) : scan_columns(op, &b, &c));
+    bounds seen = first_bounds(op);
+    if (b.window.by_rows)
+        scan_rows(op, &b, &seen, &c);
+    else
+        scan_columns(op, &b, &seen, &c);
+    return !any(out_of_bounds(op, seen) & first_lanes(b.window.by_rows ? LANES : b.window.lines));
 }
 
 INLINE planes pending_planes(operation op, const cursor *c, int level) {

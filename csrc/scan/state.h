@@ -24,7 +24,8 @@ typedef struct {
     bool has_neutral;
     word_bits neutral;
     bool has_separate_parts; /* one can fault while another is already infinite or NaN */
-    bool stays_wild;         /* every local value after a wild one is wild too */
+    bool is_wild_when_small;
+    bool stays_wild; /* every local value after a wild one is wild too */
     bool fuses_floats;
     bool segmented, reads_floats, reads_reversed, only_totals; /* the variant being compiled */
 } operation;

@@ -247,6 +247,20 @@ INLINE vec roughly_lesser(vec a, vec b) {
 #endif
 }
 
+INLINE vec roughly_greater(vec a, vec b) {
+#if LANES == 8
+    return (vec)_mm512_max_epi16((__m512i)a, (__m512i)b);
+#elif LANES == 4
+    return (vec)_mm256_max_epi16((__m256i)a, (__m256i)b);
+#elif defined(__SSE2__)
+    return (vec)_mm_max_epi16((__m128i)a, (__m128i)b);
+#else
+    return choose((ivec)a > (ivec)b, a, b);
+#endif
+}
+
+#define ROUGH_BITS ((INT64_C(1) << 48) - 1)
+
 /* Hides where a mask came from: GCC otherwise splits SSE2 mask logic into scalar code. */
 INLINE mask opaque(mask m) {
 #if LANES == 2 && defined(__SSE2__)

@@ -1,7 +1,8 @@
 /* Running maxima and minima. Of equal values, the earlier stays. */
 #include "scan/ops/order.h"
 
-INLINE state earlier_if(mask stays, state a, state b) { return choose_state(stays, a, b, 1); }
+/* Negated, the comparison is a strict one, which takes one instruction. */
+INLINE state earlier_if(mask stays, state a, state b) { return choose_state(~stays, b, a, 1); }
 
 INLINE state max_signed(state a, state b) { return earlier_if(max_signed_stays(a, b), a, b); }
 INLINE state min_signed(state a, state b) { return earlier_if(min_signed_stays(a, b), a, b); }

@@ -23,15 +23,16 @@ INLINE mask complex_is_tame(state s) { return is_moderate(complex_size(s.part));
 DEFINE_SCAN(integer_product, 1, 1, .combine = multiply_integers,
             .combine_integers = multiply_scalars);
 DEFINE_FLOAT_SCAN(real_product, 1, 1, .combine = multiply_reals, NEUTRAL(real, 1),
-                  .tame = real_is_tame);
-DEFINE_SCAN(complex_product, 2, 2, .combine = multiply_complex, .tame = complex_is_tame);
+                  .tame = real_is_tame, .is_wild_when_small = true);
+DEFINE_SCAN(complex_product, 2, 2, .combine = multiply_complex, .tame = complex_is_tame,
+            .is_wild_when_small = true);
 
 const scan_family PER_ISA(product) = {&integer_product, &integer_product, &real_product,
                                       &complex_product};
 
-DEFINE_FOLD(integer_product, 1, false);
-DEFINE_FOLD(real_product, 1, true);
-DEFINE_FOLD(complex_product, 2, true);
+DEFINE_FOLD(integer_product, 1);
+DEFINE_FOLD(real_product, 1);
+DEFINE_FOLD(complex_product, 2);
 
 const fold_family PER_ISA(product_fold) = {&integer_product_folds, &integer_product_folds,
                                            &real_product_folds, &complex_product_folds};

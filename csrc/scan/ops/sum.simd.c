@@ -31,9 +31,9 @@ const scan_family PER_ISA(narrow_sum) = {[REAL] = &narrow_real_sum,
                                          [COMPLEX] = &narrow_complex_sum};
 
 /* A fold checks only its total, so the narrow sum, which can read float32, serves float64 too. */
-DEFINE_FOLD(integer_sum, 1, false);
-DEFINE_FOLD(narrow_real_sum, 1, false);
-DEFINE_FOLD(complex_sum, 2, false);
+DEFINE_FOLD(integer_sum, 1);
+DEFINE_FOLD(narrow_real_sum, 1);
+DEFINE_FOLD(complex_sum, 2);
 
 const fold_family PER_ISA(sum_fold) = {&integer_sum_folds, &integer_sum_folds,
                                        &narrow_real_sum_folds, &complex_sum_folds};
