@@ -104,7 +104,7 @@ INLINE void scan_groups(operation op, block *b, bounds *seen, lane_cursor *c, pt
     prefetch_groups(op, b, (vectors + GROUP_VECTORS - 1) / GROUP_VECTORS);
     uvec flags[MAX_INTERLEAVED] = {0};
     uint64_t any_flags = 0;
-    mask changes = {0};
+    mask allowed = ~(mask){0};
     if (op.kept == 1 && b->reads_reversed)
         read_row(reading_reversed(op), b, line, position, row, vectors);
     else
@@ -116,26 +116,17 @@ INLINE void scan_groups(operation op, block *b, bounds *seen, lane_cursor *c, pt
             any_flags |= eight;
             flags[v / GROUP_VECTORS] = (uvec){0} + eight;
         }
-        if (op.absorbs)
-            changes |= ~op.absorbs(c->running, row[v]);
+        if (op.shortcut)
+            allowed &= op.allows_shortcut(c->running, row[v]);
     }
     if (first_group && b->starts_afresh)
         row[0] = as_carry(op, row[0], first_lanes(1));
     /* A shortcut pays for its branch only over several groups. */
     bool may_skip = vectors > GROUP_VECTORS && !any_flags;
-    if (may_skip && op.absorbs && !any(changes)) {
-        UNROLLED (v, vectors) {
-            row[v] = c->running;
-        }
+    if (may_skip && op.shortcut && !any(~allowed)) {
+        take_groups_without_resets(by_shortcut(op), &c->running, row, vectors);
     } else if (may_skip && op.segmented) {
-        state running = c->running;
-        take_groups(with_segments(op, false), &running, row, flags, vectors, false);
-        UNROLLED (v, vectors) {
-            row[v].part[op.parts] = c->running.part[op.parts];
-        }
-        UNROLLED (p, op.parts) {
-            c->running.part[p] = running.part[p];
-        }
+        take_groups_without_resets(op, &c->running, row, vectors);
     } else {
         UNROLLED (v, op.segmented * vectors) {
             uvec own = flags[v / GROUP_VECTORS] & flags_between(phases_of(v), phases_of(v));

@@ -94,3 +94,13 @@ INLINE void take_groups(operation op, state *running, state row[], const uvec fl
             *running = joins ? join(op, *running, total) : total;
     }
 }
+
+/* The same for groups that are known to have no reset, and to follow another in their tile. */
+INLINE void take_groups_without_resets(operation op, state *running, state row[], int vectors) {
+    vec has_had_reset = running->part[op.parts];
+    take_groups(with_segments(op, false), running, row, (uvec[MAX_INTERLEAVED]){0}, vectors, false);
+    running->part[op.parts] = has_had_reset;
+    UNROLLED (v, vectors) {
+        row[v].part[op.parts] = has_had_reset;
+    }
+}

@@ -15,8 +15,10 @@ typedef struct {
     int parts, kept; /* as in scan_kernels; the parts that are not kept are zero in a carry */
     state (*combine)(state earlier, state later);
     mask (*tame)(state s); /* NULL if any grouping is safe */
-    /* Optional shortcut: where combining with `later` is sure to leave `earlier` as it is. */
-    mask (*absorbs)(state earlier, state later);
+    /* Optional: if `allows_shortcut(running, element)` for every element of some groups, the
+     * cheaper `shortcut` gives the local values that `combine` would. */
+    mask (*allows_shortcut)(state running, state element);
+    state (*shortcut)(state earlier, state later);
     /* Optional, where any order gives the same bits and scalar code is quicker: `combine` for a
      * row. */
     uint64_t (*combine_integers)(uint64_t earlier, uint64_t later);
@@ -51,6 +53,11 @@ INLINE operation reading_reversed(operation op) {
 
 INLINE operation only_totals(operation op) {
     op.only_totals = true;
+    return op;
+}
+
+INLINE operation by_shortcut(operation op) {
+    op.combine = op.shortcut;
     return op;
 }
 

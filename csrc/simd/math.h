@@ -14,18 +14,21 @@
 /* These are long chains of dependent steps, so they work on up to BATCH vectors in turns. */
 enum { BATCH = 4 };
 
+/* The even and the odd terms make two chains, each half as long. */
 INLINE void polynomial(vec sum[], const vec x[], int count, const double *coefficients, int terms) {
+    vec square[BATCH], chains[2][BATCH];
     UNROLLED (v, count) {
-        sum[v] = splat(coefficients[terms - 1]);
+        square[v] = x[v] * x[v];
     }
-    UNROLL
-    for (int k = terms - 2; k >= 0; k--) {
+    UNROLLED (done, terms) {
+        int k = terms - 1 - done;
         UNROLLED (v, count) {
-            sum[v] *= x[v];
+            vec *chain = &chains[k % 2][v];
+            *chain = done < 2 ? splat(coefficients[k]) : *chain * square[v] + coefficients[k];
         }
-        UNROLLED (v, count) {
-            sum[v] += coefficients[k];
-        }
+    }
+    UNROLLED (v, count) {
+        sum[v] = chains[0][v] + x[v] * chains[1][v];
     }
 }
 

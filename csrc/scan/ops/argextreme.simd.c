@@ -20,7 +20,7 @@ static void emit_index(planes states, ptrdiff_t count) {
         return choose_state(name##_stays(a, b), a, b, 2);                                          \
     }                                                                                              \
     DEFINE_LIFTED_SCAN(name, NULL, emit_index, 2, 2, .combine = name##_combine,                    \
-                       .absorbs = name##_stays)
+                       UNCHANGED_IF(name##_stays))
 
 DEFINE_ARG_SCAN(signed_argmax, max_signed_stays);
 DEFINE_ARG_SCAN(signed_argmin, min_signed_stays);

@@ -31,21 +31,21 @@ INLINE mask min_number_stays(state a, state b) {
 }
 
 DEFINE_SCAN(signed_max, 1, 1, .combine = max_signed, NEUTRAL(integer, INT64_MIN),
-            .absorbs = max_signed_stays);
+            UNCHANGED_IF(max_signed_stays));
 DEFINE_SCAN(signed_min, 1, 1, .combine = min_signed, NEUTRAL(integer, INT64_MAX),
-            .absorbs = min_signed_stays);
+            UNCHANGED_IF(min_signed_stays));
 DEFINE_SCAN(unsigned_max, 1, 1, .combine = max_unsigned, NEUTRAL(integer, 0),
-            .absorbs = max_unsigned_stays);
+            UNCHANGED_IF(max_unsigned_stays));
 DEFINE_SCAN(unsigned_min, 1, 1, .combine = min_unsigned, NEUTRAL(integer, -1),
-            .absorbs = min_unsigned_stays);
+            UNCHANGED_IF(min_unsigned_stays));
 DEFINE_FLOAT_SCAN(real_max, 1, 1, .combine = max_real, NEUTRAL(real, -INFINITY),
-                  .absorbs = max_real_stays);
+                  UNCHANGED_IF(max_real_stays));
 DEFINE_FLOAT_SCAN(real_min, 1, 1, .combine = min_real, NEUTRAL(real, INFINITY),
-                  .absorbs = min_real_stays);
+                  UNCHANGED_IF(min_real_stays));
 DEFINE_FLOAT_SCAN(real_fmax, 1, 1, .combine = max_number, NEUTRAL(real, NAN),
-                  .absorbs = max_number_stays);
+                  UNCHANGED_IF(max_number_stays));
 DEFINE_FLOAT_SCAN(real_fmin, 1, 1, .combine = min_number, NEUTRAL(real, NAN),
-                  .absorbs = min_number_stays);
+                  UNCHANGED_IF(min_number_stays));
 
 const scan_family PER_ISA(max) = {&signed_max, &unsigned_max, &real_max};
 const scan_family PER_ISA(min) = {&signed_min, &unsigned_min, &real_min};

@@ -18,9 +18,19 @@ INLINE vec above_level(vec peak) {
     return lesser_of(greater_of(peak - level, splat(-LEVEL_STEP)), splat(LEVEL_STEP));
 }
 
+INLINE vec levels_apart(state a, state b) {
+    return (a.part[0] + LEVEL_SHIFTER) - (b.part[0] + LEVEL_SHIFTER);
+}
+
+INLINE mask on_one_level(state a, state b) { return equal(levels_apart(a, b), splat(0)); }
+
+INLINE state combine_on_one_level(state a, state b) {
+    return (state){{greater_of(b.part[0], a.part[0]), a.part[1] + b.part[1]}};
+}
+
 INLINE state combine(state a, state b) {
     mask later_peaks = above(b.part[0], a.part[0]);
-    vec apart = magnitude((a.part[0] + LEVEL_SHIFTER) - (b.part[0] + LEVEL_SHIFTER));
+    vec apart = magnitude(levels_apart(a, b));
     vec factor = (vec)((equal(apart, splat(0)) & bits_of(1.0)) |
                        (equal(apart, splat(LEVEL_STEP)) & bits_of(ONE_LEVEL_DOWN)));
     vec upper = choose(later_peaks, b.part[1], a.part[1]);
@@ -73,6 +83,7 @@ static void emit(planes states, ptrdiff_t count) {
         emit_vectors(states.data + i, plane(states, 1) + i, 1, first_lanes(count - i));
 }
 
-DEFINE_LIFTED_SCAN(real_logsumexp, lift, emit, 2, 2, .combine = combine);
+DEFINE_LIFTED_SCAN(real_logsumexp, lift, emit, 2, 2, .combine = combine,
+                   .allows_shortcut = on_one_level, .shortcut = combine_on_one_level);
 
 const scan_family PER_ISA(logsumexp) = {[REAL] = &real_logsumexp};

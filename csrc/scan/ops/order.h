@@ -3,6 +3,11 @@
 
 #include "scan/define.h"
 
+INLINE state keep_earlier(state a, __attribute__((unused)) state b) { return a; }
+
+/* A running extreme that stays against every element is all their results. */
+#define UNCHANGED_IF(stays) .allows_shortcut = stays, .shortcut = keep_earlier
+
 INLINE mask max_signed_stays(state a, state b) { return (ivec)a.part[0] >= (ivec)b.part[0]; }
 INLINE mask min_signed_stays(state a, state b) { return (ivec)a.part[0] <= (ivec)b.part[0]; }
 INLINE mask max_unsigned_stays(state a, state b) {
