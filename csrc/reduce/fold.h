@@ -4,10 +4,10 @@
 #include "reduce/kernels.h"
 #include "scan/network.h"
 
-#define DEFINE_FOLD(name, parts)                                                                   \
+#define DEFINE_FOLD(name)                                                                          \
     static void name##_fold(const fold_block *b) { fold(name##_op, b); }                           \
     static void name##_loop(const fold_block *b, const word *flags) { loop(name##_op, b, flags); } \
-    static const fold_kernels name##_folds = {parts, name##_fold, name##_loop}
+    static const fold_kernels name##_folds = {&name, name##_fold, name##_loop}
 
 enum { FOLD_VECTORS = FOLD_WIDTH / LANES };
 
@@ -85,8 +85,8 @@ INLINE void fold_row(operation op, fold_block *b, ptrdiff_t line) {
     store_state(b->totals, line, op.parts, true, checked(op, partials[0]));
 }
 
-INLINE void fold_columns(operation op, fold_block *b, ptrdiff_t line) {
-    partial p = start_partial(load_state(b->totals, line, op.parts, false));
+INLINE void fold_columns(operation op, fold_block *b, ptrdiff_t line, state total) {
+    partial p = start_partial(total);
     ptrdiff_t at = 0;
     for (; at + GROUP <= b->window.count; at += GROUP) {
         prefetch_next(&b->ahead, LANES);
@@ -110,8 +110,13 @@ INLINE void fold_variant(operation op, const fold_block *given) {
     fold_block b = *given;
     for (ptrdiff_t line = 0; b.window.by_rows && line < b.window.lines; line++)
         fold_row(op, &b, line);
-    for (ptrdiff_t line = 0; !b.window.by_rows && line < b.window.lines; line += LANES)
-        fold_columns(op, &b, line);
+    if (b.window.by_rows)
+        return;
+    ptrdiff_t last = last_vector(b.window.lines);
+    state last_total = load_state(b.totals, last, op.parts, false);
+    for (ptrdiff_t line = 0; line < b.window.lines; line += LANES)
+        fold_columns(op, &b, smaller(line, last),
+                     line < last ? load_state(b.totals, line, op.parts, false) : last_total);
 }
 
 INLINE void fold(operation op, const fold_block *b) {

@@ -16,7 +16,7 @@ typedef struct {
 } fold_block;
 
 typedef struct {
-    int parts;
+    const scan_kernels *scan; /* of the same operation */
     /* Leaves a total that is not finite if any step has left the range of normal numbers. */
     void (*fold)(const fold_block *b);
     /* The plain loop, over dense planes, for the lines whose flag is 1. Its faults are in the CPU's

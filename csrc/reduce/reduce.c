@@ -41,7 +41,9 @@ typedef struct {
 static ptrdiff_t block_pitch(const reduction *r) {
     return round_up(r->bundling.lines * r->count, FOLD_WIDTH) + FOLD_WIDTH;
 }
-static ptrdiff_t line_pitch(const reduction *r) { return round_up(r->bundling.lines, PLANE_SLACK); }
+static ptrdiff_t line_pitch(const reduction *r) {
+    return round_up(r->bundling.lines + 1, PLANE_SLACK);
+}
 
 /* Two planes of elements, four of staging, two of totals and one of flags. */
 static size_t scratch_bytes(const reduction *r) {
@@ -65,7 +67,7 @@ static void enter(folder *f, ptrdiff_t bundle) {
 
 static void clear_totals(folder *f) {
     f->fold_faulted = false;
-    for (int p = 0; p < f->r->kernels->parts; p++)
+    for (int p = 0; p < f->r->kernels->scan->parts; p++)
         isa->plane->fill(plane(f->block.totals, p), p ? 0 : f->block.identity,
                          f->block.totals.pitch);
 }
@@ -88,13 +90,15 @@ static void load_planes(folder *f) {
 static void find_source(folder *f) {
     fold_block *b = &f->block;
     const view *x = &f->views[SLOT_X];
-    bool floats = fits_floats(&x->array) && domain_of(f->r->job->type) == REAL;
     b->ahead =
         f->r->prefetches ? prefetcher_for_next(x, &b->window, b->window.count) : (prefetcher){0};
-    b->reads_floats = floats;
-    b->source[0] = floats ? float_source(x, &b->window, isa->lanes, (char *)f->x.data, f->staging)
-                   : is_wide(&x->array) ? source_in_place(x, &b->window, isa->lanes)
-                                        : (source){0};
+    b->reads_floats = fits_floats(&x->array) && f->r->kernels->scan->fuses_floats;
+    /* The last vector of columns overlaps the one before, if there is one. */
+    ptrdiff_t unit = b->window.by_rows || b->window.lines < isa->lanes ? isa->lanes : 1;
+    if (b->reads_floats)
+        b->source[0] = float_source(x, &b->window, unit, (char *)f->x.data, f->staging);
+    else
+        b->source[0] = is_wide(&x->array) ? source_in_place(x, &b->window, unit) : (source){0};
     if (!b->source[0].data)
         load_planes(f);
 }
@@ -124,10 +128,10 @@ static void fold_tile(folder *f, ptrdiff_t tile) {
 /* Flags the lines whose totals are not finite, and starts them afresh. Returns whether any are. */
 static bool flag_wild_lines(folder *f) {
     planes totals = f->block.totals;
-    bool any_wild =
-        isa->plane->flag_not_finite(f->redo, totals.data, plane(totals, f->r->kernels->parts - 1),
-                                    f->block.window.lines, !f->fold_faulted);
-    for (int p = 0; any_wild && p < f->r->kernels->parts; p++)
+    bool any_wild = isa->plane->flag_not_finite(f->redo, totals.data,
+                                                plane(totals, f->r->kernels->scan->parts - 1),
+                                                f->block.window.lines, !f->fold_faulted);
+    for (int p = 0; any_wild && p < f->r->kernels->scan->parts; p++)
         isa->plane->replace(plane(totals, p), f->redo, p ? 0 : f->block.identity,
                             f->block.window.lines);
     return any_wild;
@@ -135,7 +139,7 @@ static bool flag_wild_lines(folder *f) {
 
 /* Whether the plain loop can stop, since all its lines are NaN in every part. */
 static bool is_settled(const folder *f) {
-    for (int p = 0; p < f->r->kernels->parts; p++)
+    for (int p = 0; p < f->r->kernels->scan->parts; p++)
         for (ptrdiff_t line = 0; line < f->block.window.lines; line++)
             if (bits_of(f->redo[line]) && !isnan(plane(f->block.totals, p)[line]))
                 return false;
@@ -178,7 +182,7 @@ static unsigned tile_task(void *argument, char *scratch) {
             if (f.fold_faulted)
                 r->any_fold_faulted = true;
             ptrdiff_t lines = f.block.window.lines;
-            for (int p = 0; p < r->kernels->parts; p++)
+            for (int p = 0; p < r->kernels->scan->parts; p++)
                 memcpy(plane(totals_of_bundle(r, bundle), p) + tile * lines,
                        plane(f.block.totals, p), lines * sizeof(word));
         }
@@ -222,7 +226,7 @@ int run_reduce(reduce_job *job) {
     r.tile = larger(MIN_TILE, round_up(r.length / MAX_TILES, BLOCK));
     r.tiles = divide_up(r.length, r.tile);
     ptrdiff_t elements = r.length * space_size(&set->across);
-    int team = team_for(elements / 2 * r.kernels->parts);
+    int team = team_for(elements / 2 * r.kernels->scan->parts);
     block_limits limits = {BLOCK, MIN_ROW, MAX_LINES};
     r.bundling = balance_bundling(set, limits, r.tiles >= team ? 1 : team);
     r.count =

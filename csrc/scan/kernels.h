@@ -110,8 +110,8 @@ typedef struct {
     void (*fill)(word *to, word value, ptrdiff_t count);
     void (*replace)(word *values, const word *flags, word value, ptrdiff_t count);
     void (*flag_nans)(word *flags, const word *values, ptrdiff_t count);
-    /* Sets or clears each flag by whether its value is not finite. Returns whether any is set.
-     * A spared NaN is one in both parts. */
+    /* Returns whether any value is not finite, and if so sets or clears each one's flag. A spared
+     * NaN is one in both parts. */
     bool (*flag_not_finite)(word *flags, const word *real, const word *imag, ptrdiff_t count,
                             bool spares_nans);
     /* Numbers the window's positions from `first` by `step`; as ~number where a flag is set. */

@@ -240,9 +240,6 @@ INLINE void scan_column_group(operation op, block *b, bounds *seen, lane_cursor 
     c->running = net.running;
 }
 
-/* The last vector of columns overlaps the one before, so as not to leave the window. */
-INLINE ptrdiff_t last_vector(ptrdiff_t lines) { return larger(lines - LANES, 0); }
-
 INLINE void scan_columns(operation op, block *b, bounds *seen, const cursor *c) {
     ptrdiff_t count = b->window.count, last = last_vector(b->window.lines);
     bool starts_tile = b->position % TILE == 0;

@@ -25,6 +25,15 @@ static void flag_nans(word *flags, const word *values, ptrdiff_t count) {
 
 static bool flag_not_finite(word *flags, const word *real, const word *imag, ptrdiff_t count,
                             bool spares_nans) {
+    ptrdiff_t whole = count & -LANES;
+    vec most = {0};
+    for (ptrdiff_t i = 0; i < whole; i += LANES)
+        most = roughly_greater(
+            most, roughly_greater(magnitude(load(real + i)), magnitude(load(imag + i))));
+    mask rest = ~(is_finite(load(real + whole)) & is_finite(load(imag + whole)));
+    if (!any(~is_finite(most) | (rest & first_lanes(count - whole))))
+        return false;
+
     mask found = {0};
     for (ptrdiff_t i = 0; i < count; i += LANES) {
         vec re = load(real + i), im = load(imag + i);

@@ -63,6 +63,9 @@ INLINE operation by_shortcut(operation op) {
 
 INLINE int width_of(operation op) { return op.parts + op.segmented; }
 
+/* The last vector of columns overlaps the one before, so as not to leave the window. */
+INLINE ptrdiff_t last_vector(ptrdiff_t lines) { return larger(lines - LANES, 0); }
+
 /* With `single`, one word fills all the lanes. */
 INLINE state load_state(planes from, ptrdiff_t at, int parts, bool single) {
     state s = {0};

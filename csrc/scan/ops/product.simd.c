@@ -30,9 +30,9 @@ DEFINE_SCAN(complex_product, 2, 2, .combine = multiply_complex, .tame = complex_
 const scan_family PER_ISA(product) = {&integer_product, &integer_product, &real_product,
                                       &complex_product};
 
-DEFINE_FOLD(integer_product, 1);
-DEFINE_FOLD(real_product, 1);
-DEFINE_FOLD(complex_product, 2);
+DEFINE_FOLD(integer_product);
+DEFINE_FOLD(real_product);
+DEFINE_FOLD(complex_product);
 
 const fold_family PER_ISA(product_fold) = {&integer_product_folds, &integer_product_folds,
                                            &real_product_folds, &complex_product_folds};

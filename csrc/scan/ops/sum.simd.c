@@ -30,10 +30,10 @@ const scan_family PER_ISA(sum) = {&integer_sum, &integer_sum, &real_sum, &comple
 const scan_family PER_ISA(narrow_sum) = {[REAL] = &narrow_real_sum,
                                          [COMPLEX] = &narrow_complex_sum};
 
-/* A fold checks only its total, so the narrow sum, which can read float32, serves float64 too. */
-DEFINE_FOLD(integer_sum, 1);
-DEFINE_FOLD(narrow_real_sum, 1);
-DEFINE_FOLD(complex_sum, 2);
+/* A fold checks only its total, so the narrow sums, which can read float32, serve float64 too. */
+DEFINE_FOLD(integer_sum);
+DEFINE_FOLD(narrow_real_sum);
+DEFINE_FOLD(narrow_complex_sum);
 
 const fold_family PER_ISA(sum_fold) = {&integer_sum_folds, &integer_sum_folds,
-                                       &narrow_real_sum_folds, &complex_sum_folds};
+                                       &narrow_real_sum_folds, &narrow_complex_sum_folds};
