@@ -135,7 +135,6 @@ INLINE void scan_groups(operation op, block *b, bounds *seen, lane_cursor *c, pt
         take_groups(op, &c->running, row, flags, vectors, first_group);
     }
     UNROLLED (v, vectors) {
-
         if (real < vectors * LANES)
             widen_bounds(op, seen,
                          choose_state(first_lanes(real - v * LANES), row[v], ones(op), op.parts));
@@ -182,6 +181,7 @@ INLINE void scan_interleaved(operation op, block *b, bounds *seen, lane_cursor *
 
 INLINE void scan_rows(operation op, block *b, bounds *seen, const cursor *c) {
     bool adds_carry = b->sink.form > LOCAL_VALUES && c->has_carry;
+    bool may_be_scalar = op.combine_integers && !op.segmented && !adds_carry && !b->reads_reversed;
     ptrdiff_t count = b->window.count;
     bool starts_tile = b->position % TILE == 0;
     if (!op.segmented && starts_tile && count <= GROUP && !b->continues) {
@@ -195,16 +195,15 @@ INLINE void scan_rows(operation op, block *b, bounds *seen, const cursor *c) {
         lane_cursor row = load_row_cursor(op, b, c, line);
         for (ptrdiff_t at = 0; at < count;) {
             bool first_group = is_first_group(op, b, at);
-            if (op.combine_integers && !op.segmented && !first_group && !adds_carry &&
-                !b->reads_reversed) {
-                scan_integer_row(op, b, &row, line, at);
-                break;
-            }
             /* In a loop of its own, the powers of a fixed gate are worked out only once. */
             if (!first_group && !op.segmented && has_fixed_gate(op, b))
                 scan_interleaved(op, b, seen, &row, line, &at);
-            else if (!first_group)
+            else if (!first_group && !(may_be_scalar && op.prefers_scalars))
                 scan_interleaved(op, b, seen, &row, line, &at);
+            if (may_be_scalar) {
+                scan_integer_row(op, b, &row, line, at);
+                break;
+            }
             if (at < count)
                 scan_groups(op, b, seen, &row, line, at, GROUP_VECTORS, count - at, first_group);
             at += GROUP;

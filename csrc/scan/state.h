@@ -19,9 +19,10 @@ typedef struct {
      * cheaper `shortcut` gives the local values that `combine` would. */
     mask (*allows_shortcut)(state running, state element);
     state (*shortcut)(state earlier, state later);
-    /* Optional, where any order gives the same bits and scalar code is quicker: `combine` for a
-     * row. */
+    /* Optional, with `neutral`, where any order gives the same bits: `combine` in scalar code,
+     * which is quicker for the end of a row or, with `prefers_scalars`, for all of it. */
     uint64_t (*combine_integers)(uint64_t earlier, uint64_t later);
+    bool prefers_scalars;
     /* Optional: a word that, in every part of `earlier`, leaves the bits of `later` as they are. */
     bool has_neutral;
     word_bits neutral;

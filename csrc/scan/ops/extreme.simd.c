@@ -9,6 +9,15 @@ INLINE state min_signed(state a, state b) { return earlier_if(min_signed_stays(a
 INLINE state max_unsigned(state a, state b) { return earlier_if(max_unsigned_stays(a, b), a, b); }
 INLINE state min_unsigned(state a, state b) { return earlier_if(min_unsigned_stays(a, b), a, b); }
 
+INLINE uint64_t max_signed_scalar(uint64_t a, uint64_t b) {
+    return (int64_t)b > (int64_t)a ? b : a;
+}
+INLINE uint64_t min_signed_scalar(uint64_t a, uint64_t b) {
+    return (int64_t)b < (int64_t)a ? b : a;
+}
+INLINE uint64_t max_unsigned_scalar(uint64_t a, uint64_t b) { return b > a ? b : a; }
+INLINE uint64_t min_unsigned_scalar(uint64_t a, uint64_t b) { return b < a ? b : a; }
+
 /* greater_of and lesser_of keep an earlier NaN and miss a later one. All ones is a NaN too. */
 INLINE state or_nan(vec extreme, state b) {
     return single((vec)((mask)extreme | is_nan(b.part[0])));
@@ -30,14 +39,14 @@ INLINE mask min_number_stays(state a, state b) {
     return ~(above(a.part[0], b.part[0]) | is_nan(a.part[0]));
 }
 
-DEFINE_SCAN(signed_max, 1, 1, .combine = max_signed, NEUTRAL(integer, INT64_MIN),
-            UNCHANGED_IF(max_signed_stays));
-DEFINE_SCAN(signed_min, 1, 1, .combine = min_signed, NEUTRAL(integer, INT64_MAX),
-            UNCHANGED_IF(min_signed_stays));
-DEFINE_SCAN(unsigned_max, 1, 1, .combine = max_unsigned, NEUTRAL(integer, 0),
-            UNCHANGED_IF(max_unsigned_stays));
-DEFINE_SCAN(unsigned_min, 1, 1, .combine = min_unsigned, NEUTRAL(integer, -1),
-            UNCHANGED_IF(min_unsigned_stays));
+#define INTEGER_EXTREME(name, worst)                                                               \
+    .combine = name, .combine_integers = name##_scalar, NEUTRAL(integer, worst),                   \
+    UNCHANGED_IF(name##_stays)
+
+DEFINE_SCAN(signed_max, 1, 1, INTEGER_EXTREME(max_signed, INT64_MIN));
+DEFINE_SCAN(signed_min, 1, 1, INTEGER_EXTREME(min_signed, INT64_MAX));
+DEFINE_SCAN(unsigned_max, 1, 1, INTEGER_EXTREME(max_unsigned, 0));
+DEFINE_SCAN(unsigned_min, 1, 1, INTEGER_EXTREME(min_unsigned, -1));
 DEFINE_FLOAT_SCAN(real_max, 1, 1, .combine = max_real, NEUTRAL(real, -INFINITY),
                   UNCHANGED_IF(max_real_stays));
 DEFINE_FLOAT_SCAN(real_min, 1, 1, .combine = min_real, NEUTRAL(real, INFINITY),

@@ -20,8 +20,8 @@ INLINE mask real_is_tame(state s) { return is_moderate(magnitude(s.part[0])); }
 INLINE state multiply_complex(state a, state b) { return complex_times(a.part, b.part); }
 INLINE mask complex_is_tame(state s) { return is_moderate(complex_size(s.part)); }
 
-DEFINE_SCAN(integer_product, 1, 1, .combine = multiply_integers,
-            .combine_integers = multiply_scalars);
+DEFINE_SCAN(integer_product, 1, 1, .combine = multiply_integers, NEUTRAL(integer, 1),
+            .combine_integers = multiply_scalars, .prefers_scalars = true);
 DEFINE_FLOAT_SCAN(real_product, 1, 1, .combine = multiply_reals, NEUTRAL(real, 1),
                   .tame = real_is_tame, .is_wild_when_small = true);
 DEFINE_SCAN(complex_product, 2, 2, .combine = multiply_complex, .tame = complex_is_tame,

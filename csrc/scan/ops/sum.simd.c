@@ -8,6 +8,8 @@ INLINE state add_integers(state a, state b) {
     return single((vec)((uvec)a.part[0] + (uvec)b.part[0]));
 }
 
+INLINE uint64_t add_scalars(uint64_t a, uint64_t b) { return a + b; }
+
 INLINE state add_reals(state a, state b) { return single(a.part[0] + b.part[0]); }
 INLINE mask real_is_tame(state s) { return within(s.part[0], LIMIT); }
 
@@ -16,7 +18,8 @@ INLINE state add_complex(state a, state b) {
 }
 INLINE mask complex_is_tame(state s) { return at_most(complex_size(s.part), splat(LIMIT)); }
 
-DEFINE_SCAN(integer_sum, 1, 1, .combine = add_integers, NEUTRAL(integer, 0));
+DEFINE_SCAN(integer_sum, 1, 1, .combine = add_integers, NEUTRAL(integer, 0),
+            .combine_integers = add_scalars);
 DEFINE_SCAN(real_sum, 1, 1, .combine = add_reals, NEUTRAL(real, -0.0), .tame = real_is_tame);
 /* Among narrow elements only an infinity or a NaN is wild, and a sum never recovers from those. */
 DEFINE_FLOAT_SCAN(narrow_real_sum, 1, 1, .combine = add_reals, NEUTRAL(real, -0.0),
