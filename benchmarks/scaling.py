@@ -1,6 +1,7 @@
-"""Prints how time grows with the size and with the thread count. It needs 4 GiB."""
+"""Prints how time grows with the size and with the thread count. It needs Linux and 4 GiB."""
 
 import os
+import resource
 from functools import partial
 from typing import Any
 
@@ -30,12 +31,22 @@ def nanoseconds(case: Any, x: Any, out: Any, threads: int) -> float:
     return best_times({"ascan": partial(case, x, out)}, rounds=4)["ascan"] * 1e9 / x.size
 
 
+def peak_mebibytes() -> float:
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+
+
 size = 2**25
 x = np.random.default_rng(0).random(10 * size, np.float32)
 out = x.copy()
-columns = [f"{n} threads" for n in THREADS] + [f"ten times the size, {CPUS} threads"]
+before = peak_mebibytes()
+large = {name: nanoseconds(case, x, out, CPUS) for name, case in CASES.items()}
+extra = peak_mebibytes() - before
+
+columns = [f"threads: {n}" for n in THREADS] + [f"ten times the size, threads: {CPUS}"]
 print("| float32 2^25, ns/element |", " | ".join(columns), "|\n|---|" + "--:|" * len(columns))
 for name, case in CASES.items():
     times = [nanoseconds(case, x[:size], out[:size], threads) for threads in THREADS]
-    times.append(nanoseconds(case, x, out, CPUS))
-    print(f"| {name} |", " | ".join(f"{time:.2f}" for time in times), "|", flush=True)
+    print(
+        f"| {name} |", " | ".join(f"{time:.2f}" for time in [*times, large[name]]), "|", flush=True
+    )
+print(f"\nAt ten times the size, the process's peak memory grew by {extra:.1f} MiB.")

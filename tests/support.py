@@ -11,6 +11,7 @@ import ascan
 from ascan import _core
 
 ISAS = ascan.info()["isas"]
+# As docs/accuracy.md states them, so that the model does not take them from the core.
 GROUP, TILE = 8, 8192
 
 REALS = [np.dtype(t) for t in ("float16", ascan.bfloat16, "float32", "float64")]

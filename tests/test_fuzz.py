@@ -99,6 +99,9 @@ def check_scan(rng, seed):
     if is_real(dtype) and rng.random() < 0.3:
         x = sprinkle(x, [np.nan], 2 / shape[axis] / (1 + 99 * (name == "cumprod")), seed)
     gates = exact_data("cumprod", shape, dtype, axis, seed + 1) if name == "linrec" else None
+    is_fixed = name == "linrec" and rng.random() < 0.3
+    if is_fixed:
+        gates[...] = -1
     options, extra = draw_options(rng, name), {}
     if name == "linrec":
         options["nan"] = "propagate"  # a skipped gate would spoil the exactness
@@ -119,6 +122,8 @@ def check_scan(rng, seed):
 
     expected = by_segments(oracle, bounds, axis, name in ARG_SCANS)
     operands = [disguise(rng, a) for a in (gates, x) if a is not None]
+    if is_fixed:
+        operands[0] = np.broadcast_to(gates.flat[0], shape)
     function = getattr(ascan, name)
     if name in ARG_SCANS:
         actual = function(*operands, axis, **options, **extra)

@@ -41,6 +41,14 @@ def test_a_result_too_large_is_a_memory_error(size):
             call()
 
 
+def test_a_size_beyond_any_index_is_a_memory_error():
+    huge = np.broadcast_to(np.int8(1), (2**63 - 1,))
+    with pytest.raises(MemoryError):
+        ascan.cumsum(huge, include_initial=True)
+    with pytest.raises(MemoryError):
+        ascan.Stream(ascan.cumsum).push(huge[None])
+
+
 @pytest.mark.skipif(
     not os.environ.get("ASCAN_HUGE_TESTS"), reason="needs 4 GiB: ASCAN_HUGE_TESTS=1"
 )

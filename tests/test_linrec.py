@@ -20,7 +20,7 @@ from oracles import (
 )
 from support import COMPLEXES, REALS, TILE, assert_same_bits, running_on
 
-from ascan import linrec
+from ascan import Stream, linrec
 
 LONG = 2 * TILE + 37
 EPS = np.finfo(float).eps
@@ -228,6 +228,11 @@ def test_dtype_casts_the_arrays_first_and_out_does_not():
     unrounded = linrec(*map(widen, narrow))
     assert_same_bits(linrec(*narrow, dtype="f8"), unrounded)
     assert_same_bits(linrec(*narrow, out=np.empty(500)), unrounded)
+
+
+def test_a_python_integer_need_not_fit_64_bits():
+    assert linrec(2**70, [1, 0]).tolist() == [1, 2**70]
+    assert Stream(linrec).push([1, 1], 2**70).tolist() == [2**70, 2**71]
 
 
 def test_integers_do_not_wrap():

@@ -23,12 +23,15 @@ def fenced(values, at_end):
         address = ctypes.c_void_p(memory.ctypes.data + fence)
         assert LIBC.mprotect(address, ctypes.c_size_t(PAGE), 0) == 0
     start = PAGE + (room - values.nbytes if at_end else 0)
-    array = memory[start : start + values.nbytes].view(values.dtype).reshape(values.shape)
+    order = "F" if np.isfortran(values) else "C"
+    array = (
+        memory[start : start + values.nbytes].view(values.dtype).reshape(values.shape, order=order)
+    )
     array[...] = values
     return array
 
 
-SHAPES = [(1,), (7,), (8,), (33,), (5, 3), (9, 4), (3, 17), (16, 24)]
+SHAPES = [(1,), (7,), (8,), (33,), (5, 3), (9, 4), (3, 17), (16, 24), (19, 21)]
 # Only the chain needs these, and it differs by how the kernels read, not by type.
 LONG_SHAPES = [(TILE + 5,), (TILE + 9, 2)]
 
@@ -45,11 +48,13 @@ def calls(x):
             yield "cumsum", {"x": x, "offsets": np.array([0, 1, x.shape[axis]])}, options
             yield "cumsum", {"x": x, "initial": x.take([0], axis).squeeze(axis)}, options
             yield "linrec", {"a": np.ones_like(x), "b": x}, options
+            yield "linrec", {"a": np.array(0.5), "b": x}, options
         for name in ("sum", "prod"):
             yield name, {"x": x}, {"axis": axis, "keepdims": True}
     for name in ("add", "multiply", "divide"):
         yield name, {"a": x, "b": x}, {}
         yield name, {"a": x[..., :1], "b": x[:1]}, {}
+    yield "add", {"a": x, "b": np.asfortranarray(x)}, {}
 
 
 def check_fenced_calls(shape, dtype, at_end, threads):

@@ -65,6 +65,8 @@ ARRANGEMENTS = {
     "few columns": (lambda a: np.ascontiguousarray(a.T), 0),
     "many columns": (lambda a: np.tile(a.T, 7).copy(), 0),
     "stepped": (lambda a: a.repeat(2, 1)[:, ::2], 1),
+    "backwards in memory": (lambda a: a[:, ::-1].copy()[:, ::-1], 1),
+    "rows within a group": (lambda a: np.tile(a[:, :7], (50, 1)), 1),
     "short rows": (lambda a: np.tile(a[:, :13], (50, 1)), 1),
     "pairs": (lambda a: np.tile(a[:, :2], (50, 1)), 1),
     "wide columns": (lambda a: np.tile(a[:, :43].T, 400).copy(), 0),
@@ -84,6 +86,44 @@ def test_core_has_the_bits_of_the_model(isa, function, dtype, flavour, options):
             with running_on(threads=threads), np.errstate(all="ignore"):
                 result = getattr(ascan, function)(*operands, axis, reset=reset, initial=initial)
             assert_same_bits(result, arrange(expected))
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize("gate", [0.93, -1.0005, 1.002])
+@pytest.mark.parametrize("has_resets", [False, True])
+def test_a_scalar_gate_has_the_bits_of_the_model(isa, dtype, gate, has_resets):
+    x, _, resets, _, _ = expected_lines("linrec", dtype, "ordinary", "reset")
+    flags = resets if has_resets else np.zeros_like(resets)
+    lines = [model.scan("linrec", [(b, gate) for b in x[i].tolist()], flags[i]) for i in range(3)]
+    expected = round_once(np.array(lines), dtype)
+    for (arrange, axis), threads in itertools.product(ARRANGEMENTS.values(), (None, 3)):
+        reset = arrange(resets) if has_resets else None
+        with running_on(threads=threads):
+            assert_same_bits(ascan.linrec(gate, arrange(x), axis, reset=reset), arrange(expected))
+
+
+@pytest.mark.parametrize("excess", [1 - 2**-30, 1 + 2**-30])
+@pytest.mark.parametrize(
+    ("function", "limit"),
+    [("cumsum", 2.0**1022), ("cumprod", 2.0**500), ("cumprod", 2.0**-500), ("linrec", 2.0**20)],
+)
+def test_one_value_a_hair_beyond_the_tame_range_starts_the_plain_loop(isa, function, limit, excess):
+    rng = np.random.default_rng(0)
+    for at in range(40, 48):
+        x, gates = 1 + rng.random(100) / 8, np.ones(100)
+        if function == "cumsum":
+            x *= 1e300
+            x[at : at + 2] = limit * excess - x[:at].sum(), -limit
+        else:
+            factors = x if function == "cumprod" else gates
+            factors[at : at + 2] = limit * excess / factors[:at].prod(), 1 / limit
+        # Without an initial value, the product of the gates would count as zero.
+        operands, initial = ([gates, x], 0.7) if function == "linrec" else ([x], None)
+        elements = list(zip(x, gates, strict=True)) if function == "linrec" else x.tolist()
+        expected = model.scan(function, elements, initial=initial)
+        scan = functools.partial(getattr(ascan, function), initial=initial)
+        assert_same_bits(scan(*operands), expected)
+        assert_same_bits(scan(*(a[:, None].repeat(9, 1) for a in operands), 0)[:, 8], expected)
 
 
 def test_model_is_not_the_plain_loop():

@@ -503,3 +503,37 @@ def test_n9_each_part_of_a_complex_sum_faults_on_its_own(line, fault, isa):
     for x, axis, _ in arrangements(np.array(line)):
         with np.errstate(all="raise"), pytest.raises(FloatingPointError, match=fault):
             ascan.cumsum(x, axis)
+
+
+@pytest.mark.parametrize("name", ["cumsum", "cumprod", "logcumsumexp"])
+@pytest.mark.parametrize("dtype", ["float16", "float32", "float64"])
+@pytest.mark.parametrize("exclusive", [False, True])
+def test_n5_each_line_turns_nan_in_its_own_place(name, dtype, exclusive, threads):
+    clean = rough_data(name, (5 * TILE + 3, 3), dtype)
+    for places in ([3, 700, 9], [2047, TILE - 1, 2 * TILE], [0, 5, None]):
+        x, expected = clean.copy(), getattr(ascan, name)(clean, 0, exclusive=exclusive)
+        for line, at in enumerate(places):
+            if at is not None:
+                x[at, line], expected[at + exclusive :, line] = nan, nan
+        assert_same_bits(getattr(ascan, name)(x, 0, exclusive=exclusive), expected)
+        assert_same_bits(getattr(ascan, name)(x.T.copy(), 1, exclusive=exclusive), expected.T)
+
+
+@pytest.mark.parametrize("end", [2048, TILE, 2 * TILE])
+def test_n9_a_nan_hides_no_fault_that_reaches_a_result(end, threads):
+    x = np.zeros(3 * TILE)
+    x[end - 2 : end] = inf, -inf
+    with pytest.warns(RuntimeWarning, match="invalid"):
+        ascan.cumsum(x, exclusive=True)
+    x[0], x[end - 2 :] = nan, 1e300
+    with pytest.warns(RuntimeWarning, match="overflow"):
+        ascan.cumsum(x, dtype=np.float32)
+
+
+@pytest.mark.parametrize("centre", [0, 128, -384, 1e17, inf])
+def test_n2_logcumsumexp_has_the_same_bits_on_one_level_and_across_two(centre, isa):
+    line = centre + np.random.default_rng(0).standard_normal(300)
+    line[:100] -= 10
+    columns = ascan.logcumsumexp(line[:, None].repeat(9, 1), 0)
+    assert_same_bits(ascan.logcumsumexp(line), columns[:, 0])
+    np.testing.assert_allclose(columns[:, 0], np.logaddexp.accumulate(line), 1e-13, 1e-13)

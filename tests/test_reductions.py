@@ -503,6 +503,17 @@ def test_no_false_alarms_at_ragged_lengths(dtype, isa):
         assert_quietly_gives(name, np.full(n, np.inf, dtype), np.inf)
 
 
+@pytest.mark.parametrize("length", [5, 40, 9000])
+def test_a_line_of_nans_hides_nothing_of_its_neighbours(length, isa, threads):
+    x = np.ones((4, length))
+    x[0, 1], x[1, :3], x[2, :3] = np.nan, (1e-200, 1e-200, np.nan), 1e-200
+    for view, axis in [(x, 1), (x.T.copy(), 0)]:
+        assert reported("prod", view, axis) == set()
+        assert_same_bits(ascan.prod(view, axis), [np.nan, np.nan, 0, 1])
+    x[3, [0, -1]] = 0, np.inf
+    assert reported("prod", x, 1) == reported("prod", x.T.copy(), 0) == {"invalid"}
+
+
 def test_errors_of_casts_and_complex_numbers(isa):
     assert reported("sum", np.full(19, 1e4), out=np.empty((), "f2")) == {"overflow"}
     assert reported("sum", np.full(19, 1e4, "f2"), out=np.empty((), "f4")) == set()

@@ -101,6 +101,15 @@ def test_dtype_keeps_a_narrow_integer_narrow(name, dtype, isa):
             assert_same_bits(y, reference(name, x, axis, dtype, **options))
 
 
+@pytest.mark.parametrize("dtype", ["int64", "uint64"])
+def test_wide_integers_are_cast_to_float64_as_by_numpy(dtype, isa):
+    bits = np.random.default_rng(0).integers(0, 2**64, 64 * 40, np.uint64)
+    edges = np.array([2**k + d for k in (0, 32, 53, 54, 63) for d in (-1, 0, 1, 2, 3, 1024)], "u8")
+    for x in (bits.view(dtype) >> (np.arange(bits.size) % 64).astype(dtype), edges, -edges):
+        x = x.view(dtype)
+        assert_same_bits(ascan.cumsum(x[None], 0, np.float64)[0], x.astype(np.float64))
+
+
 def test_dtype_is_not_applied_too_late():
     assert_same_bits(ascan.cumsum([0, 3, -3, 0], dtype=bool), [False, True, True, True])
     assert_same_bits(ascan.cumsum([1.75] * 3, dtype=np.int64), np.int64([1, 2, 3]))

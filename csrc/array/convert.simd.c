@@ -1,5 +1,6 @@
 /* Conversions between formats and accumulators. The plain loops are for the auto-vectoriser. */
 #include "isa/isa.h"
+#include "simd/floats.h"
 #include "simd/half.h"
 #include "simd/integer.h"
 

@@ -1,7 +1,7 @@
 /* Arrays seen as lines, and the lines grouped into bundles that go through a kernel together. */
 #pragma once
 
-#include "array/transfer.h"
+#include "array/values.h"
 
 typedef struct {
     operand arrays[SLOTS];

@@ -1,7 +1,7 @@
 /* Fetches a later block while a kernel computes this one, so that neither waits for the other. */
 #pragma once
 
-#include "array/format.h"
+#include "array/window.h"
 
 /* The number of items that one prefetch answers for: a cache line of float64. */
 enum { PREFETCH_ITEMS = 8 };
@@ -23,4 +23,12 @@ INLINE void prefetch_next(prefetcher *p, int count) {
         p->run_end += p->run_stride;
         p->next = p->run_end - p->run_bytes;
     }
+}
+
+/* Aims at the window `positions` further on or, if it holds whole lines, at the next lines. */
+prefetcher prefetcher_for_next(const view *v, const window *w, ptrdiff_t positions);
+
+/* A smaller input is likely in the cache already. */
+INLINE bool is_worth_prefetching(ptrdiff_t elements, const operand *input) {
+    return elements >= (1 << 20) / size_of(input->stored);
 }

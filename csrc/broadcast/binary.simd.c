@@ -1,4 +1,5 @@
 #include "isa/isa.h"
+#include "simd/floats.h"
 #include "simd/half.h"
 
 typedef vec vector_function(vec a, vec b);

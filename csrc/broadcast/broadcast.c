@@ -115,12 +115,10 @@ static unsigned binary_task(void *argument, char *scratch) {
         w.views[k] = (view){p->job->set.arrays[k], &p->spaces[k], k, 0};
         w.buffers[k] = (char *)plane(buffers, k);
     }
-    for (ptrdiff_t index, end; queue_take(&p->blocks, &index, &end);) {
-        for (; index < end; index++) {
-            ptrdiff_t within = index % p->blocks_in_stretch * p->block;
-            ptrdiff_t first = index / p->blocks_in_stretch * p->stretch + within;
-            compute_block(&w, &(window){first, smaller(p->block, p->stretch - within), 1, true});
-        }
+    for (work_share share = {0}; queue_next(&p->blocks, &share);) {
+        ptrdiff_t within = share.index % p->blocks_in_stretch * p->block;
+        ptrdiff_t first = share.index / p->blocks_in_stretch * p->stretch + within;
+        compute_block(&w, &(window){first, smaller(p->block, p->stretch - within), 1, true});
     }
     if (p->streaming)
         finish_streaming();

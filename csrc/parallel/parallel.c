@@ -110,12 +110,6 @@ void queue_init(work_queue *queue, ptrdiff_t count, int team) {
     queue->grain = team == 1 ? count : larger(1, count / (team * SHARES_PER_THREAD));
 }
 
-bool queue_take(work_queue *queue, ptrdiff_t *begin, ptrdiff_t *end) {
-    *begin = atomic_fetch_add_explicit(&queue->next, queue->grain, memory_order_relaxed);
-    *end = smaller(*begin + queue->grain, queue->count);
-    return *begin < queue->count;
-}
-
 typedef struct {
     team_task *task;
     void *job;
@@ -201,9 +195,10 @@ typedef struct {
 
 static unsigned touch_task(void *argument, __attribute__((unused)) char *scratch) {
     touch_job *job = argument;
-    for (ptrdiff_t begin, end; queue_take(&job->huge_pages, &begin, &end);) {
-        ptrdiff_t stop = smaller(end * HUGE_PAGE - job->lead, job->bytes);
-        for (ptrdiff_t at = larger(begin * HUGE_PAGE - job->lead, 0); at < stop; at += PAGE)
+    for (work_share page = {0}; queue_next(&job->huge_pages, &page);) {
+        ptrdiff_t start = page.index * HUGE_PAGE - job->lead,
+                  stop = smaller(start + HUGE_PAGE, job->bytes);
+        for (ptrdiff_t at = larger(start, 0); at < stop; at += PAGE)
             job->data[at] = 0;
     }
     return 0;

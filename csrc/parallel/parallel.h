@@ -39,7 +39,20 @@ typedef struct {
 } work_queue;
 
 void queue_init(work_queue *queue, ptrdiff_t count, int team);
-bool queue_take(work_queue *queue, ptrdiff_t *begin, ptrdiff_t *end);
+
+/* A thread's place in the numbers that it has taken. It starts as all zeros. */
+typedef struct {
+    ptrdiff_t index, end;
+} work_share;
+
+/* Moves on to the thread's next number, if any is left. */
+INLINE bool queue_next(work_queue *queue, work_share *share) {
+    if (++share->index < share->end)
+        return true;
+    share->index = atomic_fetch_add_explicit(&queue->next, queue->grain, memory_order_relaxed);
+    share->end = smaller(share->index + queue->grain, queue->count);
+    return share->index < share->end;
+}
 
 /* A team member's whole part of a job. Returns its floating-point faults. */
 typedef unsigned team_task(void *job, char *scratch);

@@ -12,6 +12,11 @@ bool refuse(const char *reason) {
     return false;
 }
 
+PyObject *too_large(void) {
+    PyErr_SetString(PyExc_MemoryError, "the result is too large for any memory");
+    return NULL;
+}
+
 static int integer_format(format one_byte, npy_intp size) { return one_byte + __builtin_ctz(size); }
 
 static int find_format(PyArray_Descr *dtype) {
@@ -62,9 +67,7 @@ PyObject *new_like(PyArrayObject *model, int rank, const npy_intp *shape, PyObje
     PyObject *array = PyArray_NewFromDescr(&PyArray_Type, (PyArray_Descr *)Py_NewRef(dtype), rank,
                                            shape, ordered ? strides : NULL, NULL, 0, NULL);
     /* That is how NumPy says that the size overflows. */
-    if (!array && PyErr_ExceptionMatches(PyExc_ValueError))
-        PyErr_SetString(PyExc_MemoryError, "the result is too large for any memory");
-    return array;
+    return !array && PyErr_ExceptionMatches(PyExc_ValueError) ? too_large() : array;
 }
 
 void shape_lines(line_set *set, int rank, const npy_intp *shape, uint64_t along) {

@@ -25,6 +25,7 @@
 extern PyTypeObject *bfloat16_type;
 
 bool refuse(const char *reason);
+PyObject *too_large(void);
 bool parse_format(PyObject *dtype, format *f);
 
 /* A new array in the memory order of `model`. */

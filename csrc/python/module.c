@@ -67,7 +67,9 @@ static PyObject *py_new_like(PyObject *Py_UNUSED(module), PyObject *args) {
     if (!PyArg_ParseTuple(args, "O!OO!", &PyArray_Type, &model, &sizes, &PyArrayDescr_Type, &dtype))
         return NULL;
     int rank = PyArray_IntpFromSequence(sizes, shape, MAX_RANK);
-    return rank < 0 ? NULL : new_like(model, smaller(rank, MAX_RANK), shape, dtype);
+    if (rank < 0) /* a size that no intp can hold */
+        return too_large();
+    return new_like(model, smaller(rank, MAX_RANK), shape, dtype);
 }
 
 #define FASTCALL(function) (PyCFunction)(void (*)(void))(function), METH_FASTCALL

@@ -2,7 +2,8 @@
 #pragma once
 
 #include "reduce/kernels.h"
-#include "scan/network.h"
+#include "scan/state.h"
+#include "simd/rough.h"
 
 #define DEFINE_FOLD(name)                                                                          \
     static void name##_fold(const fold_block *b) { fold(name##_op, b); }                           \
@@ -126,8 +127,7 @@ INLINE void fold(operation op, const fold_block *b) {
         fold_variant(op, b);
 }
 
-/* Every lane holds a real step or the identity, so the CPU flags no fault of the kernel's making.
- */
+/* Every lane holds a real step or the identity, so any fault that the CPU flags is real. */
 INLINE void loop(operation op, const fold_block *b, const word *flags) {
     const window w = b->window;
     for (ptrdiff_t line = 0; op.tame && line < w.lines; line += w.by_rows ? 1 : LANES) {

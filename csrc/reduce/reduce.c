@@ -45,9 +45,9 @@ static ptrdiff_t line_pitch(const reduction *r) {
     return round_up(r->bundling.lines + 1, PLANE_SLACK);
 }
 
-/* Two planes of elements, four of staging, two of totals and one of flags. */
+/* Two planes of elements, two of staging, two of totals and one of flags. */
 static size_t scratch_bytes(const reduction *r) {
-    return (6 * block_pitch(r) + 3 * line_pitch(r)) * sizeof(word);
+    return (4 * block_pitch(r) + 3 * line_pitch(r)) * sizeof(word);
 }
 
 static void folder_init(folder *f, reduction *r, char *scratch) {
@@ -55,7 +55,7 @@ static void folder_init(folder *f, reduction *r, char *scratch) {
     f->faults = 0;
     f->x = (planes){(word *)scratch, block_pitch(r)};
     f->staging = (char *)plane(f->x, 2);
-    f->block.totals = (planes){plane(f->x, 6), line_pitch(r)};
+    f->block.totals = (planes){plane(f->x, 4), line_pitch(r)};
     f->redo = plane(f->block.totals, 2);
     f->block.identity = identity_of(r->job->kind, r->job->type);
     f->block.window.by_rows = r->bundling.by_rows;
@@ -170,22 +170,20 @@ static unsigned tile_task(void *argument, char *scratch) {
     reduction *r = argument;
     folder f;
     folder_init(&f, r, scratch);
-    for (ptrdiff_t index, end; queue_take(&r->queue, &index, &end);) {
-        for (; index < end; index++) {
-            ptrdiff_t bundle = index / r->tiles, tile = index % r->tiles;
-            enter(&f, bundle);
-            fold_tile(&f, tile);
-            if (r->tiles == 1) {
-                finish_bundle(&f);
-                continue;
-            }
-            if (f.fold_faulted)
-                r->any_fold_faulted = true;
-            ptrdiff_t lines = f.block.window.lines;
-            for (int p = 0; p < r->kernels->scan->parts; p++)
-                memcpy(plane(totals_of_bundle(r, bundle), p) + tile * lines,
-                       plane(f.block.totals, p), lines * sizeof(word));
+    for (work_share share = {0}; queue_next(&r->queue, &share);) {
+        ptrdiff_t bundle = share.index / r->tiles, tile = share.index % r->tiles;
+        enter(&f, bundle);
+        fold_tile(&f, tile);
+        if (r->tiles == 1) {
+            finish_bundle(&f);
+            continue;
         }
+        if (f.fold_faulted)
+            r->any_fold_faulted = true;
+        ptrdiff_t lines = f.block.window.lines;
+        for (int p = 0; p < r->kernels->scan->parts; p++)
+            memcpy(plane(totals_of_bundle(r, bundle), p) + tile * lines, plane(f.block.totals, p),
+                   lines * sizeof(word));
     }
     return f.faults;
 }
@@ -195,17 +193,15 @@ static unsigned join_task(void *argument, char *scratch) {
     reduction *r = argument;
     folder f;
     folder_init(&f, r, scratch);
-    for (ptrdiff_t bundle, end; queue_take(&r->queue, &bundle, &end);) {
-        for (; bundle < end; bundle++) {
-            enter(&f, bundle);
-            clear_totals(&f);
-            f.block.window.count = r->tiles;
-            f.block.ahead = (prefetcher){0};
-            use_planes(&f.block, totals_of_bundle(r, bundle));
-            f.fold_faulted = r->any_fold_faulted;
-            add_block(&f);
-            finish_bundle(&f);
-        }
+    for (work_share share = {0}; queue_next(&r->queue, &share);) {
+        enter(&f, share.index);
+        clear_totals(&f);
+        f.block.window.count = r->tiles;
+        f.block.ahead = (prefetcher){0};
+        use_planes(&f.block, totals_of_bundle(r, share.index));
+        f.fold_faulted = r->any_fold_faulted;
+        add_block(&f);
+        finish_bundle(&f);
     }
     return f.faults;
 }

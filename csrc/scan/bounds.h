@@ -2,6 +2,7 @@
 #pragma once
 
 #include "scan/state.h"
+#include "simd/rough.h"
 
 typedef struct {
     state least, most;
@@ -33,4 +34,9 @@ INLINE mask out_of_bounds(operation op, bounds b) {
         b.least.part[p] = (vec)((ivec)b.least.part[p] & ~ROUGH_BITS);
     }
     return ~(is_tame(op, b.most) & is_tame(op, b.least));
+}
+
+/* Whether the value at `index`, of `count` in a row, must widen the bounds. */
+INLINE bool needs_check(operation op, int index, int count) {
+    return index == count - 1 || !op.stays_wild || op.segmented;
 }

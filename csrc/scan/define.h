@@ -2,12 +2,15 @@
 #pragma once
 
 #include "isa/isa.h"
+#include "scan/carry.h"
+#include "scan/local.h"
 #include "scan/repair.h"
 
 /* Defines the scan_kernels `name` from the fields of an operation. A float scan also gets
  * kernels that convert float32, or complex64, as they go. */
 #define DEFINE_SCAN(name, ...) DEFINE_KERNELS(name, false, NULL, NULL, __VA_ARGS__)
 #define DEFINE_FLOAT_SCAN(name, ...) DEFINE_KERNELS(name, true, NULL, NULL, __VA_ARGS__)
+/* Its state is not its element, or not its result. Either pass may be NULL. */
 #define DEFINE_LIFTED_SCAN(name, lift, emit, ...)                                                  \
     DEFINE_KERNELS(name, false, lift, emit, __VA_ARGS__)
 #define DEFINE_KERNELS(name, fuses, lift, emit, parts, kept, ...)                                  \

@@ -9,7 +9,7 @@
  * line follows the plain loop instead. */
 #pragma once
 
-#include "array/transfer.h"
+#include "array/prefetch.h"
 
 enum { GROUP_LEVELS = 3, GROUP = 1 << GROUP_LEVELS, TILE = 8192, MAX_PARTS = 4, MAX_KEPT = 2 };
 

@@ -1,5 +1,5 @@
 #include "isa/isa.h"
-#include "simd/vector.h"
+#include "simd/rough.h"
 
 static void fill(word *to, word value, ptrdiff_t count) {
     for (ptrdiff_t i = 0; i < count; i++)

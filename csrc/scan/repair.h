@@ -5,7 +5,7 @@
  * value one step late, or never, so its faults wait in the cursor until then. */
 #pragma once
 
-#include "scan/local.h"
+#include "scan/state.h"
 #include "simd/control.h"
 
 INLINE mask all_finite(state s, int parts) {

@@ -115,12 +115,10 @@ static unsigned bundle_task(void *argument, char *scratch) {
     bundle_job *job = argument;
     worker w;
     worker_init(&w, job->setup, scratch);
-    for (ptrdiff_t index, end; queue_take(&job->bundles, &index, &end);) {
-        for (; index < end; index++) {
-            enter_bundle(&w, index);
-            scan_range(&w, 0, job->setup->length);
-            leave_bundle(&w);
-        }
+    for (work_share share = {0}; queue_next(&job->bundles, &share);) {
+        enter_bundle(&w, share.index);
+        scan_range(&w, 0, job->setup->length);
+        leave_bundle(&w);
     }
     if (job->setup->plan.streaming)
         finish_streaming();

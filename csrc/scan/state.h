@@ -4,7 +4,7 @@
 #pragma once
 
 #include "scan/kernels.h"
-#include "simd/vector.h"
+#include "simd/floats.h"
 
 /* In a segmented scan, part[parts] is a mask: the span that this state covers has a reset. */
 typedef struct {

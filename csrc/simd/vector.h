@@ -27,8 +27,6 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "only little-endian CP
 typedef double vec __attribute__((vector_size(8 * LANES)));
 typedef int64_t ivec __attribute__((vector_size(8 * LANES)));
 typedef uint64_t uvec __attribute__((vector_size(8 * LANES)));
-typedef float narrow_vec __attribute__((vector_size(4 * LANES)));
-typedef int32_t narrow_ivec __attribute__((vector_size(4 * LANES)));
 typedef uint32_t pair_vec __attribute__((vector_size(8 * LANES))); /* two halves in each lane */
 typedef vec unaligned_vec __attribute__((aligned(8)));
 
@@ -56,79 +54,12 @@ INLINE ivec lane_numbers(void) {
     return v;
 }
 
-INLINE narrow_ivec narrow_lane_numbers(void) {
-    static const int32_t numbers[] = {0, 1, 2, 3, 4, 5, 6, 7};
-    narrow_ivec v;
-    memcpy(&v, numbers, sizeof v);
-    return v;
-}
-
 INLINE vec load(const word *from) { return *(const unaligned_vec *)from; }
 INLINE void store(word *to, vec v) { *(unaligned_vec *)to = v; }
 INLINE vec load_bytes(const char *from) {
     vec v;
     memcpy(&v, from, sizeof v);
     return v;
-}
-
-INLINE vec widen_vector(narrow_vec v) {
-#if LANES == 8
-    return _mm512_cvtps_pd(v);
-#elif LANES == 4
-    return _mm256_cvtps_pd(v);
-#else
-    return __builtin_convertvector(v, vec);
-#endif
-}
-
-INLINE narrow_vec load_narrow(const char *from) {
-    narrow_vec v;
-    memcpy(&v, from, sizeof v);
-    return v;
-}
-
-/* LANES float32, or complex64, at any address, to float64 and back. */
-INLINE vec load_floats(const char *from) {
-#if LANES == 2 && defined(__SSE2__)
-    return _mm_cvtps_pd((__m128)_mm_loadl_epi64((const void *)from));
-#else
-    return widen_vector(load_narrow(from));
-#endif
-}
-
-INLINE void load_complex64(const char *from, vec *real, vec *imag) {
-#if LANES == 2
-    vec low = load_floats(from), high = load_floats(from + sizeof(narrow_vec));
-    *real = (vec){low[0], high[0]}, *imag = (vec){low[1], high[1]};
-#else
-    narrow_vec low = load_narrow(from), high = load_narrow(from + sizeof low);
-    *real = widen_vector(SHUFFLE(low, high, 2 * narrow_lane_numbers()));
-    *imag = widen_vector(SHUFFLE(low, high, 2 * narrow_lane_numbers() + 1));
-#endif
-}
-
-INLINE void store_floats(void *to, vec v) {
-#if LANES == 2 && defined(__SSE2__)
-    _mm_storel_epi64(to, (__m128i)_mm_cvtpd_ps(v));
-#else
-    narrow_vec narrow = __builtin_convertvector(v, narrow_vec);
-    memcpy(to, &narrow, sizeof narrow);
-#endif
-}
-
-INLINE void store_complex64(float *to, vec real, vec imag) {
-#if LANES == 2
-    store_floats(to, (vec){real[0], imag[0]});
-    store_floats(to + 2, (vec){real[1], imag[1]});
-#else
-    narrow_vec re = __builtin_convertvector(real, narrow_vec),
-               im = __builtin_convertvector(imag, narrow_vec);
-    narrow_ivec zipped = narrow_lane_numbers() / 2 + (narrow_lane_numbers() & 1) * LANES;
-    UNROLLED (half, 2) {
-        narrow_vec pairs = SHUFFLE(re, im, zipped + half * LANES / 2);
-        memcpy(to + half * LANES, &pairs, sizeof pairs);
-    }
-#endif
 }
 
 INLINE vec splat(word value) { return (vec)((ivec){0} + bits_of(value)); }
@@ -148,15 +79,6 @@ INLINE vec reverse_items(vec v, int size) {
     if (size == 1)
         u = (u & 0x00ff00ff00ff00ff) << 8 | (u >> 8 & 0x00ff00ff00ff00ff);
     return (vec)u;
-}
-
-INLINE vec load_floats_reversed(const char *from) {
-#if LANES == 2
-    return reverse_items(load_floats(from), sizeof(word));
-#else
-    narrow_vec v = load_narrow(from);
-    return widen_vector(SHUFFLE(v, v, narrow_lane_numbers() ^ (LANES - 1)));
-#endif
 }
 
 /* Takes `yes` in the lanes whose number has the bit `level` set. */
@@ -232,34 +154,6 @@ INLINE vec lesser_of(vec a, vec b) {
     return choose((mask)(a < b), a, b);
 #endif
 }
-
-/* For values whose sign bit is clear: the top 16 bits are those of the lesser, a NaN counting as
- * greatest, and the others mean nothing. Unlike a comparison of floats, it flags no fault. */
-INLINE vec roughly_lesser(vec a, vec b) {
-#if LANES == 8
-    return (vec)_mm512_min_epi16((__m512i)a, (__m512i)b);
-#elif LANES == 4
-    return (vec)_mm256_min_epi16((__m256i)a, (__m256i)b);
-#elif defined(__SSE2__)
-    return (vec)_mm_min_epi16((__m128i)a, (__m128i)b);
-#else
-    return choose((ivec)a < (ivec)b, a, b);
-#endif
-}
-
-INLINE vec roughly_greater(vec a, vec b) {
-#if LANES == 8
-    return (vec)_mm512_max_epi16((__m512i)a, (__m512i)b);
-#elif LANES == 4
-    return (vec)_mm256_max_epi16((__m256i)a, (__m256i)b);
-#elif defined(__SSE2__)
-    return (vec)_mm_max_epi16((__m128i)a, (__m128i)b);
-#else
-    return choose((ivec)a > (ivec)b, a, b);
-#endif
-}
-
-#define ROUGH_BITS ((INT64_C(1) << 48) - 1)
 
 /* Hides where a mask came from: GCC otherwise splits SSE2 mask logic into scalar code. */
 INLINE mask opaque(mask m) {

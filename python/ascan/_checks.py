@@ -11,9 +11,8 @@ from typing import Any
 import numpy as np
 
 from ._request import Scan
+from ._shapes import Shape, broadcasts_to, cross_section
 from ._types import INTP, WIDE, Array, DType, casts_within_kind, has_kernels, is_integer
-
-Shape = tuple[int, ...]
 
 NAN_POLICIES = {"propagate": 0, "skip": 1, "keep": 2}
 
@@ -31,6 +30,11 @@ def as_array(value: Any, argument: str) -> Array:
         raise ValueError(f"{argument} cannot be made an array: {error}") from None
     except (RuntimeError, TypeError) as error:  # such as a tensor that needs a gradient
         raise TypeError(f"{argument} cannot be made an array: {error}") from None
+
+
+def as_linrec_operand(value: Any) -> Any:
+    """A Python integer is used at float64, so it need not fit an integer type."""
+    return float(value) if type(value) is int else value
 
 
 def as_index(value: Any, argument: str) -> int:
@@ -89,11 +93,6 @@ def check_options(request: Scan) -> None:
 def check_nan_fits(nan: str, given: DType, element: DType) -> None:
     if nan == "keep" and is_integer(element) and not is_integer(given):
         raise ValueError(f"nan='keep' needs a result that can hold NaN, but dtype is {element}")
-
-
-def broadcasts_to(shape: Shape, target: Shape) -> bool:
-    pairs = zip(reversed(shape), reversed(target), strict=False)
-    return len(shape) <= len(target) and all(size in (1, full) for size, full in pairs)
 
 
 def broadcast_operands(a: Shape, b: Shape) -> Shape:
@@ -164,10 +163,6 @@ def check_offsets(offsets: Any, length: int) -> Array:
     if bounds.size > length + 1:
         bounds = np.unique(bounds)
     return np.require(bounds, INTP, ["C", "A"])
-
-
-def cross_section(shape: Shape, axis: int | None) -> Shape:
-    return () if axis is None else shape[:axis] + shape[axis + 1 :]
 
 
 def align_initial(initial: Any, shape: Shape, axis: int | None) -> Any:

@@ -5,6 +5,7 @@ from typing import Any, Literal, TypeAlias
 from numpy import ndarray
 from numpy.typing import DTypeLike
 
+from ._checks import as_linrec_operand
 from ._core import scan_plain
 from ._route import scan_any
 
@@ -236,6 +237,6 @@ def linrec(
     array([8., 4., 3.])
     """
     return scan_any(
-        "linrec", b, a, axis, dtype, out,
+        "linrec", as_linrec_operand(b), as_linrec_operand(a), axis, dtype, out,
         exclusive, reverse, include_initial, initial, reset, offsets, nan,
     )  # fmt: skip

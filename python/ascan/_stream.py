@@ -66,7 +66,8 @@ class Stream:
         names = ("a", "b") if self._options.function == "linrec" else ("x",)
         if len(chunk) > len(names) or set(named) != set(names[len(chunk) :]):
             raise TypeError(f"push takes {' and '.join(names)} for {self._options.function}")
-        *gate, x = *chunk, *(named[name] for name in names[len(chunk) :])
+        operands = *chunk, *(named[name] for name in names[len(chunk) :])
+        *gate, x = map(_checks.as_linrec_operand, operands) if len(names) > 1 else operands
         push = Push(self._cursor)
         request = self._options._replace(
             x=x, gate=gate[0] if gate else None, out=out, reset=reset, push=push

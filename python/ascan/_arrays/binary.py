@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from .. import _checks, _core, _types
+from .. import _checks, _core, _shapes, _types
 from .._request import Binary
 from .._types import WIDE, DType
 from .overlap import apart_or_same
@@ -31,7 +31,7 @@ def binary(request: Binary) -> Any:
     shapes = [np.shape(value) for value in operands.values()]
     shape = _checks.broadcast_operands(*shapes)
     # As for a ufunc, the operands may broadcast to a larger `out`.
-    if isinstance(request.out, np.ndarray) and _checks.broadcasts_to(shape, request.out.shape):
+    if isinstance(request.out, np.ndarray) and _shapes.broadcasts_to(shape, request.out.shape):
         shape = request.out.shape
     if not _types.all_have_kernels(**dtypes, dtype=dtype):
         result = getattr(np, request.function)(*operands.values(), dtype=dtype)

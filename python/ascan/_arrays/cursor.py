@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .. import _core
-from .._checks import Shape
+from .._shapes import Shape
 from .._types import FLOAT64, WIDE, Array, DType, is_integer
 
 
@@ -57,7 +57,8 @@ class Push:
             )
         state = before.state
         if length:
-            state = np.empty(_core.cursor_planes(kind, element) * math.prod(section), FLOAT64)
+            words = _core.cursor_planes(kind, element) * math.prod(section)
+            state = _core.new_like(np.empty(0, FLOAT64), (words,), FLOAT64)
         self.after = before._replace(
             position=before.position + length, state=state, segmented=before.segmented or segmented
         )

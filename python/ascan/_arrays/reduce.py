@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from .. import _checks, _core, _types
+from .. import _checks, _core, _shapes, _types
 from .._request import Reduce
 from .._types import BOOL, UFUNCS, WIDE
 from . import through_numpy
@@ -20,8 +20,8 @@ def reduce(request: Reduce) -> Any:
         return through_numpy.reduce(request._replace(x=x, axis=axes, dtype=dtype))
 
     element = _types.element_type(request.function, x.dtype, dtype)
-    kept = tuple(1 if d in axes else size for d, size in enumerate(x.shape))
-    shape = kept if request.keepdims else tuple(n for d, n in enumerate(kept) if d not in axes)
+    kept = _shapes.reduced_shape(x.shape, axes)
+    shape = _shapes.reduced_shape(x.shape, axes, request.keepdims)
     out = None if request.out is None else _checks.check_out(request.out, shape, element)
     # Bools are counted, and types without kernels are cast from the accumulator afterwards.
     is_direct = element != BOOL and (out is None or _types.has_kernels(out.dtype, "out"))

@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from .. import _checks, _core, _types
-from .._checks import NAN_POLICIES, Shape
+from .. import _checks, _core, _shapes, _types
+from .._checks import NAN_POLICIES
 from .._request import Scan
+from .._shapes import Shape
 from .._types import ARG_SCANS, BOOL, INTP, WIDE, Array, DType
 from . import through_numpy
 from .overlap import apart_from, apart_or_same
@@ -60,12 +61,6 @@ def _linrec_operands(
     return shape, _types.in_native_order(given), element, operands
 
 
-def _result_shape(shape: Shape, axis: int | None, extra: int) -> Shape:
-    if axis is None:
-        return (math.prod(shape) + extra,)
-    return (*shape[:axis], shape[axis] + extra, *shape[axis + 1 :])
-
-
 def _split_start(out: Array, axis: int, reverse: bool) -> tuple[Array, Array]:
     """The place of the start value in a result that includes it, and the rest."""
     start, rest = (slice(-1, None), slice(-1)) if reverse else (slice(1), slice(1, None))
@@ -94,14 +89,14 @@ def _scan_native(
 
     stream: tuple[int, Array | None, Array | None] = (0, None, None)
     if push := request.push:
-        section = _checks.cross_section(shape, axis)
+        section = _shapes.cross_section(shape, axis)
         stream = push.advance(kind, given, element, section, length, reset is not None)
         # A reset in an earlier chunk is still part of the state.
         if reset is None and push.before and push.before.segmented:
             reset = np.zeros((1,) * len(shape), BOOL)
 
     result_type = INTP if request.function in ARG_SCANS else element
-    result_shape = _result_shape(shape, axis, request.include_initial)
+    result_shape = _shapes.scanned_shape(shape, axis, request.include_initial)
     out = None if request.out is None else _checks.check_out(request.out, result_shape, result_type)
     if out is not None and _types.has_kernels(out.dtype, "out"):
         result = out

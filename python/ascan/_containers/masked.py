@@ -6,12 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.ma import MaskedArray, nomask
 
-from .. import _checks, _containers, _types
-from .._checks import Shape
+from .. import _checks, _containers, _shapes, _types
+from .._arrays.binary import WEAK
 from .._request import Binary, Reduce, Scan
-from .._types import Array
-
-_IDENTITIES = {"cumsum": 0, "sum": 0, "cumprod": 1, "prod": 1}
+from .._shapes import Shape
+from .._types import UFUNCS, Array
 
 
 def scan(request: Scan) -> Any:
@@ -26,8 +25,10 @@ def scan(request: Scan) -> Any:
     skipped = request.mask
     if mask.any():
         dtype = _types.parse_dtype(request.dtype)
-        if function in _IDENTITIES and not _types.all_have_kernels(x=x.dtype, dtype=dtype):
-            x = x.filled(_IDENTITIES[function])
+        if function in ("cumsum", "cumprod") and not _types.all_have_kernels(
+            x=x.dtype, dtype=dtype
+        ):
+            x = x.filled(UFUNCS[function].identity)
         else:
             skipped = np.broadcast_to(mask if skipped is None else mask | skipped, shape)
             if dtype is not None:
@@ -48,7 +49,7 @@ def scan(request: Scan) -> Any:
 def reduce(request: Reduce) -> Any:
     x = request.x
     mask, out = _union(x=x), _bare_out(request.out, x)
-    data = x.filled(_IDENTITIES[request.function]) if mask.any() else x
+    data = x.filled(UFUNCS[request.function].identity) if mask.any() else x
     result = _containers.reduce(request._replace(x=_bare(data), out=out))
     if mask is not nomask:
         mask = mask.all(_checks.check_axes(request.axis, mask.ndim), keepdims=request.keepdims)
@@ -72,13 +73,11 @@ def _around(mask: Any, request: Binary, shape: Shape) -> Any:
         with suppress(FloatingPointError), np.errstate(all="raise"):
             return _containers.binary(request)
 
-    if request.out is not None and _checks.broadcasts_to(shape, request.out.shape):
+    if request.out is not None and _shapes.broadcasts_to(shape, request.out.shape):
         shape = request.out.shape
     shown = ~np.broadcast_to(mask, shape)
     a, b = (
-        operand
-        if type(operand) in (int, float, complex)
-        else np.broadcast_to(operand, shape)[shown]
+        operand if type(operand) in WEAK else np.broadcast_to(operand, shape)[shown]
         for operand in operands
     )
     values = _containers.binary(request._replace(a=a, b=b, out=None))

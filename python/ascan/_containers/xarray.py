@@ -8,7 +8,7 @@ import pandas as pd
 import xarray as xr
 from xarray import DataArray
 
-from .. import _checks, _containers
+from .. import _checks, _containers, _shapes
 from .._request import Reduce, Scan
 from .labelled import binary, named_operands, refuse_include_initial
 
@@ -113,8 +113,8 @@ def _check_labels(**arguments: Any) -> None:
             raise ValueError(f"the labels of {' and '.join(labelled)} disagree: {error}") from None
 
 
-def _check_unlabelled(operand: Any, name: str, shape: _checks.Shape) -> None:
-    if not _checks.broadcasts_to(np.shape(operand), shape):
+def _check_unlabelled(operand: Any, name: str, shape: _shapes.Shape) -> None:
+    if not _shapes.broadcasts_to(np.shape(operand), shape):
         raise ValueError(
             f"{name} has no labels, so its shape {np.shape(operand)} must broadcast to {shape}"
         )

@@ -8,9 +8,9 @@ import numpy as np
 
 from ... import _checks, _containers
 from ..._arrays.cursor import Push
-from ..._checks import Shape
 from ..._core import TILE
 from ..._request import Scan
+from ..._shapes import Shape
 from ..._types import BOOL, Array, DType
 from . import totals
 

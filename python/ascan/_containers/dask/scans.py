@@ -169,15 +169,14 @@ def _finish(method: Method, block: Block, carry: Any, summary: Any, include_init
     result = method.finish_summarized(block, carry if math.prod(block.shape) else None, summary)
     mask = block.mask
     if include_initial:
-        # The start value is the exclusive scan of any one element.
-        one = np.zeros(moved(block.shape, block.axis, 1), method.element)
+        nothing = np.zeros(moved(block.shape, block.axis, 0), method.element)
         start = block.scan(
-            x=one,
-            gate=None if block.request.gate is None else one,
-            exclusive=True,
+            x=nothing,
+            gate=None if block.request.gate is None else nothing,
+            include_initial=True,
             initial=None if carry is None else carry.squeeze(block.axis),
             mask=None,
         )
         result = block.after(start, result)
-        mask = None if mask is None else block.after(np.zeros(one.shape, bool), mask)
+        mask = None if mask is None else block.after(np.zeros(start.shape, bool), mask)
     return result if mask is None else np.ma.MaskedArray(result, mask.copy())

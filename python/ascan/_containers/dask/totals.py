@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from ml_dtypes import bfloat16
 
-from ... import _containers, _types
+from ... import _containers, _shapes, _types
 from ..._request import Reduce, Scan
 from ..._types import UFUNCS, WIDE, Array, DType
 
@@ -76,8 +76,7 @@ def total_of(
 
 def reduced(function: str, x: Array, axes: tuple[int, ...], element: DType) -> Total:
     """The unrounded total of `x`, whose elements have been cast if they are to be rounded."""
-    shape = [1 if d in axes else size for d, size in enumerate(x.shape)]
-    value = np.empty(shape, carry_type(element))
+    value = np.empty(_shapes.reduced_shape(x.shape, axes), carry_type(element))
     dtype = None if is_rounded(element) else element
     _containers.reduce(Reduce(function, x, axes, dtype, value, keepdims=True))
     return total_of(UFUNCS[function], value, x, axes)

@@ -5,7 +5,6 @@ derivative has to cope with symbolic shapes.
 """
 
 import ast
-import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -13,7 +12,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ... import _checks
+from ... import _checks, _shapes
 from ..._request import Binary, Reduce
 from . import derivatives, views
 from .calls import KINDS, Request, Tensors, operands_of, split, updated
@@ -117,13 +116,10 @@ def _result_shape(request: Request) -> tuple[int, ...]:
     shape = tuple(request.x.shape)
     if isinstance(request, Reduce):
         axes = _checks.check_axes(request.axis, len(shape))
-        kept = [1 if d in axes else size for d, size in enumerate(shape)]
-        return tuple(size for d, size in enumerate(kept) if request.keepdims or d not in axes)
+        return _shapes.reduced_shape(shape, axes, request.keepdims)
     shape = _checks.linrec_shape(() if request.gate is None else tuple(request.gate.shape), shape)
     axis = _checks.scan_axis(request, len(shape))
-    if axis is None:
-        shape, axis = (math.prod(shape),), 0
-    return (*shape[:axis], shape[axis] + request.include_initial, *shape[axis + 1 :])
+    return _shapes.scanned_shape(shape, axis, request.include_initial)
 
 
 def _result_type(request: Request, numbers: list[str]) -> torch.dtype:

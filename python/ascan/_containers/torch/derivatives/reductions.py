@@ -5,7 +5,7 @@ import math
 import torch
 from torch import Tensor
 
-from .... import _checks, _reductions
+from .... import _checks, _reductions, _shapes
 from ...._arithmetic import multiply
 from ...._request import Reduce
 from ...._scans import cumprod
@@ -16,7 +16,7 @@ from .casts import cast
 def backward(request: Reduce, grad: Tensor, wanted: list[str]) -> Tensors:
     x = request.x
     axes = _checks.check_axes(request.axis, x.ndim)
-    grad = grad.reshape([1 if d in axes else size for d, size in enumerate(x.shape)])
+    grad = grad.reshape(_shapes.reduced_shape(x.shape, axes))
     if request.function == "prod":
         return {"x": multiply(grad, _product_of_others(request, grad.dtype).conj())}
     return {"x": cast(grad, x.dtype).expand(x.shape)}

@@ -1,0 +1,92 @@
+#include "array/values.h"
+
+#include <string.h>
+
+#include "isa/isa.h"
+#include "simd/control.h"
+
+INLINE bool is_one_word(format f) { return size_of(f) == sizeof(word) && parts_of(f) == 1; }
+
+void read_window(const view *v, const window *w, planes to, char *staging) {
+    format stored = v->array.stored;
+    runs r = find_runs(v, w);
+    for (ptrdiff_t i = 0; i < r.count; i++)
+        isa->convert->widen(planes_at(to, i * r.items), r.data + i * r.stride, r.items, stored);
+    if (r.count)
+        return;
+    gather(v, w, is_one_word(stored) ? (char *)to.data : staging);
+    if (!is_one_word(stored))
+        isa->convert->widen(to, staging, window_size(w), stored);
+}
+
+static void read_floats(const view *v, const window *w, char *to, char *staging) {
+    format stored = v->array.stored;
+    if (!is_half(stored)) {
+        gather(v, w, to);
+        return;
+    }
+    runs r = find_runs(v, w);
+    if (!r.count) {
+        gather(v, w, staging);
+        r = (runs){staging, 1, window_size(w), 0};
+    }
+    for (ptrdiff_t i = 0; i < r.count; i++)
+        isa->convert->widen_halves(to + i * r.items * sizeof(float), r.data + i * r.stride, r.items,
+                                   stored);
+}
+
+source float_source(const view *v, const window *w, ptrdiff_t multiple, char *buffer,
+                    char *staging) {
+    source in_place = is_half(v->array.stored) ? (source){0} : source_in_place(v, w, multiple);
+    if (in_place.data)
+        return in_place;
+    read_floats(v, w, buffer, staging);
+    /* Garbage in the lanes past the end could overflow, and have the block done again. */
+    int size = size_of(floats_of(v->array.stored));
+    memset(buffer + window_size(w) * size, 0, PLANE_SLACK * sizeof(word));
+    return dense_source(w, buffer, size);
+}
+
+static unsigned round_values(planes values, ptrdiff_t count, format to, char *staging) {
+    if (to == widest_of(to))
+        return 0;
+    unsigned faults = isa->convert->narrow(staging, values, count, to);
+    isa->convert->widen(values, staging, count, to);
+    return faults;
+}
+
+unsigned cast_values(planes values, ptrdiff_t count, format from, format to, char *staging) {
+    take_faults();
+    unsigned faults = isa->convert->change_domain(values, count, from, to);
+    /* ml_dtypes casts through float32. */
+    if (to == FORMAT_BF16)
+        faults |= round_values(values, count, FORMAT_F32, staging);
+    faults |= round_values(values, count, to, staging);
+    return (faults & FAULT_INVALID) | ((faults | take_faults()) & FAULT_OVERFLOW);
+}
+
+unsigned write_window(const view *v, const window *w, planes values, format wide, bool streaming,
+                      char *staging) {
+    format stored = v->array.stored;
+    ptrdiff_t count = window_size(w);
+    unsigned faults = 0;
+    /* Flags so far come from intermediate values, which the kernels answer for. */
+    take_faults();
+    if (v->array.cast != stored)
+        faults |= round_values(values, count, v->array.cast, staging);
+    if (domain_of(stored) != domain_of(wide))
+        faults |= isa->convert->change_domain(values, count, wide, stored);
+
+    runs r = find_runs(v, w);
+    if (r.count && !streaming) {
+        for (ptrdiff_t i = 0; i < r.count; i++)
+            faults |= isa->convert->narrow(r.data + i * r.stride, planes_at(values, i * r.items),
+                                           r.items, stored);
+    } else if (is_one_word(stored)) {
+        write_items(v, w, (char *)values.data, streaming);
+    } else {
+        faults |= isa->convert->narrow(staging, values, count, stored);
+        write_items(v, w, staging, streaming);
+    }
+    return (faults | take_faults()) & FAULT_OVERFLOW;
+}
