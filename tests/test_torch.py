@@ -416,6 +416,8 @@ def model(a, b, done, decay):
     return z, ascan.sum(w, (0,), keepdims=True), ascan.prod(h), ascan.cumargmin(y, 0)
 
 
+# To pickle its cache key, Inductor probes every loaded module, and some of mpmath's warn of that.
+@pytest.mark.filterwarnings("ignore:the .* private module is deprecated")
 @pytest.mark.parametrize(("backend", "lengths"), [("aot_eager", (4, 5, 6)), ("inductor", (4,))])
 def test_compiled_calls_have_the_eager_bits(backend, lengths):
     torch.compiler.reset()
