@@ -1,11 +1,14 @@
 """Times contestants in turns."""
 
+import itertools
 import time
 from collections.abc import Callable, Mapping
 from typing import Any
 
 # The last contestant's threads spin for a while after it returns.
 PAUSE = 0.02
+# The first call of a turn may get memory that a virtual machine has yet to map.
+LEAST_CALLS = 2
 
 
 def best_times(
@@ -20,7 +23,10 @@ def best_times(
         for name, call in calls.items():
             time.sleep(pause)
             end = time.perf_counter() + turn
-            while (start := time.perf_counter()) < end:
+            for done in itertools.count():
+                start = time.perf_counter()
+                if done >= LEAST_CALLS and start >= end:
+                    break
                 # The clock's own cost must not hide a short call's.
                 repeats = 20 if best[name] < 2e-5 else 1
                 for _ in range(repeats):

@@ -417,7 +417,7 @@ def model(a, b, done, decay):
 
 
 # To pickle its cache key, Inductor probes every loaded module, and some of mpmath's warn of that.
-@pytest.mark.filterwarnings("ignore:the .* private module is deprecated")
+@pytest.mark.filterwarnings("ignore::DeprecationWarning:mpmath.*")
 @pytest.mark.parametrize(("backend", "lengths"), [("aot_eager", (4, 5, 6)), ("inductor", (4,))])
 def test_compiled_calls_have_the_eager_bits(backend, lengths):
     torch.compiler.reset()

@@ -94,14 +94,14 @@ INLINE void copy_sized(char *to, pace t, const char *from, pace f, ptrdiff_t run
 /* A short run takes two moves, which may overlap. */
 static void copy_contiguous(char *to, ptrdiff_t to_step, const char *from, ptrdiff_t from_step,
                             ptrdiff_t runs, ptrdiff_t bytes) {
-    UNROLLED (doublings, 6) {
+    UNROLLED (doublings, 7) {
         const int piece = 1 << doublings;
         for (ptrdiff_t r = 0; bytes >> doublings == 1 && r < runs; r++) {
             memcpy(to + r * to_step, from + r * from_step, piece);
             memcpy(to + r * to_step + bytes - piece, from + r * from_step + bytes - piece, piece);
         }
     }
-    for (ptrdiff_t r = 0; bytes >> 6 && r < runs; r++)
+    for (ptrdiff_t r = 0; bytes >> 7 && r < runs; r++)
         memcpy(to + r * to_step, from + r * from_step, bytes);
 }
 

@@ -28,11 +28,12 @@ INLINE void include(operation op, partial *p, state s) {
     p->least = roughly_lesser(size_of_state(op, p->total), p->least);
 }
 
-/* Partials that have not `grown` are single elements, and have lost nothing. */
-INLINE partial joined(operation op, partial a, partial b, bool grown) {
+/* Unless `may_have_lost`, both partials are known to have stayed in range. */
+INLINE partial joined(operation op, partial a, partial b, bool may_have_lost) {
     state total = op.combine(a.total, b.total);
     vec size = size_of_state(op, total);
-    return (partial){total, grown ? roughly_lesser(size, roughly_lesser(a.least, b.least)) : size};
+    return (partial){total,
+                     may_have_lost ? roughly_lesser(size, roughly_lesser(a.least, b.least)) : size};
 }
 
 /* An overflow stays in a total by itself, and an underflow is passed off as one. Like all else
@@ -88,6 +89,8 @@ INLINE void fold_row(operation op, fold_block *b, ptrdiff_t line) {
 
 INLINE void fold_columns(operation op, fold_block *b, ptrdiff_t line, state total) {
     partial p = start_partial(total);
+    /* Not even four float32 have a product too small for float64. */
+    const int first_lossy_level = op.reads_floats ? GROUP_LEVELS : 1;
     ptrdiff_t at = 0;
     for (; at + GROUP <= b->window.count; at += GROUP) {
         prefetch_next(&b->ahead, LANES);
@@ -98,7 +101,7 @@ INLINE void fold_columns(operation op, fold_block *b, ptrdiff_t line, state tota
         }
         UNROLLED (level, GROUP_LEVELS)
             UNROLLED (i, GROUP / 2 >> level) {
-                group[i] = joined(op, group[2 * i], group[2 * i + 1], level > 0);
+                group[i] = joined(op, group[2 * i], group[2 * i + 1], level >= first_lossy_level);
             }
         p = joined(op, p, group[0], true);
     }

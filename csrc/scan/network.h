@@ -36,19 +36,21 @@ INLINE state last_lane(operation op, state s) {
     return permute_state(s, (ivec){0} + (LANES - 1), op.parts);
 }
 
-/* The place in its group of each lane of vector `v`. */
-INLINE uvec phases_of(int v) { return (uvec)lane_numbers() + v % GROUP_VECTORS * LANES; }
+/* In a row, the resets are bits, one for each element, and scalar code works out whose span has
+ * one. These are the elements in the right half of a span at `level`. */
+INLINE uint64_t right_halves(int level) { return ~(UINT64_MAX / ((1u << (1 << level)) + 1)); }
 
-/* A group's eight reset flags are one word, so a lane learns of a whole span from one test. */
-INLINE uvec flags_between(uvec first, uvec last) {
-    return (~(uvec){0} << 8 * first) & (~(uvec){0} >> (56 - 8 * last));
+/* Hands the reset of each left half's last element on to all of the right half. */
+INLINE uint64_t spread_resets(uint64_t resets, int level) {
+    uint64_t right = right_halves(level), starts = right & ~(right << 1);
+    return resets | (resets << 1 & starts) * ((1u << (1 << level)) - 1);
 }
 
 INLINE state join_if(operation op, mask where, state earlier, state later) {
     return choose_state(where, op.combine(earlier, later), later, op.parts);
 }
 
-INLINE state join_halves(operation op, const state row[], int v, int level, uvec flags) {
+INLINE state join_halves(operation op, const state row[], int v, int level, uint64_t resets) {
     int half = 1 << level, half_vectors = half / LANES;
     if (half_vectors && !(v & half_vectors))
         return row[v];
@@ -58,12 +60,8 @@ INLINE state join_halves(operation op, const state row[], int v, int level, uvec
         left.part[p] = joins_neutral ? ends_for_right_halves(level, left.part[p], op.neutral.real)
                                      : ends_of_left_halves(level, left.part[p]);
     }
-    if (op.segmented) {
-        /* A lane of a left half compares zero with one, and so never joins. */
-        uvec phases = phases_of(v), is_left = ~phases >> level & 1;
-        uvec span = flags_between(phases & -half, phases) & (is_left - 1);
-        return join_if(op, same_bits(flags & span, is_left), left, row[v]);
-    }
+    if (op.segmented)
+        return join_if(op, lanes_of((right_halves(level) & ~resets) >> v * LANES), left, row[v]);
     state joined = op.combine(left, row[v]);
     UNROLLED (p, half_vectors || joins_neutral ? 0 : op.parts) {
         joined.part[p] = blend_by_bit(level, joined.part[p], row[v].part[p]);
@@ -71,22 +69,22 @@ INLINE state join_halves(operation op, const state row[], int v, int level, uvec
     return joined;
 }
 
-/* Takes whole groups of one line, and leaves their local values in `row`. `flags` has a word for
- * each group if the operation is segmented. */
-INLINE void take_groups(operation op, state *running, state row[], const uvec flags[], int vectors,
+/* Takes whole groups of one line, and leaves their local values in `row`. */
+INLINE void take_groups(operation op, state *running, state row[], uint64_t resets, int vectors,
                         bool first_group) {
-    UNROLLED (level, GROUP_LEVELS)
+    UNROLLED (level, GROUP_LEVELS) {
         UNROLLED (v, vectors) {
-            row[v] = join_halves(op, row, v, level, flags[v / GROUP_VECTORS]);
+            row[v] = join_halves(op, row, v, level, resets);
         }
+        resets = spread_resets(resets, level);
+    }
     UNROLLED (v, vectors) {
         bool joins = v >= GROUP_VECTORS || !first_group;
         /* Joined on its own, the total keeps a shuffle out of the chain from group to group. */
         state total = last_lane(op, row[v]);
         if (op.segmented) {
-            uvec own = flags[v / GROUP_VECTORS], zero = {0};
-            row[v].part[op.parts] = (vec)~same_bits(own & flags_between(zero, phases_of(v)), zero);
-            total.part[op.parts] = (vec)~same_bits(own, zero);
+            row[v].part[op.parts] = (vec)lanes_of(resets >> v * LANES);
+            total.part[op.parts] = (vec)lanes_of(-(resets >> (v * LANES + LANES - 1) & 1));
         }
         if (joins)
             row[v] = join(op, *running, row[v]);
@@ -98,7 +96,7 @@ INLINE void take_groups(operation op, state *running, state row[], const uvec fl
 /* The same for groups that are known to have no reset, and to follow another in their tile. */
 INLINE void take_groups_without_resets(operation op, state *running, state row[], int vectors) {
     vec has_had_reset = running->part[op.parts];
-    take_groups(with_segments(op, false), running, row, (uvec[MAX_INTERLEAVED]){0}, vectors, false);
+    take_groups(with_segments(op, false), running, row, 0, vectors, false);
     running->part[op.parts] = has_had_reset;
     UNROLLED (v, vectors) {
         row[v].part[op.parts] = has_had_reset;

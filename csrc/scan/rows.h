@@ -4,6 +4,7 @@
 #include "scan/bounds.h"
 #include "scan/ends.h"
 #include "scan/network.h"
+#include "simd/integer.h"
 
 INLINE void read_row(operation op, const block *b, ptrdiff_t line, ptrdiff_t position, state row[],
                      int vectors) {
@@ -23,37 +24,30 @@ INLINE void scan_groups(operation op, block *b, bounds *seen, lane_cursor *c, pt
     state row[MAX_INTERLEAVED];
     ptrdiff_t at = line * b->window.count + position;
     prefetch_groups(op, b, (vectors + GROUP_VECTORS - 1) / GROUP_VECTORS);
-    uvec flags[MAX_INTERLEAVED] = {0};
-    uint64_t any_flags = 0;
+    uint64_t resets =
+        op.segmented ? nonzero_bytes(b->resets + at, divide_up(vectors, GROUP_VECTORS)) : 0;
     mask allowed = ~(mask){0};
     if (op.kept == 1 && b->reads_reversed)
         read_row(reading_reversed(op), b, line, position, row, vectors);
     else
         read_row(op, b, line, position, row, vectors);
     UNROLLED (v, vectors) {
-        if (op.segmented) {
-            uint64_t eight;
-            memcpy(&eight, b->resets + at + v / GROUP_VECTORS * GROUP, sizeof eight);
-            any_flags |= eight;
-            flags[v / GROUP_VECTORS] = (uvec){0} + eight;
-        }
         if (op.shortcut)
             allowed &= op.allows_shortcut(c->running, row[v]);
     }
     if (first_group && b->starts_afresh)
         row[0] = as_carry(op, row[0], first_lanes(1));
     /* A shortcut pays for its branch only over several groups. */
-    bool may_skip = vectors > GROUP_VECTORS && !any_flags;
+    bool may_skip = vectors > GROUP_VECTORS && !resets;
     if (may_skip && op.shortcut && !any(~allowed)) {
         take_groups_without_resets(by_shortcut(op), &c->running, row, vectors);
     } else if (may_skip && op.segmented) {
         take_groups_without_resets(op, &c->running, row, vectors);
     } else {
         UNROLLED (v, op.segmented * vectors) {
-            uvec own = flags[v / GROUP_VECTORS] & flags_between(phases_of(v), phases_of(v));
-            row[v] = as_carry(op, row[v], ~same_bits(own, (uvec){0}));
+            row[v] = as_carry(op, row[v], lanes_of(resets >> v * LANES));
         }
-        take_groups(op, &c->running, row, flags, vectors, first_group);
+        take_groups(op, &c->running, row, resets, vectors, first_group);
     }
     UNROLLED (v, vectors) {
         if (real < vectors * LANES)

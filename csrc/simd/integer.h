@@ -1,4 +1,4 @@
-/* Narrow integers to a vector of 64-bit ones. Compilers take the long way round on their own. */
+/* Narrow integers to wide lanes, or to bits. Compilers take the long way round on their own. */
 #pragma once
 
 #include "simd/vector.h"
@@ -42,4 +42,26 @@ INLINE ivec load_integers(const char *from, int size, bool is_signed) {
 #else
     return (ivec){load_integer(from, size, is_signed), load_integer(from + size, size, is_signed)};
 #endif
+}
+
+/* A bit for each of `eights` times eight bytes, up to 64: whether it is nonzero. */
+INLINE uint64_t nonzero_bytes(const char *from, int eights) {
+    uint64_t bits = 0;
+    UNROLLED (i, eights) {
+#ifdef __SSE2__
+        if (eights % 2 == 0) {
+            __m128i sixteen = _mm_loadu_si128((const __m128i *)from + i / 2);
+            bits |=
+                (uint64_t)(uint16_t)~_mm_movemask_epi8(_mm_cmpeq_epi8(sixteen, _mm_setzero_si128()))
+                << i / 2 * 16;
+            continue;
+        }
+#endif
+        const uint64_t low_bits = 0x7f7f7f7f7f7f7f7f, top_bits_to_last_byte = 0x0002040810204081;
+        uint64_t eight;
+        memcpy(&eight, from + 8 * i, sizeof eight);
+        uint64_t top_bits = (((eight & low_bits) + low_bits) | eight) & ~low_bits;
+        bits |= top_bits * top_bits_to_last_byte >> 56 << 8 * i;
+    }
+    return bits;
 }

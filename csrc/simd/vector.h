@@ -66,6 +66,20 @@ INLINE vec splat(word value) { return (vec)((ivec){0} + bits_of(value)); }
 
 INLINE mask first_lanes(ptrdiff_t count) { return (lane_numbers() - count) >> 63; }
 
+/* Lane i is set if bit i is. A load leaves the vector units to the arithmetic. */
+INLINE mask lanes_of(uint64_t bits) {
+#if LANES == 8
+    return (1 << lane_numbers() & (int64_t)bits) != 0;
+#else
+    _Alignas(32) static const int64_t masks[16][4] = {
+        {0, 0, 0, 0},   {-1, 0, 0, 0},   {0, -1, 0, 0},   {-1, -1, 0, 0},
+        {0, 0, -1, 0},  {-1, 0, -1, 0},  {0, -1, -1, 0},  {-1, -1, -1, 0},
+        {0, 0, 0, -1},  {-1, 0, 0, -1},  {0, -1, 0, -1},  {-1, -1, 0, -1},
+        {0, 0, -1, -1}, {-1, 0, -1, -1}, {0, -1, -1, -1}, {-1, -1, -1, -1}};
+    return (mask)load_bytes((const char *)masks[bits % (1 << LANES)]);
+#endif
+}
+
 INLINE vec permute(vec v, ivec from) { return SHUFFLE(v, v, from); }
 
 /* For items of 1 to 16 bytes. */
