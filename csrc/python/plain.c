@@ -40,8 +40,8 @@ PyObject *py_set_routes(PyObject *Py_UNUSED(module), PyObject *args) {
 
 /* The function's number and types for this input, or NULL. */
 static PyObject *find_call(PyObject *function, PyArrayObject *input) {
-    PyObject *calls = PyDict_GetItem(plain_calls, function);
-    return calls ? PyDict_GetItem(calls, (PyObject *)PyArray_DESCR(input)) : NULL;
+    PyObject *calls = PyDict_GetItemWithError(plain_calls, function);
+    return calls ? PyDict_GetItemWithError(calls, (PyObject *)PyArray_DESCR(input)) : NULL;
 }
 
 /* Whether `out` is a contiguous, writable ndarray of this very type and shape. */
@@ -72,9 +72,10 @@ static int plain_axis(PyObject *axis, PyArrayObject *x) {
 
 static PyObject *scan_array(PyObject *const *args, PyArrayObject *x, int axis) {
     PyObject *call = find_call(args[FUNCTION], x);
-    /* This gives NULL for a key that is missing or cannot be hashed. */
-    PyObject *nan = PyDict_GetItem(nan_policies, args[NAN_POLICY]);
-    if (!call || !nan || axis < 0)
+    PyObject *nan = call && PyUnicode_CheckExact(args[NAN_POLICY])
+                        ? PyDict_GetItemWithError(nan_policies, args[NAN_POLICY])
+                        : NULL;
+    if (!nan || axis < 0)
         return NULL;
     PyObject *kind = PyTuple_GetItem(call, 0), *element = PyTuple_GetItem(call, 1),
              *result = PyTuple_GetItem(call, 2);
