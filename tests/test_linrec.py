@@ -233,6 +233,8 @@ def test_dtype_casts_the_arrays_first_and_out_does_not():
 def test_a_python_integer_need_not_fit_64_bits():
     assert linrec(2**70, [1, 0]).tolist() == [1, 2**70]
     assert Stream(linrec).push([1, 1], 2**70).tolist() == [2**70, 2**71]
+    with pytest.raises(ValueError, match="a is an integer too large"):
+        linrec(10**400, [1, 0])
 
 
 def test_integers_do_not_wrap():

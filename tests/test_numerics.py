@@ -537,3 +537,21 @@ def test_n2_logcumsumexp_has_the_same_bits_on_one_level_and_across_two(centre, i
     columns = ascan.logcumsumexp(line[:, None].repeat(9, 1), 0)
     assert_same_bits(ascan.logcumsumexp(line), columns[:, 0])
     np.testing.assert_allclose(columns[:, 0], np.logaddexp.accumulate(line), 1e-13, 1e-13)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "complex64"])
+@pytest.mark.parametrize("at", [8, 1024, 2048, TILE, TILE + 2048])
+def test_n9_an_exclusive_scan_reports_the_overflow_of_any_one_result(dtype, at, isa, threads):
+    x = np.zeros(2 * TILE, dtype)
+    x[at - 2 : at + 1] = 3e38, 3e38, -3e38
+    stream = ascan.Stream(ascan.cumsum, exclusive=True)
+    stream.push(x[:at])
+    for call in (
+        lambda: ascan.cumsum(x, exclusive=True),
+        lambda: ascan.cumsum(x[:, None].repeat(8, 1), 0, exclusive=True),
+        lambda: ascan.cumsum(x[at:], initial=6e38, exclusive=True),
+        lambda: ascan.cumsum(x[at:], initial=6e38, include_initial=True),
+        lambda: stream.push(x[at:]),
+    ):
+        with pytest.warns(RuntimeWarning, match="overflow"):
+            call()

@@ -111,7 +111,6 @@ static void widen_relayed(word *to, const char *from, ptrdiff_t total, format f)
 
 static void widen(planes to, const char *restrict from, ptrdiff_t count, format f) {
     word *restrict real = to.data, *restrict imag = plane(to, 1);
-
     const any_f64 *doubles = (const any_f64 *)from;
     switch (f) {
     case FORMAT_BOOL: widen_integers(real, from, count, FORMAT_BOOL); break;

@@ -82,7 +82,6 @@ INLINE void copy_sized(char *to, pace t, const char *from, pace f, ptrdiff_t run
     pace dense = {t.run, size};
     if (t.item != size)
         copy_runs(to, t, from, f, runs, items, size);
-
     else if (f.item == -size)
         copy_runs(to, dense, from, (pace){f.run, -size}, runs, items, size);
     else if (f.item == 0)

@@ -153,7 +153,6 @@ int run_binary(binary_job *job) {
     binary_plan p = {.job = job, .spaces = spaces, .length = space_size(all)};
     for (int k = 0; k < ARRAYS; k++) {
         isolate(&spaces[k], all, k);
-
         const dimension *outer = spaces[k].dims;
         const operand *array = &job->set.arrays[k];
         p.is_dense[k] = spaces[k].rank == 1 && array->stored == job->type && !array->swapped &&

@@ -216,7 +216,6 @@ void scan_range(worker *w, ptrdiff_t first, ptrdiff_t end) {
             w->last_is_stale = true;
         } else {
             last_results(w);
-
             finish_block(w, scan_block(w, LOCAL_VALUES));
         }
     }

@@ -32,9 +32,12 @@ def as_array(value: Any, argument: str) -> Array:
         raise TypeError(f"{argument} cannot be made an array: {error}") from None
 
 
-def as_linrec_operand(value: Any) -> Any:
+def as_linrec_operand(value: Any, argument: str) -> Any:
     """A Python integer is used at float64, so it need not fit an integer type."""
-    return float(value) if type(value) is int else value
+    try:
+        return float(value) if type(value) is int else value
+    except OverflowError:
+        raise ValueError(f"{argument} is an integer too large for float64") from None
 
 
 def as_index(value: Any, argument: str) -> int:

@@ -237,6 +237,6 @@ def linrec(
     array([8., 4., 3.])
     """
     return scan_any(
-        "linrec", as_linrec_operand(b), as_linrec_operand(a), axis, dtype, out,
+        "linrec", as_linrec_operand(b, "b"), as_linrec_operand(a, "a"), axis, dtype, out,
         exclusive, reverse, include_initial, initial, reset, offsets, nan,
     )  # fmt: skip

@@ -67,7 +67,7 @@ class Stream:
         if len(chunk) > len(names) or set(named) != set(names[len(chunk) :]):
             raise TypeError(f"push takes {' and '.join(names)} for {self._options.function}")
         operands = *chunk, *(named[name] for name in names[len(chunk) :])
-        *gate, x = map(_checks.as_linrec_operand, operands) if len(names) > 1 else operands
+        *gate, x = map(_checks.as_linrec_operand, operands, names) if len(names) > 1 else operands
         push = Push(self._cursor)
         request = self._options._replace(
             x=x, gate=gate[0] if gate else None, out=out, reset=reset, push=push
