@@ -21,8 +21,9 @@
     static void name##_carry(const block *b, const cursor *c) { add_carry(name##_op, b, c); }      \
     static void name##_check(cursor *c, ptrdiff_t lines) { check_carry(name##_op, c, lines); }     \
     static unsigned name##_repair(const block *b, cursor *c) { return repair(name##_op, b, c); }   \
-    static const scan_kernels name = {                                                             \
-        parts, kept, fuses, lift, emit, name##_local, name##_carry, name##_check, name##_repair}
+    static const scan_kernels name = KERNELS_OF(name, fuses, lift, emit, parts, kept)
+#define KERNELS_OF(name, fuses, lift, emit, parts, kept)                                           \
+    {parts, kept, fuses, lift, emit, name##_local, name##_carry, name##_check, name##_repair}
 
 INLINE mask within(vec v, double limit) { return at_most(magnitude(v), splat(limit)); }
 

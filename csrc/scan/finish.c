@@ -83,7 +83,7 @@ static void deliver_floats(worker *w, char *items) {
         int size = size_of(out->array.stored);
         items -= position_step(win) * size;
         isa->convert->narrow(w->staging, w->cursor.last, win->lines, out->array.stored);
-w->faults |= take_faults() & FAULT_OVERFLOW;
+        w->faults |= take_faults() & FAULT_OVERFLOW;
         isa->move->copy(items, (pace){0, line_step(win) * size}, w->staging, (pace){0, size}, 1,
                         win->lines, size);
     }

@@ -10,7 +10,7 @@ enum {
 };
 
 static ptrdiff_t work_of(const scan_job *job, const scan_kernels *kernels, ptrdiff_t elements) {
-    int cost = kernels->lift ? 8 : kernels->parts;
+    int cost = job->kind == SCAN_LOGSUMEXP ? 8 : kernels->parts;
     return smaller(elements, PTRDIFF_MAX / 16) * (cost + (job->type != FORMAT_F32 && cost == 1));
 }
 

@@ -187,8 +187,8 @@ bool scan_block(worker *w, sink_form form) {
 bool has_settled(worker *w) {
     const scan_setup *s = w->setup;
     const cursor *c = &w->cursor;
-    /* A NaN troubles the cursor, unless any grouping is safe. Then only a costly scan looks. */
-    if (w->is_settled || !s->can_settle || !(c->troubled || s->kernels->lift))
+    /* A NaN troubles the cursor, unless any grouping is safe. Of those scans, only one is slow. */
+    if (w->is_settled || !s->can_settle || !(c->troubled || s->job->kind == SCAN_LOGSUMEXP))
         return w->is_settled;
     planes last = last_results(w);
     for (ptrdiff_t line = 0; line < w->block.window.lines; line++) {

@@ -23,11 +23,22 @@ static void emit_index(planes states, ptrdiff_t count) {
                        UNCHANGED_IF(name##_stays))
 
 DEFINE_ARG_SCAN(signed_argmax, max_signed_stays);
-DEFINE_ARG_SCAN(signed_argmin, min_signed_stays);
-DEFINE_ARG_SCAN(unsigned_argmax, max_unsigned_stays);
-DEFINE_ARG_SCAN(unsigned_argmin, min_unsigned_stays);
 DEFINE_ARG_SCAN(real_argmax, max_real_stays);
 DEFINE_ARG_SCAN(real_argmin, min_real_stays);
+
+/* Only the order of the values matters, so flipping bits turns the other integer scans into one. */
+INLINE void flip(planes states, ptrdiff_t count, int64_t bits) {
+    for (ptrdiff_t i = 0; i < count; i += LANES)
+        store(states.data + i, (vec)((ivec)load(states.data + i) ^ bits));
+}
+
+#define DEFINE_FLIPPED_SCAN(name, bits)                                                            \
+    static void name##_lift(planes states, ptrdiff_t count) { flip(states, count, bits); }         \
+    static const scan_kernels name = KERNELS_OF(signed_argmax, false, name##_lift, emit_index, 2, 2)
+
+DEFINE_FLIPPED_SCAN(signed_argmin, -1);
+DEFINE_FLIPPED_SCAN(unsigned_argmax, INT64_MIN);
+DEFINE_FLIPPED_SCAN(unsigned_argmin, INT64_MAX);
 
 const scan_family PER_ISA(argmax) = {&signed_argmax, &unsigned_argmax, &real_argmax};
 const scan_family PER_ISA(argmin) = {&signed_argmin, &unsigned_argmin, &real_argmin};
