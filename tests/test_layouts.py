@@ -201,6 +201,7 @@ def test_no_hidden_copy_when_integers_go_to_a_float_out():
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.unsanitized
 def test_no_hidden_copy_for_any_layout(layout):
     x, out = laid_out(np.ones((1024, 1024)), layout), np.empty((1024, 1024), "f4")
     calls = {

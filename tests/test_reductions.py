@@ -265,6 +265,7 @@ def test_out_overlapping_the_input(name, threads):
 
 
 @each_name
+@pytest.mark.unsanitized
 def test_no_full_size_temporary(name):
     x, call = np.full((128, 128, 128), 2**-7, np.float32), getattr(ascan, name)
     cases = [(view, None) for view in (x, x.T, x[::-1, :, 1:], x.astype(">f4"), x.astype("f2"))]
