@@ -1,0 +1,46 @@
+"""Graphs that earlier releases saved with torch.export load and run. Fixtures are never remade."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+from oracles import linrec_loop, reference
+
+torch = pytest.importorskip("torch")
+pytest.importorskip("ascan.torch")
+
+# PyTorch reads a graph's constants from an immutable buffer.
+pytestmark = pytest.mark.filterwarnings("ignore:The given buffer is not writable")
+
+FIXTURES = Path(__file__).parent / "fixtures"
+A = np.float32([[0.5, 2, -1, 1], [1, 0.25, 4, -2], [2, 1, 0.5, 0.5]])
+B = np.float32([[1, -2, 3, 0], [4, 1, -1, 2], [-3, 5, 2, 6]])
+
+
+def check_graph(name, arguments, expected):
+    graph = torch.export.load(FIXTURES / name).module()
+    results = graph(*map(torch.from_numpy, arguments))
+    for actual, wanted in zip(results, expected, strict=True):
+        np.testing.assert_allclose(actual.numpy(), wanted, rtol=1e-6, strict=True)
+
+
+def test_the_first_format():
+    backward = [
+        linrec_loop(A[:, :2], B[:, :2], 1, reverse=True),
+        linrec_loop(A[:, 2:], B[:, 2:], 1, reverse=True, initial=B[:, 0]),
+    ]
+    expected = [
+        np.hstack(backward, dtype="f"),
+        linrec_loop(0.5, B, 0, exclusive=True).astype("f"),
+        reference("cumsum", B, dtype="d", include_initial=True, initial=2),
+        np.hstack([A[:, :1], A[:, 1:].cumprod(1)]),
+        reference("cummax", B, 0, "d"),
+        reference("cummin", B, 1),
+        reference("logcumsumexp", B, 1),
+        reference("cumargmax", B, 1),
+        reference("cumargmin", B, 0, reverse=True),
+        B.sum(0, keepdims=True),
+        A.prod(),
+        (A + B - 1) / (A * 2),
+    ]
+    check_graph("export-1.pt2", [A, B, np.arange(4) == 1], expected)
