@@ -82,8 +82,10 @@ clean:
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
 
+# Without isolation the compiler's commands stay the same, so only what has changed is compiled.
 $(VENV)/built: $(C_FILES) setup.py pyproject.toml | $(BIN)/python
-	$(BIN)/pip install -q -e .
+	$(BIN)/pip install -q 'setuptools>=77' 'numpy>=2.0'
+	$(BIN)/pip install -q --no-build-isolation -e .
 	touch $@
 
 $(VENV)/tools-%: requirements/%.txt | $(VENV)/built

@@ -1,9 +1,12 @@
 """Builds the C core. Each csrc/**/*.simd.c is compiled once for every instruction set.
 
-CC, CFLAGS and LDFLAGS work as usual. ASCAN_OPENMP=0 builds without OpenMP.
+CC, CFLAGS and LDFLAGS work as usual. ASCAN_OPENMP=0 builds without OpenMP. A file is compiled
+again only if it, a header that it includes or its command has changed.
 """
 
+import hashlib
 import os
+import shlex
 import subprocess
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
@@ -30,14 +33,23 @@ FLAGS = [
     "-Wall",
     "-Wextra",
 ]
-
-
 # The operations gain nothing from -O3 but a longer build.
 UNROLLED_BY_HAND = ["-O2"]
+# Kept between builds, whichever temporary folder a build has.
+OBJECTS = Path("build", "objects")
 
 
 def files(pattern: str) -> list[str]:
     return sorted(str(path) for path in Path("csrc").rglob(pattern))
+
+
+def is_current(target: Path) -> bool:
+    """Whether an object is newer than every file that the compiler read for it."""
+    try:
+        _, *sources = shlex.split(target.with_suffix(".d").read_text().replace("\\\n", " "))
+        return all(os.path.getmtime(source) < target.stat().st_mtime for source in sources)
+    except OSError:
+        return False
 
 
 class BuildCore(build_ext):
@@ -45,37 +57,34 @@ class BuildCore(build_ext):
         openmp = ["-fopenmp"] if self.finds_openmp() else []
         ext.extra_link_args += openmp
         isas = {"baseline": [], **(X86_ISAS if self.targets_x86() else {})}
+        folder_flags = {
+            "ops": UNROLLED_BY_HAND,
+            "parallel": openmp,
+            "python": [f"-I{folder}" for folder in (numpy.get_include(), *self.include_dirs)],
+        }
         module, *others = ext.sources
-        units = [
-            (source, "common", openmp if "parallel" in source else [])
-            for source in others
-            if ".simd." not in source
-        ]
-        units += [
-            (
-                source,
-                isa,
-                [f"-DISA={isa}", *flags, *(UNROLLED_BY_HAND if "/ops/" in source else [])],
-            )
-            for source in others
-            if ".simd." in source
-            for isa, flags in isas.items()
-        ]
+        units = []
+        # The longest go first, so that no core is left alone with one at the end.
+        for source in sorted(others, key=lambda source: "/ops/" not in source):
+            flags = ["-Icsrc", *FLAGS, *folder_flags.get(Path(source).parent.name, [])]
+            if ".simd." in source:
+                units += [(source, [*flags, f"-DISA={isa}", *own]) for isa, own in isas.items()]
+            else:
+                units.append((source, flags))
         with ThreadPoolExecutor(os.cpu_count()) as pool:
-            ext.extra_objects = list(pool.map(lambda unit: self.compile_unit(ext, *unit), units))
-        # setuptools compiles the one source that is left, and links if any object is newer.
-        ext.sources, ext.depends = [module], ext.depends + ext.extra_objects
+            ext.extra_objects = list(pool.map(lambda unit: self.compile_unit(*unit), units))
+        # setuptools compiles the one source that is left, and links.
+        ext.sources, self.force = [module], True
         super().build_extension(ext)
 
-    def compile_unit(self, ext: Extension, source: str, folder: str, flags: list[str]) -> str:
-        (compiled,) = self.compiler.compile(
-            [source],
-            output_dir=os.path.join(self.build_temp, folder),
-            macros=ext.define_macros,
-            include_dirs=ext.include_dirs,
-            extra_postargs=ext.extra_compile_args + flags,
-        )
-        return compiled
+    def compile_unit(self, source: str, flags: list[str]) -> str:
+        command = [*self.compiler.compiler_so, *flags, "-MMD", "-c", source]
+        key = hashlib.sha256(repr(command).encode()).hexdigest()[:16]
+        target = OBJECTS / f"{Path(source).stem}-{key}.o"
+        if self.force or not is_current(target):
+            OBJECTS.mkdir(parents=True, exist_ok=True)
+            self.spawn([*command, "-o", str(target)])
+        return str(target)
 
     def targets_x86(self) -> bool:
         command = [*self.compiler.compiler_so, "-dM", "-E", "-x", "c", os.devnull]
@@ -107,7 +116,6 @@ setup(
             sources=[MODULE, *(source for source in files("*.c") if source != MODULE)],
             depends=files("*.h"),
             include_dirs=["csrc", numpy.get_include()],
-            define_macros=[("Py_LIMITED_API", "0x030A0000")],
             extra_compile_args=FLAGS,
             libraries=["m"],
             py_limited_api=True,

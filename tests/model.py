@@ -12,8 +12,6 @@ from support import GROUP, TILE
 class Operation(NamedTuple):
     combine: object  # of an earlier and a later state
     is_tame: object
-    as_carry: object = lambda state: state
-    result: object = lambda state: state
 
 
 def size(z):
@@ -30,13 +28,6 @@ def times(a, b):
 OPERATIONS = {
     "cumsum": Operation(lambda a, b: a + b, lambda s: size(s) <= 2.0**1022),
     "cumprod": Operation(times, lambda s: 2.0**-500 <= size(s) <= 2.0**500),
-    # A state is (b, a): the map h -> a * h + b.
-    "linrec": Operation(
-        lambda s, t: (times(t[1], s[0]) + t[0], times(t[1], s[1])),
-        lambda s: size(s[0]) <= 2.0**256 and size(s[1]) <= 2.0**20,
-        as_carry=lambda s: (s[0], type(s[0])()),
-        result=lambda s: s[0],
-    ),
 }
 
 
@@ -63,21 +54,30 @@ def local_values(op, tile):
     return values
 
 
+def recurrence(elements, resets, last):
+    """linrec is the plain loop."""
+    for (b, a), reset in zip(elements, resets, strict=True):
+        last = b if reset else times(a, last) + b
+        yield last
+
+
 def scan(function, elements, resets=None, initial=None):
     """Scans a list of Python floats or complex numbers; for linrec, of pairs (b, a)."""
-    op = OPERATIONS[function]
     resets = list(resets) if resets is not None else [False] * len(elements)
     if initial is None and resets:
         resets[0] = True
-    spans = [(op.as_carry(x) if r else x, r) for x, r in zip(elements, resets, strict=True)]
-    last = (initial, 0 * initial) if function == "linrec" and initial is not None else initial
+    if function == "linrec":
+        return list(recurrence(elements, resets, initial))
+    op = OPERATIONS[function]
+    spans = list(zip(elements, resets, strict=True))
+    last = initial
     results = []
     for start in range(0, len(spans), TILE):
         tile = spans[start : start + TILE]
-        carry = None if last is None else (op.as_carry(last), False)
+        carry = None if last is None else (last, False)
         plain = carry is not None and not op.is_tame(carry[0])
         for span, local in zip(tile, local_values(op, tile), strict=True):
             plain = (plain and not span[1]) or not op.is_tame(local[0])
             last = (join(op, (last, False), span) if plain else join(op, carry, local))[0]
-            results.append(op.result(last))
+            results.append(last)
     return results

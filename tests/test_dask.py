@@ -21,7 +21,7 @@ from oracles import (
 from support import REALS, assert_same_bits
 
 import ascan
-from ascan import _containers
+from ascan import _arrays, _containers
 from ascan._request import Scan
 
 dask = pytest.importorskip("dask")
@@ -397,11 +397,9 @@ def test_the_graph_is_linear_and_only_carries_cross_blocks():
 
 
 def test_tasks_keep_to_their_thread(monkeypatch):
-    counts, scan = set(), _containers.scan
+    counts, scan = set(), _arrays.scan
     y = ascan.cumsum(da.ones(6, chunks=2))
-    monkeypatch.setattr(
-        _containers, "scan", lambda r: counts.add(ascan.get_num_threads()) or scan(r)
-    )
+    monkeypatch.setattr(_arrays, "scan", lambda r: counts.add(ascan.get_num_threads()) or scan(r))
     run(y)
     assert counts == {1}
 

@@ -11,6 +11,7 @@ from support import GROUP, TILE, assert_same_bits, running_on
 
 import ascan
 from ascan import _core
+from ascan._request import Scan
 
 LENGTH = 2 * TILE + 3 * GROUP + 5
 
@@ -76,7 +77,7 @@ ARRANGEMENTS = {
 @pytest.mark.parametrize("options", ["plain", "initial", "reset"])
 @pytest.mark.parametrize("flavour", ["ordinary", "wild"])
 @pytest.mark.parametrize("dtype", ["float32", "float64", "complex64", "complex128"])
-@pytest.mark.parametrize("function", list(model.OPERATIONS))
+@pytest.mark.parametrize("function", [*model.OPERATIONS, "linrec"])
 def test_core_has_the_bits_of_the_model(isa, function, dtype, flavour, options):
     x, gates, resets, initial, expected = expected_lines(function, dtype, flavour, options)
     for arrange, axis in ARRANGEMENTS.values():
@@ -105,25 +106,20 @@ def test_a_scalar_gate_has_the_bits_of_the_model(isa, dtype, gate, has_resets):
 @pytest.mark.parametrize("excess", [1 - 2**-30, 1 + 2**-30])
 @pytest.mark.parametrize(
     ("function", "limit"),
-    [("cumsum", 2.0**1022), ("cumprod", 2.0**500), ("cumprod", 2.0**-500), ("linrec", 2.0**20)],
+    [("cumsum", 2.0**1022), ("cumprod", 2.0**500), ("cumprod", 2.0**-500)],
 )
 def test_one_value_a_hair_beyond_the_tame_range_starts_the_plain_loop(isa, function, limit, excess):
     rng = np.random.default_rng(0)
     for at in range(40, 48):
-        x, gates = 1 + rng.random(100) / 8, np.ones(100)
+        x = 1 + rng.random(100) / 8
         if function == "cumsum":
             x *= 1e300
             x[at : at + 2] = limit * excess - x[:at].sum(), -limit
         else:
-            factors = x if function == "cumprod" else gates
-            factors[at : at + 2] = limit * excess / factors[:at].prod(), 1 / limit
-        # Without an initial value, the product of the gates would count as zero.
-        operands, initial = ([gates, x], 0.7) if function == "linrec" else ([x], None)
-        elements = list(zip(x, gates, strict=True)) if function == "linrec" else x.tolist()
-        expected = model.scan(function, elements, initial=initial)
-        scan = functools.partial(getattr(ascan, function), initial=initial)
-        assert_same_bits(scan(*operands), expected)
-        assert_same_bits(scan(*(a[:, None].repeat(9, 1) for a in operands), 0)[:, 8], expected)
+            x[at : at + 2] = limit * excess / x[:at].prod(), 1 / limit
+        expected, scan = model.scan(function, x.tolist()), getattr(ascan, function)
+        assert_same_bits(scan(x), expected)
+        assert_same_bits(scan(x[:, None].repeat(9, 1), 0)[:, 8], expected)
 
 
 def test_model_is_not_the_plain_loop():
@@ -133,8 +129,7 @@ def test_model_is_not_the_plain_loop():
 
 
 def plan(shape, axis):
-    x = np.empty(shape, np.float32)
-    return _core.plan_scan(_core.SCANS["cumsum"], axis, x, np.empty_like(x))
+    return _core.explain(Scan("cumsum", np.zeros(shape, np.float32), axis=axis))
 
 
 @pytest.mark.parametrize("threads", [2, 3, 7], indirect=True)

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import ascan
-from ascan import _containers
+from ascan import _arrays
 
 pd = pytest.importorskip("pandas")
 pytest.importorskip("pyarrow")
@@ -157,8 +157,8 @@ def test_empty():
 
 @pytest.mark.parametrize("types", [["float64"], ["Int64"], ["float64", "int64"]])
 def test_one_call_for_each_type(types, monkeypatch):
-    calls, scan = [], _containers.array_scan
-    monkeypatch.setattr(_containers, "array_scan", lambda r: calls.append(r) or scan(r))
+    calls, scan = [], _arrays.scan
+    monkeypatch.setattr(_arrays, "scan", lambda r: calls.append(r) or scan(r))
     ascan.cumsum(sample(types * 20))
     assert [request.x.shape for request in calls] == [(6, 20)] * len(types)
 

@@ -163,9 +163,10 @@ def test_operands_and_options_mix():
 def test_the_core_gets_the_tensors_own_memory(dtype, monkeypatch):
     seen, scan = [], ascan._core.scan
 
-    def spy(*arguments):
-        seen[:] = (arguments[place][0].ctypes.data for place in (4, 3))
-        scan(*arguments)
+    def spy(request):
+        result = scan(request)
+        seen[:] = request.x.ctypes.data, result.ctypes.data
+        return result
 
     monkeypatch.setattr(ascan._core, "scan", spy)
     for tracked, axis in itertools.product((False, True), (None, 0)):

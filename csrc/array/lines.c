@@ -9,6 +9,17 @@ enum { COLUMN_MULTIPLE = 16 };
 /* Threads with narrower bundles would share cache lines and pages. */
 enum { MIN_SHARED_LINES = 64 };
 
+void reverse_lines(line_set *set) {
+    for (int d = 0; d < set->along.rank; d++) {
+        dimension *dim = &set->along.dims[d];
+        for (int k = 0; k < SLOTS; k++) {
+            if (set->arrays[k].data)
+                set->arrays[k].data += (dim->size - 1) * dim->stride[k];
+            dim->stride[k] = -dim->stride[k];
+        }
+    }
+}
+
 void simplify_lines(line_set *set) {
     space_sort(&set->across);
     space_merge(&set->across);

@@ -11,7 +11,14 @@ typedef struct {
 
 INLINE bool is_in_place(const line_set *set) {
     const char *out = set->arrays[SLOT_OUT].data;
-    return out == set->arrays[SLOT_X].data || out == set->arrays[SLOT_GATE].data;
+    for (int k = 0; k < MAX_INPUTS; k++)
+        if (out == set->arrays[SLOT_X + k].data)
+            return true;
+    return false;
+}
+
+INLINE ptrdiff_t count_elements(const line_set *set) {
+    return space_size(&set->along) * space_size(&set->across);
 }
 
 typedef struct {
@@ -29,6 +36,9 @@ typedef struct {
     ptrdiff_t min_row;   /* shorter lines go across the lanes, whatever their strides */
     ptrdiff_t max_lines; /* in a bundle */
 } block_limits;
+
+/* Has every line start from its other end. */
+void reverse_lines(line_set *set);
 
 /* Sorts and merges `across`, and merges `along`. */
 void simplify_lines(line_set *set);

@@ -10,7 +10,8 @@ ptrdiff_t space_size(const space *s) {
 }
 
 ptrdiff_t dimension_span(const dimension *d) {
-    return labs(d->stride[SLOT_X]) + labs(d->stride[SLOT_GATE]) + labs(d->stride[SLOT_OUT]);
+    return labs(d->stride[SLOT_X]) + labs(d->stride[SLOT_Y]) + labs(d->stride[SLOT_Z]) +
+           labs(d->stride[SLOT_OUT]);
 }
 
 void space_sort(space *s) {

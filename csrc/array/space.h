@@ -1,22 +1,25 @@
 /* A loop nest that several arrays step through together. */
 #pragma once
 
-#include "array/format.h"
+#include "base/format.h"
 
 enum { MAX_RANK = 64 };
 
-/* The role of an array in a job. Binary arithmetic has its second input in SLOT_GATE. */
+/* The role of an array in a job. */
 typedef enum {
     SLOT_OUT,
-    SLOT_X,
-    SLOT_GATE,
+    SLOT_X, /* the inputs */
+    SLOT_Y,
+    SLOT_Z,
     SLOT_MASK,
     SLOT_RESET,
-    SLOT_INITIAL, /* from here on, arrays do not move along a line */
-    SLOT_STATE_IN,
-    SLOT_STATE_OUT,
+    SLOT_LACKING, /* receives a flag for each result that has too few values */
+    SLOT_INITIAL,
+    SLOT_STATE, /* a stream's, after the job */
     SLOTS
 } slot;
+
+enum { MAX_INPUTS = 3 };
 
 typedef struct {
     char *data; /* NULL if the job has no such array */

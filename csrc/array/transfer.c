@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "isa/isa.h"
+#include "base/move.h"
 
 /* A contiguous run shorter than this is not worth a kernel call, or a loop, of its own. */
 enum { SHORT_RUN = 24, SHORT_LOOP = 8 };
@@ -61,9 +61,9 @@ static void copy_nest(char *memory, char *buffer, const loop *loops, int depth, 
     loop outer = depth == 2 ? loops[0] : (loop){.size = 1}, inner = loops[depth - 1];
     pace in_memory = {outer.memory, inner.memory}, in_buffer = {outer.buffer, inner.buffer};
     if (outward)
-        isa->move->copy(memory, in_memory, buffer, in_buffer, outer.size, inner.size, size);
+        move()->copy(memory, in_memory, buffer, in_buffer, outer.size, inner.size, size);
     else
-        isa->move->copy(buffer, in_buffer, memory, in_memory, outer.size, inner.size, size);
+        move()->copy(buffer, in_buffer, memory, in_memory, outer.size, inner.size, size);
 }
 
 /* A short innermost loop is mostly overhead, so the longest takes its place, unless it is one piece
@@ -118,7 +118,7 @@ static void copy_window(const view *v, const window *w, char *buffer, bool outwa
 static void swap_if_needed(const view *v, const window *w, char *items) {
     int parts = parts_of(v->array.stored);
     if (v->array.swapped)
-        isa->move->swap_bytes(items, window_size(w) * parts, size_of(v->array.stored) / parts);
+        move()->swap_bytes(items, window_size(w) * parts, size_of(v->array.stored) / parts);
 }
 
 void gather(const view *v, const window *w, char *items) {
@@ -138,9 +138,9 @@ static bool stream_reversed(const view *v, const window *w, const char *items) {
     if (!place.data || ((uintptr_t)place.data | place.run_stride) % size)
         return false;
     for (ptrdiff_t line = 0; line < w->lines; line++)
-        isa->move->stream_reversed((char *)place.data + line * place.run_stride -
-                                       (w->count - 1) * size,
-                                   items + line * w->count * size, w->count, size);
+        move()->stream_reversed((char *)place.data + line * place.run_stride -
+                                    (w->count - 1) * size,
+                                items + line * w->count * size, w->count, size);
     return true;
 }
 
@@ -149,7 +149,7 @@ void write_items(const view *v, const window *w, char *items, bool streaming) {
     ptrdiff_t bytes = r.items * size_of(v->array.stored);
     for (ptrdiff_t i = 0; i < r.count; i++) {
         if (streaming)
-            isa->move->stream(r.data + i * r.stride, items + i * bytes, bytes);
+            move()->stream(r.data + i * r.stride, items + i * bytes, bytes);
         else
             memcpy(r.data + i * r.stride, items + i * bytes, bytes);
     }

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "isa/isa.h"
-#include "simd/control.h"
+#include "base/control.h"
+#include "base/convert.h"
 
 INLINE bool is_one_word(format f) { return size_of(f) == sizeof(word) && parts_of(f) == 1; }
 
@@ -11,12 +11,12 @@ void read_window(const view *v, const window *w, planes to, char *staging) {
     format stored = v->array.stored;
     runs r = find_runs(v, w);
     for (ptrdiff_t i = 0; i < r.count; i++)
-        isa->convert->widen(planes_at(to, i * r.items), r.data + i * r.stride, r.items, stored);
+        convert()->widen(planes_at(to, i * r.items), r.data + i * r.stride, r.items, stored);
     if (r.count)
         return;
     gather(v, w, is_one_word(stored) ? (char *)to.data : staging);
     if (!is_one_word(stored))
-        isa->convert->widen(to, staging, window_size(w), stored);
+        convert()->widen(to, staging, window_size(w), stored);
 }
 
 static void read_floats(const view *v, const window *w, char *to, char *staging) {
@@ -31,8 +31,8 @@ static void read_floats(const view *v, const window *w, char *to, char *staging)
         r = (runs){staging, 1, window_size(w), 0};
     }
     for (ptrdiff_t i = 0; i < r.count; i++)
-        isa->convert->widen_halves(to + i * r.items * sizeof(float), r.data + i * r.stride, r.items,
-                                   stored);
+        convert()->widen_halves(to + i * r.items * sizeof(float), r.data + i * r.stride, r.items,
+                                stored);
 }
 
 source float_source(const view *v, const window *w, ptrdiff_t multiple, char *buffer,
@@ -50,19 +50,26 @@ source float_source(const view *v, const window *w, ptrdiff_t multiple, char *bu
 static unsigned round_values(planes values, ptrdiff_t count, format to, char *staging) {
     if (to == widest_of(to))
         return 0;
-    unsigned faults = isa->convert->narrow(staging, values, count, to);
-    isa->convert->widen(values, staging, count, to);
+    unsigned faults = convert()->narrow(staging, values, count, to);
+    convert()->widen(values, staging, count, to);
     return faults;
 }
 
 unsigned cast_values(planes values, ptrdiff_t count, format from, format to, char *staging) {
     take_faults();
-    unsigned faults = isa->convert->change_domain(values, count, from, to);
+    unsigned faults = convert()->change_domain(values, count, from, to);
     /* ml_dtypes casts through float32. */
     if (to == FORMAT_BF16)
         faults |= round_values(values, count, FORMAT_F32, staging);
     faults |= round_values(values, count, to, staging);
     return (faults & FAULT_INVALID) | ((faults | take_faults()) & FAULT_OVERFLOW);
+}
+
+unsigned read_cast_window(const view *v, const window *w, planes to, char *staging) {
+    read_window(v, w, to, staging);
+    return is_lossy(&v->array)
+               ? cast_values(to, window_size(w), v->array.stored, v->array.cast, staging)
+               : 0;
 }
 
 unsigned write_window(const view *v, const window *w, planes values, format wide, bool streaming,
@@ -75,17 +82,17 @@ unsigned write_window(const view *v, const window *w, planes values, format wide
     if (v->array.cast != stored)
         faults |= round_values(values, count, v->array.cast, staging);
     if (domain_of(stored) != domain_of(wide))
-        faults |= isa->convert->change_domain(values, count, wide, stored);
+        faults |= convert()->change_domain(values, count, wide, stored);
 
     runs r = find_runs(v, w);
     if (r.count && !streaming) {
         for (ptrdiff_t i = 0; i < r.count; i++)
-            faults |= isa->convert->narrow(r.data + i * r.stride, planes_at(values, i * r.items),
-                                           r.items, stored);
+            faults |= convert()->narrow(r.data + i * r.stride, planes_at(values, i * r.items),
+                                        r.items, stored);
     } else if (is_one_word(stored)) {
         write_items(v, w, (char *)values.data, streaming);
     } else {
-        faults |= isa->convert->narrow(staging, values, count, stored);
+        faults |= convert()->narrow(staging, values, count, stored);
         write_items(v, w, staging, streaming);
     }
     return (faults | take_faults()) & FAULT_OVERFLOW;

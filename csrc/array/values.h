@@ -15,6 +15,9 @@ source float_source(const view *v, const window *w, ptrdiff_t multiple, char *bu
 /* Casts widened values as `astype` would. Returns the faults. */
 unsigned cast_values(planes values, ptrdiff_t count, format from, format to, char *staging);
 
+/* Reads the window, and applies its cast. Returns the faults. */
+unsigned read_cast_window(const view *v, const window *w, planes to, char *staging);
+
 /* Rounds accumulators of format `wide` into the window, and spoils them. Returns the faults. */
 unsigned write_window(const view *v, const window *w, planes values, format wide, bool streaming,
                       char *staging);

@@ -1,6 +1,6 @@
-#include "isa/isa.h"
-#include "simd/floats.h"
-#include "simd/half.h"
+#include "base/floats.h"
+#include "base/half.h"
+#include "broadcast/kernels.h"
 
 typedef vec vector_function(vec a, vec b);
 
@@ -131,22 +131,18 @@ DEFINE_KERNEL(divide_C64, smith_quotient, C64)
 DEFINE_KERNEL(multiply_C128, complex_product, C128)
 DEFINE_KERNEL(divide_C128, complex_quotient, C128)
 
-#define RING(items) add_##items, subtract_##items, multiply_##items
+#define INTEGERS(name)                                                                             \
+    [FORMAT_I8] = name##_U8, [FORMAT_U8] = name##_U8, [FORMAT_I16] = name##_U16,                   \
+    [FORMAT_U16] = name##_U16, [FORMAT_I32] = name##_U32, [FORMAT_U32] = name##_U32,               \
+    [FORMAT_I64] = name##_U64, [FORMAT_U64] = name##_U64
+#define INEXACT(name, complex64, complex128)                                                       \
+    [FORMAT_F16] = name##_F16, [FORMAT_BF16] = name##_BF16, [FORMAT_F32] = name##_F32,             \
+    [FORMAT_F64] = name##_F64, [FORMAT_C64] = name##_##complex64,                                  \
+    [FORMAT_C128] = name##_##complex128
 
-binary_kernels PER_ISA(binary) = {
-    [FORMAT_BOOL] = {either, NULL, both},
-    [FORMAT_I8] = {RING(U8)},
-    [FORMAT_U8] = {RING(U8)},
-    [FORMAT_I16] = {RING(U16)},
-    [FORMAT_U16] = {RING(U16)},
-    [FORMAT_I32] = {RING(U32)},
-    [FORMAT_U32] = {RING(U32)},
-    [FORMAT_I64] = {RING(U64)},
-    [FORMAT_U64] = {RING(U64)},
-    [FORMAT_F16] = {RING(F16), divide_F16},
-    [FORMAT_BF16] = {RING(BF16), divide_BF16},
-    [FORMAT_F32] = {RING(F32), divide_F32},
-    [FORMAT_F64] = {RING(F64), divide_F64},
-    [FORMAT_C64] = {add_F32, subtract_F32, multiply_C64, divide_C64},
-    [FORMAT_C128] = {add_F64, subtract_F64, multiply_C128, divide_C128},
-};
+const binary_list PER_ISA(binaries) = {{
+    {"add", {[FORMAT_BOOL] = either, INTEGERS(add), INEXACT(add, F32, F64)}},
+    {"subtract", {INTEGERS(subtract), INEXACT(subtract, F32, F64)}},
+    {"multiply", {[FORMAT_BOOL] = both, INTEGERS(multiply), INEXACT(multiply, C64, C128)}},
+    {"divide", {INEXACT(divide, C64, C128)}},
+}};

@@ -5,11 +5,11 @@
 
 #include <stdlib.h>
 
-#include "isa/isa.h"
+#include "base/control.h"
+#include "base/convert.h"
 #include "parallel/parallel.h"
-#include "simd/control.h"
 
-enum { BLOCK_BYTES = 4096, ARRAYS = SLOT_GATE + 1 };
+enum { BLOCK_BYTES = 4096, ARRAYS = SLOT_Y + 1 };
 
 typedef struct {
     const binary_job *job;
@@ -53,7 +53,7 @@ static void cast_wide(binary_worker *w, planes values, ptrdiff_t count, format f
 /* Casts the wide values into dense items. */
 static void cast_items(binary_worker *w, char *to, ptrdiff_t count, format from, format type) {
     cast_wide(w, w->wide, count, from, type);
-    isa->convert->narrow(to, w->wide, count, type);
+    convert()->narrow(to, w->wide, count, type);
 }
 
 /* Where a block of the job's type lies in an array, or NULL if it has to go through a buffer. */
@@ -93,12 +93,12 @@ static void compute_block(binary_worker *w, const window *win) {
     const binary_plan *p = w->plan;
     const view *out = &w->views[SLOT_OUT];
     format type = p->job->type;
-    const char *a = fetch_operand(w, SLOT_X, win), *b = fetch_operand(w, SLOT_GATE, win);
+    const char *a = fetch_operand(w, SLOT_X, win), *b = fetch_operand(w, SLOT_Y, win);
     char *place = p->streaming ? NULL : place_of(w, SLOT_OUT, win);
     char *items = place ? place : w->buffers[SLOT_OUT];
-    w->faults |= isa->binary[type][p->job->kind](items, a, b, win->count * size_of(type));
+    w->faults |= p->job->kernel(items, a, b, win->count * size_of(type));
     if (out->array.stored != type) {
-        isa->convert->widen(w->wide, items, win->count, type);
+        convert()->widen(w->wide, items, win->count, type);
         cast_items(w, items, win->count, type, out->array.stored);
     }
     if (!place)

@@ -5,10 +5,10 @@
 #include "broadcast/kernels.h"
 
 typedef struct {
-    binary_kind kind;
+    binary_kernel *kernel;
     format type; /* to which both operands are cast */
     bool out_is_new;
-    line_set set; /* one line through every dimension; the operands are SLOT_X and SLOT_GATE */
+    line_set set; /* one line through every dimension; the operands are SLOT_X and SLOT_Y */
 } binary_job;
 
 /* Runs a job that has at least one element. Returns its faults, or OUT_OF_MEMORY. */

@@ -1,12 +1,20 @@
 /* Element-wise arithmetic on dense items, at any alignment. `out` may be either input. */
 #pragma once
 
-#include "array/format.h"
-
-typedef enum { BINARY_ADD, BINARY_SUBTRACT, BINARY_MULTIPLY, BINARY_DIVIDE, BINARIES } binary_kind;
+#include "base/isa.h"
 
 /* Returns the faults that the CPU does not flag itself. */
 typedef unsigned binary_kernel(char *out, const char *a, const char *b, ptrdiff_t bytes);
 
-/* NULL where NumPy has no such loop. */
-typedef binary_kernel *const binary_kernels[FORMATS][BINARIES];
+typedef struct {
+    const char *name;
+    binary_kernel *kernels[FORMATS]; /* NULL where NumPy has no such loop */
+} binary_op;
+
+enum { BINARIES = 4 };
+
+typedef struct {
+    binary_op ops[BINARIES];
+} binary_list;
+
+DECLARE_PER_ISA(binary_list, binaries)

@@ -11,7 +11,7 @@
 #include <omp.h>
 #endif
 
-#include "simd/control.h"
+#include "base/control.h"
 
 enum {
     WORK_PER_THREAD = 1 << 16,
@@ -19,8 +19,6 @@ enum {
     SHARES_PER_THREAD = 8,
     SPINS_BEFORE_YIELD = 256,
     SMALL_SCRATCH = 6 << 10, /* on the stack, of which a Python thread may have only 32 KiB */
-    PAGE = 4 << 10,
-    HUGE_PAGE = 2 << 20,
 };
 
 static atomic_int chosen_threads, cpu_quota = MAX_THREADS;
@@ -193,7 +191,7 @@ typedef struct {
     ptrdiff_t bytes, lead;
 } touch_job;
 
-static unsigned touch_task(void *argument, __attribute__((unused)) char *scratch) {
+static unsigned touch_task(void *argument, UNUSED char *scratch) {
     touch_job *job = argument;
     for (work_share page = {0}; queue_next(&job->huge_pages, &page);) {
         ptrdiff_t start = page.index * HUGE_PAGE - job->lead,

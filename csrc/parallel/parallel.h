@@ -3,9 +3,9 @@
 
 #include <stdatomic.h>
 
-#include "array/format.h"
+#include "base/format.h"
 
-enum { MAX_THREADS = 1024 };
+enum { MAX_THREADS = 1024, PAGE = 4 << 10, HUGE_PAGE = 2 << 20 };
 
 void parallel_init(void);
 bool has_openmp(void);

@@ -1,64 +1,177 @@
-/* The arithmetic's entry point. _core.pyi lists its arguments. */
-#include "python/binary.h"
+/* Reads a request for arithmetic, and runs it. */
+#include "base/convert.h"
+#include "broadcast/broadcast.h"
+#include "parallel/parallel.h"
+#include "python/arrays.h"
+#include "python/entries.h"
+#include "python/faults.h"
 
-#include "isa/isa.h"
+/* The fields of the package's Binary. */
+enum { FUNCTION, A, B, OUT, DTYPE, FIELDS };
 
-const char *const binary_names[BINARIES] = {"add", "subtract", "multiply", "divide"};
+/* A Python number has no precision of its own: the other operand decides. */
+static PyTypeObject *const weak_types[] = {&PyLong_Type, &PyFloat_Type, &PyComplex_Type};
+enum { WEAK_TYPES = sizeof weak_types / sizeof *weak_types, CLASSES = FORMATS + WEAK_TYPES };
 
-static npy_intp size_from_end(PyArrayObject *array, int from_end) {
-    return from_end <= PyArray_NDIM(array) ? PyArray_DIM(array, PyArray_NDIM(array) - from_end) : 1;
+typedef struct {
+    PyObject *value;
+    PyArrayObject *array; /* NULL for a Python number, until it has the job's type */
+    int class;            /* its format, or FORMATS and its place among the weak types */
+} side;
+
+static int find_binary(PyObject *name) {
+    for (int index = 0; PyUnicode_Check(name) && index < BINARIES; index++)
+        if (PyUnicode_CompareWithASCIIString(name, binaries()->ops[index].name) == 0)
+            return index;
+    PyErr_Format(PyExc_ValueError, "ascan has no arithmetic %R", name);
+    return -1;
 }
 
-int broadcast_shape(PyArrayObject *a, PyArrayObject *b, npy_intp shape[MAX_RANK]) {
-    int rank = larger(PyArray_NDIM(a), PyArray_NDIM(b));
-    for (int d = 0; d < rank; d++) {
-        npy_intp left = size_from_end(a, rank - d), right = size_from_end(b, rank - d);
-        shape[d] = left == 1 ? right : left;
-        if (right != 1 && right != shape[d])
-            return -1;
+static bool read_side(holder *held, side *s, PyObject *value, const char *argument) {
+    *s = (side){.value = value};
+    for (int k = 0; k < WEAK_TYPES; k++) {
+        s->class = FORMATS + k;
+        if (Py_TYPE(value) == weak_types[k])
+            return true;
     }
-    return rank;
+    s->array = read_array(held, value, argument);
+    s->class = s->array ? array_format(s->array) : 0;
+    return s->array;
 }
 
-static PyObject *new_result(PyArrayObject *a, PyArrayObject *b, PyObject *dtype) {
-    npy_intp shape[MAX_RANK];
-    int rank = broadcast_shape(a, b, shape);
-    if (rank < 0) {
-        refuse("shapes that do not broadcast");
-        return NULL;
+static bool lacks_kernels(const side *s) { return s->array && s->class == NO_FORMAT; }
+
+static PyObject *type_for_numpy(const side *s) {
+    return s->array ? (PyObject *)type_of(s->class) : (PyObject *)Py_TYPE(s->value);
+}
+
+/* NumPy's answers are kept, since asking takes longer than a small job. */
+static bool find_type(holder *held, int index, const side sides[], PyArray_Descr *dtype,
+                      format *f) {
+    static uint8_t answers[BINARIES][CLASSES][CLASSES][FORMATS + 1]; /* the format, plus one */
+    uint8_t *answer =
+        &answers[index][sides[0].class][sides[1].class][dtype ? format_of(dtype) : FORMATS];
+    if (!*answer) {
+        const binary_op *op = &binaries()->ops[index];
+        PyArray_Descr *type = hold(held, ufunc_type(op->name, type_for_numpy(&sides[0]),
+                                                    type_for_numpy(&sides[1]), dtype));
+        if (!type)
+            return false;
+        if (format_of(type) == NO_FORMAT || !op->kernels[format_of(type)])
+            return FAIL(PyExc_TypeError, "%s is not defined for %S", op->name, type);
+        *answer = format_of(type) + 1;
     }
-    /* Where two whole operands disagree on the order, NumPy takes C's. */
+    *f = *answer - 1;
+    return true;
+}
+
+typedef struct {
+    word parts[2][2 * PLANE_SLACK];
+    format type;
+    char *item;
+} rounding;
+
+static unsigned round_task(void *argument, char *scratch) {
+    rounding *r = argument;
+    planes value = {r->parts[0], 2 * PLANE_SLACK};
+    unsigned faults = cast_values(value, 1, widest_of(r->type), r->type, scratch);
+    convert()->narrow(r->item, value, 1, r->type);
+    return faults;
+}
+
+/* NumPy knows which integers fit. Floats are rounded here, so that a warning finds the caller. */
+static bool give_type(holder *held, side *s, format type) {
+    if (s->array)
+        return true;
+    if (is_integer(type)) {
+        Py_INCREF((PyObject *)type_of(type));
+        return (s->array = hold(held, PyArray_FromAny(s->value, type_of(type), 0, 0, 0, NULL)));
+    }
+    shape none;
+    none.rank = 0;
+    bool is_complex = PyComplex_CheckExact(s->value);
+    word real = is_complex ? PyComplex_RealAsDouble(s->value) : PyFloat_AsDouble(s->value);
+    if (PyErr_Occurred() || !(s->array = new_like(held, NULL, &none, type)))
+        return false;
+    rounding r = {{{real}, {is_complex ? PyComplex_ImagAsDouble(s->value) : 0}},
+                  type,
+                  PyArray_BYTES(s->array)};
+    return report_faults("cast", run_team(1, round_task, &r, PLANE_SLACK * MAX_ITEM_SIZE));
+}
+
+static bool find_shape(holder *held, shape *s, const side sides[], PyObject *out) {
+    s->rank = 0;
+    for (int k = 0; k < 2; k++)
+        if (sides[k].array && !broadcast_with(s, sides[k].array))
+            return FAIL(PyExc_ValueError,
+                        "a and b do not broadcast together: their shapes are %S and %S",
+                        tuple_of_sizes(held, sides[0].array), tuple_of_sizes(held, sides[1].array));
+    /* As for a ufunc, the operands may broadcast to a larger `out`. */
+    if (out != Py_None && PyArray_Check(out)) {
+        shape larger;
+        copy_shape(&larger, (PyArrayObject *)out);
+        if (broadcasts_to(s->rank, s->sizes, &larger))
+            copy_shape(s, (PyArrayObject *)out);
+    }
+    return true;
+}
+
+/* Where two whole operands disagree on the order, NumPy takes C's. */
+static PyArrayObject *model_of(PyArrayObject *a, PyArrayObject *b) {
     ptrdiff_t surplus = PyArray_SIZE(a) - PyArray_SIZE(b);
-    return new_like(surplus > 0 || (!surplus && !PyArray_IS_C_CONTIGUOUS(b)) ? a : b, rank, shape,
-                    dtype);
+    return surplus > 0 || (!surplus && !PyArray_IS_C_CONTIGUOUS(b)) ? a : b;
 }
 
-PyObject *py_binary(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ssize_t count) {
+static PyObject *binary(holder *held, PyObject *const field[]) {
     binary_job job;
-    if (count != 5 || (job.kind = PyLong_AsLong(args[0])) >= BINARIES || !PyArray_Check(args[2]) ||
-        !PyArray_Check(args[3]) || !(args[4] == Py_None || PyArray_Check(args[4])) ||
-        !parse_format(args[1], &job.type) || !isa->binary[job.type][job.kind]) {
-        refuse("the wrong arguments");
+    PyArray_Descr *dtype;
+    side sides[2];
+    shape s;
+    int index = find_binary(field[FUNCTION]);
+    if (index < 0 || !read_dtype(held, field[DTYPE], &dtype) ||
+        !read_side(held, &sides[0], field[A], "a") || !read_side(held, &sides[1], field[B], "b") ||
+        !find_shape(held, &s, sides, field[OUT]))
         return NULL;
-    }
-    PyObject *dtype = args[1], *a = args[2], *b = args[3];
-    job.out_is_new = args[4] == Py_None;
-    PyObject *out = job.out_is_new ? new_result((PyArrayObject *)a, (PyArrayObject *)b, dtype)
-                                   : Py_NewRef(args[4]);
-    if (!out)
+    if (lacks_kernels(&sides[0]) || lacks_kernels(&sides[1]) ||
+        (dtype && format_of(dtype) == NO_FORMAT))
+        return Py_NotImplemented;
+    PyArrayObject *out = field[OUT] == Py_None ? NULL : (PyArrayObject *)field[OUT];
+    if (!find_type(held, index, sides, dtype, &job.type) || !give_type(held, &sides[0], job.type) ||
+        !give_type(held, &sides[1], job.type) ||
+        (out && !check_out(held, field[OUT], &s, type_of(job.type))))
         return NULL;
 
-    PyArrayObject *result = (PyArrayObject *)out;
-    shape_lines(&job.set, PyArray_NDIM(result), PyArray_DIMS(result), ALL_AXES);
-    if (attach(&job.set, ALL_AXES, SLOT_OUT, out, Py_None) &&
-        attach(&job.set, ALL_AXES, SLOT_X, a, dtype) &&
-        attach(&job.set, ALL_AXES, SLOT_GATE, b, dtype)) {
-        ptrdiff_t elements = PyArray_SIZE(result);
-        /* An element costs far less here than in a scan. */
-        PyThreadState *released = release_gil_for(elements / 4);
-        if (conclude(released, binary_names[job.kind], elements ? run_binary(&job) : 0))
-            return job.out_is_new ? PyArray_Return(result) : out;
+    PyArrayObject *shared = out && array_format(out) != NO_FORMAT ? out : NULL;
+    PyArrayObject *result =
+        shared ? shared : new_like(held, model_of(sides[0].array, sides[1].array), &s, job.type);
+    if (!result)
+        return NULL;
+    const binary_op *op = &binaries()->ops[index];
+    job.kernel = op->kernels[job.type];
+    job.out_is_new = !shared;
+    shape_lines(&job.set, &s, ALL_AXES);
+    attach(&job.set, ALL_AXES, SLOT_OUT, result);
+    for (int k = 0; k < 2; k++) {
+        PyArrayObject *input = apart_from(held, shared, sides[k].array, true);
+        if (!input)
+            return NULL;
+        attach(&job.set, ALL_AXES, SLOT_X + k, input)->cast = job.type;
     }
-    Py_DECREF(out);
-    return NULL;
+
+    ptrdiff_t elements = PyArray_SIZE(result);
+    /* An element costs far less here than in a scan. */
+    PyThreadState *released = release_gil_for(elements / 4);
+    if (!conclude(released, op->name, elements ? run_binary(&job) : 0))
+        return NULL;
+    if (out)
+        return shared || PyArray_CopyInto(out, result) == 0 ? field[OUT] : NULL;
+    return s.rank ? (PyObject *)result
+                  : hold(held, PyArray_Return((PyArrayObject *)Py_NewRef((PyObject *)result)));
+}
+
+PyObject *py_binary(PyObject *Py_UNUSED(module), PyObject *request) {
+    PyObject *field[FIELDS];
+    holder held;
+    held.count = 0;
+    return release(&held, unpack_request(request, field, FIELDS) ? binary(&held, field) : NULL);
 }

@@ -1,9 +1,10 @@
 /* What the files of the extension module share.
  *
- * The Python package checks users' arguments and words the errors. The checks here only keep a
- * wrong internal call from reaching memory. */
+ * The binding reads and checks every argument of a call on arrays, and words the errors. A function
+ * that returns false, NULL or a negative number has set an exception, unless it says otherwise. */
 #pragma once
 
+#define Py_LIMITED_API 0x030A0000
 #define PY_SSIZE_T_CLEAN
 #include <Python.h>
 
@@ -20,37 +21,30 @@
 
 #include "array/lines.h"
 
-/* Functions that return bool have set an exception when they return false. */
+/* Raises, with PyErr_Format's arguments, and is false. */
+#define FAIL(...) (PyErr_Format(__VA_ARGS__), false)
 
-extern PyTypeObject *bfloat16_type;
+/* The references that a call owns, and lets go together at its end. */
+typedef struct {
+    int count;
+    PyObject *objects[64];
+} holder;
 
-bool refuse(const char *reason);
-PyObject *too_large(void);
-bool parse_format(PyObject *dtype, format *f);
+/* Takes over a new reference, or NULL, and returns it. */
+INLINE void *hold(holder *h, void *object) { return h->objects[h->count++] = object; }
 
-/* A new array in the memory order of `model`. */
-PyObject *new_like(PyArrayObject *model, int rank, const npy_intp *shape, PyObject *dtype);
+/* Returns `result`, which outlives the holder. */
+INLINE PyObject *release(holder *h, void *result) {
+    Py_XINCREF((PyObject *)result);
+    while (h->count--)
+        Py_XDECREF(h->objects[h->count]);
+    return result;
+}
 
-#define ALL_AXES UINT64_MAX
-
-/* Starts a set of the given shape, with no arrays. Bit d of `along` puts axis d in the line. */
-void shape_lines(line_set *set, int rank, const npy_intp *shape, uint64_t along);
-
-/* Adds an array that broadcasts to the set. None adds nothing. A `cast` of None
- * is the array's own type. */
-bool attach(line_set *set, uint64_t along, slot s, PyObject *array, PyObject *cast);
-
-/* Releases the GIL if the job is sizeable. */
-PyThreadState *release_gil_for(ptrdiff_t elements);
-
-/* Takes the GIL back, and reports a job's outcome as np.errstate asks. */
-bool conclude(PyThreadState *released, const char *name, int outcome);
-
-PyObject *py_scan(PyObject *module, PyObject *args);
-PyObject *py_set_routes(PyObject *module, PyObject *args);
-PyObject *py_scan_plain(PyObject *module, PyObject *const *args, Py_ssize_t count);
-PyObject *py_plan_scan(PyObject *module, PyObject *args);
-PyObject *py_cursor_planes(PyObject *module, PyObject *args);
-PyObject *py_reduce(PyObject *module, PyObject *args);
-PyObject *py_binary_plain(PyObject *module, PyObject *const *args, Py_ssize_t count);
-PyObject *py_binary(PyObject *module, PyObject *const *args, Py_ssize_t count);
+/* Unpacks a request's tuple, of which the last fields may be left out for None. */
+INLINE bool unpack_request(PyObject *request, PyObject *fields[], int count) {
+    Py_ssize_t given = PyTuple_Size(request);
+    for (int i = 0; i < count; i++)
+        fields[i] = i < given ? PyTuple_GetItem(request, i) : Py_None;
+    return given >= 0;
+}

@@ -2,10 +2,12 @@
 #define IMPORTS_NUMPY
 #include "python/binding.h"
 
-#include "isa/isa.h"
+#include "ops/list.h"
 #include "parallel/parallel.h"
-#include "python/binary.h"
-#include "python/scan.h"
+#include "python/call.h"
+#include "python/checks.h"
+#include "python/entries.h"
+#include "scan/tree/kernels.h"
 
 static PyObject *py_isas(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(args)) {
     PyObject *names = PyList_New(0);
@@ -19,15 +21,15 @@ static PyObject *py_isas(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(args))
 }
 
 static PyObject *py_get_isa(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(args)) {
-    return PyUnicode_FromString(selected_isa());
+    return PyUnicode_FromString(supported_isa(isa.index));
 }
 
 static PyObject *py_set_isa(PyObject *Py_UNUSED(module), PyObject *args) {
     const char *name;
     if (!PyArg_ParseTuple(args, "s", &name) ||
-        !(select_isa(name) || refuse("an unsupported instruction set")))
+        !(select_isa(name) || FAIL(PyExc_ValueError, "this CPU cannot run %s", name)))
         return NULL;
-    Py_RETURN_NONE;
+    return Py_NewRef(Py_None);
 }
 
 static PyObject *py_get_threads(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(args)) {
@@ -37,10 +39,11 @@ static PyObject *py_get_threads(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED
 static PyObject *set_count(PyObject *args, int least, void (*setter)(int)) {
     int count;
     if (!PyArg_ParseTuple(args, "i", &count) ||
-        !((least <= count && count <= MAX_THREADS) || refuse("a count out of range")))
+        !((least <= count && count <= MAX_THREADS) ||
+          FAIL(PyExc_ValueError, "%d is out of range", count)))
         return NULL;
     setter(count);
-    Py_RETURN_NONE;
+    return Py_NewRef(Py_None);
 }
 
 static PyObject *py_set_threads(PyObject *Py_UNUSED(module), PyObject *args) {
@@ -53,37 +56,19 @@ static PyObject *py_set_cpu_quota(PyObject *Py_UNUSED(module), PyObject *args) {
 
 static PyObject *py_set_eager(PyObject *Py_UNUSED(module), PyObject *flag) {
     set_eager(flag == Py_True);
-    Py_RETURN_NONE;
+    return Py_NewRef(Py_None);
 }
 
 static PyObject *py_set_alone(PyObject *Py_UNUSED(module), PyObject *flag) {
     return PyBool_FromLong(set_alone(flag == Py_True));
 }
 
-static PyObject *py_new_like(PyObject *Py_UNUSED(module), PyObject *args) {
-    PyArrayObject *model;
-    PyObject *dtype, *sizes;
-    npy_intp shape[MAX_RANK];
-    if (!PyArg_ParseTuple(args, "O!OO!", &PyArray_Type, &model, &sizes, &PyArrayDescr_Type, &dtype))
-        return NULL;
-    int rank = PyArray_IntpFromSequence(sizes, shape, MAX_RANK);
-    if (rank < 0) /* a size that no intp can hold */
-        return too_large();
-    return new_like(model, smaller(rank, MAX_RANK), shape, dtype);
-}
-
-#define FASTCALL(function) (PyCFunction)(void (*)(void))(function), METH_FASTCALL
-
 static PyMethodDef methods[] = {
-    {"scan", py_scan, METH_VARARGS, NULL},
-    {"scan_plain", FASTCALL(py_scan_plain), NULL},
-    {"binary_plain", FASTCALL(py_binary_plain), NULL},
-    {"set_routes", py_set_routes, METH_VARARGS, NULL},
-    {"plan_scan", py_plan_scan, METH_VARARGS, NULL},
-    {"cursor_planes", py_cursor_planes, METH_VARARGS, NULL},
-    {"reduce", py_reduce, METH_VARARGS, NULL},
-    {"binary", FASTCALL(py_binary), NULL},
-    {"new_like", py_new_like, METH_VARARGS, NULL},
+    {"scan", py_scan, METH_O, NULL},
+    {"explain", py_explain, METH_O, NULL},
+    {"check_scan", py_check_scan, METH_VARARGS, NULL},
+    {"reduce", py_reduce, METH_O, NULL},
+    {"binary", py_binary, METH_O, NULL},
     {"isas", py_isas, METH_NOARGS, NULL},
     {"get_isa", py_get_isa, METH_NOARGS, NULL},
     {"set_isa", py_set_isa, METH_VARARGS, NULL},
@@ -95,39 +80,46 @@ static PyMethodDef methods[] = {
     {0},
 };
 
-/* Adds a dict from each name to its index. */
-static bool add_numbering(PyObject *module, const char *attribute, const char *const *names,
-                          int count) {
-    PyObject *numbers = PyDict_New();
-    for (int index = 0; numbers && index < count; index++) {
-        PyObject *number = PyLong_FromLong(index);
-        if (!number || (names[index] && PyDict_SetItemString(numbers, names[index], number) < 0))
-            Py_CLEAR(numbers);
-        Py_XDECREF(number);
+/* What the package needs of a record, as the fields of its Record. */
+static PyObject *describe_operation(const scan_op *op) {
+    static const char *const kinds[] = {[ARGUMENT_OPERAND] = "operand",
+                                        [ARGUMENT_SETTING] = "setting",
+                                        [ARGUMENT_COUNT] = "count",
+                                        [ARGUMENT_CAPACITY] = "count"};
+    PyObject *arguments = PyDict_New();
+    for (int k = 0; arguments && k < MAX_ARGUMENTS && op->arguments[k].name; k++) {
+        PyObject *kind = PyUnicode_FromString(kinds[op->arguments[k].kind]);
+        if (!kind || PyDict_SetItemString(arguments, op->arguments[k].name, kind) < 0)
+            Py_CLEAR(arguments);
+        Py_XDECREF(kind);
     }
-    bool added = PyModule_AddObjectRef(module, attribute, numbers) == 0;
-    Py_XDECREF(numbers);
-    return added;
+    return Py_BuildValue("ssNNz", op->name, op->operand, arguments, PyBool_FromLong(op->may_lack),
+                         op->reduction);
 }
 
-static bool find_bfloat16(void) {
-    PyObject *ml_dtypes = PyImport_ImportModule("ml_dtypes");
-    bfloat16_type =
-        ml_dtypes ? (PyTypeObject *)PyObject_GetAttrString(ml_dtypes, "bfloat16") : NULL;
-    Py_XDECREF(ml_dtypes);
-    return bfloat16_type;
+static bool add_records(PyObject *module) {
+    PyObject *records = PyList_New(0);
+    for (size_t index = 0; records && operation_at(index); index++) {
+        PyObject *record = describe_operation(operation_at(index));
+        if (!record || PyList_Append(records, record) < 0)
+            Py_CLEAR(records);
+        Py_XDECREF(record);
+    }
+    bool added = PyModule_AddObjectRef(module, "RECORDS", records) == 0;
+    Py_XDECREF(records);
+    return added;
 }
 
 PyMODINIT_FUNC PyInit__core(void) {
     static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "ascan._core", .m_size = -1,
                                      .m_methods = methods};
-    if (PyArray_ImportNumPyAPI() < 0 || PyUFunc_ImportUFuncAPI() < 0 || !find_bfloat16())
+    if (PyArray_ImportNumPyAPI() < 0 || PyUFunc_ImportUFuncAPI() < 0 || !find_types() ||
+        !index_operations())
         return NULL;
 
     parallel_init();
     PyObject *module = PyModule_Create(&definition);
-    if (module && add_numbering(module, "SCANS", scan_names, SCANS) &&
-        add_numbering(module, "BINARIES", binary_names, BINARIES) &&
+    if (module && PyModule_AddFunctions(module, check_methods) == 0 && add_records(module) &&
         PyModule_AddIntConstant(module, "TILE", TILE) == 0 &&
         PyModule_AddIntConstant(module, "MAX_THREADS", MAX_THREADS) == 0 &&
         PyModule_AddObjectRef(module, "OPENMP", has_openmp() ? Py_True : Py_False) == 0)

@@ -1,32 +1,99 @@
-/* The reductions' entry point. _core.pyi lists its arguments. */
-#include "python/binding.h"
-
+/* Reads a reduction's request, and runs it. */
 #include "reduce/reduce.h"
 
-PyObject *py_reduce(PyObject *Py_UNUSED(module), PyObject *args) {
-    PyObject *dtype, *x_cast, *out, *out_cast;
-    PyArrayObject *x;
-    unsigned long long along;
-    int is_product;
-    reduce_job job;
-    if (!PyArg_ParseTuple(args, "pOKO!OOO", &is_product, &dtype, &along, &PyArray_Type, &x, &x_cast,
-                          &out, &out_cast) ||
-        !parse_format(dtype, &job.type))
-        return NULL;
-    job.kind = is_product ? SCAN_PRODUCT : SCAN_SUM;
+#include "python/call.h"
+#include "python/entries.h"
+#include "python/faults.h"
 
-    int rank = PyArray_NDIM(x);
-    npy_intp shape[MAX_RANK];
-    for (int d = 0; d < rank; d++)
-        shape[d] = along >> d & 1 ? 1 : PyArray_DIM(x, d);
-    out = out == Py_None ? new_like(x, rank, shape, dtype) : Py_NewRef(out);
-    shape_lines(&job.set, rank, PyArray_DIMS(x), along);
-    if (out && attach(&job.set, along, SLOT_OUT, out, out_cast) &&
-        attach(&job.set, along, SLOT_X, (PyObject *)x, x_cast)) {
+/* The fields of the package's Reduce. */
+typedef struct {
+    PyObject *function, *x, *axis, *dtype, *out, *keepdims;
+} reduce_request;
+
+static PyArrayObject *reshaped(holder *held, PyArrayObject *array, shape *s) {
+    return hold(held, PyArray_Newshape(array, &(PyArray_Dims){s->sizes, s->rank}, NPY_CORDER));
+}
+
+/* `totals` has the rank of x. */
+static bool fold_into(holder *held, reduce_job *job, PyArrayObject *x, format element,
+                      axis_set axes, PyArrayObject *totals, bool rounds) {
+    shape whole;
+    copy_shape(&whole, x);
+    shape_lines(&job->set, &whole, axes);
+    operand *out = attach(&job->set, axes, SLOT_OUT, totals),
+            *in = attach(&job->set, axes, SLOT_X, x);
+    if (rounds)
+        out->cast = element;
+    if (!choose_cast(in->stored, element, &in->cast))
+        return false;
+    if (PyArray_SIZE(x)) {
         PyThreadState *released = release_gil_for(PyArray_SIZE(x));
-        if (conclude(released, is_product ? "prod" : "sum", PyArray_SIZE(x) ? run_reduce(&job) : 0))
-            return out;
+        return conclude(released, job->op->reduction, run_reduce(job));
     }
-    Py_XDECREF(out);
-    return NULL;
+    PyObject *identity = hold(held, PyLong_FromLongLong(bits_of(job->op->identity(FORMAT_I64))));
+    return identity && PyArray_FillWithScalar(totals, identity) == 0;
+}
+
+static PyObject *reduce(holder *held, const reduce_request *r) {
+    reduce_job job;
+    PyArrayObject *x;
+    PyArray_Descr *dtype;
+    axis_set axes;
+    int keepdims;
+    if (!(job.op = find_operation(r->function)) || !(x = read_array(held, r->x, "x")) ||
+        !read_dtype(held, r->dtype, &dtype) || !read_axes(r->axis, PyArray_NDIM(x), &axes) ||
+        (keepdims = PyObject_IsTrue(r->keepdims)) < 0)
+        return NULL;
+    if (!job.op->reduction)
+        return PyErr_Format(PyExc_ValueError, "%s has no reduction", job.op->name);
+    if (array_format(x) == NO_FORMAT || (dtype && format_of(dtype) == NO_FORMAT))
+        return Py_NotImplemented;
+
+    format element =
+        dtype ? format_of(dtype) : job.op->element_type(array_format(x), (setting_types){0});
+    shape kept, final;
+    copy_shape(&kept, x);
+    for (int d = 0; d < kept.rank; d++)
+        if (axes >> d & 1)
+            kept.sizes[d] = 1;
+    drop_axes(&final, &kept, keepdims ? 0 : axes);
+    PyArrayObject *out = r->out == Py_None ? NULL : (PyArrayObject *)r->out;
+    if (out && !check_out(held, r->out, &final, type_of(element)))
+        return NULL;
+
+    /* Bools are counted, and types without kernels are cast from the accumulator afterwards. */
+    bool is_direct = element != FORMAT_BOOL && (!out || array_format(out) != NO_FORMAT);
+    job.type = is_direct ? element : widest_of(element);
+    PyArrayObject *totals;
+    if (out && is_direct) {
+        x = apart_from(held, out, x, false);
+        totals = x ? hold(held, PyArray_View(out, NULL, &PyArray_Type)) : NULL;
+        totals = totals ? reshaped(held, totals, &kept) : NULL;
+    } else {
+        totals = new_like(held, x, &kept, job.type);
+    }
+    if (!totals ||
+        !fold_into(held, &job, x, element, axes, totals, dtype && element != FORMAT_BOOL))
+        return NULL;
+    if (out && is_direct)
+        return r->out;
+
+    PyArrayObject *result = reshaped(held, totals, &final);
+    if (result && element == FORMAT_BOOL)
+        result = cast_array(held, result, FORMAT_BOOL);
+    if (!result)
+        return NULL;
+    if (out)
+        return PyArray_CopyInto(out, result) < 0 ? NULL : r->out;
+    return hold(held, PyArray_Return((PyArrayObject *)Py_NewRef((PyObject *)result)));
+}
+
+PyObject *py_reduce(PyObject *Py_UNUSED(module), PyObject *request) {
+    reduce_request r;
+    holder held;
+    held.count = 0;
+    if (!PyArg_UnpackTuple(request, "reduce", 6, 6, &r.function, &r.x, &r.axis, &r.dtype, &r.out,
+                           &r.keepdims))
+        return NULL;
+    return release(&held, reduce(&held, &r));
 }

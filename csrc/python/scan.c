@@ -1,137 +1,154 @@
-/* The scans' entry points. _core.pyi lists their arguments. */
-#include "python/scan.h"
+/* Finds room for a scan's result, makes the call a job, and runs it. */
+#include "python/cursor.h"
+#include "python/entries.h"
+#include "python/faults.h"
 
-#include "scan/plan.h"
+/* The array that the job writes, and the part of it that follows any start value. */
+typedef struct {
+    PyArrayObject *whole, *rest;
+    PyArrayObject *shared; /* `whole`, if it is the user's and so may overlap an input */
+} target;
 
-const char *const scan_names[SCANS] = {
-    [SCAN_SUM] = "cumsum",
-    [SCAN_PRODUCT] = "cumprod",
-    [SCAN_MAX] = "cummax",
-    [SCAN_MIN] = "cummin",
-    [SCAN_ARGMAX] = "cumargmax",
-    [SCAN_ARGMIN] = "cumargmin",
-    [SCAN_LOGSUMEXP] = "logcumsumexp",
-    [SCAN_LINREC] = "linrec",
-};
-
-static bool parse_scan(PyObject *number, PyObject *dtype, scan_kind *kind, format *type) {
-    long found = PyLong_AsLong(number);
-    *kind = found;
-    if (found < 0 || found >= SCANS || !scan_names[found])
-        return refuse("an unknown scan");
-    return parse_format(dtype, type) &&
-           (kernels_for(*kind, *type) || refuse("the wrong type for this scan"));
+static PyArrayObject *largest_operand(const scan_call *c) {
+    PyArrayObject *largest = c->input[0];
+    for (int k = 1; k < c->operands; k++)
+        if (PyArray_SIZE(c->input[k]) > PyArray_SIZE(largest))
+            largest = c->input[k];
+    return largest;
 }
 
-bool begin_scan(scan_job *job, uint64_t along, PyObject *kind, PyObject *dtype, PyObject *out) {
-    memset(job, 0, offsetof(scan_job, set));
-    if (!PyArray_Check(out))
-        return refuse("no array for the result");
-    shape_lines(&job->set, PyArray_NDIM((PyArrayObject *)out), PyArray_DIMS((PyArrayObject *)out),
-                along);
-    return parse_scan(kind, dtype, &job->kind, &job->type);
+static bool find_target(scan_call *c, target *t) {
+    shape s;
+    int axis = c->axis == FLATTENED ? 0 : c->axis;
+    drop_axes(&s, &c->shape, c->axis == FLATTENED ? ALL_AXES - 1 : 0);
+    s.sizes[axis] = (size_t)c->length + c->include_initial;
+
+    PyArrayObject *out = c->field[OUT] == Py_None ? NULL : (PyArrayObject *)c->field[OUT];
+    if (out && !check_out(&c->held, (PyObject *)out, &s, type_of(c->job.result)))
+        return false;
+    t->shared = out && array_format(out) != NO_FORMAT ? out : NULL;
+    /* An `out` without kernels is filled from the accumulator's type. */
+    bool is_wide = out && !c->dtype && !is_integer(c->job.result);
+    format f = is_wide ? widest_of(c->job.result) : c->job.result;
+    t->rest = t->whole = t->shared ? t->shared : new_like(&c->held, largest_operand(c), &s, f);
+    if (!t->whole || !c->include_initial)
+        return t->whole;
+
+    char *data = PyArray_BYTES(t->whole);
+    npy_intp step = PyArray_STRIDE(t->whole, axis);
+    s.sizes[axis] = c->length;
+    c->job.start = c->job.reverse ? data + c->length * step : data;
+    t->rest = view_of(&c->held, t->whole, s.rank, s.sizes, PyArray_STRIDES(t->whole),
+                      c->job.reverse ? data : data + step);
+    return t->rest;
 }
 
-/* An axis of None means all of them. */
-static uint64_t axis_bits(PyObject *axis) {
-    return axis == Py_None ? ALL_AXES : UINT64_C(1) << (PyLong_AsLong(axis) & (MAX_RANK - 1));
-}
-
-bool perform_scan(scan_job *job) {
-    const operand *arrays = job->set.arrays;
-    if (!arrays[SLOT_X].data || (job->kind == SCAN_LINREC) != (arrays[SLOT_GATE].data != NULL))
-        return refuse("the wrong operands for this scan");
-    const char *name = scan_names[job->kind];
-    ptrdiff_t elements = space_size(&job->set.along) * space_size(&job->set.across);
-    PyThreadState *released = release_gil_for(elements);
-    return conclude(released, name, elements ? run_scan(job) : 0);
-}
-
-static bool attach_offsets(scan_job *job, PyObject *object) {
-    if (object == Py_None)
-        return true;
-    PyArrayObject *array = (PyArrayObject *)object;
-    if (!PyArray_Check(object) || PyArray_TYPE(array) != NPY_INTP || !PyArray_ISCARRAY_RO(array))
-        return refuse("offsets that are not contiguous intp");
-    job->offsets = PyArray_DATA(array);
-    job->offset_count = PyArray_SIZE(array);
-    return true;
-}
-
-/* A state is a C-contiguous float64 array: the cursor's planes, each with a word for every line. */
-static bool attach_state(scan_job *job, slot s, PyObject *state) {
-    if (state == Py_None)
-        return true;
-    PyArrayObject *array = (PyArrayObject *)state;
-    ptrdiff_t lines = space_size(&job->set.across);
-    if (!PyArray_Check(state) || PyArray_TYPE(array) != NPY_DOUBLE || !PyArray_ISCARRAY(array) ||
-        PyArray_SIZE(array) != lines * cursor_planes(kernels_for(job->kind, job->type)))
-        return refuse("a stream's state of the wrong size");
-    job->set.arrays[s] = (operand){PyArray_BYTES(array), FORMAT_F64, FORMAT_F64, false};
-    job->state_pitch = sizeof(word);
-    for (int d = job->set.across.rank - 1; d >= 0; d--) {
-        job->set.across.dims[d].stride[s] = job->state_pitch;
-        job->state_pitch *= job->set.across.dims[d].size;
+static bool attach_inputs(scan_call *c, const target *t) {
+    format wide = widest_of(c->job.type);
+    for (int k = 0; k < c->inputs; k++) {
+        PyArrayObject *input = apart_from(&c->held, t->shared ? t->rest : NULL, c->input[k], true);
+        if (!input)
+            return false;
+        operand *o = attach(&c->job.set, c->along, SLOT_X + k, input);
+        bool is_rounded = k < c->operands && (c->operands == 1 || PyArray_NDIM(input));
+        if (!choose_cast(o->stored, is_rounded ? c->job.type : wide, &o->cast))
+            return false;
     }
     return true;
 }
 
-static bool parse_job(scan_job *job, PyObject *args) {
-    PyObject *kind, *dtype, *axis, *out, *out_cast, *x, *x_cast, *gate, *gate_cast, *mask, *reset,
-        *offsets, *initial, *state_in, *state_out;
-    int exclusive, reverse, nan, out_is_new;
-    Py_ssize_t position;
-    uint64_t along;
-    if (!PyArg_ParseTuple(args, "OOO(OOp)(OO)(OO)ppiOOOO(nOO)", &kind, &dtype, &axis, &out,
-                          &out_cast, &out_is_new, &x, &x_cast, &gate, &gate_cast, &exclusive,
-                          &reverse, &nan, &mask, &reset, &offsets, &initial, &position, &state_in,
-                          &state_out) ||
-        !begin_scan(job, along = axis_bits(axis), kind, dtype, out))
-        return false;
-    job->exclusive = exclusive, job->reverse = reverse, job->nan = nan;
-    job->out_is_new = out_is_new, job->position = position;
-    line_set *set = &job->set;
-    if (!(attach(set, along, SLOT_OUT, out, out_cast) && attach(set, along, SLOT_X, x, x_cast) &&
-          attach(set, along, SLOT_GATE, gate, gate_cast) &&
-          attach(set, along, SLOT_MASK, mask, Py_None) &&
-          attach(set, along, SLOT_RESET, reset, Py_None) &&
-          attach(set, along, SLOT_INITIAL, initial, Py_None) && attach_offsets(job, offsets) &&
-          attach_state(job, SLOT_STATE_IN, state_in) &&
-          attach_state(job, SLOT_STATE_OUT, state_out)))
-        return false;
-    set->arrays[SLOT_RESET].cast = FORMAT_BOOL;
+static bool attach_frame(scan_call *c, const target *t) {
+    scan_job *job = &c->job;
+    PyArrayObject **arrays[] = {&c->mask, &c->reset, &c->offsets, &c->initial};
+    bool is_along = c->reset && PyArray_NDIM(c->reset) == 1;
+    for (size_t k = 0; t->shared && k < sizeof arrays / sizeof *arrays; k++)
+        if (*arrays[k] && !(*arrays[k] = apart_from(&c->held, t->shared, *arrays[k], false)))
+            return false;
+    if (c->mask)
+        attach(&job->set, c->along, SLOT_MASK, c->mask);
+    if (c->lacking && job->op->may_lack)
+        attach(&job->set, c->along, SLOT_LACKING, c->lacking);
+    if (c->initial)
+        attach_across(&job->set, SLOT_INITIAL, c->initial)->cast = widest_of(job->type);
+    if (c->reset) {
+        operand *flags = is_along ? attach_along(&job->set, SLOT_RESET, c->reset)
+                                  : attach(&job->set, c->along, SLOT_RESET, c->reset);
+        flags->cast = FORMAT_BOOL;
+    }
+    if (c->offsets) {
+        job->offsets = PyArray_DATA(c->offsets);
+        job->offset_count = PyArray_SIZE(c->offsets);
+    }
     return true;
 }
 
-PyObject *py_scan(PyObject *Py_UNUSED(module), PyObject *args) {
-    scan_job job;
-    return parse_job(&job, args) && perform_scan(&job) ? Py_NewRef(Py_None) : NULL;
+static bool make_job(scan_call *c, const target *t) {
+    scan_job *job = &c->job;
+    shape_lines(&job->set, &c->shape, c->along);
+    operand *out = c->axis == FLATTENED ? attach_along(&job->set, SLOT_OUT, t->rest)
+                                        : attach(&job->set, c->along, SLOT_OUT, t->rest);
+    if (c->dtype)
+        out->cast = job->type;
+    job->new_result = t->shared || c->include_initial ? NULL : PyArray_BYTES(t->whole);
+    return attach_inputs(c, t) && attach_frame(c, t);
 }
 
-PyObject *py_plan_scan(PyObject *Py_UNUSED(module), PyObject *args) {
-    PyObject *kind, *axis;
-    PyArrayObject *x, *out;
-    scan_job job;
-    uint64_t along;
-    if (!PyArg_ParseTuple(args, "OOO!O!", &kind, &axis, &PyArray_Type, &x, &PyArray_Type, &out) ||
-        !begin_scan(&job, along = axis_bits(axis), kind, (PyObject *)PyArray_DESCR(out),
-                    (PyObject *)out) ||
-        !attach(&job.set, along, SLOT_OUT, (PyObject *)out, Py_None) ||
-        !attach(&job.set, along, SLOT_X, (PyObject *)x, Py_None) ||
-        !(PyArray_SIZE(out) || refuse("nothing to plan")))
+static PyObject *run_call(scan_call *c) {
+    scan_job *job = &c->job;
+    target t;
+    PyObject *cursor = NULL;
+    if (c->goes_through_numpy)
+        return Py_NotImplemented;
+    if (!find_target(c, &t) || !make_job(c, &t))
         return NULL;
-    simplify_lines(&job.set);
-    scan_plan plan = plan_scan(&job);
-    return Py_BuildValue("{sNsNsnsnsi}", "by_rows", PyBool_FromLong(plan.bundling.by_rows),
-                         "chained", PyBool_FromLong(plan.chained), "lines", plan.bundling.lines,
-                         "bundles", plan.bundles, "team", plan.team);
+    job->is_stream = c->field[PUSH] != Py_None;
+    job->kernels = job->op->kernels(job);
+    if (job->is_stream && !(cursor = advance_cursor(c)))
+        return NULL;
+
+    PyThreadState *released = release_gil_for(count_elements(&job->set));
+    if (!conclude(released, job->op->name, run_scan(job)))
+        return NULL;
+    PyObject *out = c->field[OUT];
+    if (out != Py_None && !t.shared && PyArray_CopyInto((PyArrayObject *)out, t.whole) < 0)
+        return NULL;
+    if (cursor)
+        PyList_SetItem(c->field[PUSH], 0, Py_NewRef(cursor));
+    return out == Py_None ? (PyObject *)t.whole : out;
 }
 
-PyObject *py_cursor_planes(PyObject *Py_UNUSED(module), PyObject *args) {
-    PyObject *number, *dtype;
-    scan_kind kind;
-    format type;
-    if (!PyArg_ParseTuple(args, "OO", &number, &dtype) || !parse_scan(number, dtype, &kind, &type))
+PyObject *py_scan(PyObject *Py_UNUSED(module), PyObject *request) {
+    scan_call c;
+    return release(&c.held, read_call(&c, request, true) ? run_call(&c) : NULL);
+}
+
+PyObject *py_check_scan(PyObject *Py_UNUSED(module), PyObject *args) {
+    PyObject *request;
+    int checks_settings;
+    scan_call c;
+    if (!PyArg_ParseTuple(args, "Op", &request, &checks_settings))
         return NULL;
-    return PyLong_FromLong(cursor_planes(kernels_for(kind, type)));
+    if (!read_call(&c, request, checks_settings))
+        return release(&c.held, NULL);
+    return release(&c.held,
+                   c.goes_through_numpy ? Py_NotImplemented : (PyObject *)type_of(c.job.result));
+}
+
+PyObject *py_explain(PyObject *Py_UNUSED(module), PyObject *request) {
+    plan_report report = {0};
+    scan_call c;
+    PyObject *facts = NULL;
+    if (read_call(&c, request, true)) {
+        c.job.report = &report;
+        if (run_call(&c))
+            facts =
+                hold(&c.held, Py_BuildValue("{sz}", "engine",
+                                            c.job.kernels ? c.job.kernels->engine->name : NULL));
+    }
+    for (int k = 0; facts && k < report.count; k++) {
+        PyObject *value = hold(&c.held, PyLong_FromSsize_t(report.facts[k].value));
+        if (!value || PyDict_SetItemString(facts, report.facts[k].name, value) < 0)
+            facts = NULL;
+    }
+    return release(&c.held, facts);
 }

@@ -1,14 +1,15 @@
 /* Reduction kernels, made from a scan's operation. */
 #pragma once
 
+#include "base/rough.h"
 #include "reduce/kernels.h"
-#include "scan/state.h"
-#include "simd/rough.h"
+#include "scan/tree/state.h"
 
-#define DEFINE_FOLD(name)                                                                          \
-    static void name##_fold(const fold_block *b) { fold(name##_op, b); }                           \
+/* Defines the fold_kernels name_folds, after DEFINE_TREE(name). */
+#define DEFINE_FOLD(name, floats)                                                                  \
+    static void name##_fold(const fold_block *b) { fold(name##_op, floats, b); }                   \
     static void name##_loop(const fold_block *b, const word *flags) { loop(name##_op, b, flags); } \
-    static const fold_kernels name##_folds = {&name, name##_fold, name##_loop}
+    static const fold_kernels name##_folds = {name##_parts, floats, name##_fold, name##_loop}
 
 enum { FOLD_VECTORS = FOLD_WIDTH / LANES };
 
@@ -20,17 +21,17 @@ typedef struct {
 INLINE partial start_partial(state s) { return (partial){s, splat(INFINITY)}; }
 
 INLINE vec size_of_state(operation op, state s) {
-    return op.parts == 1 ? magnitude(s.part[0]) : magnitude(s.part[0]) + magnitude(s.part[1]);
+    return op.rule->is_complex ? magnitude(s.part[0]) + magnitude(s.part[1]) : magnitude(s.part[0]);
 }
 
 INLINE void include(operation op, partial *p, state s) {
-    p->total = op.combine(p->total, s);
+    p->total = combine(op, p->total, s);
     p->least = roughly_lesser(size_of_state(op, p->total), p->least);
 }
 
 /* Unless `may_have_lost`, both partials are known to have stayed in range. */
 INLINE partial joined(operation op, partial a, partial b, bool may_have_lost) {
-    state total = op.combine(a.total, b.total);
+    state total = combine(op, a.total, b.total);
     vec size = size_of_state(op, total);
     return (partial){total,
                      may_have_lost ? roughly_lesser(size, roughly_lesser(a.least, b.least)) : size};
@@ -39,7 +40,7 @@ INLINE partial joined(operation op, partial a, partial b, bool may_have_lost) {
 /* An overflow stays in a total by itself, and an underflow is passed off as one. Like all else
  * in a fold, this flags no fault for a NaN. */
 INLINE state checked(operation op, partial p) {
-    if (op.is_wild_when_small) {
+    if (op.rule->is_wild_when_small) {
         mask lost = ((ivec)p.least < bits_of(0x1p-1000)) & ~is_nan(p.total.part[0]);
         p.total.part[0] = choose(lost, splat(INFINITY), p.total.part[0]);
     }
@@ -123,8 +124,8 @@ INLINE void fold_variant(operation op, const fold_block *given) {
                      line < last ? load_state(b.totals, line, op.parts, false) : last_total);
 }
 
-INLINE void fold(operation op, const fold_block *b) {
-    if (op.fuses_floats && b->reads_floats)
+INLINE void fold(operation op, bool takes_floats, const fold_block *b) {
+    if (takes_floats && b->reads_floats)
         fold_variant(reading_floats(op), b);
     else
         fold_variant(op, b);
@@ -133,7 +134,7 @@ INLINE void fold(operation op, const fold_block *b) {
 /* Every lane holds a real step or the identity, so any fault that the CPU flags is real. */
 INLINE void loop(operation op, const fold_block *b, const word *flags) {
     const window w = b->window;
-    for (ptrdiff_t line = 0; op.tame && line < w.lines; line += w.by_rows ? 1 : LANES) {
+    for (ptrdiff_t line = 0; op.rule->tame && line < w.lines; line += w.by_rows ? 1 : LANES) {
         mask wanted = is_set(w.by_rows ? splat(flags[line]) : load(flags + line)) &
                       first_lanes(w.by_rows ? LANES : w.lines - line);
         if (!any(wanted))
@@ -145,7 +146,7 @@ INLINE void loop(operation op, const fold_block *b, const word *flags) {
         for (ptrdiff_t i = 0; i < w.count; i++) {
             state s =
                 load_state(x, line * line_step(&w) + i * position_step(&w), op.parts, w.by_rows);
-            total = op.combine(total, choose_state(wanted, s, identity_state(b), op.parts));
+            total = combine(op, total, choose_state(wanted, s, identity_state(b), op.parts));
         }
         store_state(b->totals, line, op.parts, w.by_rows,
                     choose_state(wanted, total, before, op.parts));

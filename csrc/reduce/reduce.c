@@ -8,10 +8,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "isa/isa.h"
+#include "array/passes.h"
+#include "base/control.h"
 #include "parallel/parallel.h"
-#include "scan/scan.h"
-#include "simd/control.h"
+#include "reduce/kernels.h"
 
 enum { BLOCK = 2048, MIN_TILE = 2 * BLOCK, MAX_TILES = 4096, MIN_ROW = 4 };
 
@@ -57,7 +57,7 @@ static void folder_init(folder *f, reduction *r, char *scratch) {
     f->staging = (char *)plane(f->x, 2);
     f->block.totals = (planes){plane(f->x, 4), line_pitch(r)};
     f->redo = plane(f->block.totals, 2);
-    f->block.identity = identity_of(r->job->kind, r->job->type);
+    f->block.identity = r->job->op->identity(r->job->type);
     f->block.window.by_rows = r->bundling.by_rows;
 }
 
@@ -67,23 +67,18 @@ static void enter(folder *f, ptrdiff_t bundle) {
 
 static void clear_totals(folder *f) {
     f->fold_faulted = false;
-    for (int p = 0; p < f->r->kernels->scan->parts; p++)
-        isa->plane->fill(plane(f->block.totals, p), p ? 0 : f->block.identity,
-                         f->block.totals.pitch);
+    for (int p = 0; p < f->r->kernels->parts; p++)
+        passes()->fill(plane(f->block.totals, p), p ? 0 : f->block.identity, f->block.totals.pitch);
 }
 
 static void use_planes(fold_block *b, planes x) {
     b->reads_floats = false;
-    for (int p = 0; p < MAX_KEPT; p++)
+    for (int p = 0; p < MAX_PARTS; p++)
         b->source[p] = dense_source(&b->window, plane(x, p), sizeof(word));
 }
 
 static void load_planes(folder *f) {
-    const view *x = &f->views[SLOT_X];
-    read_window(x, &f->block.window, f->x, f->staging);
-    if (is_lossy(&x->array))
-        f->faults |= cast_values(f->x, window_size(&f->block.window), x->array.stored,
-                                 x->array.cast, f->staging);
+    f->faults |= read_cast_window(&f->views[SLOT_X], &f->block.window, f->x, f->staging);
     use_planes(&f->block, f->x);
 }
 
@@ -92,9 +87,8 @@ static void find_source(folder *f) {
     const view *x = &f->views[SLOT_X];
     b->ahead =
         f->r->prefetches ? prefetcher_for_next(x, &b->window, b->window.count) : (prefetcher){0};
-    b->reads_floats = fits_floats(&x->array) && f->r->kernels->scan->fuses_floats;
-    /* The last vector of columns overlaps the one before, if there is one. */
-    ptrdiff_t unit = b->window.by_rows || b->window.lines < isa->lanes ? isa->lanes : 1;
+    b->reads_floats = fits_floats(&x->array) && f->r->kernels->reads_floats;
+    ptrdiff_t unit = kernel_unit(&b->window, isa.lanes);
     if (b->reads_floats)
         b->source[0] = float_source(x, &b->window, unit, (char *)f->x.data, f->staging);
     else
@@ -128,18 +122,18 @@ static void fold_tile(folder *f, ptrdiff_t tile) {
 /* Flags the lines whose totals are not finite, and starts them afresh. Returns whether any are. */
 static bool flag_wild_lines(folder *f) {
     planes totals = f->block.totals;
-    bool any_wild = isa->plane->flag_not_finite(f->redo, totals.data,
-                                                plane(totals, f->r->kernels->scan->parts - 1),
-                                                f->block.window.lines, !f->fold_faulted);
-    for (int p = 0; any_wild && p < f->r->kernels->scan->parts; p++)
-        isa->plane->replace(plane(totals, p), f->redo, p ? 0 : f->block.identity,
-                            f->block.window.lines);
+    bool any_wild =
+        passes()->flag_not_finite(f->redo, totals.data, plane(totals, f->r->kernels->parts - 1),
+                                  f->block.window.lines, !f->fold_faulted);
+    for (int p = 0; any_wild && p < f->r->kernels->parts; p++)
+        passes()->replace(plane(totals, p), f->redo, p ? 0 : f->block.identity,
+                          f->block.window.lines);
     return any_wild;
 }
 
 /* Whether the plain loop can stop, since all its lines are NaN in every part. */
 static bool is_settled(const folder *f) {
-    for (int p = 0; p < f->r->kernels->scan->parts; p++)
+    for (int p = 0; p < f->r->kernels->parts; p++)
         for (ptrdiff_t line = 0; line < f->block.window.lines; line++)
             if (bits_of(f->redo[line]) && !isnan(plane(f->block.totals, p)[line]))
                 return false;
@@ -181,7 +175,7 @@ static unsigned tile_task(void *argument, char *scratch) {
         if (f.fold_faulted)
             r->any_fold_faulted = true;
         ptrdiff_t lines = f.block.window.lines;
-        for (int p = 0; p < r->kernels->scan->parts; p++)
+        for (int p = 0; p < r->kernels->parts; p++)
             memcpy(plane(totals_of_bundle(r, bundle), p) + tile * lines, plane(f.block.totals, p),
                    lines * sizeof(word));
     }
@@ -217,12 +211,12 @@ int run_reduce(reduce_job *job) {
     space_sort(&set->along);
     simplify_lines(set);
     reduction r = {.job = job,
-                   .kernels = isa->fold[job->kind][domain_of(job->type)],
+                   .kernels = job->op->folds[domain_of(job->type)],
                    .length = space_size(&set->along)};
     r.tile = larger(MIN_TILE, round_up(r.length / MAX_TILES, BLOCK));
     r.tiles = divide_up(r.length, r.tile);
     ptrdiff_t elements = r.length * space_size(&set->across);
-    int team = team_for(elements / 2 * r.kernels->scan->parts);
+    int team = team_for(elements / 2 * r.kernels->parts);
     block_limits limits = {BLOCK, MIN_ROW, MAX_LINES};
     r.bundling = balance_bundling(set, limits, r.tiles >= team ? 1 : team);
     r.count =
@@ -233,7 +227,7 @@ int run_reduce(reduce_job *job) {
         return run_queue(&r, tile_task, bundles, team);
 
     r.tile_totals.pitch = bundles * r.tiles * r.bundling.lines + FOLD_WIDTH;
-    if (!(r.tile_totals.data = calloc(MAX_KEPT * r.tile_totals.pitch, sizeof(word))))
+    if (!(r.tile_totals.data = calloc(MAX_PARTS * r.tile_totals.pitch, sizeof(word))))
         return OUT_OF_MEMORY;
     int faults = run_queue(&r, tile_task, bundles * r.tiles, team);
     if (faults != OUT_OF_MEMORY)

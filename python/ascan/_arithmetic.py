@@ -2,11 +2,9 @@
 
 from typing import Any
 
-from numpy import ndarray
 from numpy.typing import DTypeLike
 
-from ._core import binary_plain
-from ._route import binary_any
+from ._route import binary
 
 
 def add(a: Any, b: Any, out: Any = None, *, dtype: DTypeLike | None = None) -> Any:
@@ -18,8 +16,7 @@ def add(a: Any, b: Any, out: Any = None, *, dtype: DTypeLike | None = None) -> A
     array([[11, 21],
            [12, 22]])
     """
-    route = binary_plain if type(a) is type(b) is ndarray else binary_any
-    return route("add", a, b, out, dtype)
+    return binary("add", a, b, out, dtype)
 
 
 def subtract(a: Any, b: Any, out: Any = None, *, dtype: DTypeLike | None = None) -> Any:
@@ -28,8 +25,7 @@ def subtract(a: Any, b: Any, out: Any = None, *, dtype: DTypeLike | None = None)
     >>> ascan.subtract([5, 7], 2)
     array([3, 5])
     """
-    route = binary_plain if type(a) is type(b) is ndarray else binary_any
-    return route("subtract", a, b, out, dtype)
+    return binary("subtract", a, b, out, dtype)
 
 
 def multiply(a: Any, b: Any, out: Any = None, *, dtype: DTypeLike | None = None) -> Any:
@@ -38,8 +34,7 @@ def multiply(a: Any, b: Any, out: Any = None, *, dtype: DTypeLike | None = None)
     >>> ascan.multiply([5, 7], 2)
     array([10, 14])
     """
-    route = binary_plain if type(a) is type(b) is ndarray else binary_any
-    return route("multiply", a, b, out, dtype)
+    return binary("multiply", a, b, out, dtype)
 
 
 def divide(a: Any, b: Any, out: Any = None, *, dtype: DTypeLike | None = None) -> Any:
@@ -48,5 +43,4 @@ def divide(a: Any, b: Any, out: Any = None, *, dtype: DTypeLike | None = None) -
     >>> ascan.divide([5, 7], 2)
     array([2.5, 3.5])
     """
-    route = binary_plain if type(a) is type(b) is ndarray else binary_any
-    return route("divide", a, b, out, dtype)
+    return binary("divide", a, b, out, dtype)

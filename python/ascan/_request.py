@@ -1,15 +1,15 @@
-"""A call's arguments, as they pass from a signature through adapters to the core."""
+"""A call's arguments, as they pass from a signature through adapters to the core.
 
-from typing import TYPE_CHECKING, Any, NamedTuple
+The core reads the fields by position.
+"""
 
-if TYPE_CHECKING:
-    from ._arrays.cursor import Push
+from typing import Any, NamedTuple, TypeAlias
 
 
 class Scan(NamedTuple):
     function: str
-    x: Any  # linrec's b
-    gate: Any = None  # linrec's a
+    x: Any
+    own: tuple[Any, ...] = ()  # the operation's own arguments, in the order of its record
     axis: Any = None
     dtype: Any = None
     out: Any = None
@@ -21,7 +21,8 @@ class Scan(NamedTuple):
     offsets: Any = None
     nan: str = "propagate"
     mask: Any = None  # bool, of x's rank: elements to skip
-    push: "Push | None" = None  # set by a Stream
+    lacking: Any = None  # bool, of x's shape: receives where a result has too few values
+    push: list[Any] | None = None  # a stream's cursor or None, which the core replaces
 
 
 class Reduce(NamedTuple):
@@ -39,3 +40,6 @@ class Binary(NamedTuple):
     b: Any
     out: Any = None
     dtype: Any = None
+
+
+Request: TypeAlias = Scan | Reduce | Binary

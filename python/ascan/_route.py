@@ -1,62 +1,40 @@
-"""The two ways from a signature to the core.
+"""The way from a signature to the core: through an adapter, unless the operands are plain.
 
-A plain call on ndarrays goes straight there, since building a request would cost more than a small
-job. The core sends every other call back to `scan_any` or `binary_any`. Other containers stay out
-of the core until they are unwrapped, since torch.compile cannot follow them through it.
+Each function takes the fields of a request. A named tuple is made only for an adapter, since it
+would cost as much as a small job.
 """
 
-from contextlib import suppress
 from typing import Any
 
 from . import _containers, _core
-from ._arrays.binary import common_type
-from ._arrays.scan import kernel_kind
-from ._checks import NAN_POLICIES
-from ._request import Binary, Scan
-from ._types import ARG_SCANS, INTP, WIDE, DType, element_type
+from ._request import Binary, Reduce, Scan
+from ._types import PLAIN
 
 
-def scan_any(
-    function: str,
-    x: Any,
-    gate: Any,
-    axis: Any,
-    dtype: Any,
-    out: Any,
-    exclusive: Any,
-    reverse: Any,
-    include_initial: Any,
-    *options: Any,
-) -> Any:
-    flags = bool(exclusive), bool(reverse), bool(include_initial)
-    return _containers.scan(Scan(function, x, gate, axis, dtype, out, *flags, *options))
+def scan(*fields: Any) -> Any:
+    x, own, out = fields[1], fields[2], fields[5]
+    is_plain = type(x) in PLAIN and type(out) in PLAIN
+    for argument in own:
+        is_plain = is_plain and type(argument) in PLAIN
+    if is_plain and (result := _core.scan(fields)) is not NotImplemented:
+        return result
+    flags = [bool(flag) for flag in fields[6:9]]
+    return _containers.scan(Scan(*fields[:6], *flags, *fields[9:]))
 
 
-def binary_any(function: str, a: Any, b: Any, out: Any, dtype: Any) -> Any:
+def reduce(*fields: Any) -> Any:
+    _, x, _, _, out, keepdims = fields
+    is_plain = type(x) in PLAIN and type(out) in PLAIN
+    if is_plain and (result := _core.reduce(fields)) is not NotImplemented:
+        return result
+    return _containers.reduce(Reduce(*fields)._replace(keepdims=bool(keepdims)))
+
+
+def binary(*fields: Any) -> Any:
+    function, a, b, out, dtype = fields
+    is_plain = type(a) in PLAIN and type(b) in PLAIN and type(out) in PLAIN
+    if is_plain and (result := _core.binary(fields)) is not NotImplemented:
+        return result
     if type(out) is tuple and len(out) == 1:
         (out,) = out
     return _containers.binary(Binary(function, a, b, out, dtype))
-
-
-def _plain_call(function: str, given: DType) -> tuple[Any, ...]:
-    """The core's number for the function, its element type and, for a scan, its result's type."""
-    if function in _core.BINARIES:
-        return _core.BINARIES[function], common_type(function, given, given, None)
-    element = element_type(function, given)
-    return kernel_kind(function, element), element, INTP if function in ARG_SCANS else element
-
-
-def _plain_calls(function: str) -> dict[DType, tuple[Any, ...]]:
-    calls = {}
-    for given in WIDE:
-        with suppress(TypeError):
-            calls[given] = _plain_call(function, given)
-    return calls
-
-
-_core.set_routes(
-    {name: _plain_calls(name) for name in (*_core.SCANS, *_core.BINARIES) if name != "linrec"},
-    NAN_POLICIES,
-    scan_any,
-    binary_any,
-)

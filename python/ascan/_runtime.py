@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 from . import _core
-from ._checks import as_index
 from ._version import __version__
 
 
@@ -17,7 +16,7 @@ def set_num_threads(n: int | None) -> None:
 
     Results do not depend on it.
     """
-    count = 0 if n is None else as_index(n, "n")
+    count = 0 if n is None else _core.as_index(n, "n")
     if n is not None and not 1 <= count <= _core.MAX_THREADS:
         raise ValueError(f"n must be from 1 to {_core.MAX_THREADS} threads, or None; got {count}")
     _core.set_threads(count)

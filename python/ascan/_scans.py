@@ -2,12 +2,9 @@
 
 from typing import Any, Literal, TypeAlias
 
-from numpy import ndarray
 from numpy.typing import DTypeLike
 
-from ._checks import as_linrec_operand
-from ._core import scan_plain
-from ._route import scan_any
+from ._route import scan
 
 Axis: TypeAlias = Any
 NanPolicy: TypeAlias = Literal["propagate", "skip", "keep"]
@@ -64,8 +61,8 @@ def cumsum(
     >>> ascan.cumsum([1, 2, 3, 4], reset=[0, 0, 1, 0])
     array([1, 3, 3, 7])
     """
-    return (scan_plain if type(x) is ndarray else scan_any)(
-        "cumsum", x, None, axis, dtype, out,
+    return scan(
+        "cumsum", x, (), axis, dtype, out,
         exclusive, reverse, include_initial, initial, reset, offsets, nan,
     )  # fmt: skip
 
@@ -89,8 +86,8 @@ def cumprod(
     >>> ascan.cumprod([0.5, 0.5, 0.5], exclusive=True)
     array([1.  , 0.5 , 0.25])
     """
-    return (scan_plain if type(x) is ndarray else scan_any)(
-        "cumprod", x, None, axis, dtype, out,
+    return scan(
+        "cumprod", x, (), axis, dtype, out,
         exclusive, reverse, include_initial, initial, reset, offsets, nan,
     )  # fmt: skip
 
@@ -114,8 +111,8 @@ def cummax(
     >>> ascan.cummax([-9, -7, -8, 0])
     array([-9, -7, -7,  0])
     """
-    return (scan_plain if type(x) is ndarray else scan_any)(
-        "cummax", x, None, axis, dtype, out,
+    return scan(
+        "cummax", x, (), axis, dtype, out,
         exclusive, reverse, include_initial, initial, reset, offsets, nan,
     )  # fmt: skip
 
@@ -139,8 +136,8 @@ def cummin(
     >>> ascan.cummin([3.0, np.nan, 1.0], nan="skip")
     array([3., 3., 1.])
     """
-    return (scan_plain if type(x) is ndarray else scan_any)(
-        "cummin", x, None, axis, dtype, out,
+    return scan(
+        "cummin", x, (), axis, dtype, out,
         exclusive, reverse, include_initial, initial, reset, offsets, nan,
     )  # fmt: skip
 
@@ -164,8 +161,8 @@ def logcumsumexp(
     >>> ascan.logcumsumexp([-np.inf, 1000.0, 1000.0]).round(3)
     array([    -inf, 1000.   , 1000.693])
     """
-    return (scan_plain if type(x) is ndarray else scan_any)(
-        "logcumsumexp", x, None, axis, dtype, out,
+    return scan(
+        "logcumsumexp", x, (), axis, dtype, out,
         exclusive, reverse, include_initial, initial, reset, offsets, nan,
     )  # fmt: skip
 
@@ -186,8 +183,8 @@ def cumargmax(
     >>> ascan.cumargmax([2, 5, 5, 1])
     array([0, 1, 1, 1])
     """
-    return (scan_plain if type(x) is ndarray else scan_any)(
-        "cumargmax", x, None, axis, None, None, False, reverse, False, None, reset, offsets, nan
+    return scan(
+        "cumargmax", x, (), axis, None, None, False, reverse, False, None, reset, offsets, nan
     )
 
 
@@ -207,8 +204,8 @@ def cumargmin(
     >>> ascan.cumargmin([2, 5, 5, 1])
     array([0, 0, 0, 3])
     """
-    return (scan_plain if type(x) is ndarray else scan_any)(
-        "cumargmin", x, None, axis, None, None, False, reverse, False, None, reset, offsets, nan
+    return scan(
+        "cumargmin", x, (), axis, None, None, False, reverse, False, None, reset, offsets, nan
     )
 
 
@@ -236,7 +233,7 @@ def linrec(
     >>> ascan.linrec(0.5, [8.0, 0.0, 1.0])
     array([8., 4., 3.])
     """
-    return scan_any(
-        "linrec", as_linrec_operand(b, "b"), as_linrec_operand(a, "a"), axis, dtype, out,
+    return scan(
+        "linrec", b, (a,), axis, dtype, out,
         exclusive, reverse, include_initial, initial, reset, offsets, nan,
     )  # fmt: skip

@@ -1,24 +1,43 @@
 """Scans of data that arrives in pieces."""
 
 import copy
+import inspect
 from collections.abc import Callable
-from typing import Any, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
+import numpy as np
 from numpy.typing import DTypeLike
 
-from . import _checks, _containers, _scans, _types
-from ._arrays.cursor import Cursor, Push
+from . import _core, _route, _scans
+from ._operations import OPERATIONS
 from ._request import Scan
+from ._shapes import Shape
+from ._types import WIDE, Array, DType, is_integer
 
-_STREAMABLE = ("cumsum", "cumprod", "cummax", "cummin", "logcumsumexp", "linrec")
+
+class Cursor(NamedTuple):
+    """What the core leaves after a push. It never changes, so streams may share it."""
+
+    given: DType
+    result: DType
+    section: Shape
+    position: int
+    segmented: bool
+    state: Array  # None until an element has come; its first planes are the latest results
+
+    def carry(self) -> Any:
+        wide = WIDE[self.result]
+        parts = self.state[: wide.itemsize // self.state.itemsize]
+        latest = parts.T.copy().view(wide).reshape(self.section)
+        return (latest.astype(self.result) if is_integer(wide) else latest)[()]
 
 
 class Stream:
     """A scan that takes its data chunk by chunk, and gives the bits of a single call.
 
-    `scan` is `cumsum`, `cumprod`, `cummax`, `cummin`, `logcumsumexp` or `linrec`, and the other
-    arguments are that function's. With `reverse`, push the last chunk first. `copy.copy` forks a
-    stream.
+    `scan` is any of ascan's scans but `cumargmax` and `cumargmin`. The other arguments are that
+    function's, and `**options` are those that only it has. With `reverse`, push the last chunk
+    first. `copy.copy` forks a stream.
 
     >>> stream = ascan.Stream(ascan.cumsum)
     >>> stream.push([1, 2])
@@ -39,23 +58,32 @@ class Stream:
         reverse: bool = False,
         initial: Any = None,
         nan: _scans.NanPolicy = "propagate",
+        **options: Any,
     ) -> None:
-        if not any(scan is getattr(_scans, name) for name in _STREAMABLE):
-            raise TypeError(f"scan must be one of ascan's {', '.join(_STREAMABLE)}; got {scan!r}")
+        streamable = [name for name, operation in OPERATIONS.items() if operation.streams]
+        if not any(scan is getattr(_scans, name) for name in streamable):
+            raise TypeError(f"scan must be one of ascan's {', '.join(streamable)}; got {scan!r}")
         if initial is not None:
-            _checks.as_array(initial, "initial")  # only a check: an adapter may want its labels
-        self._options = Scan(
+            _core.as_array(initial, "initial")  # only a check: an adapter may want its labels
+        request = Scan(
             scan.__name__,
             None,
-            axis=axis if axis is None or isinstance(axis, str) else _checks.as_index(axis, "axis"),
-            dtype=_types.parse_dtype(dtype),
+            axis=axis if axis is None or isinstance(axis, str) else _core.as_index(axis, "axis"),
+            dtype=_core.as_dtype(dtype),
             exclusive=bool(exclusive),
             reverse=bool(reverse),
             initial=copy.deepcopy(initial),
             nan=nan,
         )
-        _checks.check_options(self._options)
-        self._cursor: Cursor | None = None
+        record = OPERATIONS[scan.__name__].record
+        operands = [name for name, kind in record.arguments.items() if kind == "operand"]
+        self._operands = (*operands, record.operand)
+        own = _own_options(scan, request, options)
+        # The types and shapes are not known yet, but all else is.
+        trial = Scan(scan.__name__, 0.0, (*[0.0 for _ in operands], *own), nan=nan)
+        _core.check_scan(trial, True)
+        self._options = request._replace(own=own)
+        self._cursor: tuple[Any, ...] | None = None
 
     def push(self, *chunk: Any, out: Any = None, reset: Any = None, **named: Any) -> Any:
         """Scan the next chunk: `push(x)`, or `push(a, b)` for `linrec`.
@@ -63,24 +91,27 @@ class Stream:
         Chunks may have any length, but one type and cross-section. After an exception, the stream
         is as it was.
         """
-        names = ("a", "b") if self._options.function == "linrec" else ("x",)
-        if len(chunk) > len(names) or set(named) != set(names[len(chunk) :]):
-            raise TypeError(f"push takes {' and '.join(names)} for {self._options.function}")
-        operands = *chunk, *(named[name] for name in names[len(chunk) :])
-        *gate, x = map(_checks.as_linrec_operand, operands, names) if len(names) > 1 else operands
-        push = Push(self._cursor)
-        request = self._options._replace(
-            x=x, gate=gate[0] if gate else None, out=out, reset=reset, push=push
+        function, _, own, axis, dtype, _, exclusive, reverse, _, initial, _, _, nan, _, _, _ = (
+            self._options
         )
-        result = _containers.scan(request)
-        self._cursor = push.after
+        if named or len(chunk) != len(self._operands):
+            missing = self._operands[len(chunk) :]
+            if len(chunk) > len(self._operands) or set(named) != set(missing):
+                raise TypeError(f"push takes {' and '.join(self._operands)} for {function}")
+            chunk = (*chunk, *(named[name] for name in missing))
+        push = [self._cursor]
+        result = _route.scan(
+            function, chunk[-1], chunk[:-1] + own, axis, dtype, out,
+            exclusive, reverse, False, initial, reset, None, nan, None, None, push,
+        )  # fmt: skip
+        self._cursor = push[0]
         return result
 
     @property
     def carry(self) -> Any:
         """The running value, unrounded. Until an element has come, it is `initial` or None."""
-        if self._cursor and self._cursor.position:
-            return self._cursor.carry()
+        if self._cursor and (cursor := Cursor(*self._cursor)).position:
+            return cursor.carry()
         return copy.deepcopy(self._options.initial)
 
     def __copy__(self) -> "Stream":
@@ -93,3 +124,23 @@ class Stream:
 
     def __reduce__(self) -> NoReturn:
         raise TypeError("a Stream cannot be pickled; save stream.carry and resume with initial=")
+
+
+def _own_options(scan: Callable[..., Any], request: Scan, given: dict[str, Any]) -> tuple[Any, ...]:
+    """The values of the options that only this scan has. Any that it lacks is a TypeError."""
+    parameters = inspect.signature(scan).parameters
+    arguments = OPERATIONS[request.function].record.arguments
+    names = [name for name, kind in arguments.items() if kind != "operand"]
+    in_use = {
+        "dtype": request.dtype is not None,
+        "exclusive": request.exclusive,
+        "initial": request.initial is not None,
+        "nan": not isinstance(request.nan, str) or request.nan != "propagate",
+    }
+    lacked = [name for name, is_used in in_use.items() if is_used and name not in parameters]
+    for name in (*lacked, *(name for name in given if name not in names)):
+        raise TypeError(f"a Stream of {request.function} has no option {name!r}")
+    for name, value in given.items():
+        if np.ndim(value):
+            raise TypeError(f"{name} must be a scalar in a Stream, but has shape {np.shape(value)}")
+    return tuple(copy.deepcopy(given.get(name, parameters[name].default)) for name in names)

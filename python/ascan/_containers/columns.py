@@ -39,6 +39,14 @@ def to_array(operand: Any) -> Any:
     return np.stack(columns).T
 
 
+def to_presence(operand: Any) -> Any:
+    """As `to_array`, where values do not matter. Columns of any type become NaN where missing."""
+    types = types_of(operand)
+    if all(dtype.kind in "biufc" and not isinstance(dtype, pd.SparseDtype) for dtype in types):
+        return to_array(operand)
+    return np.where(operand.isna(), np.float32("nan"), 0)
+
+
 def _with_na_masked(values: Array) -> Any:
     if values.dtype != object:
         return values

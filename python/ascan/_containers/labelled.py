@@ -3,6 +3,9 @@
 import operator
 from typing import Any
 
+import numpy as np
+
+from .. import _shapes
 from .._request import Binary, Scan
 
 _OPERATORS = {
@@ -32,6 +35,8 @@ def refuse_include_initial(request: Scan) -> None:
         )
 
 
-def named_operands(request: Scan) -> dict[str, Any]:
-    """The scanned operands by their public names. The one whose labels prevail is first."""
-    return {"b": request.x, "a": request.gate} if request.function == "linrec" else {"x": request.x}
+def check_unlabelled(operand: Any, name: str, shape: _shapes.Shape) -> None:
+    if not _shapes.broadcasts_to(np.shape(operand), shape):
+        raise ValueError(
+            f"{name} has no labels, so its shape {np.shape(operand)} must broadcast to {shape}"
+        )

@@ -1,4 +1,4 @@
-"""Masked arrays: a masked element is skipped, and stays masked."""
+"""Masked arrays: a masked element is skipped, and as a rule stays masked."""
 
 from contextlib import suppress
 from typing import Any
@@ -6,62 +6,66 @@ from typing import Any
 import numpy as np
 from numpy.ma import MaskedArray, nomask
 
-from .. import _checks, _containers, _shapes, _types
-from .._arrays.binary import WEAK
+from .. import _arrays, _core, _shapes
+from .._operations import OPERATIONS, REDUCTIONS, Gaps
 from .._request import Binary, Reduce, Scan
 from .._shapes import Shape
-from .._types import UFUNCS, Array
+from .._types import BOOL, WEAK
 
 
 def scan(request: Scan) -> Any:
-    function, x, gate = request.function, request.x, request.gate
-    if function == "linrec":
-        mask, out = _union(a=gate, b=x), _bare_out(request.out, gate, x)
-        shape = _checks.linrec_shape(_shape(gate, "a"), _shape(x, "b"))
-    else:
-        mask, out = _union(x=x), _bare_out(request.out, x)
-        shape = _shape(x, "x") or (1,)
-
-    skipped = request.mask
+    operation = OPERATIONS[request.function]
+    operands = operation.operands(request)
+    bare = operation.replaced(request, {name: _bare(one) for name, one in operands.items()})
+    bare = bare._replace(out=_bare_out(request.out, *operands.values()))
+    if len(operands) > 1:
+        _core.check_scan(bare, False)  # before their masks meet
+    shape = _shapes.broadcast(*(_shape(one, name) for name, one in operands.items())) or (1,)
+    mask, skipped = _union(**operands), request.mask
     if mask.any():
-        dtype = _types.parse_dtype(request.dtype)
-        if function in ("cumsum", "cumprod") and not _types.all_have_kernels(
-            x=x.dtype, dtype=dtype
-        ):
-            x = x.filled(UFUNCS[function].identity)
-        else:
-            skipped = np.broadcast_to(mask if skipped is None else mask | skipped, shape)
-            if dtype is not None:
-                # A cast comes before the core sees the mask, and could overflow on hidden values.
-                x, gate = (_cleared(operand, mask) for operand in (x, gate))
-    result = _containers.scan(request._replace(x=_bare(x), gate=_bare(gate), out=out, mask=skipped))
+        skipped = np.broadcast_to(mask if skipped is None else mask | skipped, shape)
+    lacking = np.zeros(shape, BOOL) if operation.record.may_lack else None
+    result = _arrays.scan(bare._replace(mask=skipped, lacking=lacking))
 
-    if mask is not nomask:
-        mask = np.broadcast_to(mask, shape)
-        axis = _checks.scan_axis(request, len(shape))
-        if axis is None:
-            mask, axis = mask.ravel(), 0
-        if request.include_initial:
-            mask = np.insert(mask, mask.shape[axis] if request.reverse else 0, False, axis)
-    return _wrap(result, mask, request.out, request.x, request.gate)
+    mask = _moved_mask(request, mask, shape) if operation.gaps is Gaps.STAY else nomask
+    if lacking is not None and lacking.any():
+        mask = lacking | mask
+    return _wrap(result, mask, request.out, *operands.values())
+
+
+def _moved_mask(request: Scan, mask: Any, shape: Shape) -> Any:
+    """The input's mask in the result's shape."""
+    if mask is nomask:
+        return mask
+    mask, axis = (
+        np.broadcast_to(mask, shape),
+        _core.scan_axis(request.function, request.axis, len(shape)),
+    )
+    if axis is None:
+        mask, axis = mask.ravel(), 0
+    if request.include_initial:
+        mask = np.insert(mask, mask.shape[axis] if request.reverse else 0, False, axis)
+    return mask
 
 
 def reduce(request: Reduce) -> Any:
     x = request.x
     mask, out = _union(x=x), _bare_out(request.out, x)
-    data = x.filled(UFUNCS[request.function].identity) if mask.any() else x
-    result = _containers.reduce(request._replace(x=_bare(data), out=out))
+    data = x.filled(REDUCTIONS[request.function].ufunc.identity) if mask.any() else x
+    result = _arrays.reduce(request._replace(x=_bare(data), out=out))
     if mask is not nomask:
-        mask = mask.all(_checks.check_axes(request.axis, mask.ndim), keepdims=request.keepdims)
+        mask = mask.all(_core.check_axes(request.axis, mask.ndim), keepdims=request.keepdims)
     return _wrap(result, mask, request.out, x)
 
 
 def binary(request: Binary) -> Any:
     a, b = request.a, request.b
-    shape = _checks.broadcast_operands(_shape(a, "a"), _shape(b, "b"))
-    mask = _union(a=a, b=b)
+    shapes = _shape(a, "a"), _shape(b, "b")
+    shape = _shapes.broadcast(*shapes)
     bare = request._replace(a=_bare(a), b=_bare(b), out=_bare_out(request.out, a, b))
-    result = _around(mask, bare, shape) if mask.any() else _containers.binary(bare)
+    # Shapes that do not broadcast are left to the core, which words the error.
+    mask = _union(a=a, b=b) if _shapes.broadcasts_to(shapes[1], shape) else nomask
+    result = _around(mask, bare, shape) if mask.any() else _arrays.binary(bare)
     return _wrap(result, mask, request.out, a, b)
 
 
@@ -71,7 +75,7 @@ def _around(mask: Any, request: Binary, shape: Shape) -> Any:
     if request.out is None and all(np.asarray(operand).dtype != object for operand in operands):
         # Hidden values are mostly harmless, and picking out the others costs several passes.
         with suppress(FloatingPointError), np.errstate(all="raise"):
-            return _containers.binary(request)
+            return _arrays.binary(request)
 
     if request.out is not None and _shapes.broadcasts_to(shape, request.out.shape):
         shape = request.out.shape
@@ -80,11 +84,12 @@ def _around(mask: Any, request: Binary, shape: Shape) -> Any:
         operand if type(operand) in WEAK else np.broadcast_to(operand, shape)[shown]
         for operand in operands
     )
-    values = _containers.binary(request._replace(a=a, b=b, out=None))
+    values = _arrays.binary(request._replace(a=a, b=b, out=None))
     if request.out is None:
         result = np.zeros_like(shown, values.dtype)
     else:
-        result = _checks.check_out(request.out, shape, values.dtype)
+        result = request.out
+        _core.check_out(result, np.broadcast_to(np.zeros((), values.dtype), shape))
     result[shown] = values
     return result
 
@@ -101,7 +106,7 @@ def _bare_out(out: Any, *operands: Any) -> Any:
 
 
 def _shape(operand: Any, argument: str) -> Shape:
-    return _checks.as_array(_bare(operand), argument).shape
+    return _core.as_array(_bare(operand), argument).shape
 
 
 def _union(**operands: Any) -> Any:
@@ -109,20 +114,11 @@ def _union(**operands: Any) -> Any:
     union: Any = nomask
     for name, operand in operands.items():
         if isinstance(operand, MaskedArray) and operand.mask is not nomask:
-            _types.has_kernels(operand.dtype, name)  # a record's mask is a record too
+            if operand.dtype.names:  # a record's mask is a record too
+                _core.has_kernels(operand.dtype, name)
             mask = np.ma.getmask(operand)
             union = mask if union is nomask else union | mask
     return union
-
-
-def _cleared(operand: Any, mask: Array) -> Any:
-    """`operand` with zeros in the places that no unmasked element uses."""
-    if not np.ndim(operand):
-        return np.ma.filled(operand, 0) if np.ma.is_masked(operand) else operand
-    data = np.array(operand)
-    unused = mask.all(tuple(d for d in range(mask.ndim) if data.shape[d] == 1), keepdims=True)
-    np.copyto(data, np.zeros((), data.dtype), where=unused)
-    return data
 
 
 def _wrap(result: Any, mask: Any, out: Any, *operands: Any) -> Any:

@@ -7,10 +7,12 @@ import numpy as np
 import pandas as pd
 from ml_dtypes import bfloat16
 
-from .. import _checks, _containers, _types
+from .. import _core, _shapes
+from .._operations import OPERATIONS, Gaps
 from .._request import Reduce, Scan
-from .columns import to_array, to_frame, to_series, types_of
-from .labelled import binary, named_operands, refuse_include_initial
+from . import unlabelled
+from .columns import to_array, to_frame, to_presence, to_series, types_of
+from .labelled import binary, check_unlabelled, refuse_include_initial
 
 __all__ = ["binary", "reduce", "scan"]
 
@@ -24,31 +26,32 @@ _ALL = slice(None)
 def scan(request: Scan) -> Any:
     _refuse_options(request)
     refuse_include_initial(request)
-    operands = named_operands(request)
+    operation = OPERATIONS[request.function]
+    operands = operation.operands(request)
     labelled = [operand for operand in operands.values() if _is_labelled(operand)]
     model = max(labelled, key=np.ndim)
-    axis = _checks.check_axis(_position(request.axis), model.ndim)
+    axis = _core.check_axis(_position(request.axis), model.ndim)
 
-    x, *gate = (_operand(value, name, model, axis) for name, value in operands.items())
+    given = operands | operation.settings(request)
+    inputs = {name: _input(value, name, model, axis) for name, value in given.items()}
     reset, initial = _reset(request.reset, model, axis), _initial(request.initial, model, axis)
-    groups = _groups(labelled) if axis == 0 else [_ALL]
+    groups = _groups(list(filter(_is_labelled, given.values()))) if axis == 0 else [_ALL]
     if request.push and len(groups) > 1:
         raise TypeError("a Stream cannot take a frame whose columns differ in type")
 
-    pieces = []
+    pieces, unwrap = [], to_presence if operation.gaps is Gaps.COUNTED else to_array
     for group in groups:
-        parts = [_select(operand, group) for operand in (x, *gate)]
-        b, *a = (to_array(part) if _is_labelled(part) else part for part in parts)
-        result = _containers.scan(
-            request._replace(
-                x=b,
-                gate=a[0] if a else None,
-                axis=axis,
-                reset=_select(reset, group),
-                initial=_select(initial, group),
+        parts = {name: _select(value, group) for name, value in inputs.items()}
+        arrays = {
+            name: unwrap(part) if _is_labelled(part) else part for name, part in parts.items()
+        }
+        result = unlabelled.scan(
+            operation.replaced(request, arrays)._replace(
+                axis=axis, reset=_select(reset, group), initial=_select(initial, group)
             )
         )
-        types = types_of(*parts, *(operand for operand in labelled if operand.ndim == 1))
+        series = (operand for operand in labelled if operand.ndim == 1)
+        types = types_of(*(parts[name] for name in operands), *series)
         pieces.append((to_series if model.ndim == 1 else to_frame)(result, types))
     return _label(_join(pieces, groups), model.axes, model)
 
@@ -59,7 +62,7 @@ def reduce(request: Reduce) -> Any:
         raise TypeError("keepdims cannot be used with pandas objects: the kept axis has no label")
     x, axis = request.x, request.axis
     axis = tuple(map(_position, axis)) if isinstance(axis, tuple) else _position(axis)
-    axes = _checks.check_axes(axis, x.ndim)
+    axes = _core.check_axes(axis, x.ndim)
     labels = [index for d, index in enumerate(x.axes) if d not in axes]
     groups = [_ALL] if 1 in axes else _groups([x])
 
@@ -67,7 +70,7 @@ def reduce(request: Reduce) -> Any:
     for group in groups:
         part = _select(x, group)
         # A scalar too passes through a Series, and so becomes a Timedelta or pd.NA where due.
-        result = _containers.reduce(request._replace(x=to_array(part), axis=axes, keepdims=True))
+        result = unlabelled.reduce(request._replace(x=to_array(part), axis=axes, keepdims=True))
         result = result.squeeze(axes if labels else axes[1:])
         pieces.append((to_series if result.ndim == 1 else to_frame)(result, types_of(part)))
     return _label(_join(pieces, groups), labels, x) if labels else pieces[0].iloc[0]
@@ -80,7 +83,7 @@ def _is_labelled(value: Any) -> bool:
 def _refuse_options(request: Scan | Reduce) -> None:
     if request.out is not None:
         raise TypeError("out cannot be used with pandas objects; assign the result instead")
-    if request.dtype is not None and _types.parse_dtype(request.dtype) == bfloat16:
+    if request.dtype is not None and _core.as_dtype(request.dtype) == bfloat16:
         raise TypeError("dtype cannot be bfloat16, which pandas does not support")
 
 
@@ -95,7 +98,8 @@ def _position(axis: Any) -> Any:
 def _match(value: Any, name: str, model: Any, axes: list[int]) -> Any:
     """Checks an argument's labels, and gives a Series the first of `axes` that has them.
 
-    A frame stays one, so that its columns keep their types. Anything else becomes an array.
+    A frame stays one, so that its columns keep their types. So does a scalar, and anything else
+    becomes an array.
     """
     if isinstance(value, pd.DataFrame):
         if (
@@ -111,7 +115,11 @@ def _match(value: Any, name: str, model: Any, axes: list[int]) -> Any:
     elif hasattr(value, "coords"):
         raise TypeError(f"{name} is an xarray object among pandas ones; convert it with to_pandas")
     else:
-        return value if np.ma.isMaskedArray(value) else _checks.as_array(value, name)
+        return (
+            value
+            if np.ma.isMaskedArray(value) or np.isscalar(value)
+            else _core.as_array(value, name)
+        )
     wanted = " or ".join(("index", "columns")[axis] for axis in axes) or "scalar state"
     raise ValueError(
         f"the labels of {name} disagree with the input's {wanted}; "
@@ -123,21 +131,24 @@ def _scan_axis_first(model: Any, axis: int) -> list[int]:
     return [axis, 1 - axis][: model.ndim]
 
 
-def _operand(value: Any, name: str, model: Any, axis: int) -> Any:
-    operand = _match(value, name, model, _scan_axis_first(model, axis))
-    shapes = (operand.shape, model.shape) if name == "a" else (model.shape, operand.shape)
-    if _checks.linrec_shape(*shapes) != model.shape:
+def _input(value: Any, name: str, model: Any, axis: int) -> Any:
+    matched = _match(value, name, model, _scan_axis_first(model, axis))
+    shape = np.shape(matched)
+    if shape and len(shape) < model.ndim:
         raise ValueError(
-            f"{name} has no labels, so its shape {operand.shape} must broadcast to {model.shape}"
+            f"{name} has no labels, so it must be a scalar or have the input's rank; "
+            f"say which axis it runs along, as in {name}[:, None] or {name}[None, :]"
         )
-    return operand
+    check_unlabelled(matched, name, model.shape)
+    return matched
 
 
 def _reset(value: Any, model: Any, axis: int) -> Any:
     if value is None:
         return None
     flags = _match(value, "reset", model, _scan_axis_first(model, axis))
-    return _checks.check_reset(to_array(flags) if _is_labelled(flags) else flags, model.shape, axis)
+    flags = _core.check_reset(to_array(flags) if _is_labelled(flags) else flags, model.shape, axis)
+    return _shapes.align_reset(flags, model.shape, axis)
 
 
 def _initial(value: Any, model: Any, axis: int) -> Any:
@@ -146,7 +157,9 @@ def _initial(value: Any, model: Any, axis: int) -> Any:
     initial = _match(value, "initial", model, _scan_axis_first(model, axis)[1:])
     if _is_labelled(value):
         initial = initial.ravel()
-    _checks.align_initial(initial, model.shape, axis)  # before columns are picked from it
+    section = model.shape[:axis] + model.shape[axis + 1 :]
+    if not _shapes.broadcasts_to(np.shape(initial), section):  # before columns are picked from it
+        raise ValueError(f"initial has shape {np.shape(initial)}, but must broadcast to {section}")
     return initial
 
 
@@ -161,7 +174,7 @@ def _groups(operands: list[Any]) -> list[Group]:
 
 def _select(value: Any, group: Group) -> Any:
     """A group's columns of a frame, or of an array that broadcasts along its last axis."""
-    if value is None or group is _ALL or value.shape[-1:] in ((), (1,)):
+    if value is None or group is _ALL or np.shape(value)[-1:] in ((), (1,)):
         return value
     return value.iloc[:, group] if _is_labelled(value) else value[..., group]
 

@@ -8,9 +8,11 @@ import pandas as pd
 import xarray as xr
 from xarray import DataArray
 
-from .. import _checks, _containers, _shapes
+from .. import _core
+from .._operations import OPERATIONS
 from .._request import Reduce, Scan
-from .labelled import binary, named_operands, refuse_include_initial
+from . import unlabelled
+from .labelled import binary, check_unlabelled, refuse_include_initial
 
 __all__ = ["binary", "reduce", "scan"]
 
@@ -18,33 +20,34 @@ Dims = tuple[Hashable, ...]
 
 
 def scan(request: Scan) -> Any:
-    operands = named_operands(request)
+    operation = OPERATIONS[request.function]
+    operands, settings = operation.operands(request), operation.settings(request)
     labelled = [operand for operand in operands.values() if isinstance(operand, DataArray)]
     if not labelled:
-        _containers.scan(request._replace(out=_arrange_out(request.out)))
+        unlabelled.scan(request._replace(out=_arrange_out(request.out)))
         return request.out
     refuse_include_initial(request)
-    _check_labels(**operands, reset=request.reset, initial=request.initial, out=request.out)
+    _check_labels(
+        **operands, **settings, reset=request.reset, initial=request.initial, out=request.out
+    )
 
     model = max(labelled, key=np.ndim)
     sizes = {dim: size for one in (model, *labelled) for dim, size in one.sizes.items()}
     dims, shape = tuple(sizes), tuple(sizes.values())
     if request.axis is None and len(dims) > 1:
         raise ValueError(f"{request.function} needs an axis for a DataArray with dimensions {dims}")
-    axis = _checks.scan_axis(request._replace(axis=_position(request.axis, dims)), len(dims))
+    axis = _core.scan_axis(request.function, _position(request.axis, dims), len(dims))
     for name, operand in operands.items():
         if not isinstance(operand, DataArray):
-            _check_unlabelled(operand, name, shape)
+            check_unlabelled(operand, name, shape)
 
-    # A scalar operand of linrec stays one, since it has no say in the result's type.
-    x, *gate = (
-        _arrange(operand, name, dims if np.ndim(operand) else ())
-        for name, operand in operands.items()
-    )
-    result = _containers.scan(
-        request._replace(
-            x=x,
-            gate=gate[0] if gate else None,
+    # A scalar stays one, since it may have less say in the result's type.
+    arranged = {
+        name: _arrange(value, name, dims if np.ndim(value) else ())
+        for name, value in (operands | settings).items()
+    }
+    result = unlabelled.scan(
+        operation.replaced(request, arranged)._replace(
             axis=axis,
             out=_arrange_out(request.out, dims),
             initial=_arrange(request.initial, "initial", _without(dims, (axis or 0,))),
@@ -61,11 +64,11 @@ def scan(request: Scan) -> Any:
 def reduce(request: Reduce) -> Any:
     x, axis = request.x, request.axis
     if not isinstance(x, DataArray):
-        _containers.reduce(request._replace(out=_arrange_out(request.out)))
+        unlabelled.reduce(request._replace(out=_arrange_out(request.out)))
         return request.out
     is_tuple = isinstance(axis, tuple)
     axis = tuple(_position(one, x.dims) for one in axis) if is_tuple else _position(axis, x.dims)
-    axes = _checks.check_axes(axis, x.ndim)
+    axes = _core.check_axes(axis, x.ndim)
     others = _without(x.dims, axes)
     dims = x.dims if request.keepdims else others
     lost = [name for name, coord in x.coords.items() if not set(coord.dims) <= set(others)]
@@ -76,7 +79,7 @@ def reduce(request: Reduce) -> Any:
         )
 
     data, out = _arrange(x, "x", x.dims), _arrange_out(request.out, dims)
-    result = _containers.reduce(request._replace(x=data, axis=axes, out=out))
+    result = unlabelled.reduce(request._replace(x=data, axis=axes, out=out))
     return DataArray(result, coords, dims, x.name, x.attrs) if out is None else request.out
 
 
@@ -111,13 +114,6 @@ def _check_labels(**arguments: Any) -> None:
             xr.align(*labelled.values(), join="exact", copy=False)
         except ValueError as error:
             raise ValueError(f"the labels of {' and '.join(labelled)} disagree: {error}") from None
-
-
-def _check_unlabelled(operand: Any, name: str, shape: _shapes.Shape) -> None:
-    if not _shapes.broadcasts_to(np.shape(operand), shape):
-        raise ValueError(
-            f"{name} has no labels, so its shape {np.shape(operand)} must broadcast to {shape}"
-        )
 
 
 def _arrange(value: Any, name: str, dims: Dims) -> Any:

@@ -1,14 +1,14 @@
 """One block of a scan, as a task sees it."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ... import _checks, _containers
-from ..._arrays.cursor import Push
+from ... import _arrays, _core, _shapes
 from ..._core import TILE
+from ..._operations import OPERATIONS
 from ..._request import Scan
 from ..._shapes import Shape
 from ..._types import BOOL, Array, DType
@@ -44,7 +44,7 @@ class Block(NamedTuple):
         return self._replace(request=self.request._replace(**options))
 
     def scan(self, **options: Any) -> Array:
-        result: Array = _containers.scan(self.request._replace(**options))
+        result: Array = _arrays.scan(self.request._replace(**options))
         return result
 
     def last(self, array: Array) -> Array:
@@ -75,11 +75,18 @@ class Block(NamedTuple):
         request = self.request
         if request.dtype is None or not totals.is_rounded(element):
             return self
-        x, gate = (
-            totals.cast(operand, element, request.nan) if np.ndim(operand) else operand
-            for operand in (request.x, request.gate)
+        return self._replace(
+            request=self._mapped(lambda one: totals.cast(one, element, request.nan))._replace(
+                dtype=None
+            )
         )
-        return self.with_options(x=x, gate=gate, dtype=None)
+
+    def _mapped(self, change: Callable[[Array], Array]) -> Scan:
+        """The request with a change to each operand that is no scalar."""
+        operation = OPERATIONS[self.request.function]
+        operands = operation.operands(self.request)
+        changed = {name: change(one) for name, one in operands.items() if np.ndim(one)}
+        return operation.replaced(self.request, changed)
 
     def slabs(self, dtype: DType) -> Iterator[tuple[Span, Array]]:
         """The scan, piece by piece in one small buffer."""
@@ -91,13 +98,11 @@ class Block(NamedTuple):
         length = self.shape[d]
         step = min(length, max(1, _SLAB * length // size))
         buffer = np.empty((*self.shape[:d], step, *self.shape[d + 1 :]), dtype)
-        push = Push(None) if d == self.axis else None
+        push = [None] if d == self.axis else None
         for start in range(0, length, step)[:: -1 if request.reverse else 1]:
-            span = Span(d, start, start + step)
-            fields = ("x", "gate", "reset", "mask")
-            pieces = {field: span.of(getattr(request, field)) for field in fields}
-            push = push and Push(push.after)
-            yield span, self.scan(**pieces, out=Span(d, 0, length - start).of(buffer), push=push)
+            span, out = Span(d, start, start + step), Span(d, 0, length - start).of(buffer)
+            flags = {"reset": span.of(request.reset), "mask": span.of(request.mask)}
+            yield span, _arrays.scan(self._mapped(span.of)._replace(**flags, out=out, push=push))
 
     def last_results(self, dtype: DType) -> Array:
         result = np.empty((*self.shape[: self.axis], 1, *self.shape[self.axis + 1 :]), dtype)
@@ -125,28 +130,34 @@ class Block(NamedTuple):
 
 
 def make_block(
-    options: Scan, x: Any, gate: Any, mask: Any, reset: Any, offsets: Any, place: Any
+    options: Scan,
+    names: tuple[str, ...],
+    mask: Any,
+    reset: Any,
+    offsets: Any,
+    place: Any,
+    *inputs: Any,
 ) -> Block:
-    """`offsets` count from the block's start."""
-    operands = [np.asanyarray(operand) for operand in (x, gate) if operand is not None]
-    shape = _checks.linrec_shape(operands[-1].shape, operands[0].shape)
+    """`inputs` are the named operands and settings. `offsets` count from the block's start."""
+    operation = OPERATIONS[options.function]
+    request = operation.replaced(options, dict(zip(names, inputs, strict=True)))
+    operands = operation.operands(request)
+    shape = _shapes.broadcast(*map(np.shape, operands.values())) or (1,)
     hidden = None
-    for operand in filter(np.ma.isMaskedArray, operands):
+    for operand in filter(np.ma.isMaskedArray, operands.values()):
         own = np.broadcast_to(np.ma.getmaskarray(operand), shape)
         hidden = own if hidden is None else hidden | own
     if hidden is not None and hidden.any():
         mask = hidden if mask is None else mask | hidden
     if offsets is not None:
-        # A reverse scan meets a segment's end first.
-        flags = np.zeros(shape[options.axis] + 1, BOOL)
-        flags[offsets] = True
-        reset = flags[1:] if options.reverse else flags[:-1]
+        is_bound = np.zeros(shape[options.axis] + 1, BOOL)
+        is_bound[offsets] = True
+        reset = _shapes.resets_at(is_bound, options.reverse)
     if reset is not None:
-        reset = _checks.check_reset(reset, shape, options.axis).astype(BOOL, copy=False)
-    request = options._replace(
-        x=np.asarray(x),
-        gate=None if gate is None else np.asarray(gate),
-        mask=None if mask is None else np.broadcast_to(mask, shape),
-        reset=reset,
+        reset = _core.check_reset(reset, shape, options.axis).astype(BOOL, copy=False)
+        reset = _shapes.align_reset(reset, shape, options.axis)
+    bare = {name: np.asarray(one) for name, one in operands.items() if np.ma.isMaskedArray(one)}
+    request = operation.replaced(request, bare)._replace(
+        mask=None if mask is None else np.broadcast_to(mask, shape), reset=reset
     )
     return Block(request, shape, place[0] if place else 0, hidden)

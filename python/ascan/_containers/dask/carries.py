@@ -9,9 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from ml_dtypes import bfloat16
 
-from ... import _containers, _types
+from ... import _arrays
+from ..._operations import OPERATIONS, Carry
 from ..._request import Scan
-from ..._types import ARG_SCANS, FLOAT64, UFUNCS, Array, DType
+from ..._types import FLOAT64, Array, DType
 from . import totals
 from .blocks import Block
 from .totals import Total
@@ -23,6 +24,11 @@ class Method:
 
     options: Scan
     element: DType
+
+    @property
+    def ufunc(self) -> np.ufunc:
+        ufunc: np.ufunc = OPERATIONS[self.options.function].ufunc
+        return ufunc
 
     def summarize(self, block: Block) -> Any:
         """What the block does to a carry."""
@@ -47,11 +53,19 @@ class Method:
         return states.last_results(totals.carry_type(self.element))
 
     def _combine(self, carry: Array, last: Array, *rest: Any) -> Any:
+        return _arrays.scan(self._joining(carry, last))
+
+    def _joining(self, carry: Array, last: Array) -> Scan:
+        """Any NaN here is a result, and no element to skip."""
         function, axis = self.options.function, self.options.axis
-        # An extreme is NaN until a number has come. Any other NaN here is a result.
-        skips = function in ("cummax", "cummin") and self.options.nan != "propagate"
-        request = Scan(function, last, None, axis, last.dtype, initial=carry.squeeze(axis))
-        return _containers.scan(request._replace(nan="skip") if skips else request)
+        return Scan(function, last, (), axis, last.dtype, initial=carry.squeeze(axis))
+
+
+class Extreme(Method):
+    def _joining(self, carry: Array, last: Array) -> Scan:
+        """An extreme that skips NaNs is NaN until a number has come."""
+        nan = "propagate" if self.options.nan == "propagate" else "skip"
+        return super()._joining(carry, last)._replace(nan=nan)
 
 
 class Rounded(Method):
@@ -59,12 +73,12 @@ class Rounded(Method):
 
     def summarize(self, block: Block) -> Any:
         block = block.unrounded(self.element)
-        last, ufunc = self._last(block), UFUNCS[self.options.function]
+        last, ufunc = self._last(block), self.ufunc
         total = totals.total_of(ufunc, last, block.request.x, (block.axis,), block.skipped())
         return last, block.has_reset(), total
 
     def _combine(self, carry: Array, last: Array, *rest: Total) -> Any:
-        return rest[0].applied_to(carry, UFUNCS[self.options.function])
+        return rest[0].applied_to(carry, self.ufunc)
 
 
 class Monotone(Rounded):
@@ -76,7 +90,7 @@ class Monotone(Rounded):
     def finish(self, block: Block, carry: Any) -> Array:
         if carry is None:
             return block.scan()
-        saturated = totals.is_saturated(UFUNCS[self.options.function], carry)
+        saturated = totals.is_saturated(self.ufunc, carry)
         if saturated.all():
             return super().finish(block, carry)
         result = self._carry_last(block, carry)
@@ -85,7 +99,7 @@ class Monotone(Rounded):
         return result
 
     def _carry_last(self, block: Block, carry: Array) -> Array:
-        ufunc, reset = UFUNCS[self.options.function], block.request.reset
+        ufunc, reset = self.ufunc, block.request.reset
         reached = None
         if reset is not None:
             reached = ~block.scan(
@@ -150,8 +164,8 @@ class Recurrence(Method):
 
     def summarize(self, block: Block) -> Any:
         block = block.unrounded(self.element)
-        gates, skipped, axis = block.request.gate, block.skipped(), block.axis
-        if gates.ndim:
+        (gates,), skipped, axis = block.request.own, block.skipped(), block.axis
+        if np.ndim(gates):
             gates = totals.cast(gates, self.element)
         else:
             gates = np.full((1,) * len(block.shape), gates, totals.carry_type(self.element))
@@ -166,12 +180,9 @@ class Recurrence(Method):
 
 
 class ThroughNumpy(Method):
-    """The types without kernels, which take no `initial`, no resets and no mask."""
+    """The types without kernels, which take no `initial` and no resets."""
 
     def finish(self, block: Block, carry: Any) -> Array:
-        if block.request.mask is not None and (ufunc := UFUNCS.get(self.options.function)):
-            filled = np.ma.MaskedArray(block.request.x, block.request.mask).filled(ufunc.identity)
-            block = block.with_options(x=filled, mask=None)
         local = block.scan()
         return local if carry is None else self._combine(carry, local)
 
@@ -179,7 +190,7 @@ class ThroughNumpy(Method):
         return block.last(self.finish(block.inclusive(), None))
 
     def _combine(self, carry: Array, last: Array, *rest: Any) -> Any:
-        return UFUNCS[self.options.function](carry, last)
+        return self.ufunc(carry, last)
 
 
 class _Best(NamedTuple):
@@ -243,15 +254,32 @@ class Indexed(Method):
         return at, at < 0
 
 
-def method_for(options: Scan, given: DType, element: DType, is_segmented: bool) -> Method:
-    kind: type[Method] = Method
-    if options.function in ARG_SCANS:
-        kind = Indexed
-    elif options.function == "linrec":
-        kind = Recurrence
-    elif not _types.all_have_kernels(x=given, dtype=element):
-        kind = ThroughNumpy
-    elif options.function in ("cumsum", "cumprod") and totals.is_rounded(element):
-        real = Monotone if is_segmented or options.function == "cumprod" else Tiled
-        kind = Rounded if element.kind == "c" else real
+class _Methods(NamedTuple):
+    exact: type[Method]  # for integers
+    real: type[Method]
+    segmented_real: type[Method]
+    complex: type[Method]
+    without_kernels: type[Method]
+
+
+_METHODS = {
+    Carry.SUM: _Methods(Method, Tiled, Monotone, Rounded, ThroughNumpy),
+    Carry.PRODUCT: _Methods(Method, Monotone, Monotone, Rounded, ThroughNumpy),
+    Carry.EXTREME: _Methods(Extreme, Extreme, Extreme, Extreme, ThroughNumpy),
+    Carry.LAST_RESULT: _Methods(Method, Method, Method, Method, ThroughNumpy),
+    Carry.BEST_ELEMENT: _Methods(*[Indexed] * 5),
+    Carry.RECURRENCE: _Methods(*[Recurrence] * 5),
+}
+
+
+def method_for(options: Scan, element: DType, has_kernels: bool, is_segmented: bool) -> Method:
+    methods = _METHODS[OPERATIONS[options.function].carry]
+    if not has_kernels:
+        kind = methods.without_kernels
+    elif not totals.is_rounded(element):
+        kind = methods.exact
+    elif element.kind == "c":
+        kind = methods.complex
+    else:
+        kind = methods.segmented_real if is_segmented else methods.real
     return kind(options, element)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from dask.array.core import Array as Lazy
 
-from ... import _checks
+from ... import _core
 from ..._types import Array, DType
 
 
@@ -16,19 +16,22 @@ def refuse_out(out: Any) -> None:
 
 
 def as_operand(value: Any, argument: str) -> Any:
-    """A Dask array, a masked array or a plain one."""
-    if isinstance(value, Lazy | np.ma.MaskedArray):
+    """A Dask array, a masked array, a plain one or a scalar."""
+    if isinstance(value, Lazy | np.ma.MaskedArray) or np.isscalar(value):
         return value
-    return _checks.as_array(value, argument)
+    return _core.as_array(value, argument)
 
 
 def is_known(*sizes: float) -> bool:
     return not any(map(math.isnan, sizes))
 
 
-def sample(operand: Any) -> Array:
-    """An array of the operand's type and rank, on which a call meets the same type errors."""
-    return np.zeros((0,) * operand.ndim, operand.dtype)
+def outline(operand: Any, size: int | None = None) -> Any:
+    """Zeros of the operand's type and shape, or with that size along every axis."""
+    if operand is None or np.isscalar(operand):
+        return operand
+    shape = operand.shape if size is None else (size,) * operand.ndim
+    return np.broadcast_to(np.zeros((), operand.dtype), shape)
 
 
 def meta(ndim: int, dtype: DType, *operands: Any) -> Array:

@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from dask.tokenize import tokenize
 
-from ... import _checks, _containers
+from ... import _arrays, _core
+from ..._operations import REDUCTIONS
 from ..._request import Reduce
-from ..._types import UFUNCS, DType
+from ..._types import DType
 from . import totals
 from .grid import Grid
 from .operands import meta, refuse_out
@@ -27,9 +28,9 @@ class _Partial(NamedTuple):
 def reduce(request: Reduce) -> Any:
     refuse_out(request.out)
     function, x, keepdims = request.function, request.x, request.keepdims
-    axes = _checks.check_axes(request.axis, x.ndim)
+    axes = _core.check_axes(request.axis, x.ndim)
     trial = Reduce(function, np.zeros(0, x.dtype), 0, request.dtype, keepdims=True)
-    element = _containers.reduce(trial).dtype
+    element = _arrays.reduce(trial).dtype
 
     grid = Grid(f"{function}-{tokenize(x, axes, request.dtype, keepdims)}", x)
     block = grid.cut(x, "x", range(x.ndim))
@@ -53,7 +54,7 @@ def reduce(request: Reduce) -> Any:
 
 def _partial(function: str, block: Any, axes: tuple[int, ...], element: DType) -> _Partial:
     x, mask = (
-        np.asarray(np.ma.filled(block, UFUNCS[function].identity)),
+        np.asarray(np.ma.filled(block, REDUCTIONS[function].ufunc.identity)),
         np.ma.getmask(block),
     )
     if totals.is_rounded(element):
@@ -64,7 +65,7 @@ def _partial(function: str, block: Any, axes: tuple[int, ...], element: DType) -
 
 def _merge(function: str, *parts: _Partial) -> _Partial:
     def join(a: _Partial, b: _Partial) -> _Partial:
-        total = a.total.then(b.total, UFUNCS[function])
+        total = a.total.then(b.total, REDUCTIONS[function].ufunc)
         return _Partial(total, a.hidden & b.hidden, a.is_masked or b.is_masked)
 
     return fold(join, parts)

@@ -1,6 +1,7 @@
-"""The graph of a scan: a summary per block, a chain of carries, then each block's own scan."""
+"""Checks a scan on Dask arrays, cuts it into blocks, and has each line of them made a graph."""
 
 import math
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,22 +9,23 @@ from dask.array.core import Array as Lazy
 from dask.task_spec import Task
 from dask.tokenize import tokenize
 
-from ... import _checks, _containers, _types
+from ... import _arrays, _core, _shapes
+from ..._operations import OPERATIONS, Carry
 from ..._request import Scan
-from ..._types import ARG_SCANS, Array, DType
-from . import totals
-from .blocks import Block, make_block
-from .carries import Method, method_for
+from ..._types import Array, DType
+from . import carrying, handing
+from .blocks import make_block
+from .carries import method_for
 from .flatten import flatten, flatten_like
 from .grid import Grid, moved
-from .operands import as_operand, is_known, meta, refuse_out, sample
+from .operands import as_operand, is_known, meta, outline, refuse_out
 
 
 def scan(request: Scan) -> Any:
     refuse_out(request.out)
     if request.push is not None:
         raise TypeError("a Stream cannot take Dask arrays; scan the whole array, which is lazy")
-    request, element = _checked(request)
+    request, element, has_kernels = _checked(request)
     if request.axis is None:
         request = request._replace(
             x=flatten(request.x),
@@ -31,59 +33,70 @@ def scan(request: Scan) -> Any:
             mask=flatten_like(request.x, request.mask, "mask"),
             axis=0,
         )
-    return _graph(request, element)
+    return _graph(request, element, has_kernels)
 
 
-def _checked(request: Scan) -> tuple[Scan, DType]:
-    """The request in standard form and its result's type, or the error that an array would get."""
-    _checks.check_options(request)
-    x, gate = request.x, request.gate
-    if request.function == "linrec":
-        gate, x = as_operand(gate, "a"), as_operand(x, "b")
-    elif not x.ndim:
-        x = x.reshape(1)
+def _checked(request: Scan) -> tuple[Scan, DType, bool]:
+    """The request in standard form, its result's type and whether that has kernels.
+
+    Errors are those that arrays would get, since the core is shown outlines of the lazy ones.
+    """
+    operation = OPERATIONS[request.function]
+    operands = {name: as_operand(one, name) for name, one in operation.operands(request).items()}
+    settings = {name: as_operand(one, name) for name, one in operation.settings(request).items()}
+    if len(operands) == 1 and not request.x.ndim:
+        operands = {name: one.reshape(1) for name, one in operands.items()}
     reset, initial, offsets = (
-        value if value is None or isinstance(value, Lazy) else _checks.as_array(value, name)
+        value if value is None or isinstance(value, Lazy) else _core.as_array(value, name)
         for name in ("reset", "initial", "offsets")
         for value in [getattr(request, name)]
     )
 
     # With any size unknown, only ranks are compared here; the grid compares what sizes it can.
-    given = [one for one in (x, gate, reset, initial) if one is not None]
-    known = all(is_known(*one.shape) for one in given)
-
-    def outline(operand: Any) -> Array:
-        return np.broadcast_to(False, operand.shape if known else (1,) * operand.ndim)
-
-    shape = _checks.linrec_shape(outline(x if gate is None else gate).shape, outline(x).shape)
-    axis = _checks.scan_axis(request, len(shape))
-    trial = request._replace(
-        x=sample(x),
-        gate=None if gate is None else sample(gate),
-        initial=None if initial is None else np.zeros((), initial.dtype),
-        reset=None if reset is None else np.zeros(1, reset.dtype),
-        offsets=None if offsets is None else [0, 0 if np.ndim(x) or np.ndim(gate) else 1],
-        mask=None,
+    given: list[Any] = [*operands.values(), *settings.values(), reset, initial]
+    size = None if all(is_known(*np.shape(one)) for one in given) else 1
+    at_hand = all(
+        not isinstance(one, Lazy) and not (size and np.ndim(one)) for one in settings.values()
     )
-    element = _containers.scan(trial).dtype
-    if reset is not None:
-        _checks.align_reset(outline(reset), shape, axis)
-    if initial is not None:
-        _checks.align_initial(outline(initial), shape, axis)
-        if not isinstance(initial, Lazy):
-            initial = _checks.widen_initial(request.initial, element)
+
+    def trial(size: int | None, values: dict[str, Any]) -> Scan:
+        outlines = {name: outline(one, size) for name, one in (operands | settings).items()}
+        shape = _shapes.broadcast(*(np.shape(outlines[name]) for name in operands)) or (1,)
+        axis = _core.scan_axis(request.function, request.axis, len(shape))
+        length = math.prod(shape) if axis is None else shape[axis]
+        return operation.replaced(request, outlines | values)._replace(
+            axis=axis,
+            initial=outline(initial, size),
+            reset=outline(reset, size),
+            offsets=None if offsets is None else [0, length],
+            mask=None,
+        )
+
+    outlined = trial(size, settings if at_hand else {})
+    element = _core.check_scan(outlined, at_hand)
+    has_kernels = element is not NotImplemented
+    if not has_kernels:
+        push = [None] if operation.carry is Carry.STATE else None
+        element = _arrays.scan(trial(0, {})._replace(push=push)).dtype
+    if initial is not None and not isinstance(initial, Lazy):
+        initial = _core.widen_initial(request.initial, element)
     if isinstance(offsets, Lazy) and (offsets.ndim != 1 or offsets.dtype.kind not in "iu"):
-        _checks.check_offsets(outline(offsets).astype(offsets.dtype), 0)
-    dtype = _types.parse_dtype(request.dtype)
-    checked = request._replace(
-        x=x, gate=gate, axis=axis, dtype=dtype, initial=initial, reset=reset, offsets=offsets
+        _core.check_offsets(outline(offsets, 1), 0)
+    checked = operation.replaced(request, operands | settings)._replace(
+        axis=outlined.axis,
+        dtype=_core.as_dtype(request.dtype),
+        initial=initial,
+        reset=reset,
+        offsets=offsets,
     )
-    return checked, element
+    return checked, element, has_kernels
 
 
-def _graph(request: Scan, element: DType) -> Any:
+def _graph(request: Scan, element: DType, has_kernels: bool) -> Any:
+    operation = OPERATIONS[request.function]
     axis, name = request.axis, f"{request.function}-{tokenize(*request)}"
-    arrays = [one for one in (request.x, request.gate) if np.ndim(one)]
+    operands = operation.operands(request)
+    arrays = [one for one in operands.values() if np.ndim(one)]
     grid = Grid(name, *arrays or [np.zeros(1)])
     axes = range(len(grid.shape))
     section = [d for d in axes if d != axis]
@@ -92,45 +105,43 @@ def _graph(request: Scan, element: DType) -> Any:
         ndim = np.ndim(operand)
         return grid.cut(operand, argument, [axis] if ndim == 1 else axes[:ndim])
 
-    pieces = [
-        cut(request.x, "x" if request.gate is None else "b"),
-        cut(request.gate, "a"),
-        cut(request.mask, "mask"),
-        cut(request.reset, "reset"),
-    ]
+    inputs = {
+        name: cut(one, name) for name, one in (operands | operation.settings(request)).items()
+    }
+    mask, reset = cut(request.mask, "mask"), cut(request.reset, "reset")
     initial = grid.cut(
         request.initial, "initial", section[len(section) - np.ndim(request.initial) :]
     )
     count = len(grid.chunks[axis])
-    places = grid.places(axis) if request.function in ARG_SCANS else [None] * count
+    places = grid.places(axis) if operation.carry is Carry.BEST_ELEMENT else [None] * count
     offsets = [None] * count if request.offsets is None else _cut_offsets(grid, request)
 
-    options = request._replace(
-        x=None, gate=None, include_initial=False, initial=None, reset=None, offsets=None, mask=None
+    options = operation.replaced(request, dict.fromkeys(inputs))._replace(
+        include_initial=False, initial=None, reset=None, offsets=None, mask=None
     )
-    is_segmented = request.reset is not None or request.offsets is not None
-    method = method_for(options, request.x.dtype, element, is_segmented)
+    add_line: Any = handing.add_line
+    if operation.carry is not Carry.STATE:
+        is_segmented = request.reset is not None or request.offsets is not None
+        add_line = partial(
+            carrying.add_line, method_for(options, element, has_kernels, is_segmented)
+        )
+
+    def block(index: tuple[int, ...]) -> Task:
+        frame = mask(index), reset(index), offsets[index[axis]], places[index[axis]]
+        pieces = (piece(index) for piece in inputs.values())
+        return Task(None, partial(make_block, options, tuple(inputs)), *frame, *pieces)
+
     order = range(count)[:: -1 if request.reverse else 1]
     for first in grid.indices(without=[axis]):
-        carry: Any = None
-        if request.initial is not None:
-            carry = grid.derive("initial", first, _first_carry, method, len(axes), initial(first))
-        for i in order:
-            index = moved(first, axis, i)
-            parts = (piece(index) for piece in pieces)
-            block = Task(None, make_block, options, *parts, offsets[i], places[i])
-            summary = (
-                None if i == order[-1] else grid.add("summary", index, _summarize, method, block)
-            )
-            has_start = request.include_initial and i == order[0]
-            grid.add("", index, _finish, method, block, carry, summary, has_start)
-            if summary is not None:
-                carry = grid.add("carry", index, _advance, method, carry, summary)
+        line = [moved(first, axis, i) for i in order]
+        add_line(
+            grid, {index: block(index) for index in line}, initial(first), request.include_initial
+        )
 
     chunks, sizes = list(grid.chunks), list(grid.chunks[axis])
     sizes[order[0]] += request.include_initial
     chunks[axis] = tuple(sizes)
-    return grid.result(chunks, meta(len(axes), element, request.x, request.gate))
+    return grid.result(chunks, meta(len(axes), element, *operands.values()))
 
 
 def _cut_offsets(grid: Grid, request: Scan) -> list[Any]:
@@ -143,40 +154,9 @@ def _cut_offsets(grid: Grid, request: Scan) -> list[Any]:
 
 
 def _check_offsets(offsets: Array, place: tuple[int, int, int]) -> Array:
-    return _checks.check_offsets(offsets, place[2])
+    return _core.check_offsets(offsets, place[2])
 
 
 def _offsets_within(bounds: Array, place: tuple[int, int, int]) -> Array:
     start, stop, _ = place
     return bounds[bounds.searchsorted(start) : bounds.searchsorted(stop, "right")] - start
-
-
-def _first_carry(method: Method, ndim: int, initial: Any) -> Array:
-    carry = _checks.widen_initial(initial, method.element).astype(totals.carry_type(method.element))
-    section = (1,) * (ndim - 1 - carry.ndim) + carry.shape
-    return np.expand_dims(carry.reshape(section), method.options.axis)
-
-
-def _summarize(method: Method, block: Block) -> Any:
-    return method.summarize(block) if math.prod(block.shape) else None
-
-
-def _advance(method: Method, carry: Any, summary: Any) -> Any:
-    return carry if summary is None else method.advance(carry, summary)
-
-
-def _finish(method: Method, block: Block, carry: Any, summary: Any, include_initial: bool) -> Array:
-    result = method.finish_summarized(block, carry if math.prod(block.shape) else None, summary)
-    mask = block.mask
-    if include_initial:
-        nothing = np.zeros(moved(block.shape, block.axis, 0), method.element)
-        start = block.scan(
-            x=nothing,
-            gate=None if block.request.gate is None else nothing,
-            include_initial=True,
-            initial=None if carry is None else carry.squeeze(block.axis),
-            mask=None,
-        )
-        result = block.after(start, result)
-        mask = None if mask is None else block.after(np.zeros(start.shape, bool), mask)
-    return result if mask is None else np.ma.MaskedArray(result, mask.copy())

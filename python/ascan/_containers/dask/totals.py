@@ -5,9 +5,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from ml_dtypes import bfloat16
 
-from ... import _containers, _shapes, _types
+from ... import _arrays, _core, _shapes, _types
+from ..._operations import REDUCTIONS
 from ..._request import Reduce, Scan
-from ..._types import UFUNCS, WIDE, Array, DType
+from ..._types import WIDE, Array, DType
 
 
 def is_rounded(element: DType) -> bool:
@@ -21,17 +22,17 @@ def carry_type(element: DType) -> DType:
 
 def cast(x: Array, dtype: DType, nan: str = "propagate") -> Array:
     """The cast that `dtype=` makes. A NaN that is to be skipped stays one."""
-    if x.dtype == dtype or not _types.has_kernels(x.dtype, "x"):
+    if x.dtype == dtype or not _core.has_kernels(x.dtype, "x"):
         return x.astype(dtype, copy=False)
     nan = nan if nan == "propagate" else "keep"
-    result: Array = _containers.scan(Scan("cumsum", x[None], axis=0, dtype=dtype, nan=nan))[0, ...]
+    result: Array = _arrays.scan(Scan("cumsum", x[None], axis=0, dtype=dtype, nan=nan))[0, ...]
     return result
 
 
 def round_into(out: Array, value: Array) -> None:
     """Rounds once, which a cast to bfloat16 does not."""
     if out.dtype == bfloat16:
-        _containers.scan(Scan("cumsum", value[None], axis=0, out=out[None]))
+        _arrays.scan(Scan("cumsum", value[None], axis=0, out=out[None]))
     else:
         np.copyto(out, value)
 
@@ -78,5 +79,5 @@ def reduced(function: str, x: Array, axes: tuple[int, ...], element: DType) -> T
     """The unrounded total of `x`, whose elements have been cast if they are to be rounded."""
     value = np.empty(_shapes.reduced_shape(x.shape, axes), carry_type(element))
     dtype = None if is_rounded(element) else element
-    _containers.reduce(Reduce(function, x, axes, dtype, value, keepdims=True))
-    return total_of(UFUNCS[function], value, x, axes)
+    _arrays.reduce(Reduce(function, x, axes, dtype, value, keepdims=True))
+    return total_of(REDUCTIONS[function].ufunc, value, x, axes)

@@ -5,8 +5,10 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from ..._operations import OPERATIONS, Derivative
+from ..._request import Request, Scan
 from . import derivatives, operators, views
-from .calls import Call, Request, split
+from .calls import Call, split
 from .modes import forward_mode, is_traced, is_tracked, unpack
 
 
@@ -14,6 +16,14 @@ def apply(request: Request) -> Tensor:
     call, tensors = split(request)
     result: Tensor = Ascan.apply(call, *tensors)  # type: ignore[no-untyped-call]
     return result
+
+
+def _check_differentiable(request: Request) -> None:
+    if isinstance(request, Scan) and OPERATIONS[request.function].derivative is Derivative.REFUSED:
+        raise TypeError(
+            f"{request.function} has no gradient, but an operand needs one; "
+            "detach it, or use torch.no_grad()"
+        )
 
 
 class Ascan(torch.autograd.Function):
@@ -27,6 +37,8 @@ class Ascan(torch.autograd.Function):
     @staticmethod
     def setup_context(ctx: Any, inputs: tuple[Any, ...], output: Tensor) -> None:
         ctx.call, *tensors = inputs
+        if any(ctx.needs_input_grad):
+            _check_differentiable(ctx.call.request)
         ctx.shape, ctx.dtype = output.shape, output.dtype
         ctx.set_materialize_grads(False)
         unread = derivatives.unread_operands(ctx.call.request)
@@ -52,6 +64,7 @@ class Ascan(torch.autograd.Function):
 
     @staticmethod
     def jvp(ctx: Any, _: None, *tangents: Tensor | None) -> Tensor | None:
+        _check_differentiable(ctx.call.request)
         if not derivatives.is_inexact(ctx.dtype):
             return None
         given = {n: t for n, t in zip(ctx.call.names, tangents, strict=True) if t is not None}

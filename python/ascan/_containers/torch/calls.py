@@ -6,23 +6,32 @@ from typing import Any, TypeAlias
 
 from torch import Tensor
 
-from ..._request import Binary, Reduce, Scan
+from ..._operations import OPERATIONS
+from ..._request import Binary, Reduce, Request, Scan
 
-Request: TypeAlias = Scan | Reduce | Binary
-Tensors: TypeAlias = dict[str, Tensor]  # by the request's field
+Tensors: TypeAlias = dict[str, Tensor]  # by the request's field, or an own argument's name
 
 KINDS: dict[str, type[Request]] = {"Scan": Scan, "Reduce": Reduce, "Binary": Binary}
 
 _OPERANDS = {
-    Scan: ("x", "gate", "initial", "reset", "offsets", "out"),
+    Scan: ("x", "initial", "reset", "offsets", "out"),
     Reduce: ("x", "out"),
     Binary: ("a", "b", "out"),
 }
 
 
 def operands_of(request: Request) -> dict[str, Any]:
-    fields = _OPERANDS[type(request)]
-    return {field: value for field in fields if (value := getattr(request, field)) is not None}
+    """All that is given and may be a tensor."""
+    values = {field: getattr(request, field) for field in _OPERANDS[type(request)]}
+    if isinstance(request, Scan):
+        own = OPERATIONS[request.function].own(request, "operand", "setting")
+        values = {"x": request.x, **own, **values}
+    return {name: value for name, value in values.items() if value is not None}
+
+
+def scanned_operands(request: Scan) -> dict[str, Any]:
+    """Those that give a scan its shape."""
+    return {"x": request.x, **OPERATIONS[request.function].own(request, "operand")}
 
 
 def tensors_of(request: Request) -> Tensors:
@@ -30,6 +39,11 @@ def tensors_of(request: Request) -> Tensors:
 
 
 def updated(request: Request, fields: Mapping[str, Any]) -> Request:
+    if isinstance(request, Scan):
+        operation = OPERATIONS[request.function]
+        own = {name: fields[name] for name in operation.record.arguments if name in fields}
+        request = operation.replaced(request, own)
+        fields = {name: value for name, value in fields.items() if name not in own}
     return request._replace(**fields)
 
 

@@ -9,8 +9,9 @@ from typing import Any
 import torch
 from ml_dtypes import bfloat16
 
-from . import run as run_eagerly
-from .calls import KINDS, Request
+from ..._request import Request
+from .calls import KINDS
+from .eager import run as run_eagerly
 
 
 def _recorded(kind: str, *fields: Any) -> torch.Tensor:

@@ -4,7 +4,6 @@ Both are opaque, and run the eager code when the graph does: so the bits are the
 derivative has to cope with symbolic shapes.
 """
 
-import ast
 from collections.abc import Sequence
 from typing import Any
 
@@ -12,55 +11,34 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ... import _checks, _shapes
-from ..._request import Binary, Reduce
+from ... import _core, _shapes
+from ..._request import Binary, Reduce, Request, Scan
 from . import derivatives, views
-from .calls import KINDS, Request, Tensors, operands_of, split, updated
-
-_NUMBERS = (int, float, complex, torch.SymInt, torch.SymFloat)
+from .calls import Tensors, operands_of, scanned_operands, tensors_of, updated
+from .stored import current_name, decode, encode
 
 
 def evaluate(request: Request) -> Tensor:
     """The result. `out` gives it a shape and a type, but is not written."""
-    result: Tensor = _call(*_encode(request))
+    result: Tensor = _call(*encode(request))
     return result
 
 
 def backward(request: Request, grad: Tensor, wanted: list[str]) -> Tensors:
-    return dict(zip(wanted, _gradients(*_encode(request), grad, " ".join(wanted)), strict=True))
+    return dict(zip(wanted, _gradients(*encode(request), grad, " ".join(wanted)), strict=True))
 
 
-def _encode(request: Request) -> tuple[str, list[Tensor]]:
-    """The options as text, and every operand as a tensor, since a number may vary between runs."""
-    operands = operands_of(request)
-    numbers = [name for name, value in operands.items() if type(value) in _NUMBERS]
-    call, tensors = split(updated(request, {n: _lifted(value) for n, value in operands.items()}))
-    options = call.request._asdict() | {"dtype": request.dtype and request.dtype.name}
-    return repr((type(request).__name__, options, call.names, numbers)), tensors
-
-
-def _lifted(value: Any) -> Tensor:
-    if isinstance(value, Tensor | np.ndarray | np.generic):
-        return views.to_tensor(value)
-    tensor = torch.tensor(value)
-    if not derivatives.is_inexact(tensor.dtype):
-        return tensor
-    return torch.tensor(value, dtype=torch.promote_types(tensor.dtype, torch.float64))
-
-
-def _decode(text: str, tensors: Sequence[Tensor]) -> tuple[Request, list[str]]:
-    """The request, and which of its tensors stand for Python numbers."""
-    kind, options, names, numbers = ast.literal_eval(text)
-    return KINDS[kind](**options | dict(zip(names, tensors, strict=True))), numbers
+def _names(wanted: str) -> list[str]:
+    return [current_name(name) for name in wanted.split()]
 
 
 def _with_numbers(request: Request, numbers: list[str]) -> Request:
-    return updated(request, {name: getattr(request, name).item() for name in numbers})
+    return updated(request, {name: operands_of(request)[name].item() for name in numbers})
 
 
 @torch.library.custom_op("ascan::call", mutates_args=())
 def _call(text: str, tensors: Sequence[Tensor]) -> Tensor:
-    request, numbers = _decode(text, tensors)
+    request, numbers = decode(text, tensors)
     if request.out is not None:
         request = updated(request, {"out": torch.empty_like(request.out)})
         return views.evaluate(_with_numbers(request, numbers))
@@ -70,7 +48,7 @@ def _call(text: str, tensors: Sequence[Tensor]) -> Tensor:
 
 @_call.register_fake
 def _(text: str, tensors: Sequence[Tensor]) -> Tensor:
-    request, numbers = _decode(text, tensors)
+    request, numbers = decode(text, tensors)
     if request.out is not None:
         return torch.empty_like(request.out)
     return _empty(_result_shape(request), _result_type(request, numbers), tensors, "cpu")
@@ -78,20 +56,20 @@ def _(text: str, tensors: Sequence[Tensor]) -> Tensor:
 
 @torch.library.custom_op("ascan::gradients", mutates_args=())
 def _gradients(text: str, tensors: Sequence[Tensor], grad: Tensor, wanted: str) -> list[Tensor]:
-    request = _with_numbers(*_decode(text, tensors))
+    request = _with_numbers(*decode(text, tensors))
     taken = [grad]
-    for name, one in derivatives.backward(request, grad, wanted.split()).items():
+    for name, one in derivatives.backward(request, grad, _names(wanted)).items():
         # An operator's results may share memory neither with its inputs nor with each other.
         is_shared = any(one.untyped_storage() is other.untyped_storage() for other in taken)
-        promise = torch.empty_like(getattr(request, name), device="meta")
+        promise = torch.empty_like(operands_of(request)[name], device="meta")
         taken.append(_laid_out(one.clone() if is_shared else one, promise))
     return taken[1:]
 
 
 @_gradients.register_fake
 def _(text: str, tensors: Sequence[Tensor], grad: Tensor, wanted: str) -> list[Tensor]:
-    request, _ = _decode(text, tensors)
-    return [torch.empty_like(getattr(request, name)) for name in wanted.split()]
+    request, _ = decode(text, tensors)
+    return [torch.empty_like(operands_of(request)[name]) for name in _names(wanted)]
 
 
 def _empty(
@@ -112,21 +90,25 @@ def _laid_out(result: Tensor, promise: Tensor) -> Tensor:
 
 def _result_shape(request: Request) -> tuple[int, ...]:
     if isinstance(request, Binary):
-        return _checks.broadcast_operands(request.a.shape, request.b.shape)
+        return _shapes.broadcast(request.a.shape, request.b.shape)
     shape = tuple(request.x.shape)
     if isinstance(request, Reduce):
-        axes = _checks.check_axes(request.axis, len(shape))
+        axes = _core.check_axes(request.axis, len(shape))
         return _shapes.reduced_shape(shape, axes, request.keepdims)
-    shape = _checks.linrec_shape(() if request.gate is None else tuple(request.gate.shape), shape)
-    axis = _checks.scan_axis(request, len(shape))
+    shape = _shapes.broadcast(*(one.shape for one in scanned_operands(request).values())) or (1,)
+    axis = _core.scan_axis(request.function, request.axis, len(shape))
     return _shapes.scanned_shape(shape, axis, request.include_initial)
 
 
 def _result_type(request: Request, numbers: list[str]) -> torch.dtype:
-    """Found by running the request on one element, so that the rules are stated only once."""
+    """Found by asking the core about one element, so that the rules are stated only once."""
     samples: dict[str, Any] = {}
-    for name, tensor in operands_of(request).items():
+    for name, tensor in tensors_of(request).items():
         sample = np.ones((1,) * tensor.ndim, views.numpy_type(tensor.dtype, name))
         is_option = name in ("initial", "reset", "offsets")
         samples[name] = None if is_option else sample.item() if name in numbers else sample
-    return views.torch_type(views.send_on(updated(request, samples)).dtype, "the result")
+    trial = updated(request, samples)
+    dtype = (
+        _core.check_scan(trial, False) if isinstance(trial, Scan) else views.send_on(trial).dtype
+    )
+    return views.torch_type(dtype, "the result")

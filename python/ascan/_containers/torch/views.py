@@ -6,10 +6,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ... import _containers
-from ..._request import Reduce, Scan
+from ... import _arrays
+from ..._request import Reduce, Request, Scan
 from ..._types import WIDE, Array, DType, in_native_order
-from .calls import Request, tensors_of, updated
+from .calls import tensors_of, updated
 
 _TORCH_TYPES: dict[DType, torch.dtype] = {dtype: getattr(torch, dtype.name) for dtype in WIDE}
 _NUMPY_TYPES = {theirs: ours for ours, theirs in _TORCH_TYPES.items()}
@@ -63,10 +63,10 @@ def to_tensor(value: Any) -> Tensor:
 
 def send_on(request: Request) -> Any:
     if isinstance(request, Scan):
-        return _containers.scan(request)
+        return _arrays.scan(request)
     if isinstance(request, Reduce):
-        return _containers.reduce(request)
-    return _containers.binary(request)
+        return _arrays.reduce(request)
+    return _arrays.binary(request)
 
 
 def evaluate(request: Request) -> Tensor:

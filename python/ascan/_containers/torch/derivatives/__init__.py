@@ -9,8 +9,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ...._request import Binary, Reduce, Scan
-from ..calls import Request, Tensors, operands_of, updated
+from ...._request import Binary, Reduce, Request, Scan
+from ..calls import Tensors, operands_of, updated
 from ..views import to_tensor
 from . import arithmetic, reductions, scans
 from .casts import cast, is_inexact
@@ -22,10 +22,8 @@ _RULES: dict[type, Any] = {Scan: scans, Reduce: reductions, Binary: arithmetic}
 
 def unread_operands(request: Request) -> tuple[str, ...]:
     """Those of which a derivative needs only the shape and the type."""
-    if request.function not in ("cumsum", "sum", "add", "subtract"):
-        return ()
-    seeks_nans = isinstance(request, Scan) and request.nan != "propagate"
-    return ("initial",) if seeks_nans else ("x", "initial", "a", "b")
+    unread: tuple[str, ...] = _RULES[type(request)].unread_operands(request)
+    return unread
 
 
 def backward(request: Request, grad: Tensor, wanted: list[str]) -> Tensors:

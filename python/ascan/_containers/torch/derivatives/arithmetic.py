@@ -1,5 +1,6 @@
 """Derivatives of add, subtract, multiply and divide."""
 
+from collections.abc import Callable
 from typing import Any
 
 import torch
@@ -9,6 +10,21 @@ from ...._arithmetic import add, divide, multiply
 from ...._request import Binary
 from ..calls import Tensors
 from .casts import cast, unbroadcast, working_type
+
+# The derivatives that are constant.
+_SIGNS = {"add": {"a": 1, "b": 1}, "subtract": {"a": 1, "b": -1}}
+# The others, each as a function of a, b and a change to the operand.
+_PARTIALS: dict[tuple[str, str], Callable[[Tensor, Tensor, Tensor], Any]] = {
+    ("multiply", "a"): lambda a, b, change: multiply(change, b),
+    ("multiply", "b"): lambda a, b, change: multiply(change, a),
+    ("divide", "a"): lambda a, b, change: divide(change, b),
+    # Never b * b, which leaves the range long before the derivative does.
+    ("divide", "b"): lambda a, b, change: multiply(divide(change, -b), divide(a, b)),
+}
+
+
+def unread_operands(request: Binary) -> tuple[str, ...]:
+    return ("a", "b") if request.function in _SIGNS else ()
 
 
 def backward(request: Binary, grad: Tensor, wanted: list[str]) -> Tensors:
@@ -26,13 +42,8 @@ def forward(request: Binary, tangents: Tensors, dtype: torch.dtype) -> Tensor:
 
 def _times_partial(request: Binary, name: str, change: Tensor, dtype: torch.dtype) -> Any:
     """`change` times the derivative with respect to the operand `name`."""
-    if request.function in ("add", "subtract"):
-        return -change if (request.function, name) == ("subtract", "b") else change
+    if request.function in _SIGNS:
+        return change if _SIGNS[request.function][name] > 0 else -change
     types = dtype, working_type(dtype)
     a, b, change = cast(request.a, *types), cast(request.b, *types), cast(change, types[1])
-    if request.function == "multiply":
-        return multiply(change, b if name == "a" else a)
-    if name == "a":
-        return divide(change, b)
-    # Never b * b, which leaves the range long before the derivative does.
-    return multiply(divide(change, -b), divide(a, b))
+    return _PARTIALS[request.function, name](a, b, change)

@@ -6,9 +6,10 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from .... import _checks
+from .... import _core, _shapes
 from ...._request import Scan
 from ...._scans import cumsum, linrec
+from ..calls import scanned_operands
 
 
 def either(a: Tensor | None, b: Tensor | None) -> Tensor | None:
@@ -25,9 +26,10 @@ class Lines:
     """The first, the last, before and after are all meant in scan order."""
 
     def __init__(self, request: Scan) -> None:
-        gate_shape = () if request.gate is None else tuple(request.gate.shape)
-        shape = _checks.linrec_shape(gate_shape, tuple(request.x.shape))
-        axis = _checks.scan_axis(request, len(shape))
+        shape = _shapes.broadcast(*(one.shape for one in scanned_operands(request).values())) or (
+            1,
+        )
+        axis = _core.scan_axis(request.function, request.axis, len(shape))
         self.is_flattened = axis is None
         self.shape = (math.prod(shape),) if axis is None else shape
         self.axis = axis or 0
@@ -35,18 +37,18 @@ class Lines:
         self.reverse = request.reverse
         self.reset: Tensor | None = None
         if request.reset is not None:
-            flags = _checks.align_reset(request.reset != 0, shape, axis)
+            flags = _shapes.align_reset(request.reset != 0, shape, axis)
             self.reset = flags.expand(shape).reshape(-1) if axis is None else flags
         elif request.offsets is not None:
             bounds = torch.zeros(self.length + 1, dtype=torch.bool, device="cpu")
             bounds = bounds.index_fill(0, request.offsets.long(), True)
-            flags = bounds[1:] if self.reverse else bounds[:-1]
-            self.reset = _checks.align_reset(flags, self.shape, self.axis)
+            flags = _shapes.resets_at(bounds, self.reverse)
+            self.reset = _shapes.align_reset(flags, self.shape, self.axis)
 
     def align(self, name: str, operand: Tensor) -> Tensor:
         """Gives an operand, or its tangent, the rank of the lines."""
         if name == "initial":
-            aligned: Tensor = _checks.align_initial(operand, self.shape, self.axis)
+            aligned: Tensor = _shapes.align_initial(operand, len(self.shape), self.axis)
             return aligned
         if self.is_flattened:
             return operand.reshape(-1)

@@ -8,12 +8,19 @@ from torch import Tensor
 
 from .... import _reductions
 from ...._arithmetic import add, divide, multiply
+from ...._operations import OPERATIONS, Derivative
 from ...._request import Scan
-from ..calls import Tensors
+from ..calls import Tensors, operands_of
 from ..modes import is_traced, is_transformed
 from .casts import cast, unbroadcast
 from .lines import Lines, either, zeroed
 from .steps import linearise
+
+
+def unread_operands(request: Scan) -> tuple[str, ...]:
+    if OPERATIONS[request.function].derivative is not Derivative.SUM:
+        return ()
+    return ("x", "initial") if request.nan == "propagate" else ("initial",)
 
 
 def backward(request: Scan, grad: Tensor, wanted: list[str]) -> Tensors:
@@ -39,7 +46,7 @@ def forward(request: Scan, tangents: Tensors, dtype: torch.dtype) -> Tensor:
 def _mended(request: Scan, derive: Callable[[bool], Tensors]) -> Tensors:
     """Derives a product again, guarded, wherever an intermediate value may have overflowed."""
     plain = derive(False)
-    if request.function != "cumprod":
+    if OPERATIONS[request.function].derivative is not Derivative.PRODUCT:
         return plain
     can_look = not (is_traced() or is_transformed())
     if can_look and all(_reductions.sum(one.detach()).isfinite() for one in plain.values()):
@@ -92,7 +99,7 @@ def _gradients(
 
 
 def _summed(request: Scan, lines: Lines, name: str, grad: Tensor) -> Tensor:
-    operand = getattr(request, name)
+    operand = operands_of(request)[name]
     # Flattening only to learn a shape could copy.
     is_flat = lines.is_flattened and name != "initial"
     return grad if is_flat else unbroadcast(grad, lines.align(name, operand).shape)

@@ -4,15 +4,18 @@ change[i] = gate[i] * change[i - 1] + (each operand's weight[i] * that operand's
 """
 
 import math
-from collections.abc import Collection
-from typing import NamedTuple
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
 
+from ...._operations import OPERATIONS, Derivative
 from ...._request import Scan
 from ...._scans import cummax, cummin, cumprod, linrec
-from ..calls import tensors_of
+from ..calls import scanned_operands
 from .casts import cast, working_type
 from .lines import Lines, either
 
@@ -31,71 +34,81 @@ class Steps(NamedTuple):
     constant: Tensor | None = None  # results that are NaN whatever the state
 
 
+@dataclass
+class Point:
+    """The call at which a rule linearises."""
+
+    request: Scan
+    lines: Lines
+    dtype: torch.dtype  # the result's
+    wanted: Collection[str]
+    guarded: bool  # explained in `_product`
+    skipped: Tensor | None
+
+    @property
+    def initial(self) -> Tensor | None:
+        given = self.request.initial
+        wide = working_type(self.dtype, wide=True)
+        return None if given is None else self.lines.align("initial", cast(given, wide))
+
+    def operand(self, name: str, wide: bool = False, identity: float | None = None) -> Tensor:
+        """In the working type, and with `identity` where an element is skipped."""
+        operands = scanned_operands(self.request)
+        given = operands[name]
+        # Beside another operand, a scalar is not rounded to the result's type.
+        is_exact = len(operands) > 1 and not given.ndim
+        work = working_type(self.dtype, wide=wide or is_exact)
+        aligned = self.lines.align(
+            name, cast(given, work) if is_exact else cast(given, self.dtype, work)
+        )
+        if identity is None or self.skipped is None:
+            return aligned
+        return aligned.where(~self.skipped, identity)
+
+
 def linearise(
     request: Scan, lines: Lines, dtype: torch.dtype, wanted: Collection[str], guarded: bool
 ) -> Steps:
-    """The steps of a scan whose result has `dtype`. `guarded` is explained in `_product`."""
-    function = request.function
-    # Where `initial` is compared with the elements, it must keep the accumulator's precision.
-    compares = function in ("cummax", "cummin", "logcumsumexp") and request.initial is not None
-    work = working_type(dtype, wide=guarded or compares)
-    wide = working_type(dtype, wide=True)
-    operands = {}
-    for name, operand in tensors_of(request).items():
-        if name == "initial" or (
-            name in ("x", "gate") and function == "linrec" and not operand.ndim
-        ):
-            operands[name] = lines.align(name, cast(operand, wide))
-        elif name in ("x", "gate") and function != "cumsum":
-            operands[name] = lines.align(name, cast(operand, dtype, work))
-    initial = operands.get("initial")
+    """The steps of a scan whose result has `dtype`."""
     skipped = None if request.nan == "propagate" else lines.align("x", request.x.isnan())
-
-    def held(name: str, identity: float) -> Tensor:
-        return operands[name] if skipped is None else operands[name].where(~skipped, identity)
-
-    if function == "cumsum":
-        steps = Steps(dtype, {})
-    elif function == "cumprod":
-        steps = _product(lines, held("x", 1), initial, guarded)
-    elif function == "linrec":
-        steps = _recurrence(lines, held("gate", 1), held("x", 0), initial, work, "gate" in wanted)
-    elif function == "logcumsumexp":
-        steps = _log_sum(request, lines, held("x", -math.inf), initial)
-    else:
-        steps = _extreme(request, lines, operands["x"], initial, skipped)
-
+    rule = _RULES[OPERATIONS[request.function].derivative]
+    steps = rule(Point(request, lines, dtype, wanted, guarded, skipped))
     terms = {name: steps.terms.get(name, Term()) for name in wanted}
     for name in terms.keys() - {"initial"}:
         terms[name] = terms[name]._replace(blocked=either(terms[name].blocked, skipped))
     return steps._replace(terms=terms, constant=skipped if request.nan == "keep" else None)
 
 
-def _product(lines: Lines, x: Tensor, initial: Tensor | None, guarded: bool) -> Steps:
+def _sum(at: Point) -> Steps:
+    return Steps(at.dtype, {})
+
+
+def _product(at: Point) -> Steps:
     """Nothing is divided by `x`, so zeros need no care until one meets an overflow.
 
     Guarded, a zero wins then. That form hides the zero from higher derivatives.
     """
-    before = lines.scan(cumprod, x, initial=initial, exclusive=True)
-    if guarded:
+    x = at.operand("x", at.guarded, 1)
+    before = at.lines.scan(cumprod, x, initial=at.initial, exclusive=True)
+    if at.guarded:
         return Steps(x.dtype, {"x": Term(before, before == 0)}, gate=x, cut=x == 0)
     return Steps(x.dtype, {"x": Term(before)}, gate=x)
 
 
-def _recurrence(
-    lines: Lines, a: Tensor, b: Tensor, initial: Tensor | None, work: torch.dtype, wants_a: bool
-) -> Steps:
-    if not wants_a:
+def _recurrence(at: Point) -> Steps:
+    a, work, lines = at.operand("a", identity=1), working_type(at.dtype), at.lines
+    if "a" not in at.wanted:
         return Steps(work, {}, gate=a)
-    before = lines.recur(a, b.to(work).expand(lines.shape), initial, exclusive=True)
-    return Steps(work, {"gate": Term(before, lines.reset)}, gate=a)
+    b = at.operand("x", identity=0).to(work).expand(lines.shape)
+    before = lines.recur(a, b, at.initial, exclusive=True)
+    return Steps(work, {"a": Term(before, lines.reset)}, gate=a)
 
 
-def _extreme(
-    request: Scan, lines: Lines, x: Tensor, initial: Tensor | None, skipped: Tensor | None
-) -> Steps:
+def _extreme(scan: Any, beats: Callable[[Tensor, Tensor], Tensor], at: Point) -> Steps:
     """The whole change is that of the element which holds the record: of equals, the first."""
-    scan, beats = (cummax, torch.gt) if request.function == "cummax" else (cummin, torch.lt)
+    lines, initial, skipped = at.lines, at.initial, at.skipped
+    # To be compared with `initial`, the elements need its precision.
+    x = at.operand("x", wide=initial is not None)
     nan = "propagate" if skipped is None else "skip"
     before = lines.scan(scan, x.detach(), initial=initial, exclusive=True, nan=nan)
     taken = torch.ones_like(x, dtype=torch.bool) if skipped is None else ~skipped
@@ -106,12 +119,14 @@ def _extreme(
     return Steps(x.dtype, {"x": Term(blocked=~wins)}, cut=wins)
 
 
-def _log_sum(request: Scan, lines: Lines, x: Tensor, initial: Tensor | None) -> Steps:
+def _log_sum(at: Point) -> Steps:
     """A running softmax, whose sums are kept relative to the running maximum.
 
     No exponent is positive, and none comes from the rounded result, so any magnitudes will do.
     The maximum cancels in the end, and so is held constant.
     """
+    request, lines, initial = at.request, at.lines, at.initial
+    x = at.operand("x", initial is not None, -math.inf)
     start = None if initial is None else initial.detach()
     peak = lines.scan(cummax, x.detach(), initial=start)
     gate = _ratio(lines.scan(cummax, x.detach(), initial=start, exclusive=True), peak)
@@ -131,3 +146,14 @@ def _log_sum(request: Scan, lines: Lines, x: Tensor, initial: Tensor | None) -> 
 def _ratio(x: Tensor, peak: Tensor) -> Tensor:
     """`exp(x - peak)`; but where both are infinite, 1 for +inf and 0 for -inf."""
     return torch.where(x.isinf() & (x == peak), x.detach().clamp(max=0), x - peak).exp()
+
+
+# A result that is constant, or whose derivative is refused, never comes here.
+_RULES: dict[Derivative, Callable[[Point], Steps]] = {
+    Derivative.SUM: _sum,
+    Derivative.PRODUCT: _product,
+    Derivative.MAXIMUM: partial(_extreme, cummax, torch.gt),
+    Derivative.MINIMUM: partial(_extreme, cummin, torch.lt),
+    Derivative.LOG_SUM: _log_sum,
+    Derivative.RECURRENCE: _recurrence,
+}

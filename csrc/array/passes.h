@@ -1,0 +1,21 @@
+/* Element-wise passes over planes. Flags are the integers 0 and 1. */
+#pragma once
+
+#include "array/window.h"
+#include "base/isa.h"
+
+typedef struct {
+    void (*fill)(word *to, word value, ptrdiff_t count);
+    void (*replace)(word *values, const word *flags, word value, ptrdiff_t count);
+    void (*flag_nans)(word *flags, const word *values, ptrdiff_t count);
+    /* Returns whether any value is not finite, and if so sets or clears each one's flag. A spared
+     * NaN is one in both parts. */
+    bool (*flag_not_finite)(word *flags, const word *real, const word *imag, ptrdiff_t count,
+                            bool spares_nans);
+    /* Numbers the window's positions from `first` by `step`; as ~number where a flag is set. */
+    void (*number)(word *to, const window *w, int64_t first, int64_t step, const word *flags);
+    /* Takes `from` where a flag is set. */
+    void (*merge)(word *values, const word *flags, const word *from, ptrdiff_t count);
+} pass_kernels;
+
+DECLARE_PER_ISA(pass_kernels, passes)

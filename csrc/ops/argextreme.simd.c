@@ -1,0 +1,55 @@
+/* The index of a running extreme. A state is a value and its index.
+ *
+ * A skipped element has the worst value and the index ~i. It gives way to whatever follows, so
+ * until a real element comes, the index is that of the current one. */
+#include "ops/order.h"
+
+static void emit_index(planes states, ptrdiff_t count) {
+    for (ptrdiff_t i = 0; i < count; i += LANES) {
+        ivec index = (ivec)load(plane(states, 1) + i);
+        store(states.data + i,
+              choose(first_lanes(count - i), (vec)(index ^ index >> 63), load(states.data + i)));
+    }
+}
+
+#define DEFINE_ARG_SCAN(name, value_stays)                                                         \
+    INLINE mask name##_stays(state a, state b) {                                                   \
+        return value_stays(a, b) & ((ivec)a.part[1] >= 0);                                         \
+    }                                                                                              \
+    INLINE state name##_combine(state a, state b) {                                                \
+        return choose_state(name##_stays(a, b), a, b, 2);                                          \
+    }                                                                                              \
+    DEFINE_TREE(name, 2, FUSES_NOTHING, .combine = name##_combine, UNCHANGED_IF(name##_stays))
+
+DEFINE_ARG_SCAN(signed_argmax, max_signed_stays)
+DEFINE_ARG_SCAN(real_argmax, max_real_stays)
+
+/* Only the order of the values matters, so flipping bits turns the other scans into those two. */
+INLINE void flip(planes states, ptrdiff_t count, int64_t bits) {
+    for (ptrdiff_t i = 0; i < count; i += LANES)
+        store(states.data + i, (vec)((ivec)load(states.data + i) ^ bits));
+}
+
+static void flip_all(planes states, ptrdiff_t count) { flip(states, count, -1); }
+static void flip_sign(planes states, ptrdiff_t count) { flip(states, count, INT64_MIN); }
+static void flip_but_sign(planes states, ptrdiff_t count) { flip(states, count, INT64_MAX); }
+
+#define INDEXED(name, flipped)                                                                     \
+    TREE_KERNELS(name, .lift = flipped, .emit = emit_index, .is_exact = true, .is_indexed = true)
+
+static const scan_kernels *argmax(const scan_job *job) {
+    static const tree_kernels by_domain[] = {INDEXED(signed_argmax, NULL),
+                                             INDEXED(signed_argmax, flip_sign),
+                                             INDEXED(real_argmax, NULL)};
+    return &by_domain[domain_of(job->type)].common;
+}
+
+static const scan_kernels *argmin(const scan_job *job) {
+    static const tree_kernels by_domain[] = {INDEXED(signed_argmax, flip_all),
+                                             INDEXED(signed_argmax, flip_but_sign),
+                                             INDEXED(real_argmax, flip_sign)};
+    return &by_domain[domain_of(job->type)].common;
+}
+
+ORDER_RECORD(cumargmax, lowest_of, argmax, .gives_int64 = true);
+ORDER_RECORD(cumargmin, highest_of, argmin, .gives_int64 = true);

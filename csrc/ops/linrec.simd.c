@@ -1,0 +1,53 @@
+/* h = a * h + b. Until an element has come the state is fresh, and the gate has no effect. */
+#include "ops/list.h"
+#include "scan/step/define.h"
+
+enum { B, A };
+
+/* A fresh h is -0.0 and meets a gate of +0.0, so the sum has the bits of b. */
+enum { H, FRESH };
+
+INLINE vec unless_fresh(vec fresh, vec v) { return (vec)((mask)v & equal(fresh, splat(0))); }
+
+INLINE state real_step(state h, element e) {
+    vec next = unless_fresh(h.word[FRESH], e.input[A].part[0]) * h.word[H] + e.input[B].part[0];
+    return (state){{if_missing(e, h.word[H], next), (vec)((mask)h.word[FRESH] & e.missing)}};
+}
+
+INLINE value real_result(state h, UNUSED const vec parameter[]) {
+    return (value){{unless_fresh(h.word[FRESH], h.word[H])}};
+}
+
+enum { RE, IM, COMPLEX_FRESH };
+
+INLINE state complex_step(state h, element e) {
+    const vec *a = e.input[A].part, *b = e.input[B].part;
+    mask begun = equal(h.word[COMPLEX_FRESH], splat(0));
+    vec re = choose(begun, a[RE] * h.word[RE] - a[IM] * h.word[IM] + b[RE], b[RE]);
+    vec im = choose(begun, a[RE] * h.word[IM] + a[IM] * h.word[RE] + b[IM], b[IM]);
+    return (state){{if_missing(e, h.word[RE], re), if_missing(e, h.word[IM], im),
+                    (vec)((mask)h.word[COMPLEX_FRESH] & e.missing)}};
+}
+
+INLINE value complex_result(state h, UNUSED const vec parameter[]) {
+    return (value){{h.word[RE], h.word[IM]}};
+}
+
+DEFINE_STEP(real_linrec, 2, (real_step, real_result), .blank = {-0.0, 1}, .inputs = 2,
+            .takes_floats = true, .forgets = true, .faults = FAULT_OVERFLOW | FAULT_INVALID);
+DEFINE_STEP(complex_linrec, 3, (complex_step, complex_result), .blank = {0, 0, 1}, .inputs = 2,
+            .is_complex = true, .forgets = true, .faults = FAULT_OVERFLOW | FAULT_INVALID);
+
+static const scan_kernels *kernels(const scan_job *job) {
+    return domain_of(job->type) == COMPLEX ? &complex_linrec.common : &real_linrec.common;
+}
+
+const scan_op PER_ISA(linrec) = {
+    .name = "linrec",
+    .operand = "b",
+    .arguments = {{"a", ARGUMENT_OPERAND, NULL}},
+    .formats = FLOATING | COMPLEXES,
+    .element_type = floated_integers,
+    .identity = zero_of,
+    .kernels = kernels,
+};

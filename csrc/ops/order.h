@@ -1,0 +1,36 @@
+/* Where the earlier of two extremes stays: it is no worse than the later one, or it is NaN. */
+#pragma once
+
+#include "ops/list.h"
+#include "scan/tree/define.h"
+
+INLINE state keep_earlier(state a, UNUSED state b) { return a; }
+
+/* A running extreme that stays against every element is all their results. */
+#define UNCHANGED_IF(stays) .allows_shortcut = stays, .shortcut = keep_earlier
+
+INLINE mask max_signed_stays(state a, state b) { return (ivec)a.part[0] >= (ivec)b.part[0]; }
+INLINE mask min_signed_stays(state a, state b) { return (ivec)a.part[0] <= (ivec)b.part[0]; }
+INLINE mask max_unsigned_stays(state a, state b) {
+    return (mask)((uvec)a.part[0] >= (uvec)b.part[0]);
+}
+INLINE mask min_unsigned_stays(state a, state b) {
+    return (mask)((uvec)a.part[0] <= (uvec)b.part[0]);
+}
+INLINE mask max_real_stays(state a, state b) {
+    return at_most(b.part[0], a.part[0]) | is_nan(a.part[0]);
+}
+INLINE mask min_real_stays(state a, state b) {
+    return at_most(a.part[0], b.part[0]) | is_nan(a.part[0]);
+}
+
+/* The record of a scan that compares its elements. */
+#define ORDER_RECORD(function, worst, choice, ...)                                                 \
+    const scan_op PER_ISA(function) = {.name = #function,                                          \
+                                       .operand = "x",                                             \
+                                       .formats = ORDERED,                                         \
+                                       .element_type = same_type,                                  \
+                                       .flattens = true,                                           \
+                                       .identity = worst,                                          \
+                                       .kernels = choice,                                          \
+                                       __VA_ARGS__}

@@ -1,0 +1,36 @@
+/* Arguments as arrays, new results, and the way from an array to a set of lines. */
+#pragma once
+
+#include "python/shapes.h"
+#include "python/types.h"
+
+INLINE format array_format(PyArrayObject *array) { return format_of(PyArray_DESCR(array)); }
+
+/* As np.asarray, but for None and masked elements. */
+PyArrayObject *read_array(holder *held, PyObject *value, const char *argument);
+
+PyArrayObject *cast_array(holder *held, PyArrayObject *array, format f);
+
+/* Refuses an `out` that cannot take a result of this shape and type. */
+bool check_out(holder *held, PyObject *out, const shape *s, PyArray_Descr *result);
+
+/* A new array in the memory order of `model`, which may be NULL. */
+PyArrayObject *new_like(holder *held, PyArrayObject *model, const shape *s, format f);
+
+/* Another look at an array's memory, for use while the array lives. */
+PyArrayObject *view_of(holder *held, PyArrayObject *array, int rank, const npy_intp *sizes,
+                       const npy_intp *strides, char *data);
+
+/* `input`, or a copy if writing to `out`, which may be NULL, could change it before it is read.
+ * With `is_elementwise`, an input that `out` replaces element for element is safe. */
+PyArrayObject *apart_from(holder *held, PyArrayObject *out, PyArrayObject *input,
+                          bool is_elementwise);
+
+/* Starts a set of the given shape, with no arrays. */
+void shape_lines(line_set *set, const shape *s, axis_set along);
+
+/* These add an array, whose format must be native and whose shape must have been checked. It
+ * broadcasts to the whole shape; or to the shape without the line; or is 1-D along the line. */
+operand *attach(line_set *set, axis_set along, slot s, PyArrayObject *array);
+operand *attach_across(line_set *set, slot s, PyArrayObject *array);
+operand *attach_along(line_set *set, slot s, PyArrayObject *array);

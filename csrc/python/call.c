@@ -1,0 +1,302 @@
+#include "python/call.h"
+
+#include "ops/list.h"
+#include "python/numbers.h"
+#include "python/segments.h"
+
+/* From the name of each scan and reduction to its place in the list. */
+static PyObject *places;
+
+bool index_operations(void) {
+    places = PyDict_New();
+    const scan_op *op;
+    for (size_t index = 0; places && (op = operation_at(index)); index++) {
+        PyObject *place = PyLong_FromSize_t(index);
+        if (!place || PyDict_SetItemString(places, op->name, place) < 0 ||
+            (op->reduction && PyDict_SetItemString(places, op->reduction, place) < 0))
+            Py_CLEAR(places);
+        Py_XDECREF(place);
+    }
+    return places;
+}
+
+const scan_op *find_operation(PyObject *name) {
+    PyObject *place = PyDict_GetItemWithError(places, name);
+    if (!place && !PyErr_Occurred())
+        PyErr_Format(PyExc_ValueError, "ascan has no operation %R", name);
+    return place ? operation_at(PyLong_AsSize_t(place)) : NULL;
+}
+
+int read_scan_axis(const scan_op *op, PyObject *axis, int rank) {
+    if (axis != Py_None)
+        return read_axis(axis, larger(rank, 1));
+    if (rank <= 1 || op->flattens)
+        return rank <= 1 ? 0 : FLATTENED;
+    PyErr_Format(PyExc_ValueError, "%s needs an axis for operands of rank %d", op->name, rank);
+    return -1;
+}
+
+static bool read_flag(PyObject *value, bool *flag) {
+    int truth = value == Py_False ? 0 : PyObject_IsTrue(value);
+    *flag = truth;
+    return truth >= 0;
+}
+
+static bool read_nan_policy(PyObject *value, nan_policy *policy) {
+    static const char *const names[] = {
+        [NAN_PROPAGATE] = "propagate", [NAN_SKIP] = "skip", [NAN_KEEP] = "keep"};
+    bool is_text = PyUnicode_CheckExact(value) || PyUnicode_Check(value);
+    for (*policy = 0; is_text && *policy < sizeof names / sizeof *names; ++*policy)
+        if (PyUnicode_CompareWithASCIIString(value, names[*policy]) == 0)
+            return true;
+    return FAIL(PyExc_ValueError, "nan must be 'propagate', 'skip' or 'keep', not %R", value);
+}
+
+static bool read_options(scan_call *c) {
+    scan_job *job = &c->job;
+    if (!read_flag(c->field[EXCLUSIVE], &job->exclusive) ||
+        !read_flag(c->field[REVERSE], &job->reverse) ||
+        !read_flag(c->field[INCLUDE_INITIAL], &c->include_initial) ||
+        !read_nan_policy(c->field[NAN_POLICY], &job->nan))
+        return false;
+    if (job->op->always_skips)
+        job->nan = NAN_SKIP;
+    bool has_reset = c->field[RESET] != Py_None, has_offsets = c->field[OFFSETS] != Py_None;
+    if (c->include_initial && (job->exclusive || has_reset || has_offsets))
+        return FAIL(PyExc_ValueError, "include_initial cannot be used with %s",
+                    job->exclusive ? "exclusive"
+                    : has_reset    ? "reset"
+                                   : "offsets");
+    if (has_offsets && (has_reset || c->field[INITIAL] != Py_None))
+        return FAIL(PyExc_ValueError, "offsets cannot be used with %s",
+                    has_reset ? "reset" : "initial");
+    return read_dtype(&c->held, c->field[DTYPE], &c->dtype);
+}
+
+static PyObject *input_value(const scan_call *c, int k) {
+    return k ? PyTuple_GetItem(c->field[OWN], k - 1) : c->field[X];
+}
+
+static const char *input_name(const scan_call *c, int k) {
+    return k ? c->job.op->arguments[k - 1].name : c->job.op->operand;
+}
+
+static bool read_count(scan_call *c, const argument *a, PyObject *value, word *count) {
+    *count = INFINITY;
+    if (value == Py_None && a->kind == ARGUMENT_CAPACITY)
+        return true;
+    PyObject *integer = read_integer(&c->held, value, a->name);
+    if (!integer)
+        return false;
+    *count = PyNumber_AsSsize_t(integer, NULL);
+    return *count >= 0 || FAIL(PyExc_ValueError, "%s must be at least 0, not %S", a->name, integer);
+}
+
+/* Sorts the operation's own arguments into inputs and parameters. */
+static bool read_arguments(scan_call *c) {
+    c->operands = c->inputs = 1;
+    for (int k = 0; k < MAX_ARGUMENTS && c->job.op->arguments[k].name; k++) {
+        const argument *a = &c->job.op->arguments[k];
+        PyObject *value = PyTuple_GetItem(c->field[OWN], k);
+        if (!value)
+            return false;
+        c->job.parameters[k] = value != Py_None;
+        switch (a->kind) {
+        case ARGUMENT_OPERAND: c->operands++, c->inputs++; break;
+        case ARGUMENT_SETTING: c->inputs++; break;
+        case ARGUMENT_COUNT:
+        case ARGUMENT_CAPACITY:
+            if (!read_count(c, a, value, &c->job.parameters[k]))
+                return false;
+        }
+    }
+    return true;
+}
+
+static bool read_operands(scan_call *c) {
+    c->goes_through_numpy = c->dtype && format_of(c->dtype) == NO_FORMAT;
+    for (int k = 0; k < c->operands; k++) {
+        PyObject *value = input_value(c, k);
+        /* Beside another operand a scalar is used at float64, so it need not fit an integer type.
+         */
+        if (c->operands > 1 && PyLong_CheckExact(value) &&
+            !(value = hold(&c->held, PyNumber_Float(value))))
+            return FAIL(PyExc_ValueError, "%s is an integer too large for float64",
+                        input_name(c, k));
+        if (!(c->input[k] = read_array(&c->held, value, input_name(c, k))))
+            return false;
+        c->goes_through_numpy |= array_format(c->input[k]) == NO_FORMAT;
+    }
+    return true;
+}
+
+static bool find_shape(scan_call *c) {
+    PyArrayObject *x = c->input[0];
+    copy_shape(&c->shape, x);
+    for (int k = 1; k < c->operands; k++) {
+        PyArrayObject *other = c->input[k];
+        const char *names[] = {input_name(c, k), input_name(c, 0)};
+        int ranks[] = {PyArray_NDIM(other), PyArray_NDIM(x)};
+        const char *lesser = names[ranks[1] < ranks[0]];
+        if (ranks[0] && ranks[1] && ranks[0] != ranks[1])
+            return FAIL(
+                PyExc_ValueError,
+                "%s and %s must each be a scalar or have the result's rank, but have shapes "
+                "%S and %S; say which axis %s runs along, as in %s[:, None] or %s[None, :]",
+                names[0], names[1], tuple_of_sizes(&c->held, other), tuple_of_sizes(&c->held, x),
+                lesser, lesser, lesser);
+        if (!broadcast_with(&c->shape, other))
+            return FAIL(PyExc_ValueError,
+                        "%s and %s do not broadcast together: their shapes are %S and %S", names[0],
+                        names[1], tuple_of_sizes(&c->held, other), tuple_of_sizes(&c->held, x));
+    }
+    if (!c->shape.rank)
+        c->shape.sizes[c->shape.rank++] = 1;
+    if ((c->axis = read_scan_axis(c->job.op, c->field[AXIS], c->shape.rank)) < 0)
+        return false;
+    c->along = c->axis == FLATTENED ? ALL_AXES : UINT64_C(1) << c->axis;
+    c->length = c->axis == FLATTENED ? PyArray_SIZE(x) : c->shape.sizes[c->axis];
+    drop_axes(&c->section, &c->shape, c->along);
+    return true;
+}
+
+/* Reads the settings as they were given. A scalar is signed by its value, an array by its type. */
+static bool read_setting_types(scan_call *c, setting_types *types) {
+    for (int k = c->operands; k < c->inputs; k++) {
+        PyObject *value = input_value(c, k);
+        const char *name = input_name(c, k);
+        PyArrayObject *array = c->input[k] = NULL;
+        if (value == Py_None)
+            continue;
+        if (!(array = c->input[k] = read_array(&c->held, value, name)))
+            return false;
+        if (PyArray_ISCOMPLEX(array) || PyArray_ISDATETIME(array))
+            return FAIL(PyExc_TypeError, "%s must be real, not %S", name, PyArray_DESCR(array));
+        if (PyArray_NDIM(array) &&
+            (PyArray_NDIM(array) != c->shape.rank || !array_broadcasts_to(array, &c->shape)))
+            return FAIL(PyExc_ValueError,
+                        "%s must be a scalar, or have the input's rank and broadcast to its shape "
+                        "%S; it has shape %S",
+                        name, shape_tuple(&c->held, &c->shape), tuple_of_sizes(&c->held, array));
+        types->any_floating |= PyArray_ISFLOAT(array) || array_format(array) == FORMAT_BF16;
+        if (PyArray_ISSIGNED(array)) {
+            bool is_scalar = !PyArray_NDIM(array) && !PyArray_Check(value);
+            if (is_scalar && !(array = cast_array(&c->held, array, FORMAT_I64)))
+                return false;
+            types->any_signed |= !is_scalar || *(int64_t *)PyArray_DATA(array) < 0;
+        }
+    }
+    return true;
+}
+
+/* A scalar beside other operands has no say in the type, but that it may be complex. */
+static bool is_scalar_operand(const scan_call *c, int k) {
+    return c->operands > 1 && !PyArray_NDIM(c->input[k]);
+}
+
+static bool find_types_of_call(scan_call *c, setting_types settings) {
+    const scan_op *op = c->job.op;
+    format common = c->given = NO_FORMAT;
+    for (int k = 0; k < c->operands; k++) {
+        format own = array_format(c->input[k]);
+        if (is_scalar_operand(c, k))
+            continue;
+        if (c->given == NO_FORMAT)
+            common = c->given = own;
+        else if ((common = promote(common, own)) == NO_FORMAT)
+            return false;
+    }
+    format type = c->dtype ? format_of(c->dtype)
+                           : op->element_type(common == NO_FORMAT ? FORMAT_F64 : common, settings);
+    for (int k = 0; k < c->operands; k++) {
+        if (!is_scalar_operand(c, k) || !PyArray_ISCOMPLEX(c->input[k]) ||
+            domain_of(type) == COMPLEX)
+            continue;
+        if (c->dtype)
+            return FAIL(PyExc_TypeError, "%s is a complex scalar, so dtype cannot be %S",
+                        input_name(c, k), c->dtype);
+        type = type == FORMAT_F64 ? FORMAT_C128 : FORMAT_C64;
+    }
+    c->job.type = type;
+    c->job.result = op->gives_int64 ? FORMAT_I64 : type;
+    if (c->given == NO_FORMAT)
+        c->given = type;
+    if (!check_element_type(op, op->name, type_of(type), c->dtype ? "dtype" : op->operand))
+        return false;
+    return c->job.nan != NAN_KEEP || !is_integer(type) || is_integer(c->given) ||
+           FAIL(PyExc_ValueError, "nan='keep' needs a result that can hold NaN, but dtype is %S",
+                type_of(type));
+}
+
+/* Gives every input an array, and the scalars among them the accumulator's type. */
+static bool settle_inputs(scan_call *c, bool checks_settings) {
+    format wide = widest_of(c->job.type);
+    for (int k = 0; k < c->inputs; k++) {
+        PyArrayObject **input = &c->input[k];
+        if (!*input) {
+            if (!(*input = new_like(&c->held, NULL, &(shape){0}, wide)))
+                return false;
+            *(word *)PyArray_DATA(*input) = c->job.op->arguments[k - 1].if_none(wide);
+        } else if (k >= c->operands) {
+            *input = read_numbers(&c->held, input_value(c, k), *input, wide, input_name(c, k));
+        }
+        if (*input && !PyArray_NDIM(*input) && (k || c->operands > 1))
+            *input = cast_array(&c->held, *input, wide);
+        if (!*input)
+            return false;
+    }
+    return !checks_settings ||
+           check_settings(c->job.op, c->input + c->operands, c->inputs - c->operands, wide);
+}
+
+static bool read_initial(scan_call *c) {
+    PyObject *value = c->field[INITIAL];
+    PyArrayObject *given = read_array(&c->held, value, "initial");
+    if (!given || !(c->initial = read_numbers(&c->held, value, given, c->job.type, "initial")))
+        return false;
+    return array_broadcasts_to(c->initial, &c->section) ||
+           FAIL(PyExc_ValueError,
+                "initial has shape %S, which does not broadcast to %S, the input's shape without "
+                "the axis",
+                tuple_of_sizes(&c->held, c->initial), shape_tuple(&c->held, &c->section));
+}
+
+/* These come from the package's adapters, not from users. */
+static bool read_flag_array(scan_call *c, PyObject *value, bool is_written, PyArrayObject **flags) {
+    *flags = value == Py_None ? NULL : (PyArrayObject *)value;
+    return !*flags ||
+           (PyArray_Check(value) && PyArray_ISBOOL(*flags) &&
+            array_broadcasts_to(*flags, &c->shape) &&
+            (!is_written || PyArray_ISWRITEABLE(*flags))) ||
+           FAIL(PyExc_ValueError, "a mask does not fit the input");
+}
+
+static bool read_frame(scan_call *c) {
+    c->initial = c->reset = c->offsets = NULL;
+    return (c->field[RESET] == Py_None ||
+            (c->reset = read_reset(&c->held, c->field[RESET], &c->shape, c->length))) &&
+           (c->field[OFFSETS] == Py_None ||
+            (c->offsets = read_offsets(&c->held, c->field[OFFSETS], c->length))) &&
+           (c->field[INITIAL] == Py_None || read_initial(c)) &&
+           read_flag_array(c, c->field[MASK], false, &c->mask) &&
+           read_flag_array(c, c->field[LACKING], true, &c->lacking);
+}
+
+bool read_call(scan_call *c, PyObject *request, bool checks_settings) {
+    c->held.count = 0;
+    memset(&c->job, 0, offsetof(scan_job, set));
+    if (!unpack_request(request, c->field, FIELDS) ||
+        !(c->job.op = find_operation(c->field[FUNCTION])) || !read_options(c) ||
+        !read_arguments(c) || !read_operands(c))
+        return false;
+    const scan_op *op = c->job.op;
+    if (c->goes_through_numpy) {
+        PyArray_Descr *given = PyArray_DESCR(c->input[0]);
+        return c->dtype ? check_element_type(op, op->name, c->dtype, "dtype")
+                        : !PyDataType_ISCOMPLEX(given) ||
+                              check_element_type(op, op->name, given, op->operand);
+    }
+    setting_types settings = {0};
+    return find_shape(c) && read_setting_types(c, &settings) && find_types_of_call(c, settings) &&
+           settle_inputs(c, checks_settings) && read_frame(c);
+}

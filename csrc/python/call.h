@@ -1,0 +1,60 @@
+/* A scan's request, read and checked. Nothing here allocates a result or writes to one. */
+#pragma once
+
+#include "python/arrays.h"
+#include "scan/job.h"
+
+/* The fields of the package's Scan. */
+enum {
+    FUNCTION,
+    X,
+    OWN,
+    AXIS,
+    DTYPE,
+    OUT,
+    EXCLUSIVE,
+    REVERSE,
+    INCLUDE_INITIAL,
+    INITIAL,
+    RESET,
+    OFFSETS,
+    NAN_POLICY,
+    MASK,
+    LACKING,
+    PUSH,
+    FIELDS
+};
+
+/* The axis of a line that winds through all of them, in C order. */
+enum { FLATTENED = MAX_RANK };
+
+typedef struct {
+    holder held;
+    PyObject *field[FIELDS];
+    bool goes_through_numpy; /* a type has no kernels; if so, the rest has not been read */
+    bool include_initial;
+    PyArray_Descr *dtype; /* NULL if none was asked for */
+    format given;         /* the type that a stream's chunks must share */
+
+    /* x and the other operands, which all take the elements' type; then the settings. */
+    int operands, inputs;
+    PyArrayObject *input[MAX_INPUTS];
+    /* NULL where there is none. */
+    PyArrayObject *initial, *reset, *offsets, *mask, *lacking;
+
+    shape shape, section; /* of the operands together, and that without the line */
+    int axis;
+    axis_set along;
+    npy_intp length;
+    scan_job job; /* but for its arrays */
+} scan_call;
+
+/* Makes the table from names to operations. */
+bool index_operations(void);
+const scan_op *find_operation(PyObject *name);
+
+/* The axis counted from 0, or FLATTENED. */
+int read_scan_axis(const scan_op *op, PyObject *axis, int rank);
+
+/* The holder is to be released whatever the outcome. */
+bool read_call(scan_call *c, PyObject *request, bool checks_settings);

@@ -1,0 +1,74 @@
+#include "python/cursor.h"
+
+#include "scan/saved.h"
+
+enum { GIVEN, RESULT, SECTION, POSITION, SEGMENTED, STATE, CURSOR_FIELDS };
+
+static bool check_type(PyObject *before, format now) {
+    return (PyArray_DescrCheck(before) && format_of((PyArray_Descr *)before) == now) ||
+           FAIL(PyExc_ValueError, "this chunk has type %S, but the stream has %S", type_of(now),
+                before);
+}
+
+static bool check_chunk(scan_call *c, PyObject *before[], PyObject *section) {
+    if (!check_type(before[GIVEN], c->given) || !check_type(before[RESULT], c->job.result))
+        return false;
+    int is_same = PyObject_RichCompareBool(section, before[SECTION], Py_EQ);
+    return is_same > 0 ||
+           (!is_same &&
+            FAIL(PyExc_ValueError, "this chunk has the cross-section %S, but the stream has %S",
+                 section, before[SECTION]));
+}
+
+/* Planes that each have the cross-section in C order. */
+static PyObject *attach_states(scan_call *c, PyObject *earlier) {
+    scan_job *job = &c->job;
+    shape layout;
+    layout.rank = 2;
+    layout.sizes[0] = state_planes(job);
+    layout.sizes[1] = space_size(&job->set.across);
+    PyArrayObject *state = new_like(&c->held, NULL, &layout, FORMAT_F64);
+    if (!state)
+        return NULL;
+    job->set.arrays[SLOT_STATE] = (operand){PyArray_BYTES(state), FORMAT_F64, FORMAT_F64, false};
+    ptrdiff_t stride = sizeof(word);
+    for (int d = job->set.across.rank - 1; d >= 0; stride *= job->set.across.dims[d--].size)
+        job->set.across.dims[d].stride[SLOT_STATE] = stride;
+    if (earlier == Py_None)
+        return (PyObject *)state;
+
+    PyArrayObject *saved = (PyArrayObject *)earlier;
+    if (!PyArray_Check(earlier) || !PyArray_IS_C_CONTIGUOUS(saved) ||
+        PyArray_NBYTES(saved) != PyArray_NBYTES(state))
+        return PyErr_Format(PyExc_ValueError, "the stream's state has the wrong size");
+    job->earlier_state = PyArray_BYTES(saved);
+    return (PyObject *)state;
+}
+
+PyObject *advance_cursor(scan_call *c) {
+    static char no_reset;
+    scan_job *job = &c->job;
+    PyObject *cursor = hold(&c->held, Py_XNewRef(PyList_GetItem(c->field[PUSH], 0)));
+    PyObject *section = shape_tuple(&c->held, &c->section);
+    PyObject *before[CURSOR_FIELDS] = {[SEGMENTED] = Py_False, [STATE] = Py_None};
+    if (!cursor || !section)
+        return NULL;
+    if (cursor != Py_None) {
+        if (!unpack_request(cursor, before, CURSOR_FIELDS) || !check_chunk(c, before, section))
+            return NULL;
+        job->position = PyLong_AsSsize_t(before[POSITION]);
+        if (job->position < 0 || job->position > PTRDIFF_MAX - c->length)
+            return PyErr_Format(PyExc_ValueError, "the stream's position is out of range");
+    }
+    /* A reset in an earlier chunk may still be part of the state. */
+    if (before[SEGMENTED] == Py_True && !is_segmented(job) && job->kernels->engine->keeps_resets)
+        job->set.arrays[SLOT_RESET] = (operand){&no_reset, FORMAT_BOOL, FORMAT_BOOL, false};
+
+    PyObject *state = c->length ? attach_states(c, before[STATE]) : before[STATE];
+    PyObject *position =
+        state ? hold(&c->held, PyLong_FromSsize_t(job->position + c->length)) : NULL;
+    return position ? hold(&c->held, PyTuple_Pack(CURSOR_FIELDS, type_of(c->given),
+                                                  type_of(job->result), section, position,
+                                                  is_segmented(job) ? Py_True : Py_False, state))
+                    : NULL;
+}

@@ -1,7 +1,0 @@
-/* Threads that share a long bundle, a tile each, and hand the carry along. */
-#pragma once
-
-#include "scan/worker.h"
-
-/* Returns the faults, or OUT_OF_MEMORY. */
-int run_chained(const scan_setup *setup);

@@ -1,0 +1,59 @@
+#include "scan/job.h"
+
+#include "array/passes.h"
+#include "parallel/parallel.h"
+
+/* Start values are written for this many lines at a time. */
+enum { START_LINES = 128, START_PITCH = START_LINES + PLANE_SLACK };
+
+bool is_worth_streaming(const scan_job *job, ptrdiff_t elements, bool fills_pages) {
+    /* A new page is in the cache when it has been cleared. */
+    return outgrows_cache(elements * size_of(job->set.arrays[SLOT_OUT].stored)) &&
+           !is_in_place(&job->set) && !(job->new_result && fills_pages);
+}
+
+void touch_new_result(const scan_job *job, int team) {
+    if (job->new_result)
+        touch_pages(job->new_result,
+                    count_elements(&job->set) * size_of(job->set.arrays[SLOT_OUT].stored), team);
+}
+
+/* Writes `initial`, or the identity, for a set of lines that each have one position. */
+static unsigned start_task(void *argument, char *scratch) {
+    const scan_job *job = argument;
+    const line_set *set = &job->set;
+    planes values = {(word *)scratch, START_PITCH};
+    char *staging = (char *)plane(values, 2);
+    bundling b = {false, set->across.rank - 1, START_LINES};
+    unsigned faults = 0;
+    for (ptrdiff_t index = 0, bundles = count_bundles(set, &b); index < bundles; index++) {
+        view views[SLOTS];
+        window w = {0, 1, view_bundle(set, &b, index, views), false};
+        passes()->fill(values.data, job->op->identity(job->type), w.lines);
+        passes()->fill(plane(values, 1), 0, w.lines);
+        if (has_array(job, SLOT_INITIAL))
+            read_cast_window(&views[SLOT_INITIAL], &w, values, staging);
+        faults |=
+            write_window(&views[SLOT_OUT], &w, values, widest_of(job->result), false, staging);
+    }
+    return faults;
+}
+
+int run_scan(scan_job *job) {
+    line_set *set = &job->set;
+    if (!space_size(&set->across))
+        return 0;
+    ptrdiff_t length = space_size(&set->along);
+    if (job->reverse && length)
+        reverse_lines(set);
+    simplify_lines(set);
+    int faults = length ? job->kernels->engine->run(job) : 0;
+    if (!job->start || faults == OUT_OF_MEMORY)
+        return faults;
+
+    /* Last, since an input may lie there. */
+    set->arrays[SLOT_OUT].data = job->start;
+    set->along.rank = 1;
+    set->along.dims[0] = (dimension){.size = 1};
+    return faults | run_team(1, start_task, job, 4 * START_PITCH * sizeof(word));
+}

@@ -1,0 +1,60 @@
+/* A scan, as the binding asks for it. */
+#pragma once
+
+#include "array/lines.h"
+#include "scan/operation.h"
+
+typedef enum { NAN_PROPAGATE, NAN_SKIP, NAN_KEEP } nan_policy;
+
+/* The choices that an engine made, by name, so that tests can see which paths are taken. */
+typedef struct {
+    int count;
+    struct {
+        const char *name;
+        ptrdiff_t value;
+    } facts[20];
+} plan_report;
+
+#define REPORT(report, record, field) add_fact(report, #field, (record).field)
+
+INLINE void add_fact(plan_report *report, const char *name, ptrdiff_t value) {
+    report->facts[report->count].name = name;
+    report->facts[report->count++].value = value;
+}
+
+struct scan_job {
+    const scan_op *op;
+    const scan_kernels *kernels;
+    format type, result; /* of the elements after any cast, and of the results */
+    bool exclusive, reverse;
+    nan_policy nan;
+    /* For each argument: a count's value, or else 1 if it was given and 0 if it was None. */
+    word parameters[MAX_ARGUMENTS];
+    char *start;      /* optional: where `out` has room for the start values */
+    char *new_result; /* the memory of `out`, if it has not been touched */
+    /* Segment bounds. They are only compared, so no value can lead out of an array. */
+    const ptrdiff_t *offsets;
+    ptrdiff_t offset_count;
+    /* For a stream: how many elements earlier pushes have brought, and the state that they left. */
+    bool is_stream;
+    ptrdiff_t position;
+    const char *earlier_state;
+    plan_report *report; /* optional */
+    line_set set;
+};
+
+INLINE bool has_array(const scan_job *job, slot s) { return job->set.arrays[s].data; }
+INLINE bool is_segmented(const scan_job *job) { return has_array(job, SLOT_RESET) || job->offsets; }
+
+INLINE bool skips_nans(const scan_job *job) {
+    return job->nan != NAN_PROPAGATE && !is_integer(job->set.arrays[SLOT_X].stored);
+}
+
+/* Whether results should bypass the cache. With `fills_pages`, one thread writes a page at once. */
+bool is_worth_streaming(const scan_job *job, ptrdiff_t elements, bool fills_pages);
+
+/* Has a team fault in the pages of a new result. */
+void touch_new_result(const scan_job *job, int team);
+
+/* Runs a job of any size. Returns its faults, or OUT_OF_MEMORY. */
+int run_scan(scan_job *job);

@@ -1,0 +1,91 @@
+/* An operation is one record. The binding and the engines know no more of it than this. */
+#pragma once
+
+#include "array/space.h"
+#include "base/isa.h"
+
+typedef struct scan_job scan_job;
+typedef struct fold_kernels fold_kernels;
+
+/* A way to take lines through kernels: the tree, or the plain loop. */
+typedef struct {
+    const char *name;
+    /* For simplified lines with at least one element. Returns the faults, or OUT_OF_MEMORY. */
+    int (*run)(const scan_job *job);
+    bool keeps_resets; /* in a stream's state, so that every push after one is segmented */
+} scan_engine;
+
+/* The first member of each engine's kernels. */
+typedef struct {
+    const scan_engine *engine;
+    int saved_planes; /* the words that a stream keeps for each line */
+} scan_kernels;
+
+/* An operation's own arguments. Those that are arrays come first, and follow x as inputs. */
+enum { MAX_ARGUMENTS = MAX_INPUTS - 1 };
+
+typedef enum {
+    ARGUMENT_OPERAND,  /* a scalar or an array, which broadcasts and promotes together with x */
+    ARGUMENT_SETTING,  /* None, a scalar or an array that broadcasts to x; it is never rounded */
+    ARGUMENT_COUNT,    /* an integer from 0 */
+    ARGUMENT_CAPACITY, /* the same, or None for infinity */
+} argument_kind;
+
+typedef struct {
+    const char *name; /* NULL past the last */
+    argument_kind kind;
+    word (*if_none)(format accumulator); /* for a setting */
+} argument;
+
+/* What a type rule may know of the settings that were given. */
+typedef struct {
+    bool any_floating, any_signed;
+} setting_types;
+
+/* Sets of formats. */
+enum {
+    FLOATING = 1 << FORMAT_F16 | 1 << FORMAT_BF16 | 1 << FORMAT_F32 | 1 << FORMAT_F64,
+    COMPLEXES = 1 << FORMAT_C64 | 1 << FORMAT_C128,
+    ANY_FORMAT = (1 << FORMATS) - 1,
+    ORDERED = ANY_FORMAT & ~COMPLEXES,
+};
+
+typedef struct {
+    const char *name;
+    const char *operand; /* the name of x */
+    argument arguments[MAX_ARGUMENTS];
+    /* Optional: the reason why some of these values of the settings are wrong, or NULL. */
+    const char *(*objection)(word *const settings[], ptrdiff_t count, format accumulator);
+
+    unsigned formats; /* in which it can take its elements */
+    /* The one that it takes them in, unless `dtype` says. */
+    format (*element_type)(format given, setting_types settings);
+    bool gives_int64; /* a count or an index; if not, results have the elements' type */
+
+    bool flattens;     /* without an axis; if not, it needs one above rank 1 */
+    bool always_skips; /* a NaN is missing whatever `nan` says */
+    bool may_lack;     /* a result is missing where it has too few values */
+    /* The first word of the result of no elements; any second one is zero. */
+    word (*identity)(format type);
+    const scan_kernels *(*kernels)(const scan_job *job);
+
+    /* Optional: the function that gives only the total, and its kernels. */
+    const char *reduction;
+    const fold_kernels *folds[DOMAINS];
+} scan_op;
+
+/* The common type rules. */
+static inline format same_type(format given, UNUSED setting_types settings) { return given; }
+
+static inline format widened_integers(format given, UNUSED setting_types settings) {
+    return is_integer(given) ? widest_of(given) : given;
+}
+
+static inline format floated_integers(format given, UNUSED setting_types settings) {
+    return is_integer(given) ? FORMAT_F64 : given;
+}
+
+/* The common identities, beside lowest_of and highest_of. */
+static inline word zero_of(UNUSED format type) { return 0; }
+static inline word one_of(format type) { return is_integer(type) ? word_of(1) : 1; }
+static inline word nan_of(UNUSED format type) { return NAN; }

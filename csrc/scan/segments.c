@@ -1,0 +1,40 @@
+#include "scan/segments.h"
+
+#include <string.h>
+
+#include "base/convert.h"
+
+void mark_offsets(const scan_job *job, window w, ptrdiff_t step, char *resets) {
+    /* A reverse scan meets a segment's end first. */
+    ptrdiff_t lowest =
+        job->reverse ? space_size(&job->set.along) - (w.first + w.count - 1) : w.first;
+    ptrdiff_t k = 0;
+    for (ptrdiff_t beyond = job->offset_count; k < beyond;) {
+        ptrdiff_t middle = k + (beyond - k) / 2;
+        if (job->offsets[middle] < lowest)
+            k = middle + 1;
+        else
+            beyond = middle;
+    }
+    for (; k < job->offset_count; k++) {
+        size_t at = (size_t)job->offsets[k] - lowest;
+        if (at >= (size_t)w.count)
+            break;
+        char *flag = resets + (job->reverse ? w.count - 1 - at : at) * step;
+        for (ptrdiff_t line = 0; line < w.lines; line++)
+            flag[line * line_step(&w)] = 1;
+    }
+}
+
+void read_resets(const scan_job *job, const view views[], const window *w, char *resets,
+                 planes spare, char *staging) {
+    if (job->offsets) {
+        memset(resets, 0, window_size(w));
+        mark_offsets(job, *w, position_step(w), resets);
+    } else if (views[SLOT_RESET].array.stored == FORMAT_BOOL) {
+        gather(&views[SLOT_RESET], w, resets);
+    } else {
+        read_cast_window(&views[SLOT_RESET], w, spare, staging);
+        convert()->narrow(resets, spare, window_size(w), FORMAT_BOOL);
+    }
+}

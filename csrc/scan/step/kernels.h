@@ -1,0 +1,61 @@
+/* What the driver of the plain loop knows of an operation: the size of its state, and its kernels.
+ */
+#pragma once
+
+#include "array/prefetch.h"
+#include "scan/job.h"
+
+enum { MAX_WORDS = 6 };
+
+/* How a kernel learns of missing elements and resets. */
+typedef enum { FLAGS_NONE, FLAGS_IN_NANS, FLAGS_IN_BYTES } flag_source;
+
+typedef struct {
+    source parts[2];
+    bool holds_floats; /* float32; if not, words */
+} step_input;
+
+/* Some positions of a bundle. Each position is a run, with an item for each line. */
+typedef struct {
+    ptrdiff_t count, lines;
+    step_input inputs[MAX_INPUTS];
+    source results[2]; /* written as float32 if x holds those, unless they are counts */
+    /* The states. After their words comes a plane of faults that no result has shown yet. */
+    planes before, after;
+    const word *parameters;
+    flag_source flags;
+    bool exclusive, keeps_nans;
+    ptrdiff_t depth; /* the positions that a vector of lines takes before the next has its turn */
+    prefetcher ahead[MAX_INPUTS];
+
+    /* Only for FLAGS_IN_BYTES. */
+    bool finds_nans;
+    const char *gaps, *resets;
+    word *lacking;      /* optional: receives a flag for each result */
+    bool checks_faults; /* by the values, which takes words; the waiting faults must be in place */
+} step_block;
+
+/* Returns the faults, if it was asked to check them. */
+typedef unsigned step_kernel(const step_block *b);
+
+typedef struct {
+    int words;             /* in a state */
+    word blank[MAX_WORDS]; /* the state at a reset. `initial` is its first words, then zeros. */
+    int inputs;            /* x, then the arguments that are arrays */
+    int limits;        /* so many of the last inputs only bound the state, and may be infinite */
+    bool is_complex;   /* inputs and results have two parts */
+    bool takes_floats; /* its kernels should read and write float32 themselves */
+    bool counts;       /* results are integers whatever the inputs are */
+    bool forgets;      /* two states often become one as they take the same elements */
+    unsigned faults;   /* those that it can have */
+} step_traits;
+
+extern const scan_engine step_engine;
+
+typedef struct {
+    scan_kernels common;
+    const step_traits *traits;
+    step_kernel *lanes; /* with a line in each lane */
+    step_kernel *line;  /* for one line, whose items may lie any distance apart */
+    void (*show)(planes results, planes states, ptrdiff_t lines, const word *parameters);
+} step_kernels;

@@ -1,0 +1,199 @@
+/* The loops around a step. They are inlined with a constant variant, so unused words cost nothing.
+ */
+#pragma once
+
+#include "base/floats.h"
+#include "base/integer.h"
+#include "scan/step/rule.h"
+
+typedef struct {
+    const step_rule *rule;
+    int8_t words, inputs, parts;
+    int8_t flags;
+    bool reads_floats;
+    bool one_line; /* only the first lane counts */
+} variant;
+
+INLINE vec read_item(variant v, source from, bool is_float, ptrdiff_t at, ptrdiff_t line) {
+    const char *run = from.data + at * from.run_stride;
+    if (!v.one_line)
+        return is_float ? load_floats(run + line * sizeof(float))
+                        : load_bytes(run + line * sizeof(word));
+    return is_float ? load_first_float(run) : load_first_word(run);
+}
+
+INLINE void write_item(variant v, source to, bool is_float, ptrdiff_t at, ptrdiff_t line, vec y) {
+    char *run = (char *)to.data + at * to.run_stride;
+    if (!is_float)
+        memcpy(run + line * sizeof(word), &y, v.one_line ? sizeof(word) : sizeof y);
+    else if (v.one_line)
+        memcpy(run, &(float){y[0]}, sizeof(float));
+    else
+        store_floats(run + line * sizeof(float), y);
+}
+
+INLINE mask read_flags(variant v, const char *flags) {
+    return (v.one_line ? (ivec){-(uint8_t)*flags} : -load_integers(flags, 1, false)) >> 63;
+}
+
+INLINE state load_state(variant v, planes from, ptrdiff_t line) {
+    state h = {0};
+    UNROLLED (w, v.words) {
+        h.word[w] = v.one_line ? (vec){*plane(from, w)} : load(plane(from, w) + line);
+    }
+    return h;
+}
+
+INLINE void store_state(variant v, planes to, ptrdiff_t line, state h) {
+    UNROLLED (w, v.words) {
+        store(plane(to, w) + line, h.word[w]);
+    }
+}
+
+INLINE element with_parameters(const word *parameters) {
+    element e = {0};
+    UNROLLED (k, MAX_ARGUMENTS) {
+        e.parameter[k] = splat(parameters[k]);
+    }
+    return e;
+}
+
+INLINE element read_element(variant v, const step_block *b, element e, ptrdiff_t at,
+                            ptrdiff_t line) {
+    mask nan = {0};
+    UNROLLED (p, v.parts) {
+        UNROLLED (k, v.inputs) {
+            bool is_float = k ? b->inputs[k].holds_floats : v.reads_floats;
+            e.input[k].part[p] = read_item(v, b->inputs[k].parts[p], is_float, at, line);
+        }
+        nan |= is_nan(e.input[0].part[p]);
+    }
+    e.may_miss = v.flags != FLAGS_NONE;
+    if (v.flags == FLAGS_IN_NANS)
+        e.missing = nan;
+    if (v.flags == FLAGS_IN_BYTES)
+        e.missing = (nan & -(int64_t)b->finds_nans) | read_flags(v, b->gaps + at * b->lines + line);
+    return e;
+}
+
+/* NaN if any of the words is, and else infinite if any is. */
+INLINE vec rough_size(const vec words[], int count) {
+    vec size = {0};
+    UNROLLED (w, count) {
+        size += magnitude(words[w]) / 32;
+    }
+    return size;
+}
+
+/* The CPU's flags also speak of lanes and values that nobody sees, so faults are read from the
+ * values. An exclusive scan shows a state one step late, or never, and its faults wait till then.
+ */
+INLINE ivec check_step(variant v, const step_block *b, ptrdiff_t line, state before, element e,
+                       state after, mask reset) {
+    vec given = rough_size(before.word, v.words), taken = rough_size(after.word, v.words);
+    UNROLLED (k, v.inputs - v.rule->traits.limits) {
+        given += rough_size(e.input[k].part, v.parts);
+    }
+    ivec faults = (is_finite(given) & ~is_finite(taken) & FAULT_OVERFLOW) |
+                  (~is_nan(given) & is_nan(taken) & FAULT_INVALID);
+    faults &= v.rule->traits.faults;
+    if (b->exclusive) {
+        word *waiting = plane(b->after, v.words) + line;
+        ivec shown = (ivec)load(waiting) & ~reset;
+        store(waiting, (vec)faults);
+        faults = shown;
+    }
+    return faults & first_lanes(b->lines - line);
+}
+
+/* Takes one position of a vector of lines. */
+INLINE state visit(variant v, const step_block *b, state h, element parameters, ptrdiff_t at,
+                   ptrdiff_t line, ivec *faults) {
+    const step_rule *rule = v.rule;
+    bool has_bytes = v.flags == FLAGS_IN_BYTES;
+    element e = read_element(v, b, parameters, at, line);
+    mask reset = {0};
+    if (has_bytes) {
+        reset = read_flags(v, b->resets + at * b->lines + line);
+        UNROLLED (w, v.words) {
+            h.word[w] = choose(reset, splat(rule->traits.blank[w]), h.word[w]);
+        }
+    }
+    state next = rule->step(h, e);
+    if (has_bytes && !v.reads_floats && rule->traits.faults && b->checks_faults)
+        *faults |= check_step(v, b, line, h, e, next, reset);
+
+    value y = b->exclusive ? rule->result(h, e.parameter) : rule->result(next, e.parameter);
+    UNROLLED (p, v.parts) {
+        vec kept = (vec)((mask)y.part[p] | (e.missing & (b->keeps_nans ? bits_of(NAN) : 0)));
+        write_item(v, b->results[p], v.reads_floats && !rule->traits.counts, at, line, kept);
+    }
+    if (has_bytes && rule->lacks && b->lacking)
+        store(b->lacking + at * b->lines + line,
+              (vec)(rule->lacks(b->exclusive ? h : next, e.parameter) & 1));
+    return next;
+}
+
+/* The last vector of lines may reach into the next run of a buffer. It goes first, so that the
+ * others overwrite what it spills. */
+INLINE unsigned run_variant(variant v, const step_block *given) {
+    /* A copy can live in registers. */
+    step_block b = *given;
+    element parameters = with_parameters(b.parameters);
+    ptrdiff_t lines = v.one_line ? 1 : b.lines, last = (lines - 1) & -LANES;
+    ptrdiff_t depth = v.one_line ? b.count : b.depth;
+    ivec faults = {0};
+    for (ptrdiff_t first = 0; first < b.count; first += depth, b.before = b.after) {
+        ptrdiff_t end = smaller(first + depth, b.count);
+        for (ptrdiff_t done = 0; done < lines; done += LANES) {
+            ptrdiff_t line = done ? done - LANES : last;
+            state h = load_state(v, b.before, line);
+            UNROLLED (k, v.inputs) {
+                if (!v.one_line)
+                    prefetch_next(&b.ahead[k], 1);
+            }
+            for (ptrdiff_t at = first; at < end; at++)
+                h = visit(v, &b, h, parameters, at, line, &faults);
+            store_state(v, b.after, line, h);
+        }
+    }
+    return merge_lanes(faults);
+}
+
+INLINE variant with_flags(variant v, flag_source flags) {
+    v.flags = flags;
+    return v;
+}
+
+INLINE unsigned run_by_flags(variant v, const step_block *b) {
+    if (b->flags == FLAGS_NONE)
+        return run_variant(with_flags(v, FLAGS_NONE), b);
+    if (b->flags == FLAGS_IN_NANS && v.rule->traits.takes_floats)
+        return run_variant(with_flags(v, FLAGS_IN_NANS), b);
+    return run_variant(with_flags(v, FLAGS_IN_BYTES), b);
+}
+
+INLINE variant variant_of(const step_rule *rule, bool one_line) {
+    const step_traits *t = &rule->traits;
+    return (variant){rule, t->words, t->inputs, t->is_complex ? 2 : 1, .one_line = one_line};
+}
+
+INLINE unsigned run_block(const step_rule *rule, bool one_line, const step_block *b) {
+    variant v = variant_of(rule, one_line);
+    if (!rule->traits.takes_floats || !b->inputs[0].holds_floats)
+        return run_by_flags(v, b);
+    v.reads_floats = true;
+    return run_by_flags(v, b);
+}
+
+INLINE void show_states(const step_rule *rule, planes results, planes states, ptrdiff_t lines,
+                        const word *parameters) {
+    variant v = variant_of(rule, false);
+    element e = with_parameters(parameters);
+    for (ptrdiff_t line = 0; line < lines; line += LANES) {
+        value y = rule->result(load_state(v, states, line), e.parameter);
+        UNROLLED (p, v.parts) {
+            store(plane(results, p) + line, y.part[p]);
+        }
+    }
+}

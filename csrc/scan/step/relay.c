@@ -1,0 +1,153 @@
+#include "scan/step/relay.h"
+
+#include <stdlib.h>
+
+#include "parallel/parallel.h"
+#include "scan/step/block.h"
+#include "scan/step/strips.h"
+
+typedef struct {
+    atomic_ptrdiff_t turn; /* the tile that may have the state */
+    atomic_bool remembers; /* the latest tile found that strips do not pay */
+    bool troubled;
+    word state[MAX_WORDS + 1];
+} baton;
+
+/* Tickets go out in order, so a thread only ever waits for tiles that are under way. */
+typedef struct {
+    const step_plan *plan;
+    ptrdiff_t lead, tiles; /* a line's first tile is shorter than the others by `lead` */
+    baton *batons;         /* one for each line */
+    atomic_ptrdiff_t next_ticket, guessed;
+} relay;
+
+typedef struct {
+    worker line;
+    strips strips;
+    /* Where `out` is an input, a tile's results wait here until none can be taken back. */
+    char *held;
+    space *held_line;
+} runner;
+
+static size_t lay_out(runner *r, const step_plan *plan, word *scratch) {
+    arena a = {scratch, 0};
+    step_worker_init(&r->line, plan, 1, plan->count, &a);
+    if (plan->has_strips)
+        strips_init(&r->strips, plan, &a);
+    r->held = NULL;
+    if (plan->has_strips && is_in_place(&plan->job->set)) {
+        r->held = take_bytes(&a, plan->tile * size_of(plan->job->set.arrays[SLOT_OUT].stored));
+        r->held_line = (space *)take_bytes(&a, sizeof(space));
+    }
+    return a.used * sizeof(word);
+}
+
+static void hold_results(runner *r, ptrdiff_t first) {
+    view *out = &r->line.views[SLOT_OUT];
+    int size = size_of(out->array.stored);
+    r->held_line->rank = 1;
+    r->held_line->dims[0] = (dimension){r->line.plan->length, {[SLOT_OUT] = size}};
+    out->along = r->held_line;
+    out->array.data = r->held - first * size;
+    out->array.swapped = false;
+}
+
+/* Takes a tile's page faults while its thread has nothing else to do. */
+static void touch_tile(const view *out, ptrdiff_t first, ptrdiff_t end) {
+    ptrdiff_t step = out->along->dims[0].stride[SLOT_OUT];
+    for (ptrdiff_t at = first; at < end; at += divide_up(PAGE, labs(step)))
+        out->array.data[at * step] = 0;
+}
+
+static void take_baton(baton *b, worker *line, ptrdiff_t tile) {
+    if (tile == 0) {
+        start_states(line);
+        return;
+    }
+    wait_for_turn(&b->turn, tile);
+    line->troubled = b->troubled;
+    for (int k = 0; k <= line->plan->traits->words; k++)
+        *plane(line->states, k) = b->state[k];
+}
+
+static void pass_baton(baton *b, const worker *line, ptrdiff_t tile) {
+    b->troubled = line->troubled;
+    for (int k = 0; k <= line->plan->traits->words; k++)
+        b->state[k] = *plane(line->states, k);
+    atomic_store_explicit(&b->turn, tile + 1, memory_order_release);
+}
+
+/* Returns how many of the tile's results are guesses that stood. */
+static ptrdiff_t run_tile(runner *r, baton *b, ptrdiff_t tile, ptrdiff_t first, ptrdiff_t end) {
+    const step_plan *plan = r->line.plan;
+    bool has_strips = plan->has_strips && end - first >= MIN_TILE;
+    bool has_guess = has_strips && tile > 0 && !b->remembers;
+    if (has_guess)
+        guess_strips(&r->strips, &r->line, first, end);
+    else if (plan->job->new_result && tile > 0 && plan->team > 1)
+        touch_tile(&r->line.views[SLOT_OUT], first, end);
+    take_baton(b, &r->line, tile);
+
+    if (has_strips && !has_guess) {
+        has_guess = probe_line(&r->strips, &r->line, &first, end);
+        b->remembers = !has_guess;
+        if (has_guess)
+            guess_strips(&r->strips, &r->line, first, end);
+    }
+    ptrdiff_t stood = 0;
+    if (has_guess) {
+        stood = mend_strips(&r->strips, &r->line);
+        b->remembers = 2 * stood < end - first;
+        first = end_of_strips(&r->strips);
+    }
+    step_range(&r->line, first, end);
+    pass_baton(b, &r->line, tile);
+    return stood;
+}
+
+static unsigned relay_task(void *argument, char *scratch) {
+    relay *job = argument;
+    const step_plan *plan = job->plan;
+    runner r;
+    lay_out(&r, plan, (word *)scratch);
+    for (ptrdiff_t ticket; (ticket = job->next_ticket++) < job->tiles * plan->bundles;) {
+        ptrdiff_t line = ticket % plan->bundles, tile = ticket / plan->bundles;
+        ptrdiff_t first = larger(tile * plan->tile - job->lead, 0),
+                  end = smaller((tile + 1) * plan->tile - job->lead, plan->length);
+        view_lines(&r.line, line);
+        view out = r.line.views[SLOT_OUT];
+        if (r.held)
+            hold_results(&r, first);
+        job->guessed += run_tile(&r, &job->batons[line], tile, first, end);
+        if (r.held)
+            write_items(&out, &(window){first, end - first, 1, true}, r.held, false);
+        if (end == plan->length)
+            end_states(&r.line);
+    }
+    return r.line.faults;
+}
+
+/* Has the tiles of a new result begin where its huge pages do. Threads that meet on a fresh one
+ * would each clear it. */
+static ptrdiff_t find_lead(const step_plan *plan) {
+    const line_set *set = &plan->job->set;
+    ptrdiff_t step = set->along.dims[0].stride[SLOT_OUT];
+    uintptr_t start = (uintptr_t)set->arrays[SLOT_OUT].data;
+    if (!plan->job->new_result || plan->tile * labs(step) != HUGE_PAGE)
+        return 0;
+    return (step > 0 ? start : ~start) % HUGE_PAGE / labs(step);
+}
+
+int run_relay(const step_plan *plan) {
+    relay job = {plan, find_lead(plan), .batons = calloc(plan->bundles, sizeof(baton))};
+    if (!job.batons)
+        return OUT_OF_MEMORY;
+    job.tiles = divide_up(job.lead + plan->length, plan->tile);
+    runner unused;
+    int faults = run_team(smaller(plan->team, job.tiles * plan->bundles), relay_task, &job,
+                          lay_out(&unused, plan, NULL));
+    free(job.batons);
+    if (plan->job->report)
+        REPORT(plan->job->report, job, guessed);
+    return faults;
+}

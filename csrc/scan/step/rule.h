@@ -1,0 +1,38 @@
+/* What an operation writes to run as a plain loop: a step, and the result of a state. */
+#pragma once
+
+#include "base/control.h"
+#include "base/vector.h"
+#include "scan/step/kernels.h"
+
+/* In each lane, the state of one line. */
+typedef struct {
+    vec word[MAX_WORDS];
+} state;
+
+/* A real value has only the first part. */
+typedef struct {
+    vec part[2];
+} value;
+
+typedef struct {
+    value input[MAX_INPUTS];
+    vec parameter[MAX_ARGUMENTS];
+    mask missing;
+    bool may_miss; /* a constant, so that the helpers below vanish where nothing is missing */
+} element;
+
+typedef struct {
+    step_traits traits;
+    /* It takes missing elements too, whose inputs may hold anything. */
+    state (*step)(state h, element e);
+    value (*result)(state h, const vec parameter[]);
+    /* Optional: where a state has too few values for a result. */
+    mask (*lacks)(state h, const vec parameter[]);
+} step_rule;
+
+INLINE vec if_missing(element e, vec yes, vec no) {
+    return e.may_miss ? choose(e.missing, yes, no) : no;
+}
+
+INLINE vec zero_if_missing(element e, vec v) { return (vec)((mask)v & ~e.missing); }

@@ -1,0 +1,99 @@
+#include "scan/step/worker.h"
+
+#include <string.h>
+
+#include "array/passes.h"
+#include "scan/saved.h"
+
+void step_worker_init(worker *w, const step_plan *plan, ptrdiff_t lines, ptrdiff_t count,
+                      arena *a) {
+    const scan_job *job = plan->job;
+    ptrdiff_t size = lines * count;
+    w->plan = plan;
+    w->faults = 0;
+    w->states = take_planes(a, plan->traits->words + 1, lines, 0);
+    w->spare = take_planes(a, plan->traits->words + 1, lines, 0);
+    /* A cast may start from a complex number, or end in one. */
+    for (int k = 0; k < plan->traits->inputs; k++)
+        w->inputs[k] = take_planes(a, 2, size, 0);
+    w->results = take_planes(a, 2, size, 0);
+    w->lacking = take_planes(a, has_array(job, SLOT_LACKING), size, 0).data;
+    w->gaps = take_bytes(a, size);
+    w->resets = take_bytes(a, size);
+    w->staging = take_bytes(a, size * MAX_ITEM_SIZE);
+    /* Lanes past the last line compute too, and garbage there would send blocks the slow way. */
+    if (a->base && lines > 1)
+        memset(w->states.data, 0, (w->inputs[0].data - w->states.data) * sizeof(word));
+}
+
+static void load_fixed_inputs(worker *w) {
+    w->is_fixed[0] = false;
+    for (int k = 1; k < w->plan->traits->inputs; k++) {
+        const view *v = &w->views[SLOT_X + k];
+        /* A cast may fault, but must not where the elements are missing. */
+        w->is_fixed[k] = !v->along->dims[0].stride[v->slot] &&
+                         !(is_lossy(&v->array) && w->plan->flags != FLAGS_NONE);
+        if (w->is_fixed[k]) {
+            ptrdiff_t lines = w->window.lines;
+            w->faults |=
+                read_cast_window(v, &(window){0, 1, lines, false}, w->inputs[k], w->staging);
+            for (int p = 0; p < 2; p++)
+                memset(plane(w->inputs[k], p) + lines, 0, PLANE_SLACK * sizeof(word));
+        }
+    }
+}
+
+void view_lines(worker *w, ptrdiff_t index) {
+    ptrdiff_t lines = view_bundle(&w->plan->job->set, &w->plan->bundling, index, w->views);
+    w->window = (window){.lines = lines};
+    w->strip = 0;
+    load_fixed_inputs(w);
+}
+
+void view_strips(worker *strips, const worker *w, ptrdiff_t lines, ptrdiff_t strip) {
+    for (slot s = 0; s < SLOTS; s++) {
+        if (has_array(w->plan->job, s)) {
+            strips->views[s] = w->views[s];
+            strips->views[s].line_stride = strip * w->views[s].along->dims[0].stride[s];
+        }
+    }
+    strips->window = (window){.lines = lines};
+    strips->strip = strip;
+    load_fixed_inputs(strips);
+}
+
+void blank_states(worker *w) {
+    w->troubled = false;
+    for (int k = 0; k < w->plan->traits->words; k++)
+        passes()->fill(plane(w->states, k), w->plan->traits->blank[k], w->window.lines);
+}
+
+void start_states(worker *w) {
+    const scan_job *job = w->plan->job;
+    int words = w->plan->traits->words;
+    ptrdiff_t lines = w->window.lines;
+    w->troubled = false;
+    if (job->earlier_state) {
+        restore_state(job, w->views, lines, w->states);
+        for (ptrdiff_t line = 0; line < lines; line++)
+            w->troubled |= bits_of(plane(w->states, words)[line]) != 0;
+    } else if (has_array(job, SLOT_INITIAL)) {
+        read_cast_window(&w->views[SLOT_INITIAL], &(window){0, 1, lines, false}, w->states,
+                         w->staging);
+        for (int k = parts_of(job->type); k < words; k++)
+            passes()->fill(plane(w->states, k), 0, lines);
+    } else {
+        blank_states(w);
+    }
+}
+
+void end_states(worker *w) {
+    const scan_job *job = w->plan->job;
+    if (!job->is_stream)
+        return;
+    ptrdiff_t lines = w->window.lines;
+    if (!w->troubled)
+        passes()->fill(plane(w->states, w->plan->traits->words), 0, lines);
+    w->plan->kernels->show(w->results, w->states, lines, job->parameters);
+    save_state(job, w->views, lines, w->results, w->states);
+}

@@ -1,0 +1,39 @@
+/* One thread's memory and states, for a bundle of lines or for the strips of one. */
+#pragma once
+
+#include "array/arena.h"
+#include "scan/step/plan.h"
+
+typedef struct {
+    const step_plan *plan;
+    view views[SLOTS];
+    window window;
+    ptrdiff_t strip;      /* if not 0, the lanes are strips of one line, so many positions apart */
+    planes states, spare; /* a kernel goes from one to the other, so a block can be done again */
+    bool troubled;        /* some fault is waiting; if not, their plane counts as zero */
+    unsigned faults;
+
+    planes inputs[MAX_INPUTS];
+    bool is_fixed[MAX_INPUTS]; /* the input is the same at every position, and already loaded */
+    planes results;
+    word *lacking;
+    char *gaps, *resets, *staging;
+} worker;
+
+/* Takes the memory for blocks of up to `count` positions of `lines` lines. */
+void step_worker_init(worker *w, const step_plan *plan, ptrdiff_t lines, ptrdiff_t count, arena *a);
+
+/* Turns to a bundle, and leaves the states as they are. */
+void view_lines(worker *w, ptrdiff_t index);
+
+/* Has `strips` see the line of `w` as so many lines, each `strip` positions after the one before.
+ */
+void view_strips(worker *strips, const worker *w, ptrdiff_t lines, ptrdiff_t strip);
+
+void blank_states(worker *w);
+
+/* Sets the states to what they are before the first element. */
+void start_states(worker *w);
+
+/* Saves a stream's states after the last element. */
+void end_states(worker *w);

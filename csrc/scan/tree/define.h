@@ -1,0 +1,47 @@
+/* All that a file needs whose operation runs on the tree. */
+#pragma once
+
+#include "scan/tree/carry.h"
+#include "scan/tree/local.h"
+#include "scan/tree/repair.h"
+
+/* SSE2 alone is too rare a CPU to repay the build time of fused kernels. */
+#if LANES == 2 && defined(__SSE2__)
+#define AFFORDABLE(fusion) FUSES_NOTHING
+#else
+#define AFFORDABLE(fusion) fusion
+#endif
+
+/* Compiles the kernels for a state of so many parts. The rest are the fields of a tree_rule. */
+#define DEFINE_TREE(name, words, fuses, ...)                                                       \
+    _Static_assert(words <= MAX_PARTS, "the state of " #name " is too large");                     \
+    enum { name##_parts = words, name##_fusion = AFFORDABLE(fuses) };                              \
+    static const tree_rule name##_rule = {__VA_ARGS__};                                            \
+    static const operation name##_op = {&name##_rule, words, .fusion = name##_fusion};             \
+    static bool name##_local(const block *b, const cursor *c) {                                    \
+        return scan_local(name##_op, b, c);                                                        \
+    }                                                                                              \
+    static void name##_carry(const block *b, const cursor *c) { add_carry(name##_op, b, c); }      \
+    static void name##_check(cursor *c, ptrdiff_t lines) { check_carry(name##_op, c, lines); }     \
+    static unsigned name##_repair(const block *b, cursor *c) { return repair(name##_op, b, c); }
+
+/* Those kernels as a tree_kernels, with any of its optional fields. */
+#define TREE_KERNELS(name, ...)                                                                    \
+    {{&tree_engine, CURSOR_PLANES(name##_parts)},                                                  \
+     name##_parts,                                                                                 \
+     (fusion)name##_fusion,                                                                        \
+     .scan_local = name##_local,                                                                   \
+     .add_carry = name##_carry,                                                                    \
+     .check_carry = name##_check,                                                                  \
+     .repair = name##_repair,                                                                      \
+     __VA_ARGS__}
+
+INLINE mask within(vec v, double limit) { return at_most(magnitude(v), splat(limit)); }
+
+/* Of two complex numbers, each given as two neighbouring parts. */
+INLINE state complex_times(const vec a[2], const vec b[2]) {
+    return (state){{a[0] * b[0] - a[1] * b[1], a[0] * b[1] + a[1] * b[0]}};
+}
+
+/* Within a factor of 1.5 of the modulus, and NaN if either part is. */
+INLINE vec complex_size(const vec z[2]) { return magnitude(z[0]) + magnitude(z[1]); }

@@ -1,0 +1,110 @@
+/* What the tree's driver knows of an operation: the size of its state, and its kernels.
+ *
+ * Every line is scanned in one order, fixed by the position alone:
+ *   group  Sklansky's network over GROUP elements;
+ *   tile   each group joins the running value, which starts afresh every TILE elements;
+ *   chain  these "local" values join the carry, the result at the end of the tile before.
+ * An operation that can overflow calls a state "tame" when it is so far inside the range that
+ * this regrouping is safe. From a wild carry or local value to the end of the tile or segment, a
+ * line follows the plain loop instead. */
+#pragma once
+
+#include "array/prefetch.h"
+#include "scan/job.h"
+
+enum { GROUP_LEVELS = 3, GROUP = 1 << GROUP_LEVELS, TILE = 8192, MAX_PARTS = 2 };
+
+/* Where a bundle of lines stands between two blocks: one word in each plane for each line. */
+typedef struct {
+    planes last;    /* the latest result */
+    planes carry;   /* `last` as it was when this tile began */
+    word *status;   /* STATUS_PLAIN, and the faults of `last` if no result has shown them yet */
+    planes running; /* this and `pending` have a segment flag after their parts */
+    planes next_running; /* where scan_local leaves them, so that a block can be done again */
+    planes pending;      /* for each level of the network, the finished left half */
+    bool has_carry;
+    bool troubled; /* some line is in the plain loop; if not, `status` counts as zero */
+} cursor;
+
+#define STATUS_PLAIN INT64_MIN
+
+/* With TOTALS, only the cursor matters, and the local values may go unwritten. */
+typedef enum { TOTALS, LOCAL_VALUES, RESULT_WORDS, RESULT_FLOATS } sink_form;
+
+/* Where a kernel writes, and what. */
+typedef struct {
+    sink_form form;
+    planes to;          /* floats lie at `to.data`, and complex ones in pairs */
+    ptrdiff_t run_step; /* in items */
+} sink;
+
+INLINE sink dense_sink(const window *w, sink_form form, planes to) {
+    return (sink){form, to, run_items(w)};
+}
+
+/* A window on its way through the kernels. It never crosses the end of a tile. If it starts
+ * inside a group, or stops inside one and continues, it lies within that group. */
+typedef struct {
+    window window;
+    ptrdiff_t position; /* of the window's first element, counted from the start of the stream */
+    planes x;           /* the elements, then the reset flags as 0 or 1 */
+    planes local;       /* the scan within the tile, then a mask of "a reset has come" */
+    planes y;           /* the results */
+    /* Where scan_local finds the elements, and a byte for each reset: x may be unfilled. */
+    source source[MAX_PARTS];
+    const char *resets;
+    bool reads_floats;   /* the sources hold float32 */
+    bool reads_reversed; /* the sources are rows that run down through memory */
+    prefetcher ahead;
+    sink sink;
+    bool segmented, exclusive;
+    bool starts_afresh; /* it begins its lines, and nothing is carried in */
+    bool continues;     /* the cursor will be needed again */
+} block;
+
+/* Kernels stay inside runs whose length is a multiple of this, given that of a row. The last
+ * vector of columns overlaps the one before, if there is one. */
+INLINE ptrdiff_t kernel_unit(const window *w, ptrdiff_t row_unit) {
+    return w->by_rows ? row_unit : w->lines < isa.lanes ? isa.lanes : 1;
+}
+
+INLINE bool is_part_of_group(const block *b) {
+    return b->position % GROUP || (b->continues && b->window.count < GROUP);
+}
+
+/* Which kernels convert float32, or complex64, as they read and write. Each takes long to build. */
+typedef enum { FUSES_NOTHING, FUSES_UNSEGMENTED, FUSES_ALL } fusion;
+
+INLINE bool fuses_floats(fusion f, bool segmented) {
+    return f == FUSES_ALL || (f == FUSES_UNSEGMENTED && !segmented);
+}
+
+/* The planes of a cursor that a stream saves. */
+#define CURSOR_PLANES(parts) (2 * (parts) + 1 + (GROUP_LEVELS + 1) * ((parts) + 1))
+
+extern const scan_engine tree_engine;
+
+typedef struct {
+    scan_kernels common;
+    int parts; /* words in a state */
+    fusion fusion;
+    int extra_cost;   /* of an element, beyond that of adding its parts */
+    bool is_exact;    /* any order gives the same bits */
+    bool is_indexed;  /* the second part is the element's index */
+    bool passes_nans; /* a NaN is the identity, so none needs to be found */
+    /* Optional: the part in which a NaN lasts for good. It spares a costly scan the rest. */
+    int lasting_nan_part;
+
+    /* Optional: completes states from elements, and turns states into results in plane 0. */
+    void (*lift)(planes states, ptrdiff_t count);
+    void (*emit)(planes states, ptrdiff_t count);
+    /* Elements to the sink; for part of a group, x to local. Returns false if any local value
+     * may be wild. */
+    bool (*scan_local)(const block *b, const cursor *c);
+    /* local to the sink. */
+    void (*add_carry)(const block *b, const cursor *c);
+    /* Sends lines with a wild carry to the plain loop. */
+    void (*check_carry)(cursor *c, ptrdiff_t lines);
+    /* Corrects y wherever the plain loop applies. Returns its faults. */
+    unsigned (*repair)(const block *b, cursor *c);
+} tree_kernels;

@@ -1,0 +1,139 @@
+#include "scan/tree/load.h"
+
+#include <string.h>
+
+#include "base/convert.h"
+#include "scan/segments.h"
+
+static void fill_gaps(worker *w, planes values, int parts, const word filler[]) {
+    for (int p = 0; w->plan->has_gaps && p < parts; p++)
+        passes()->replace(plane(values, p), w->gaps, filler[p], window_size(&w->block.window));
+}
+
+/* Casts the elements that have been read, and puts the filler in their gaps. */
+static void prepare_elements(worker *w) {
+    const operand *x = &w->views[SLOT_X].array;
+    if (is_lossy(x)) {
+        /* What is skipped must not fault in the cast. */
+        fill_gaps(w, w->block.x, parts_of(x->stored), (word[]){0, 0});
+        w->faults |=
+            cast_values(w->block.x, window_size(&w->block.window), x->stored, x->cast, w->staging);
+    }
+    fill_gaps(w, w->block.x, parts_of(x->cast), w->plan->filler);
+}
+
+static void find_gaps(worker *w) {
+    ptrdiff_t size = window_size(&w->block.window);
+    if (has(w, SLOT_MASK))
+        read_window(&w->views[SLOT_MASK], &w->block.window, (planes){w->gaps, 0}, w->staging);
+    else
+        memset(w->gaps, 0, size * sizeof(word));
+    for (int p = 0; w->plan->finds_nans && p < parts_of(w->views[SLOT_X].array.stored); p++)
+        passes()->flag_nans(w->gaps, plane(w->block.x, p), size);
+}
+
+void number_elements(const worker *w, word *to, const word *gaps) {
+    const window *win = &w->block.window;
+    if (w->plan->job->reverse)
+        passes()->number(to, win, w->plan->length - 1 - win->first, -1, gaps);
+    else
+        passes()->number(to, win, win->first, 1, gaps);
+}
+
+static void load_indices(worker *w) {
+    if (w->plan->kernels->is_indexed)
+        number_elements(w, plane(w->block.x, 1), w->plan->has_gaps ? w->gaps : NULL);
+}
+
+void load_elements(worker *w) {
+    const tree_plan *plan = w->plan;
+    if (w->has_elements)
+        return;
+    w->has_elements = true;
+    read_window(&w->views[SLOT_X], &w->block.window, w->block.x, w->staging);
+    if (plan->has_gaps)
+        find_gaps(w);
+    prepare_elements(w);
+    if (plan->kernels->lift)
+        plan->kernels->lift(w->block.x, window_size(&w->block.window));
+    load_indices(w);
+}
+
+/* Aims at the block that this thread will most likely take next. */
+static prefetcher look_ahead(const worker *w, slot input) {
+    const tree_plan *plan = w->plan;
+    const window *win = &w->block.window;
+    if (!plan->prefetches)
+        return (prefetcher){0};
+    return prefetcher_for_next(&w->views[input], win,
+                               plan->keeps_tile ? plan->team * TILE : win->count);
+}
+
+static void load_resets(worker *w) {
+    const window *win = &w->block.window;
+    if (w->has_resets)
+        return;
+    w->has_resets = true;
+    /* The results' planes are free. */
+    read_resets(w->plan->job, w->views, win, w->resets, w->y, w->staging);
+    if (has(w, SLOT_RESET) && w->views[SLOT_RESET].array.stored == FORMAT_BOOL) {
+        prefetcher ahead = look_ahead(w, SLOT_RESET);
+        ahead.step *= CACHE_LINE / PREFETCH_ITEMS;
+        for (ptrdiff_t done = 0; ahead.step && done < window_size(win); done += CACHE_LINE)
+            prefetch_next(&ahead, 1);
+    }
+}
+
+void load_reset_plane(worker *w) {
+    if (!w->plan->segmented)
+        return;
+    load_resets(w);
+    convert()->widen(planes_from(w->block.x, w->plan->kernels->parts), w->resets,
+                     window_size(&w->block.window), FORMAT_BOOL);
+}
+
+static void find_words(worker *w) {
+    block *b = &w->block;
+    const window *win = &b->window;
+    for (int p = 0; p < w->plan->kernels->parts; p++)
+        b->source[p] = dense_source(win, plane(b->x, p), sizeof(word));
+    source x = w->plan->reads_words
+                   ? source_in_place(&w->views[SLOT_X], win, kernel_unit(win, GROUP))
+                   : (source){0};
+    if (x.data) {
+        b->source[0] = x;
+        load_indices(w);
+    } else {
+        load_elements(w);
+    }
+}
+
+static bool find_reversed(worker *w) {
+    block *b = &w->block;
+    const view *x = &w->views[SLOT_X];
+    bool is_readable = b->reads_floats ? x->array.stored == FORMAT_F32 : w->plan->reads_words;
+    return w->plan->kernels->parts == 1 && is_readable &&
+           (b->source[0] = reversed_source(x, &b->window, GROUP)).data;
+}
+
+void find_source(worker *w) {
+    const tree_plan *plan = w->plan;
+    block *b = &w->block;
+    if (is_part_of_group(b)) {
+        b->reads_floats = false;
+        load_elements(w);
+        load_reset_plane(w);
+        return;
+    }
+    b->ahead = look_ahead(w, SLOT_X);
+    if (plan->segmented)
+        load_resets(w);
+    b->reads_floats = plan->reads_floats;
+    if ((b->reads_reversed = find_reversed(w)))
+        return;
+    if (b->reads_floats)
+        b->source[0] = float_source(&w->views[SLOT_X], &b->window, kernel_unit(&b->window, GROUP),
+                                    (char *)b->x.data, w->staging);
+    else
+        find_words(w);
+}

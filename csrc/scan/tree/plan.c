@@ -1,0 +1,88 @@
+#include "scan/tree/plan.h"
+
+#include "parallel/parallel.h"
+
+enum {
+    BLOCK_WORDS = 2048, /* in the planes of x together, so that a block stays in the L1 cache */
+    MIN_ROW = 3,
+    SHORT_ROW = 48,
+    MAX_KEPT_PLANES = 8,
+};
+
+static ptrdiff_t work_of(const scan_job *job, const tree_kernels *kernels, ptrdiff_t elements) {
+    int cost = kernels->parts + kernels->extra_cost;
+    return smaller(elements, PTRDIFF_MAX / 16) * (cost + (job->type != FORMAT_F32 && cost == 1));
+}
+
+/* A short row spends much of its time starting and ending, but for one that fits a group. It is
+ * better transposed if that is cheap, as for narrow floats, or if it has resets to look at. */
+static ptrdiff_t shortest_row(const scan_job *job, ptrdiff_t length) {
+    bool transposes_cheaply = domain_of(job->type) == REAL && job->type != FORMAT_F64;
+    return is_segmented(job) || (transposes_cheaply && length > GROUP) ? SHORT_ROW : MIN_ROW;
+}
+
+static void choose_gaps(tree_plan *plan) {
+    const scan_job *job = plan->job;
+    plan->start[0] = plan->filler[0] = job->op->identity(job->type);
+    plan->start[1] = plan->filler[1] = 0;
+    plan->marks_gaps = skips_nans(job) && job->nan == NAN_KEEP;
+    plan->finds_nans = skips_nans(job);
+    if (plan->kernels->passes_nans) {
+        plan->filler[0] = NAN;
+        plan->finds_nans = plan->marks_gaps;
+    }
+    plan->has_gaps = plan->finds_nans || has_array(job, SLOT_MASK);
+}
+
+static void share_out(tree_plan *plan) {
+    const scan_job *job = plan->job;
+    const line_set *set = &job->set;
+    int parts = plan->kernels->parts;
+    ptrdiff_t length = plan->length, elements = length * space_size(&set->across);
+    block_limits limits = {BLOCK_WORDS / parts, shortest_row(job, length), MAX_LINES};
+
+    plan->team = team_for(work_of(job, plan->kernels, elements));
+    plan->bundling = balance_bundling(set, limits, plan->team);
+    plan->bundles = count_bundles(set, &plan->bundling);
+    plan->count = block_count(&plan->bundling, limits, length);
+    plan->chained = plan->keeps_tile = false;
+    if (plan->team > 1) {
+        /* Chaining costs about a quarter more work, so it must save more idle time than that. */
+        plan->chained = idle_share(plan->bundles, plan->team) > 0.2 && length > TILE;
+        plan->team =
+            plan->chained ? team_that_can_wait(plan->team) : smaller(plan->team, plan->bundles);
+        plan->chained &= plan->team > 1;
+        plan->keeps_tile = plan->chained && plan->bundling.lines * parts <= MAX_KEPT_PLANES;
+    }
+
+    plan->prefetches = is_worth_prefetching(elements, &set->arrays[SLOT_X]);
+    bool fills_pages = !plan->chained && (plan->bundling.by_rows || plan->count == length);
+    plan->streaming = is_worth_streaming(job, elements, fills_pages);
+}
+
+/* Finds the passes and buffers that this job can do without. */
+static void choose_shortcuts(tree_plan *plan) {
+    const scan_job *job = plan->job;
+    const operand *x = &job->set.arrays[SLOT_X], *out = &job->set.arrays[SLOT_OUT];
+    const tree_kernels *k = plan->kernels;
+    bool fuses = fuses_floats(k->fusion, plan->segmented) && !plan->marks_gaps;
+    plan->reads_floats = fuses && !plan->has_gaps && fits_floats(x);
+    plan->writes_floats = fuses && !(plan->segmented && job->exclusive) &&
+                          out->stored == floats_of(job->type) && !is_lossy(out);
+    plan->reads_words = is_wide(x) && !plan->has_gaps && !k->lift;
+    plan->writes_words = k->parts == 1 && !k->emit && !plan->marks_gaps && is_wide(out) &&
+                         is_integer(out->stored) == is_integer(job->type);
+    plan->writes_through = !plan->streaming && !job->exclusive && !is_in_place(&job->set);
+    plan->can_settle = !plan->segmented && !job->is_stream && !is_lossy(x);
+    plan->is_one_tile = k->is_exact && !plan->chained && !job->is_stream;
+}
+
+void plan_tree(tree_plan *plan, const scan_job *job) {
+    plan->job = job;
+    plan->kernels = (const tree_kernels *)job->kernels;
+    plan->length = space_size(&job->set.along);
+    plan->segmented = is_segmented(job);
+    choose_gaps(plan);
+    share_out(plan);
+    choose_shortcuts(plan);
+}

@@ -1,0 +1,31 @@
+/* Decides how the tree cuts up and shares out a job. Nothing decided here can change a result. */
+#pragma once
+
+#include "scan/tree/kernels.h"
+
+typedef struct {
+    const scan_job *job;
+    const tree_kernels *kernels;
+    ptrdiff_t length;
+    word start[MAX_PARTS];  /* what an exclusive scan gives before any element */
+    word filler[MAX_PARTS]; /* what stands in for a skipped element */
+    bool finds_nans, has_gaps, marks_gaps, segmented;
+
+    bundling bundling;
+    ptrdiff_t bundles;
+    ptrdiff_t count; /* positions in a full block */
+    int team;
+    bool chained;    /* threads share the tiles of each bundle; if not, they take whole bundles */
+    bool keeps_tile; /* a chained tile's local values fit the cache, and are computed once */
+    bool prefetches;
+    bool streaming; /* results bypass the cache */
+
+    /* Whether the kernels themselves may convert float32 elements, and float32 results. */
+    bool reads_floats, writes_floats;
+    bool reads_words, writes_words; /* whether x, and `out`, hold one plane as it is */
+    bool writes_through; /* results need no buffer: `out` is no input, and stays cached */
+    bool can_settle;     /* after a NaN, there is nothing more to learn from a line */
+    bool is_one_tile;    /* any order gives the same bits, so a line needs no carries */
+} tree_plan;
+
+void plan_tree(tree_plan *plan, const scan_job *job);

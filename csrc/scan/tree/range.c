@@ -1,0 +1,50 @@
+#include "scan/tree/range.h"
+
+#include "scan/tree/finish.h"
+#include "scan/tree/load.h"
+
+bool scan_block(worker *w, sink_form form) {
+    find_source(w);
+    w->block.sink = dense_sink(&w->block.window, form, w->block.local);
+    bool tame = w->plan->kernels->scan_local(&w->block, &w->cursor);
+    advance_running(&w->cursor);
+    return tame;
+}
+
+bool has_settled(worker *w) {
+    const tree_plan *plan = w->plan;
+    const cursor *c = &w->cursor;
+    /* A NaN troubles the cursor, unless the operation says where else to look for one. */
+    int first_part = plan->kernels->lasting_nan_part;
+    if (w->is_settled || !plan->can_settle || !(c->troubled || first_part))
+        return w->is_settled;
+    planes last = last_results(w);
+    for (ptrdiff_t line = 0; line < w->block.window.lines; line++) {
+        if (c->troubled && bits_of(c->status[line]) & ~STATUS_PLAIN)
+            return false;
+        for (int p = first_part; p < plan->kernels->parts; p++)
+            if (!isnan(plane(last, p)[line]))
+                return false;
+    }
+    return w->is_settled = true;
+}
+
+void scan_range(worker *w, ptrdiff_t first, ptrdiff_t end) {
+    while (first < end) {
+        if (first && has_settled(w)) {
+            first = aim_block(w, first, end);
+            write_nans(w);
+            continue;
+        }
+        first = aim_block(w, first, end);
+        if (w->block.position % TILE == 0 && !w->block.starts_afresh)
+            start_tile(w);
+        if (scan_to_results(w)) {
+            advance_running(&w->cursor);
+            w->last_is_stale = true;
+        } else {
+            last_results(w);
+            finish_block(w, scan_block(w, LOCAL_VALUES));
+        }
+    }
+}

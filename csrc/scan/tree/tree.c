@@ -1,0 +1,58 @@
+/* The engine of associative scans, which groups their elements in one fixed order. */
+#include "base/control.h"
+#include "parallel/parallel.h"
+#include "scan/tree/chain.h"
+#include "scan/tree/range.h"
+
+typedef struct {
+    const tree_plan *plan;
+    work_queue bundles;
+} bundle_job;
+
+static unsigned bundle_task(void *argument, char *scratch) {
+    bundle_job *job = argument;
+    worker w;
+    worker_init(&w, job->plan, scratch);
+    for (work_share share = {0}; queue_next(&job->bundles, &share);) {
+        enter_bundle(&w, share.index);
+        scan_range(&w, 0, job->plan->length);
+        leave_bundle(&w);
+    }
+    if (job->plan->streaming)
+        finish_streaming();
+    return w.faults;
+}
+
+static void report_plan(const tree_plan *plan, plan_report *report) {
+    REPORT(report, plan->bundling, by_rows);
+    REPORT(report, plan->bundling, lines);
+    REPORT(report, *plan, bundles);
+    REPORT(report, *plan, team);
+    REPORT(report, *plan, chained);
+    REPORT(report, *plan, keeps_tile);
+    REPORT(report, *plan, prefetches);
+    REPORT(report, *plan, streaming);
+    REPORT(report, *plan, reads_floats);
+    REPORT(report, *plan, writes_floats);
+    REPORT(report, *plan, reads_words);
+    REPORT(report, *plan, writes_words);
+    REPORT(report, *plan, writes_through);
+    REPORT(report, *plan, can_settle);
+    REPORT(report, *plan, is_one_tile);
+}
+
+static int run_tree(const scan_job *job) {
+    tree_plan plan;
+    plan_tree(&plan, job);
+    if (job->report)
+        report_plan(&plan, job->report);
+    if (plan.streaming)
+        touch_new_result(job, plan.team);
+    if (plan.chained)
+        return run_chained(&plan);
+    bundle_job shared = {.plan = &plan};
+    queue_init(&shared.bundles, plan.bundles, plan.team);
+    return run_team(plan.team, bundle_task, &shared, worker_scratch_bytes(&plan));
+}
+
+const scan_engine tree_engine = {"tree", run_tree, .keeps_resets = true};

@@ -1,0 +1,46 @@
+/* One thread's memory, and its place in a bundle. */
+#pragma once
+
+#include "array/passes.h"
+#include "scan/tree/plan.h"
+
+typedef struct {
+    const tree_plan *plan;
+    view views[SLOTS];
+    cursor cursor;
+    bool last_is_stale; /* cursor.last has yet to be worked out from the running values */
+    bool is_settled;
+    block block;
+    bool has_elements, has_resets; /* whether the block's are loaded */
+
+    planes local, y; /* the storage that the block's own point into */
+    word *gaps;      /* flags of the skipped elements */
+    char *resets, *staging;
+    unsigned faults;
+} worker;
+
+INLINE bool has(const worker *w, slot s) { return has_array(w->plan->job, s); }
+
+size_t worker_scratch_bytes(const tree_plan *plan);
+void worker_init(worker *w, const tree_plan *plan, char *scratch);
+
+/* Turns to a bundle, with the cursor before its first element. */
+void enter_bundle(worker *w, ptrdiff_t index);
+
+/* Saves a stream's cursor after the bundle's last element. */
+void leave_bundle(worker *w);
+
+/* Takes the running values that a kernel has left. */
+void advance_running(cursor *c);
+
+/* The latest results. */
+planes last_results(worker *w);
+
+/* Writes the results that belong to one local value of each line. */
+void results_of(worker *w, planes local, planes results);
+
+/* Makes the latest results the carry. */
+void start_tile(worker *w);
+
+/* Aims the block at the positions from `first`, up to `end` at most. Returns where it stops. */
+ptrdiff_t aim_block(worker *w, ptrdiff_t first, ptrdiff_t end);

@@ -1,1 +1,0 @@
-"""Requests on plain NumPy arrays: where every adapter ends up, and the core is called."""

@@ -1,0 +1,69 @@
+"""A call as a traced graph holds it: text, and a list of tensors.
+
+torch.export saves this, so every later release must read what this one writes. The text is a Python
+literal of: the kind of request; its options by name, with None in a tensor's place; the names of
+the tensors; and which of those stand for Python numbers.
+"""
+
+import ast
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ... import _core
+from ..._operations import OPERATIONS
+from ..._request import Request, Scan
+from . import views
+from .calls import KINDS, operands_of, split, updated
+
+_NUMBERS = (int, float, complex, torch.SymInt, torch.SymFloat)
+_ALWAYS_NONE = ("mask", "lacking", "push")
+
+
+def encode(request: Request) -> tuple[str, list[Tensor]]:
+    """Operands become tensors, since a number may vary between runs."""
+    fixed: dict[str, Any] = {}
+    if isinstance(request, Scan):
+        # Counts are part of the graph. So is an integer setting, whose sign may choose the type.
+        operation = OPERATIONS[request.function]
+        for name, value in operation.own(request, "count", "setting").items():
+            is_count = operation.record.arguments[name] == "count" and value is not None
+            if is_count or type(value) in (int, torch.SymInt) or isinstance(value, np.integer):
+                fixed[name] = _core.as_index(value, name)
+        request = updated(request, dict.fromkeys(fixed))
+    operands = operands_of(request)
+    numbers = [name for name, value in operands.items() if type(value) in _NUMBERS]
+    call, tensors = split(updated(request, {n: _lifted(value) for n, value in operands.items()}))
+    options = {
+        n: one for n, one in call.request._asdict().items() if n not in ("own", *_ALWAYS_NONE)
+    }
+    options |= {**fixed, "dtype": request.dtype and request.dtype.name}
+    return repr((type(request).__name__, options, call.names, numbers)), tensors
+
+
+def decode(text: str, tensors: Sequence[Tensor]) -> tuple[Request, list[str]]:
+    """The request, and which of its tensors stand for Python numbers."""
+    kind, options, names, numbers = ast.literal_eval(text)
+    values = {name: value for name, value in options.items() if value is not None}
+    values |= dict(zip(map(current_name, names), tensors, strict=True))
+    if KINDS[kind] is Scan:
+        arguments = OPERATIONS[values["function"]].record.arguments
+        values["own"] = tuple(values.pop(name, None) for name in arguments)
+    return KINDS[kind](**values), list(map(current_name, numbers))
+
+
+def current_name(name: str) -> str:
+    """The first format had its own name for a recurrence's `a`."""
+    return "a" if name == "gate" else name
+
+
+def _lifted(value: Any) -> Tensor:
+    if isinstance(value, Tensor | np.ndarray | np.generic):
+        return views.to_tensor(value)
+    tensor = torch.tensor(value)
+    if not (tensor.dtype.is_floating_point or tensor.dtype.is_complex):
+        return tensor
+    return torch.tensor(value, dtype=torch.promote_types(tensor.dtype, torch.float64))

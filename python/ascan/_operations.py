@@ -1,0 +1,121 @@
+"""The table of operations: all that the package knows of each, beside its signature.
+
+No field has a default: an entry must say how it is differentiated and carried, or that it is not.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from . import _core, _through_numpy
+from ._request import Scan
+
+
+class Derivative(Enum):
+    """The rule by which PyTorch differentiates a scan, and its reduction."""
+
+    SUM = auto()
+    PRODUCT = auto()
+    MAXIMUM = auto()
+    MINIMUM = auto()
+    LOG_SUM = auto()
+    RECURRENCE = auto()
+    CONSTANT = auto()  # the result is an integer, and needs no gradient
+    REFUSED = auto()  # an input that needs a gradient is a TypeError
+
+
+class Carry(Enum):
+    """What crosses from one Dask chunk to the next."""
+
+    SUM = auto()
+    PRODUCT = auto()
+    EXTREME = auto()
+    LAST_RESULT = auto()
+    BEST_ELEMENT = auto()
+    RECURRENCE = auto()
+    STATE = auto()  # a stream's, which serves any operation, but one chunk after another
+
+
+class Gaps(Enum):
+    """What becomes of a masked element's place."""
+
+    STAY = auto()
+    FILLED = auto()  # it gets a result
+    COUNTED = auto()  # likewise; and values do not matter, only whether they are missing
+
+
+class Record(NamedTuple):
+    """What the core says of an operation."""
+
+    name: str
+    operand: str  # the public name of x
+    arguments: dict[str, str]  # its own, in a request's order: "operand", "setting" or "count"
+    may_lack: bool  # a result is missing where it has too few values
+    reduction: str | None
+
+
+_RECORDS = {fields[0]: Record(*fields) for fields in _core.RECORDS}
+
+
+@dataclass(frozen=True)
+class Operation:
+    name: str
+    derivative: Derivative
+    carry: Carry
+    gaps: Gaps
+    ufunc: Any  # NumPy's for one step, or None
+    without_kernels: Callable[[Scan, Any], Any] | None  # takes the ufunc; None refuses such types
+    streams: bool
+
+    def __post_init__(self) -> None:
+        for answer, kind in ((self.derivative, Derivative), (self.carry, Carry), (self.gaps, Gaps)):
+            if not isinstance(answer, kind):
+                raise TypeError(f"{self.name} needs a {kind.__name__}, not {answer!r}")
+
+    @property
+    def record(self) -> Record:
+        return _RECORDS[self.name]
+
+    def own(self, request: Scan, *kinds: str) -> dict[str, Any]:
+        """The request's own arguments of these kinds, by their names."""
+        pairs = zip(self.record.arguments.items(), request.own, strict=True)
+        return {name: value for (name, kind), value in pairs if kind in kinds}
+
+    def operands(self, request: Scan) -> dict[str, Any]:
+        """What is scanned, x first. These choose the container."""
+        return {self.record.operand: request.x, **self.own(request, "operand")}
+
+    def settings(self, request: Scan) -> dict[str, Any]:
+        """The other arguments that may be arrays, where they are given."""
+        return {name: one for name, one in self.own(request, "setting").items() if one is not None}
+
+    def replaced(self, request: Scan, values: Mapping[str, Any]) -> Scan:
+        """The request with new values for some operands and settings."""
+        pairs = zip(self.record.arguments, request.own, strict=True)
+        own = tuple([values.get(name, value) for name, value in pairs])
+        return request._replace(x=values.get(self.record.operand, request.x), own=own)
+
+
+def _indexed(*entries: Operation) -> dict[str, Operation]:
+    table = {entry.name: entry for entry in entries}
+    if unmatched := table.keys() ^ _RECORDS.keys():
+        raise ImportError(f"the table and the core disagree on {', '.join(sorted(unmatched))}")
+    return table
+
+
+_D, _C, _G, _N = Derivative, Carry, Gaps, _through_numpy
+
+OPERATIONS = _indexed(
+    Operation("cumsum", _D.SUM, _C.SUM, _G.STAY, np.add, _N.from_identity, True),
+    Operation("cumprod", _D.PRODUCT, _C.PRODUCT, _G.STAY, np.multiply, _N.from_identity, True),
+    Operation("cummax", _D.MAXIMUM, _C.EXTREME, _G.STAY, np.maximum, _N.from_first, True),
+    Operation("cummin", _D.MINIMUM, _C.EXTREME, _G.STAY, np.minimum, _N.from_first, True),
+    Operation("cumargmax", _D.CONSTANT, _C.BEST_ELEMENT, _G.STAY, np.maximum, _N.places, False),
+    Operation("cumargmin", _D.CONSTANT, _C.BEST_ELEMENT, _G.STAY, np.minimum, _N.places, False),
+    Operation("logcumsumexp", _D.LOG_SUM, _C.LAST_RESULT, _G.STAY, np.logaddexp, _N.floats, True),
+    Operation("linrec", _D.RECURRENCE, _C.RECURRENCE, _G.STAY, None, None, True),
+)
+REDUCTIONS = {one.record.reduction: one for one in OPERATIONS.values() if one.record.reduction}
