@@ -29,6 +29,7 @@ FLAGS = [
     "-g0",
     "-fno-fast-math",
     "-ffp-contract=off",
+    "-fno-math-errno",
     "-fvisibility=hidden",
     "-Wall",
     "-Wextra",

@@ -31,6 +31,7 @@
     __builtin_shufflevector(low, high, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15)
 #define _mm512_max_pd(a, b) LANEWISE(__m512d, 8, (a)[i] > (b)[i] ? (a)[i] : (b)[i])
 #define _mm512_min_pd(a, b) LANEWISE(__m512d, 8, (a)[i] < (b)[i] ? (a)[i] : (b)[i])
+#define _mm512_sqrt_pd(v) LANEWISE(__m512d, 8, __builtin_sqrt((v)[i]))
 #define _mm512_min_epi16(a, b) \
     LANEWISE(__v32hi, 32, ((__v32hi)(a))[i] < ((__v32hi)(b))[i] ? ((__v32hi)(a))[i] : ((__v32hi)(b))[i])
 #define _mm512_max_epi16(a, b) \

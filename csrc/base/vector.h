@@ -182,6 +182,18 @@ INLINE vec lesser_of(vec a, vec b) {
 #endif
 }
 
+INLINE vec square_root(vec v) {
+#if LANES == 8
+    return _mm512_sqrt_pd(v);
+#elif LANES == 4
+    return _mm256_sqrt_pd(v);
+#elif defined(__SSE2__)
+    return _mm_sqrt_pd(v);
+#else
+    return (vec){sqrt(v[0]), sqrt(v[1])};
+#endif
+}
+
 /* Hides where a mask came from: GCC otherwise splits SSE2 mask logic into scalar code. */
 INLINE mask opaque(mask m) {
 #if LANES == 2 && defined(__SSE2__)

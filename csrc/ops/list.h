@@ -4,15 +4,21 @@
 #include "scan/operation.h"
 
 // clang-format off
-#define EACH_OPERATION(X)                                                                          \
-    X(cumsum)                                                                                      \
-    X(cumprod)                                                                                     \
-    X(cummax)                                                                                      \
-    X(cummin)                                                                                      \
-    X(cumargmax)                                                                                   \
-    X(cumargmin)                                                                                   \
-    X(logcumsumexp)                                                                                \
-    X(linrec)
+#define EACH_OPERATION(X) \
+    X(cumsum) \
+    X(cumprod) \
+    X(cummax) \
+    X(cummin) \
+    X(cumargmax) \
+    X(cumargmin) \
+    X(logcumsumexp) \
+    X(linrec) \
+    X(ffill) \
+    X(cumcount) \
+    X(cummean) \
+    X(cumvar) \
+    X(cumstd) \
+
 // clang-format on
 
 #define DECLARE_OPERATION(name) extern const scan_op EACH_ISA(, name);

@@ -3,6 +3,7 @@
 from ml_dtypes import bfloat16
 
 from ._arithmetic import add, divide, multiply, subtract
+from ._loops import cumcount, cummean, cumstd, cumvar, ffill
 from ._reductions import prod, sum
 from ._runtime import get_num_threads, info, set_num_threads
 from ._scans import cumargmax, cumargmin, cummax, cummin, cumprod, cumsum, linrec, logcumsumexp
@@ -16,11 +17,16 @@ __all__ = [
     "bfloat16",
     "cumargmax",
     "cumargmin",
+    "cumcount",
     "cummax",
+    "cummean",
     "cummin",
     "cumprod",
+    "cumstd",
     "cumsum",
+    "cumvar",
     "divide",
+    "ffill",
     "get_num_threads",
     "info",
     "linrec",

@@ -117,5 +117,10 @@ OPERATIONS = _indexed(
     Operation("cumargmin", _D.CONSTANT, _C.BEST_ELEMENT, _G.STAY, np.minimum, _N.places, False),
     Operation("logcumsumexp", _D.LOG_SUM, _C.LAST_RESULT, _G.STAY, np.logaddexp, _N.floats, True),
     Operation("linrec", _D.RECURRENCE, _C.RECURRENCE, _G.STAY, None, None, True),
+    Operation("ffill", _D.REFUSED, _C.STATE, _G.FILLED, None, _N.by_places, True),
+    Operation("cumcount", _D.REFUSED, _C.STATE, _G.COUNTED, None, _N.by_gaps, True),
+    Operation("cummean", _D.REFUSED, _C.STATE, _G.STAY, None, None, True),
+    Operation("cumvar", _D.REFUSED, _C.STATE, _G.STAY, None, None, True),
+    Operation("cumstd", _D.REFUSED, _C.STATE, _G.STAY, None, None, True),
 )
 REDUCTIONS = {one.record.reduction: one for one in OPERATIONS.values() if one.record.reduction}

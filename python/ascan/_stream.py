@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, NoReturn
 import numpy as np
 from numpy.typing import DTypeLike
 
-from . import _core, _route, _scans
+from . import _core, _loops, _route, _scans
 from ._operations import OPERATIONS
 from ._request import Scan
 from ._shapes import Shape
@@ -61,7 +61,8 @@ class Stream:
         **options: Any,
     ) -> None:
         streamable = [name for name, operation in OPERATIONS.items() if operation.streams]
-        if not any(scan is getattr(_scans, name) for name in streamable):
+        signatures = vars(_scans) | vars(_loops)
+        if not any(scan is signatures[name] for name in streamable):
             raise TypeError(f"scan must be one of ascan's {', '.join(streamable)}; got {scan!r}")
         if initial is not None:
             _core.as_array(initial, "initial")  # only a check: an adapter may want its labels

@@ -47,6 +47,42 @@ def places(request: Scan, ufunc: np.ufunc) -> Any:
     return len(indices) - 1 - result if request.reverse else result
 
 
+def by_gaps(request: Scan, _: None) -> Any:
+    """A scan that asks only which elements are missing, and so takes any type."""
+    gaps = _find_gaps(request)
+    return _core.scan(request._replace(x=gaps, mask=gaps))
+
+
+def by_places(request: Scan, _: None) -> Any:
+    """A scan that only selects elements: the core selects their indices."""
+    x = _operand(request)
+    if request.push is not None:
+        raise TypeError(f"{request.function} cannot take the type {x.dtype} in a Stream or on Dask")
+    axis = _core.scan_axis(request.function, request.axis, x.ndim)
+    own = np.broadcast_to(np.indices(x.shape, sparse=True)[axis or 0], x.shape)
+    chosen = _core.scan(request._replace(x=own, out=None, mask=_find_gaps(request)))
+    return deliver(np.take_along_axis(x, chosen, axis), request.out)
+
+
+def _find_gaps(request: Scan) -> Array:
+    x = np.atleast_1d(_core.as_array(request.x, "x"))
+    # Among strings, NumPy spells a NaN out.
+    if x.dtype.kind in "SU" and isinstance(request.x, list | tuple):
+        x = np.array(request.x, object)
+    if x.dtype == object or hasattr(x.dtype, "na_object"):
+        with np.errstate(invalid="ignore"):
+            gaps = np.vectorize(_is_missing, [bool])(x.astype(object, copy=False))
+    else:
+        gaps = np.zeros_like(x, bool) if x.dtype.kind in "SUT" else x != x
+    return gaps if request.mask is None else gaps | request.mask
+
+
+def _is_missing(value: Any) -> bool:
+    same = value == value
+    # A comparison with pandas' NA gives NA.
+    return value is None or (not same if isinstance(same, bool | np.bool_) else same is value)
+
+
 def reduce(request: Reduce, ufunc: np.ufunc) -> Any:
     x, dtype = _core.as_array(request.x, "x"), _core.as_dtype(request.dtype)
     _check_types(x=x.dtype, dtype=dtype)

@@ -16,7 +16,7 @@
  * step_rule, and the rest are fields of step_traits. */
 #define DEFINE_STEP(name, state_words, functions, ...)                                             \
     _Static_assert(state_words <= MAX_WORDS, "the state of " #name " is too large");               \
-    static const step_rule name##_rule = {{state_words, __VA_ARGS__}, UNPACK functions};           \
+    static const step_rule name##_rule = {{.words = state_words, __VA_ARGS__}, UNPACK functions};  \
     DEFINE_LINE(name)                                                                              \
     static unsigned name##_lanes(const step_block *b) {                                            \
         return run_block(&name##_rule, false, b);                                                  \

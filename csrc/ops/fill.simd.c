@@ -1,0 +1,43 @@
+/* A missing element takes the latest value. Values are only selected, so any type keeps its bits. */
+#include "ops/list.h"
+#include "scan/step/define.h"
+
+enum { LIMIT };
+
+/* How many more elements the value may fill. It stops at -1, so that two states can meet. */
+enum { REACH, VALUE, IMAGINARY };
+
+INLINE state step(state h, element e) {
+    vec reach = if_missing(e, greater_of(h.word[REACH] - 1, splat(-1)), e.parameter[LIMIT]);
+    /* What cannot be filled stays as it is. */
+    e.missing &= at_most(splat(1), h.word[REACH]);
+    return (state){{reach, if_missing(e, h.word[VALUE], e.input[0].part[0]),
+                    if_missing(e, h.word[IMAGINARY], e.input[0].part[1])}};
+}
+
+INLINE value result(state h, UNUSED const vec parameter[]) {
+    return (value){{h.word[VALUE], h.word[IMAGINARY]}};
+}
+
+INLINE mask lacks(state h, UNUSED const vec parameter[]) { return above(splat(0), h.word[REACH]); }
+
+DEFINE_STEP(fill, 2, (step, result, lacks), .blank = {-1}, .inputs = 1, .takes_floats = true,
+            .forgets = true);
+DEFINE_STEP(complex_fill, 3, (step, result, lacks), .blank = {-1}, .inputs = 1, .is_complex = true,
+            .forgets = true);
+
+static const scan_kernels *kernels(const scan_job *job) {
+    return domain_of(job->type) == COMPLEX ? &complex_fill.common : &fill.common;
+}
+
+const scan_op PER_ISA(ffill) = {
+    .name = "ffill",
+    .operand = "x",
+    .arguments = {{"limit", ARGUMENT_CAPACITY, NULL}},
+    .formats = ANY_FORMAT,
+    .element_type = same_type,
+    .always_skips = true,
+    .may_lack = true,
+    .identity = nan_of,
+    .kernels = kernels,
+};

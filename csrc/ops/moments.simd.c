@@ -1,0 +1,94 @@
+/* The mean, variance and standard deviation of all values so far.
+ *
+ * Values are measured from the first of them, the pivot: so an offset costs no accuracy, and equal
+ * values give exactly that value and 0. Each sum keeps what its additions have rounded away. */
+#include <float.h>
+
+#include "ops/list.h"
+#include "scan/step/define.h"
+
+enum { DDOF };
+
+enum { COUNT, PIVOT, SUM, SUM_ERROR, SQUARES, SQUARES_ERROR };
+
+/* Where the term is the larger, the error is off by no more than the term's own rounding. */
+INLINE void add_to(vec sum[2], vec term) {
+    vec total = sum[0] + term;
+    sum[1] += term - (total - sum[0]);
+    sum[0] = total;
+}
+
+/* Once a sum is infinite, its error is infinite too or NaN, and must not spoil it. */
+INLINE vec total_of(const vec sum[2]) {
+    return sum[0] + lesser_of(greater_of(sum[1], splat(-DBL_MAX)), splat(DBL_MAX));
+}
+
+/* Returns the element's distance from the pivot, or zero if it is missing. */
+INLINE vec take_value(state *h, element e) {
+    vec x = e.input[0].part[0];
+    /* x - x is zero unless x is not finite, and then the pivot stays zero. */
+    mask is_first = equal(x - x, h->word[COUNT]) & ~e.missing;
+    h->word[PIVOT] = (vec)((mask)h->word[PIVOT] | ((mask)x & is_first));
+    vec distance = zero_if_missing(e, x - h->word[PIVOT]);
+    h->word[COUNT] += zero_if_missing(e, splat(1));
+    add_to(h->word + SUM, distance);
+    return distance;
+}
+
+INLINE state mean_step(state h, element e) {
+    take_value(&h, e);
+    return h;
+}
+
+INLINE value mean(state h, UNUSED const vec parameter[]) {
+    return (value){{h.word[PIVOT] + total_of(h.word + SUM) / h.word[COUNT]}};
+}
+
+INLINE mask has_no_values(state h, UNUSED const vec parameter[]) {
+    return equal(h.word[COUNT], splat(0));
+}
+
+/* Welford's step, with the mean as a sum over a count: no division waits for the one before. */
+INLINE state variance_step(state before, element e) {
+    state h = before;
+    vec n = before.word[COUNT], distance = take_value(&h, e);
+    vec n_deviations = zero_if_missing(e, n * distance - before.word[SUM] - before.word[SUM_ERROR]);
+    add_to(h.word + SQUARES, n_deviations / greater_of(n * (n + 1), splat(1)) * n_deviations);
+    return h;
+}
+
+INLINE mask has_too_few(state h, const vec parameter[]) {
+    return at_most(h.word[COUNT], parameter[DDOF]);
+}
+
+INLINE value variance(state h, const vec parameter[]) {
+    vec ratio = total_of(h.word + SQUARES) / (h.word[COUNT] - parameter[DDOF]);
+    mask is_undefined = has_too_few(h, parameter) | ~is_finite(h.word[SUM]);
+    return (value){{choose(is_undefined, splat(NAN), ratio)}};
+}
+
+INLINE value deviation(state h, const vec parameter[]) {
+    return (value){{square_root(variance(h, parameter).part[0])}};
+}
+
+/* An undefined statistic is an ordinary result, and no fault. */
+#define DEFINE_MOMENT(function, words, functions, ...)                                             \
+    DEFINE_STEP(function, words, functions, .inputs = 1, .takes_floats = true,                     \
+                .faults = FAULT_OVERFLOW);                                                         \
+    static const scan_kernels *function##_kernels(UNUSED const scan_job *job) {                    \
+        return &function.common;                                                                   \
+    }                                                                                              \
+    const scan_op PER_ISA(function) = {.name = #function,                                          \
+                                       .operand = "x",                                             \
+                                       .formats = FLOATING,                                        \
+                                       .element_type = floated_integers,                           \
+                                       .may_lack = true,                                           \
+                                       .identity = nan_of,                                         \
+                                       .kernels = function##_kernels,                              \
+                                       __VA_ARGS__}
+
+DEFINE_MOMENT(cummean, 4, (mean_step, mean, has_no_values));
+DEFINE_MOMENT(cumvar, 6, (variance_step, variance, has_too_few),
+              .arguments = {{"ddof", ARGUMENT_COUNT, NULL}});
+DEFINE_MOMENT(cumstd, 6, (variance_step, deviation, has_too_few),
+              .arguments = {{"ddof", ARGUMENT_COUNT, NULL}});

@@ -1,0 +1,126 @@
+"""The signatures and documentation of the fills, counts, moments and bounded sums."""
+
+from typing import Any
+
+from numpy.typing import DTypeLike
+
+from ._route import scan
+from ._scans import Axis, NanPolicy
+
+
+def ffill(
+    x: Any,
+    axis: Axis = None,
+    out: Any = None,
+    *,
+    limit: int | None = None,
+    reverse: bool = False,
+    reset: Any = None,
+    offsets: Any = None,
+) -> Any:
+    """Fill each missing element (NaN, masked or null) with the latest value before it.
+
+    That value must be in the same segment, and at most `limit` elements back. `reverse` fills
+    backward. The type stays. Above rank 1, `axis` is required. The rest is as for `cumsum`.
+
+    >>> ascan.ffill([np.nan, 1, np.nan, np.nan, 2], limit=1)
+    array([nan,  1.,  1., nan,  2.])
+    """
+    return scan(
+        "ffill", x, (limit,), axis, None, out, False, reverse, False, None, reset, offsets, "skip"
+    )
+
+
+def cumcount(
+    x: Any,
+    axis: Axis = None,
+    *,
+    exclusive: bool = False,
+    reverse: bool = False,
+    reset: Any = None,
+    offsets: Any = None,
+) -> Any:
+    """How many values so far are not missing (NaN, NaT, None, masked or null), as int64.
+
+    `x` may be of any type. Above rank 1, `axis` is required. The rest is as for `cumsum`.
+
+    >>> ascan.cumcount(["a", None, "b"])
+    array([1, 1, 2])
+    """
+    return scan(
+        "cumcount", x, (), axis, None, None, exclusive, reverse, False, None, reset, offsets, "skip"
+    )
+
+
+def cummean(
+    x: Any,
+    axis: Axis = None,
+    dtype: DTypeLike | None = None,
+    out: Any = None,
+    *,
+    exclusive: bool = False,
+    reverse: bool = False,
+    reset: Any = None,
+    offsets: Any = None,
+    nan: NanPolicy = "propagate",
+) -> Any:
+    """The mean of all values so far, computed in float64 and rounded once.
+
+    Integers give float64. `nan="skip"` is pandas' `expanding().mean()`, and the mean of no values
+    is NaN. Above rank 1, `axis` is required. The rest is as for `cumsum`.
+
+    >>> ascan.cummean([1, 2, 6])
+    array([1. , 1.5, 3. ])
+    """
+    return scan(
+        "cummean", x, (), axis, dtype, out, exclusive, reverse, False, None, reset, offsets, nan
+    )
+
+
+def cumvar(
+    x: Any,
+    axis: Axis = None,
+    dtype: DTypeLike | None = None,
+    out: Any = None,
+    *,
+    exclusive: bool = False,
+    reverse: bool = False,
+    reset: Any = None,
+    offsets: Any = None,
+    nan: NanPolicy = "propagate",
+    ddof: int = 1,
+) -> Any:
+    """The variance of all values so far, with their count less `ddof` as the divisor.
+
+    It is NaN until there are more values than `ddof`, and from an infinity on. The rest is as for
+    `cummean`.
+
+    >>> ascan.cumvar(1e9 + np.array([1.0, 2, 3]))
+    array([nan, 0.5, 1. ])
+    """
+    return scan(
+        "cumvar", x, (ddof,), axis, dtype, out, exclusive, reverse, False, None, reset, offsets, nan
+    )
+
+
+def cumstd(
+    x: Any,
+    axis: Axis = None,
+    dtype: DTypeLike | None = None,
+    out: Any = None,
+    *,
+    exclusive: bool = False,
+    reverse: bool = False,
+    reset: Any = None,
+    offsets: Any = None,
+    nan: NanPolicy = "propagate",
+    ddof: int = 1,
+) -> Any:
+    """The standard deviation of all values so far: the square root of `cumvar`, rounded once.
+
+    >>> ascan.cumstd([1.0, np.nan, 5], nan="skip", ddof=0)
+    array([0., 0., 2.])
+    """
+    return scan(
+        "cumstd", x, (ddof,), axis, dtype, out, exclusive, reverse, False, None, reset, offsets, nan
+    )
