@@ -5,10 +5,8 @@
 /* A mask's lanes are -1 or 0. */
 INLINE state step(state h, element e) { return (state){{(vec)((ivec)h.word[0] - ~e.missing)}}; }
 
-INLINE value result(state h, UNUSED const vec parameter[]) { return (value){{h.word[0]}}; }
-
-DEFINE_STEP(count, 1, (step, result), .inputs = 1, .counts = true, .takes_floats = true);
-DEFINE_STEP(complex_count, 1, (step, result), .inputs = 1, .counts = true, .is_complex = true);
+DEFINE_STEP(count, 1, (step, first_word), .inputs = 1, .counts = true, .takes_floats = true);
+DEFINE_STEP(complex_count, 1, (step, first_word), .inputs = 1, .counts = true, .is_complex = true);
 
 static const scan_kernels *kernels(const scan_job *job) {
     return domain_of(job->type) == COMPLEX ? &complex_count.common : &count.common;

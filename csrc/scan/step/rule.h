@@ -36,3 +36,9 @@ INLINE vec if_missing(element e, vec yes, vec no) {
 }
 
 INLINE vec zero_if_missing(element e, vec v) { return (vec)((mask)v & ~e.missing); }
+
+/* Whether an input is a setting that the call gave, and not the stand-in for None. */
+INLINE mask is_given(element e, int input) { return above(e.parameter[input - 1], splat(0)); }
+
+/* The result of a state that is nothing else. */
+INLINE value first_word(state h, UNUSED const vec parameter[]) { return (value){{h.word[0]}}; }
