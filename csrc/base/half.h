@@ -106,7 +106,8 @@ INLINE halves round_to_float16(floats f, UNUSED float_ints *faults) {
     floats small = (floats)(size & tiny), aligned = small + 0.5f;
     float_bits result = choose_bits(tiny, (float_bits)aligned - 0x3f000000,
                                     shift_rounding((float_bits)size - (112u << 23), 13));
-    result = choose_bits(huge, 0x7c00 | ((float_bits)(size > FLOAT_INFINITY) & 0x200), result);
+    float_bits nan_bits = (float_bits)(size > FLOAT_INFINITY) & (0x200 | (bits >> 13 & 0x1ff));
+    result = choose_bits(huge, 0x7c00 | nan_bits, result);
     *faults |= huge & (size < FLOAT_INFINITY) & FAULT_OVERFLOW;
     *faults |= (aligned - 0.5f != small) & FAULT_UNDERFLOW;
     return pack_halves(result | bits >> 31 << 15);

@@ -1,5 +1,4 @@
 /* How many elements so far are not missing. */
-#include "ops/list.h"
 #include "scan/step/define.h"
 
 /* A mask's lanes are -1 or 0. */

@@ -1,5 +1,5 @@
-/* A missing element takes the latest value. Values are only selected, so any type keeps its bits. */
-#include "ops/list.h"
+/* A missing element takes the latest value. Values are only selected, so any type keeps its bits.
+ */
 #include "scan/step/define.h"
 
 enum { LIMIT };

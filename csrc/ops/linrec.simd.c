@@ -1,5 +1,4 @@
 /* h = a * h + b. Until an element has come the state is fresh, and the gate has no effect. */
-#include "ops/list.h"
 #include "scan/step/define.h"
 
 enum { B, A };

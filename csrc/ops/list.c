@@ -1,5 +1,27 @@
 #include "ops/list.h"
 
+/* Each has its record, PER_ISA(name), in a file of this folder. */
+// clang-format off
+#define EACH_OPERATION(X) \
+    X(cumsum) \
+    X(cumprod) \
+    X(cummax) \
+    X(cummin) \
+    X(cumargmax) \
+    X(cumargmin) \
+    X(logcumsumexp) \
+    X(linrec) \
+    X(ffill) \
+    X(cumcount) \
+    X(cummean) \
+    X(cumvar) \
+    X(cumstd) \
+
+// clang-format on
+
+#define DECLARE_OPERATION(name) extern const scan_op EACH_ISA(, name);
+EACH_OPERATION(DECLARE_OPERATION)
+
 #define RECORDS(name) (const scan_op *const[]){EACH_ISA(&, name)},
 
 static const scan_op *const *const records[] = {EACH_OPERATION(RECORDS)};

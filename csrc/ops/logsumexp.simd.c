@@ -4,7 +4,6 @@
  * to a multiple of 256. Two sums are then on the same level, or one level and a constant factor
  * apart, or so far apart that the lower one cannot matter. A NaN travels in the sum. */
 #include "base/math.h"
-#include "ops/list.h"
 #include "scan/tree/define.h"
 
 #define LEVEL_STEP 256.0
@@ -86,6 +85,8 @@ static void emit(planes states, ptrdiff_t count) {
 
 DEFINE_TREE(log_sum, 2, FUSES_NOTHING, .combine = add_sums, .allows_shortcut = on_one_level,
             .shortcut = combine_on_one_level)
+
+extern const scan_op PER_ISA(cummax);
 
 static const scan_kernels *kernels(const scan_job *job) {
     static const tree_kernels sums =

@@ -4,7 +4,6 @@
  * values give exactly that value and 0. Each sum keeps what its additions have rounded away. */
 #include <float.h>
 
-#include "ops/list.h"
 #include "scan/step/define.h"
 
 enum { DDOF };

@@ -1,7 +1,6 @@
 /* Where the earlier of two extremes stays: it is no worse than the later one, or it is NaN. */
 #pragma once
 
-#include "ops/list.h"
 #include "scan/tree/define.h"
 
 INLINE state keep_earlier(state a, UNUSED state b) { return a; }

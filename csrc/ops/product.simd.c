@@ -1,4 +1,3 @@
-#include "ops/list.h"
 #include "reduce/fold.h"
 #include "scan/tree/define.h"
 
@@ -31,6 +30,8 @@ DEFINE_TREE(complex_product, 2, FUSES_NOTHING, .combine = multiply_complex, .tam
 DEFINE_FOLD(integer_product, false);
 DEFINE_FOLD(real_product, true);
 DEFINE_FOLD(complex_product, false);
+
+extern const scan_op PER_ISA(cummin);
 
 static const scan_kernels *kernels(const scan_job *job) {
     static const tree_kernels by_domain[DOMAINS] = {TREE_KERNELS(integer_product, .is_exact = true),

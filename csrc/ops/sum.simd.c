@@ -1,4 +1,3 @@
-#include "ops/list.h"
 #include "reduce/fold.h"
 #include "scan/tree/define.h"
 
@@ -31,6 +30,8 @@ DEFINE_TREE(complex_sum, 2, FUSES_UNSEGMENTED, .combine = add_complex, NEUTRAL(r
 DEFINE_FOLD(integer_sum, false);
 DEFINE_FOLD(real_sum, true);
 DEFINE_FOLD(complex_sum, true);
+
+extern const scan_op PER_ISA(cummax);
 
 static const scan_kernels *kernels(const scan_job *job) {
     static const tree_kernels by_domain[DOMAINS] = {

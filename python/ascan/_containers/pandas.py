@@ -132,6 +132,8 @@ def _scan_axis_first(model: Any, axis: int) -> list[int]:
 
 
 def _input(value: Any, name: str, model: Any, axis: int) -> Any:
+    if value is model:
+        return value
     matched = _match(value, name, model, _scan_axis_first(model, axis))
     shape = np.shape(matched)
     if shape and len(shape) < model.ndim:

@@ -5,10 +5,9 @@ from typing import Any
 
 import dask.array as da
 import numpy as np
-from dask.tokenize import tokenize
 
 from ..._types import Array
-from .grid import Grid
+from .grid import Grid, token
 from .operands import meta
 
 
@@ -29,7 +28,7 @@ def flatten_like(x: Any, flags: Any, argument: str) -> Any:
     """Flattens what broadcasts to `x`. What is 1-D runs along the flat array already."""
     if flags is None or flags.ndim == 1:
         return flags
-    grid, axes = Grid(f"spread-{tokenize(x, flags)}", x), range(x.ndim)
+    grid, axes = Grid(f"spread-{token(x, flags)}", x), range(x.ndim)
     piece, model = grid.cut(flags, argument, axes), grid.cut(x, "x", axes)
     for index in grid.indices():
         grid.add("", index, _spread, piece(index), model(index))

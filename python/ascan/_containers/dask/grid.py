@@ -10,6 +10,7 @@ import numpy as np
 from dask.array.core import Array as Lazy
 from dask.highlevelgraph import HighLevelGraph
 from dask.task_spec import Task, TaskRef
+from dask.tokenize import tokenize
 
 from ... import _runtime
 from ..._types import Array
@@ -93,7 +94,9 @@ class Grid:
         if isinstance(operand, Lazy) and not any(operand.shape) and operand.ndim:
             operand = np.empty(operand.shape, operand.dtype)  # Dask will not rechunk this
         if not isinstance(operand, Lazy):
-            operand = da.from_array(operand, chunks, asarray=False)  # type: ignore[no-untyped-call]
+            operand = da.from_array(
+                operand, chunks, f"array-{token(operand, chunks)}", asarray=False
+            )  # type: ignore[no-untyped-call]
         elif changes := {k: new for k, new in enumerate(chunks) if new is not own[k]}:
             operand = operand.rechunk(changes)  # type: ignore[no-untyped-call]
         self._sources.append(operand)
@@ -131,6 +134,11 @@ class Grid:
             raise ValueError(f"{argument} has length {size} where the input has {self.shape[d]}")
         new = wanted if size == self.shape[d] else (size,)
         return own if new == own else new
+
+
+def token(*values: Any) -> str:
+    """Dask's own is the same for an array and its transpose."""
+    return tokenize(*values, [one.strides for one in values if isinstance(one, np.ndarray)])
 
 
 def moved(index: Index, d: int, position: int) -> Index:

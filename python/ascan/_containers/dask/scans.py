@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 from dask.array.core import Array as Lazy
 from dask.task_spec import Task
-from dask.tokenize import tokenize
 
 from ... import _arrays, _core, _shapes
 from ..._operations import OPERATIONS, Carry
@@ -17,7 +16,7 @@ from . import carrying, handing
 from .blocks import make_block
 from .carries import method_for
 from .flatten import flatten, flatten_like
-from .grid import Grid, moved
+from .grid import Grid, moved, token
 from .operands import as_operand, is_known, meta, outline, refuse_out
 
 
@@ -94,7 +93,10 @@ def _checked(request: Scan) -> tuple[Scan, DType, bool]:
 
 def _graph(request: Scan, element: DType, has_kernels: bool) -> Any:
     operation = OPERATIONS[request.function]
-    axis, name = request.axis, f"{request.function}-{tokenize(*request)}"
+    axis, name = (
+        request.axis,
+        f"{request.function}-{token(*request._replace(own=()), *request.own)}",
+    )
     operands = operation.operands(request)
     arrays = [one for one in operands.values() if np.ndim(one)]
     grid = Grid(name, *arrays or [np.zeros(1)])
