@@ -16,6 +16,7 @@
     X(cummean) \
     X(cumvar) \
     X(cumstd) \
+    X(bounded_cumsum)
 
 // clang-format on
 

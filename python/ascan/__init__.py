@@ -3,7 +3,7 @@
 from ml_dtypes import bfloat16
 
 from ._arithmetic import add, divide, multiply, subtract
-from ._loops import cumcount, cummean, cumstd, cumvar, ffill
+from ._loops import bounded_cumsum, cumcount, cummean, cumstd, cumvar, ffill
 from ._reductions import prod, sum
 from ._runtime import get_num_threads, info, set_num_threads
 from ._scans import cumargmax, cumargmin, cummax, cummin, cumprod, cumsum, linrec, logcumsumexp
@@ -15,6 +15,7 @@ __all__ = [
     "__version__",
     "add",
     "bfloat16",
+    "bounded_cumsum",
     "cumargmax",
     "cumargmin",
     "cumcount",

@@ -124,3 +124,34 @@ def cumstd(
     return scan(
         "cumstd", x, (ddof,), axis, dtype, out, exclusive, reverse, False, None, reset, offsets, nan
     )
+
+
+def bounded_cumsum(
+    x: Any,
+    axis: Axis = None,
+    dtype: DTypeLike | None = None,
+    out: Any = None,
+    *,
+    lower: Any = None,
+    upper: Any = None,
+    exclusive: bool = False,
+    reverse: bool = False,
+    include_initial: bool = False,
+    initial: Any = None,
+    reset: Any = None,
+    offsets: Any = None,
+    nan: NanPolicy = "propagate",
+) -> Any:
+    """The running sum `h = min(max(h + x, lower), upper)`: a stock, a battery, a queue, CUSUM.
+
+    It starts from `initial` or 0, which is not itself clipped. A bound is None, a scalar, or an
+    array of `x`'s rank that broadcasts to it. Above rank 1, `axis` is required. The rest is as for
+    `cumsum`.
+
+    >>> ascan.bounded_cumsum([3, 3, -9, 1], lower=0, upper=5)
+    array([3, 5, 0, 1])
+    """
+    return scan(
+        "bounded_cumsum", x, (lower, upper), axis, dtype, out,
+        exclusive, reverse, include_initial, initial, reset, offsets, nan,
+    )  # fmt: skip

@@ -122,5 +122,6 @@ OPERATIONS = _indexed(
     Operation("cummean", _D.REFUSED, _C.STATE, _G.STAY, None, None, True),
     Operation("cumvar", _D.REFUSED, _C.STATE, _G.STAY, None, None, True),
     Operation("cumstd", _D.REFUSED, _C.STATE, _G.STAY, None, None, True),
+    Operation("bounded_cumsum", _D.REFUSED, _C.STATE, _G.STAY, None, None, True),
 )
 REDUCTIONS = {one.record.reduction: one for one in OPERATIONS.values() if one.record.reduction}
