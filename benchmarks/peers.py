@@ -95,9 +95,20 @@ def with_numba(function: str, operands: list[Any], axis: int) -> Call:
             y[i] = state
         return y
 
+    @numba.njit
+    def bounded_sum(x: Any, lower: float, upper: float, y: Any) -> Any:
+        state = 0.0
+        for i in range(len(x)):
+            y[i] = state = min(max(state + x[i], lower), upper)
+        return y
+
     # NumPy allocates, as it does for ascan: numba's own arrays get no huge pages.
     if function == "cumsum":
         return lambda: segmented_sum(*operands, np.empty_like(operands[0]))
+    if function == "bounded_cumsum":
+        return lambda: bounded_sum(
+            operands[0], *map(float, operands[1:]), np.empty_like(operands[0])
+        )
     shape = operands[1].shape
     folded = (int(np.prod(shape[:axis])), shape[axis], -1)
     a, b = (np.broadcast_to(x, shape).reshape(folded) for x in operands)
@@ -121,15 +132,50 @@ def with_pandas(function: str, operands: list[Any], axis: int) -> Call:
     return pandas.Series(x).groupby(reset.cumsum()).cumsum
 
 
-def find_peers(function: str, operands: list[Any], axis: Any, reset: Any) -> dict[str, Call]:
+def with_bottleneck(function: str, operands: list[Any], axis: int) -> Call:
+    import bottleneck
+
+    x, limit = operands
+    return {
+        "ffill": partial(bottleneck.push, x, limit, axis),
+        "cummean": partial(bottleneck.move_mean, x, x.shape[axis], 1, axis),
+        "cumstd": partial(bottleneck.move_std, x, x.shape[axis], 2, axis, 1),
+    }[function]
+
+
+def with_numbagg(function: str, operands: list[Any], axis: int) -> Call:
+    import numbagg
+
+    if function != "ffill":
+        raise NotImplementedError
+    return partial(numbagg.ffill, operands[0], limit=operands[1], axis=axis)
+
+
+def with_polars_fill(function: str, operands: list[Any], axis: int) -> Call:
+    """Its columns are made beforehand: contiguous, and with nulls for the NaNs."""
+    import polars
+
+    if function != "ffill":
+        raise NotImplementedError
+    x, limit = operands
+    frame = polars.from_numpy(x.reshape(len(x), -1)).fill_nan(None).rechunk()
+    return partial(frame.fill_null, strategy="forward", limit=limit)
+
+
+def find_peers(
+    function: str, operands: list[Any], axis: Any, options: dict[str, Any]
+) -> dict[str, Call]:
     makers: list[Any] = [with_numpy, with_torch, with_jax, with_polars]
-    if function == "linrec" or reset is not None:
+    if function in ("ffill", "cummean", "cumstd"):
+        makers = [with_bottleneck, with_numbagg, with_polars_fill]
+        operands = [*operands, options.get("limit")]
+    elif function in ("linrec", "bounded_cumsum") or "reset" in options:
         makers = [with_numba, with_scipy, with_pandas]
-        operands = operands if reset is None else [*operands, reset]
+        operands = [*operands, *options.values()]
     peers = {}
     for make in makers:
         with suppress(ImportError, NotImplementedError, ValueError):
             call = make(function, operands, axis)
             call()
-            peers[make.__name__.removeprefix("with_")] = call
+            peers[make.__name__.split("_")[1]] = call
     return peers

@@ -31,13 +31,15 @@ def draw(rng: np.random.Generator, work: Workload, shape: tuple[int, ...]) -> An
         values = 1 + 1e-4 * values
     elif work.function == "divide":
         values = 1 + abs(values)
+    elif work.gaps:
+        values = np.where(rng.random(shape) < work.gaps, np.nan, 100 + rng.standard_normal(shape))
     return values.astype(ascan.bfloat16 if work.dtype == "bfloat16" else work.dtype)
 
 
 def make_inputs(work: Workload) -> tuple[list[Any], dict[str, Any]]:
     rng = np.random.default_rng(0)
     operands = [draw(rng, work, work.shape)]
-    options: dict[str, Any] = dict.fromkeys(work.options, True)
+    options: dict[str, Any] = dict.fromkeys(work.options, True) | dict(work.keywords)
     if work.function in ARITHMETIC:
         return [*operands, draw(rng, work, work.other)], options
     if work.function == "linrec":
@@ -48,9 +50,9 @@ def make_inputs(work: Workload) -> tuple[list[Any], dict[str, Any]]:
 
 
 def check(work: Workload, operands: list[Any], result: Any, peers: dict[str, Any]) -> None:
-    """Compares with NumPy in 64 bits or, for what NumPy lacks, with the numba loop."""
-    if "numba" in peers:
-        expected = peers["numba"]().reshape(result.shape)
+    """Compares with NumPy in 64 bits or, for what NumPy lacks, with a peer's loop."""
+    if loop := peers.get("numba") or peers.get("bottleneck"):
+        expected = loop().reshape(result.shape)
     else:
         wide = {"b": np.int64, "i": np.int64, "c": np.complex128}.get(operands[0].dtype.kind, float)
         flip = slice(None, None, -1 if "reverse" in work.options else 1)
@@ -59,7 +61,9 @@ def check(work: Workload, operands: list[Any], result: Any, peers: dict[str, Any
             expected = np.concatenate([[0], expected[:-1]])
         expected = expected[flip] if work.options else expected
     tolerance = 1e-2 if result.itemsize == 2 and result.dtype.kind != "i" else 1e-6
-    if not np.all(abs(result.astype(expected.dtype) - expected) <= tolerance * (1 + abs(expected))):
+    if not np.allclose(
+        result.astype(expected.dtype), expected, tolerance, tolerance, equal_nan=True
+    ):
         raise AssertionError(f"{work} gave a wrong result")
 
 
@@ -84,7 +88,7 @@ class Row(NamedTuple):
 def measure(work: Workload, runs: int) -> Row:
     operands, options = make_inputs(work)
     x = max(operands[::-1], key=np.size)
-    peers = find_peers(work.function, operands, work.axis, options.get("reset"))
+    peers = find_peers(work.function, operands, work.axis, options)
     # The axis goes by position, as it does to the peers: `partial` is slow with keywords.
     axis = [] if work.axis is None else [work.axis]
     ours = partial(getattr(ascan, work.function), *operands, *axis, **options)

@@ -12,6 +12,8 @@ class Workload(NamedTuple):
     over_copy: float | None = None  # at most this many times a copy's time, with out=
     options: tuple[str, ...] = ()  # flags to turn on
     other: Any = None  # a second operand's shape, a fixed gate, or the share of resets
+    keywords: tuple[tuple[str, Any], ...] = ()
+    gaps: float = 0  # the share of NaNs, among values near 100
 
     def __str__(self) -> str:
         if self.function in ARITHMETIC:
@@ -20,6 +22,7 @@ class Workload(NamedTuple):
         if self.other is not None:
             is_gate = self.function == "linrec"
             notes.append(f"a = {self.other}" if is_gate else f"1 reset in {1 / self.other:.0f}")
+        notes += [f"{name}={value}" for name, value in self.keywords]
         return ", ".join(
             [f"{self.function} {self.dtype} {describe(self.shape)}", *notes, *self.options]
         )
@@ -34,6 +37,8 @@ def describe(shape: tuple[int, ...]) -> str:
 
 ARITHMETIC = ("add", "subtract", "multiply", "divide")
 LINE, MATRIX = (2**25,), (8192, 4096)
+SERIES, PANEL = (2**23,), (4096, 2048)
+SKIP = (("nan", "skip"),)
 
 TABLES = {
     "core": [
@@ -82,11 +87,22 @@ TABLES = {
         Workload("prod", "float32", MATRIX, 0, 1),
         Workload("sum", "float16", (2**21, 16), 1, 2),
     ],
-    "recurrences": [
+    "steps": [
         Workload("linrec", "float64", LINE, 0, 2, other=0.75),
         Workload("linrec", "float32", LINE, 0, 2),
+        Workload("linrec", "float32", MATRIX, 1, 1.7),
         Workload("linrec", "float32", (8, 2048, 2048), 1, 1),
-        Workload("linrec", "float32", MATRIX, 1, 1.3),
+        Workload("linrec", "float64", SERIES, 0, 0.8, other=0.9999),
+        Workload("ffill", "float64", SERIES, 0, 1.5, gaps=0.05),
+        Workload("ffill", "float64", PANEL, 0, 4, keywords=(("limit", 3),), gaps=0.05),
+        Workload("cummean", "float64", SERIES, 0, 1, keywords=SKIP, gaps=0.05),
+        Workload("cumstd", "float64", PANEL, 0, 4, keywords=SKIP, gaps=0.05),
+        Workload("bounded_cumsum", "float64", SERIES, 0, 2, keywords=(("lower", 0), ("upper", 10))),
+        Workload(
+            "bounded_cumsum", "float64", SERIES, 0, 0.8, keywords=(("lower", -1e9), ("upper", 1e9))
+        ),
+    ],
+    "segments": [
         Workload("cumsum", "float32", (2**24,), 0, 2, other=0.1),
         Workload("cumsum", "float64", (2**24,), 0, 1.5, other=0.001),
     ],
