@@ -1,71 +1,91 @@
 #include "scan/step/block.h"
 
+#include <stdlib.h>
 #include <string.h>
 
-#include "array/passes.h"
 #include "base/control.h"
-#include "base/convert.h"
 #include "scan/segments.h"
+#include "scan/step/rows.h"
 
-/* A vector of lines keeps its state in registers for so many positions. Few lines need that. Among
- * many, rows that are whole pages apart would compete for one set of the cache. */
-enum { NARROW_DEPTH = 4, WIDE_DEPTH = 2, WIDE_BUNDLE = 64 };
-
-/* The window where it lies, if the kernels can step through it there. If not, `data` is NULL. */
-static source lying_in_place(const view *v, const window *win) {
-    bool fills_vectors =
-        v->line_stride == size_of(v->array.stored) && !(win->lines & (isa.lanes - 1));
-    if (v->array.swapped || !(win->lines == 1 || fills_vectors))
-        return (source){0};
-    ptrdiff_t step = v->along->dims[0].stride[v->slot];
-    return (source){v->array.data + win->first * step, step};
+/* The window where it lies, if the kernels can step through it there. If not, it has no data. */
+static step_items lying_in_place(const view *v, const window *win) {
+    ptrdiff_t size = size_of(v->array.stored), step = v->along->dims[0].stride[v->slot];
+    bool fits = win->by_rows ? labs(step) == size
+                             : win->lines == 1 ||
+                                   (v->line_stride == size && !(win->lines & (isa.lanes - 1)));
+    source runs = {v->array.data + win->first * step, win->by_rows ? v->line_stride : step};
+    return (step_items){.parts = {fits && !v->array.swapped ? runs : (source){0}},
+                        .holds_floats = v->array.stored == FORMAT_F32,
+                        .is_reversed = step < 0};
 }
 
-static step_input in_planes(planes p, ptrdiff_t run_stride) {
-    return (step_input){{{(char *)p.data, run_stride}, {(char *)plane(p, 1), run_stride}}, false};
+static step_items in_buffer(const window *win, planes p, bool holds_floats) {
+    int size = holds_floats ? sizeof(float) : sizeof(word);
+    return (step_items){
+        .parts = {dense_source(win, p.data, size), dense_source(win, plane(p, 1), size)},
+        .holds_floats = holds_floats};
 }
 
-/* Reads an input that needs a cast, in which what is missing must not fault. */
+/* Flags lie position after position, whichever way the other buffers do. */
+static window window_of_flags(const worker *w) {
+    return (window){w->window.first, w->window.count, w->window.lines, false};
+}
+
+/* Finds the NaNs among x, and clears whatever is missing. */
+static void clear_gaps(worker *w, word *values, bool finds_nans) {
+    const window *win = &w->window;
+    for (ptrdiff_t line = 0; line < win->lines; line++) {
+        for (ptrdiff_t at = 0; at < win->count; at++) {
+            word *value = values + line * line_step(win) + at * position_step(win);
+            if (w->gaps[at * win->lines + line] |= finds_nans && isnan(*value))
+                *value = 0;
+        }
+    }
+}
+
+/* What is missing must not fault in a cast, which may also hide a NaN. */
 static void read_and_cast(worker *w, int k) {
-    const view *v = &w->views[SLOT_X + k];
-    ptrdiff_t size = window_size(&w->window);
-    read_window(v, &w->window, w->inputs[k], w->staging);
-    for (int p = 0; k == 0 && skips_nans(w->plan->job) && p < parts_of(v->array.stored); p++)
-        for (ptrdiff_t i = 0; i < size; i++)
-            w->gaps[i] |= isnan(plane(w->inputs[k], p)[i]) != 0;
-    if (!is_lossy(&v->array))
-        return;
-    bool has_gaps = skips_nans(w->plan->job) || has_array(w->plan->job, SLOT_MASK);
-    for (int p = 0; has_gaps && p < parts_of(v->array.stored); p++)
-        for (ptrdiff_t i = 0; i < size; i++)
-            plane(w->inputs[k], p)[i] = w->gaps[i] ? 0 : plane(w->inputs[k], p)[i];
-    w->faults |= cast_values(w->inputs[k], size, v->array.stored, v->array.cast, w->staging);
+    const scan_job *job = w->plan->job;
+    const operand *input = &w->views[SLOT_X + k].array;
+    read_window(&w->views[SLOT_X + k], &w->window, w->inputs[k], w->staging);
+    if (skips_nans(job) || has_array(job, SLOT_MASK)) {
+        bool finds_nans = k == 0 && skips_nans(job);
+        clear_gaps(w, w->inputs[k].data, finds_nans);
+        if (domain_of(input->stored) == COMPLEX) {
+            clear_gaps(w, plane(w->inputs[k], 1), finds_nans);
+            clear_gaps(w, w->inputs[k].data, false);
+        }
+    }
+    if (is_lossy(input))
+        w->faults |= cast_values(w->inputs[k], window_size(&w->window), input->stored, input->cast,
+                                 w->staging);
 }
 
-static step_input load_input(worker *w, int k, bool may_be_floats) {
+static step_items load_input(worker *w, int k, bool may_be_floats) {
     const view *v = &w->views[SLOT_X + k];
     const window *win = &w->window;
+    planes buffer = w->inputs[k];
     if (w->is_fixed[k])
-        return in_planes(w->inputs[k], 0);
+        return (step_items){{{(char *)buffer.data, 0}, {(char *)plane(buffer, 1), 0}},
+                            .is_fixed = true};
     bool is_float = may_be_floats && v->array.stored == FORMAT_F32;
     if (w->plan->casts) {
         read_and_cast(w, k);
     } else if (is_float || is_wide(&v->array)) {
-        source found = lying_in_place(v, win);
-        if (!found.data) {
-            gather(v, win, (char *)w->inputs[k].data);
-            found = dense_source(win, w->inputs[k].data, size_of(v->array.stored));
-        }
-        return (step_input){{found}, is_float};
+        step_items found = lying_in_place(v, win);
+        if (found.parts[0].data)
+            return found;
+        gather(v, win, (char *)buffer.data);
+        return in_buffer(win, buffer, is_float);
     } else {
-        read_window(v, win, w->inputs[k], w->staging);
+        read_window(v, win, buffer, w->staging);
     }
-    return in_planes(w->inputs[k], win->lines * sizeof(word));
+    return in_buffer(win, buffer, false);
 }
 
 static void load_flags(worker *w) {
     const scan_job *job = w->plan->job;
-    const window *win = &w->window;
+    const window flags = window_of_flags(w), *win = &flags;
     if (has_array(job, SLOT_MASK))
         gather(&w->views[SLOT_MASK], win, w->gaps);
     else
@@ -81,14 +101,6 @@ static void load_flags(worker *w) {
                      w->resets + lane);
 }
 
-static prefetcher look_ahead(const worker *w, int k, ptrdiff_t depth) {
-    if (!w->plan->prefetches || w->is_fixed[k] || w->window.lines == 1)
-        return (prefetcher){0};
-    prefetcher ahead = prefetcher_for_next(&w->views[SLOT_X + k], &w->window, w->window.count);
-    ahead.step = ahead.step / PREFETCH_ITEMS * depth * isa.lanes;
-    return ahead;
-}
-
 /* Loads the window. A careful block has words for everything, and checks its faults. */
 static void load_block(worker *w, step_block *b, bool is_careful) {
     const step_plan *plan = w->plan;
@@ -101,9 +113,9 @@ static void load_block(worker *w, step_block *b, bool is_careful) {
     b->flags = is_careful ? FLAGS_IN_BYTES : plan->flags;
     b->exclusive = job->exclusive;
     b->keeps_nans = skips_nans(job) && job->nan == NAN_KEEP;
-    b->depth = b->lines <= isa.lanes    ? b->count
-               : b->lines < WIDE_BUNDLE ? NARROW_DEPTH
-                                        : WIDE_DEPTH;
+    b->batches = w->batches;
+    b->first_flag = 0;
+    b->flag_pitch = b->lines;
     b->finds_nans = skips_nans(job) && !plan->casts;
     b->gaps = w->gaps;
     b->resets = w->resets;
@@ -114,13 +126,13 @@ static void load_block(worker *w, step_block *b, bool is_careful) {
     for (int k = 0; k < plan->traits->inputs; k++) {
         bool may_be_floats = k ? plan->traits->takes_floats : plan->reads_floats && !is_careful;
         b->inputs[k] = load_input(w, k, may_be_floats);
-        b->ahead[k] = look_ahead(w, k, b->depth);
     }
-    for (int p = 0; p < 2; p++)
-        b->results[p] = dense_source(&w->window, plane(w->results, p), sizeof(word));
+    b->results = in_buffer(&w->window, w->results, false);
 }
 
 static unsigned call_kernel(const worker *w, const step_block *b) {
+    if (w->window.by_rows)
+        return rows()->run(w->plan->kernels, b);
     return b->lines == 1 ? w->plan->kernels->line(b) : w->plan->kernels->lanes(b);
 }
 
@@ -130,11 +142,9 @@ static void round_results(worker *w) {
 }
 
 static void end_block(worker *w) {
-    if (has_array(w->plan->job, SLOT_LACKING)) {
-        convert()->narrow(w->staging, (planes){w->lacking, 0}, window_size(&w->window),
-                          FORMAT_BOOL);
-        write_items(&w->views[SLOT_LACKING], &w->window, w->staging, false);
-    }
+    window flags = window_of_flags(w);
+    if (has_array(w->plan->job, SLOT_LACKING))
+        write_items(&w->views[SLOT_LACKING], &flags, w->lacking, false);
     planes spent = w->states;
     w->states = w->spare;
     w->spare = spent;
@@ -146,18 +156,22 @@ static bool step_quickly(worker *w) {
     const view *out = &w->views[SLOT_OUT];
     step_block b;
     load_block(w, &b, false);
-    source place = plan->writes_through ? lying_in_place(out, &w->window) : (source){0};
-    if (plan->writes_as_is)
-        b.results[0] = place.data
-                           ? place
-                           : dense_source(&w->window, w->results.data, size_of(out->array.stored));
+    step_items place = lying_in_place(out, &w->window);
+    bool writes_through = plan->writes_through && place.parts[0].data;
+    if (plan->writes_as_is) {
+        b.results = in_buffer(&w->window, w->results, place.holds_floats);
+        if (writes_through) {
+            b.results.parts[0] = place.parts[0];
+            b.results.is_reversed = place.is_reversed;
+        }
+    }
     take_faults();
     call_kernel(w, &b);
     if (take_faults() & (plan->traits->faults | FAULT_OVERFLOW))
         return false;
     if (!plan->writes_as_is)
         round_results(w);
-    else if (!place.data)
+    else if (!writes_through)
         write_items(out, &w->window, (char *)w->results.data, plan->streaming);
     end_block(w);
     return true;
@@ -181,7 +195,7 @@ static void step_carefully(worker *w) {
 /* Aims the window at the positions from `first`, up to `end` at most. Returns where it stops. */
 static ptrdiff_t aim(worker *w, ptrdiff_t first, ptrdiff_t end) {
     w->window.first = first;
-    w->window.count = smaller(w->strip ? STRIP_BLOCK : w->plan->count, end - first);
+    w->window.count = smaller(w->count, end - first);
     return first + w->window.count;
 }
 

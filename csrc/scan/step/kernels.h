@@ -2,7 +2,6 @@
  */
 #pragma once
 
-#include "array/prefetch.h"
 #include "scan/job.h"
 
 enum { MAX_WORDS = 6 };
@@ -13,25 +12,27 @@ typedef enum { FLAGS_NONE, FLAGS_IN_NANS, FLAGS_IN_BYTES } flag_source;
 typedef struct {
     source parts[2];
     bool holds_floats; /* float32; if not, words */
-} step_input;
+    bool is_fixed;     /* one run, with a word for each line, serves every position */
+    bool is_reversed;  /* for rows: they go down through memory */
+} step_items;
 
 /* Some positions of a bundle. Each position is a run, with an item for each line. */
 typedef struct {
     ptrdiff_t count, lines;
-    step_input inputs[MAX_INPUTS];
-    source results[2]; /* written as float32 if x holds those, unless they are counts */
+    step_items inputs[MAX_INPUTS];
+    step_items results; /* float32 if x is, unless they are counts */
     /* The states. After their words comes a plane of faults that no result has shown yet. */
     planes before, after;
     const word *parameters;
     flag_source flags;
     bool exclusive, keeps_nans;
-    ptrdiff_t depth; /* the positions that a vector of lines takes before the next has its turn */
-    prefetcher ahead[MAX_INPUTS];
+    word *batches; /* for rows */
 
     /* Only for FLAGS_IN_BYTES. */
     bool finds_nans;
+    ptrdiff_t first_flag, flag_pitch; /* the first position's place among these, and the step */
     const char *gaps, *resets;
-    word *lacking;      /* optional: receives a flag for each result */
+    char *lacking;      /* optional: receives a flag for each result */
     bool checks_faults; /* by the values, which takes words; the waiting faults must be in place */
 } step_block;
 
@@ -47,6 +48,7 @@ typedef struct {
     bool takes_floats; /* its kernels should read and write float32 themselves */
     bool counts;       /* results are integers whatever the inputs are */
     bool forgets;      /* two states often become one as they take the same elements */
+    bool divides;      /* its result takes long, so it is better worked out apart from the step */
     unsigned faults;   /* those that it can have */
 } step_traits;
 

@@ -36,6 +36,10 @@ INLINE mask read_flags(variant v, const char *flags) {
     return (v.one_line ? (ivec){-(uint8_t)*flags} : -load_integers(flags, 1, false)) >> 63;
 }
 
+INLINE ptrdiff_t flag_place(const step_block *b, ptrdiff_t at, ptrdiff_t line) {
+    return b->first_flag + at * b->flag_pitch + line;
+}
+
 INLINE state load_state(variant v, planes from, ptrdiff_t line) {
     state h = {0};
     UNROLLED (w, v.words) {
@@ -72,7 +76,8 @@ INLINE element read_element(variant v, const step_block *b, element e, ptrdiff_t
     if (v.flags == FLAGS_IN_NANS)
         e.missing = nan;
     if (v.flags == FLAGS_IN_BYTES)
-        e.missing = (nan & -(int64_t)b->finds_nans) | read_flags(v, b->gaps + at * b->lines + line);
+        e.missing =
+            (nan & -(int64_t)b->finds_nans) | read_flags(v, b->gaps + flag_place(b, at, line));
     return e;
 }
 
@@ -106,57 +111,131 @@ INLINE ivec check_step(variant v, const step_block *b, ptrdiff_t line, state bef
     return faults & first_lanes(b->lines - line);
 }
 
+/* What a position's result is made from. */
+typedef struct {
+    state state;
+    mask missing;
+} outcome;
+
 /* Takes one position of a vector of lines. */
-INLINE state visit(variant v, const step_block *b, state h, element parameters, ptrdiff_t at,
-                   ptrdiff_t line, ivec *faults) {
+INLINE outcome advance(variant v, const step_block *b, state *h, element parameters, ptrdiff_t at,
+                       ptrdiff_t line, ivec *faults) {
     const step_rule *rule = v.rule;
     bool has_bytes = v.flags == FLAGS_IN_BYTES;
     element e = read_element(v, b, parameters, at, line);
+    state before = *h;
     mask reset = {0};
     if (has_bytes) {
-        reset = read_flags(v, b->resets + at * b->lines + line);
+        reset = read_flags(v, b->resets + flag_place(b, at, line));
         UNROLLED (w, v.words) {
-            h.word[w] = choose(reset, splat(rule->traits.blank[w]), h.word[w]);
+            before.word[w] = choose(reset, splat(rule->traits.blank[w]), before.word[w]);
         }
     }
-    state next = rule->step(h, e);
+    *h = rule->step(before, e);
     if (has_bytes && !v.reads_floats && rule->traits.faults && b->checks_faults)
-        *faults |= check_step(v, b, line, h, e, next, reset);
-
-    value y = b->exclusive ? rule->result(h, e.parameter) : rule->result(next, e.parameter);
-    UNROLLED (p, v.parts) {
-        vec kept = (vec)((mask)y.part[p] | (e.missing & (b->keeps_nans ? bits_of(NAN) : 0)));
-        write_item(v, b->results[p], v.reads_floats && !rule->traits.counts, at, line, kept);
-    }
-    if (has_bytes && rule->lacks && b->lacking)
-        store(b->lacking + at * b->lines + line,
-              (vec)(rule->lacks(b->exclusive ? h : next, e.parameter) & 1));
-    return next;
+        *faults |= check_step(v, b, line, before, e, *h, reset);
+    return (outcome){b->exclusive ? before : *h, e.missing};
 }
 
-/* The last vector of lines may reach into the next run of a buffer. It goes first, so that the
- * others overwrite what it spills. */
-INLINE unsigned run_variant(variant v, const step_block *given) {
-    /* A copy can live in registers. */
-    step_block b = *given;
-    element parameters = with_parameters(b.parameters);
-    ptrdiff_t lines = v.one_line ? 1 : b.lines, last = (lines - 1) & -LANES;
-    ptrdiff_t depth = v.one_line ? b.count : b.depth;
-    ivec faults = {0};
-    for (ptrdiff_t first = 0; first < b.count; first += depth, b.before = b.after) {
-        ptrdiff_t end = smaller(first + depth, b.count);
-        for (ptrdiff_t done = 0; done < lines; done += LANES) {
-            ptrdiff_t line = done ? done - LANES : last;
-            state h = load_state(v, b.before, line);
-            UNROLLED (k, v.inputs) {
-                if (!v.one_line)
-                    prefetch_next(&b.ahead[k], 1);
+typedef struct {
+    value value;
+    mask lacks;
+} answer;
+
+INLINE answer answer_of(variant v, const step_block *b, outcome o, element parameters) {
+    answer a = {.value = v.rule->result(o.state, parameters.parameter)};
+    UNROLLED (p, v.parts) {
+        a.value.part[p] =
+            (vec)((mask)a.value.part[p] | (o.missing & (b->keeps_nans ? bits_of(NAN) : 0)));
+    }
+    if (v.rule->lacks)
+        a.lacks = v.rule->lacks(o.state, parameters.parameter);
+    return a;
+}
+
+INLINE void write_answer(variant v, const step_block *b, answer a, ptrdiff_t at, ptrdiff_t line) {
+    bool is_float = v.reads_floats && !v.rule->traits.counts;
+    UNROLLED (p, v.parts) {
+        write_item(v, b->results.parts[p], is_float, at, line, a.value.part[p]);
+    }
+    if (v.flags == FLAGS_IN_BYTES && v.rule->lacks && b->lacking) {
+        for (int lane = 0; lane < (v.one_line ? 1 : smaller(LANES, b->lines - line)); lane++)
+            b->lacking[flag_place(b, at, line + lane)] = a.lacks[lane] & 1;
+    }
+}
+
+INLINE void visit(variant v, const step_block *b, state *h, element parameters, ptrdiff_t at,
+                  ptrdiff_t line, ivec *faults) {
+    outcome o = advance(v, b, h, parameters, at, line, faults);
+    write_answer(v, b, answer_of(v, b, o, parameters), at, line);
+}
+
+/* One line, whose divisions would fill the CPU's queues if each followed its step. Instead some
+ * states are kept, and then shown a vector at a time. */
+INLINE void run_deferring(variant v, const step_block *b, state *h, element parameters,
+                          ivec *faults) {
+    enum { KEPT = 64 };
+    word kept[MAX_WORDS + 1][KEPT + LANES] = {0};
+    for (ptrdiff_t first = 0; first < b->count; first += KEPT) {
+        ptrdiff_t count = smaller(KEPT, b->count - first);
+        for (ptrdiff_t i = 0; i < count; i++) {
+            outcome o = advance(v, b, h, parameters, first + i, 0, faults);
+            UNROLLED (w, v.words) {
+                kept[w][i] = o.state.word[w][0];
             }
-            for (ptrdiff_t at = first; at < end; at++)
-                h = visit(v, &b, h, parameters, at, line, &faults);
-            store_state(v, b.after, line, h);
+            if (v.flags != FLAGS_NONE && b->keeps_nans)
+                kept[MAX_WORDS][i] = word_of(o.missing[0]);
+        }
+        for (ptrdiff_t i = 0; i < count; i += LANES) {
+            outcome o = {.missing = (mask)load(kept[MAX_WORDS] + i)};
+            UNROLLED (w, v.words) {
+                o.state.word[w] = load(kept[w] + i);
+            }
+            answer a = answer_of(v, b, o, parameters);
+            UNROLLED (lane, LANES) {
+                answer own = {{{{a.value.part[0][lane]}, {a.value.part[1][lane]}}},
+                              {a.lacks[lane]}};
+                if (lane == 0 || i + lane < count)
+                    write_answer(v, b, own, first + i + lane, 0);
+            }
         }
     }
+}
+
+/* The states of one vector of lines stay in registers. */
+INLINE void run_narrow(variant v, const step_block *b, element parameters, ivec *faults) {
+    state h = load_state(v, b->before, 0);
+    if (v.one_line && v.rule->traits.divides) {
+        run_deferring(v, b, &h, parameters, faults);
+    } else {
+        for (ptrdiff_t at = 0; at < b->count; at++)
+            visit(v, b, &h, parameters, at, 0, faults);
+    }
+    store_state(v, b->after, 0, h);
+}
+
+/* In the order of memory. The last vector of a buffer's run may reach into the next, which then
+ * overwrites it. */
+INLINE void run_wide(variant v, const step_block *b, element parameters, ivec *faults) {
+    planes before = b->before;
+    for (ptrdiff_t at = 0; at < b->count; at++, before = b->after) {
+        for (ptrdiff_t line = 0; line < b->lines; line += LANES) {
+            state h = load_state(v, before, line);
+            visit(v, b, &h, parameters, at, line, faults);
+            store_state(v, b->after, line, h);
+        }
+    }
+}
+
+INLINE unsigned run_variant(variant v, const step_block *given) {
+    /* A copy can live in registers. */
+    const step_block b = *given;
+    element parameters = with_parameters(b.parameters);
+    ivec faults = {0};
+    if (v.one_line || (!v.reads_floats && b.lines <= LANES))
+        run_narrow(v, &b, parameters, &faults);
+    else
+        run_wide(v, &b, parameters, &faults);
     return merge_lanes(faults);
 }
 

@@ -1,11 +1,11 @@
 #include "scan/step/plan.h"
 
 #include "parallel/parallel.h"
+#include "scan/step/rows.h"
 
 enum {
-    BLOCK = STRIPS * STRIP_BLOCK, /* elements, so that a block's buffers stay in the L1 cache */
+    MIN_ROW = 16,
     WIDEST_BUNDLE = 2048,
-    FEW_LINES = 4,
     MAX_TILE = 1 << 19,
 };
 
@@ -31,21 +31,22 @@ static void choose_forms(step_plan *plan) {
 }
 
 /* Whether each line should go alone, since together they would not fill the lanes and the team. */
-static bool goes_by_lines(const step_plan *plan, bool are_rows, bool may_forget) {
+static bool goes_by_lines(const step_plan *plan, bool may_forget) {
     ptrdiff_t lines = space_size(&plan->job->set.across);
-    ptrdiff_t few = may_forget ? STRIPS / 2 * plan->team : FEW_LINES;
-    return lines == 1 || (are_rows && plan->length >= MIN_TILE && lines < few);
+    ptrdiff_t few = ROWS_AT_ONCE(isa.lanes) * (may_forget ? plan->team : 1);
+    return plan->bundling.by_rows && plan->length >= MIN_TILE && lines < few;
 }
 
 static void share_lines(step_plan *plan, bool may_forget) {
     plan->bundling.lines = 1;
+    plan->bundling.by_rows = false;
     plan->bundles = space_size(&plan->job->set.across);
-    plan->count = smaller(plan->length, BLOCK);
-    plan->has_strips = may_forget && plan->length >= MIN_TILE;
+    plan->count = smaller(plan->length, STEP_BLOCK);
+    plan->strips = may_forget && plan->length >= MIN_TILE ? ROWS_AT_ONCE(isa.lanes) : 0;
     /* Without strips, a second thread can still take a line's page faults. */
-    int useful = plan->has_strips ? MAX_THREADS : plan->bundles * (plan->job->new_result ? 2 : 1);
+    int useful = plan->strips ? MAX_THREADS : plan->bundles * (plan->job->new_result ? 2 : 1);
     plan->team = team_that_can_wait(smaller(plan->team, useful));
-    if (plan->has_strips || (plan->team > plan->bundles && plan->length >= MIN_TILE)) {
+    if (plan->strips || (plan->team > plan->bundles && plan->length >= MIN_TILE)) {
         ptrdiff_t page = HUGE_PAGE / size_of(plan->job->set.arrays[SLOT_OUT].stored);
         ptrdiff_t share = divide_up(plan->length, divide_up(plan->team, plan->bundles));
         plan->tile = smaller(smaller(page, MAX_TILE), larger(share, MIN_TILE));
@@ -54,12 +55,11 @@ static void share_lines(step_plan *plan, bool may_forget) {
     }
 }
 
-static void share_bundles(step_plan *plan, block_limits limits, bool are_rows) {
-    const line_set *set = &plan->job->set;
+static void share_bundles(step_plan *plan, block_limits limits, ptrdiff_t neighbours) {
     bundling *b = &plan->bundling;
-    if (are_rows && count_bundles(set, b) < plan->team)
-        b->lines = smaller(b->lines, larger(isa.lanes, STRIPS / 2));
-    plan->bundles = count_bundles(set, b);
+    if (b->by_rows)
+        b->lines = smaller(round_up(b->lines, ROWS_AT_ONCE(isa.lanes)), neighbours);
+    plan->bundles = count_bundles(&plan->job->set, b);
     plan->count = block_count(b, limits, plan->length);
     plan->team = smaller(plan->team, plan->bundles);
 }
@@ -73,22 +73,20 @@ void plan_steps(step_plan *plan, const scan_job *job) {
     choose_forms(plan);
 
     ptrdiff_t elements = count_elements(set);
-    block_limits limits = {BLOCK, PTRDIFF_MAX, WIDEST_BUNDLE};
+    block_limits limits = {STEP_BLOCK, MIN_ROW, WIDEST_BUNDLE};
     plan->team = team_for(smaller(elements, PTRDIFF_MAX / 16) * (1 + plan->traits->words));
     plan->bundling = balance_bundling(set, limits, plan->team);
-    plan->bundling.by_rows = false;
-    plan->tile = plan->has_strips = false;
-    const dimension *neighbours = &set->across.dims[plan->bundling.dimension];
-    bool are_rows = dimension_span(set->along.dims) <= dimension_span(neighbours);
+    plan->tile = plan->strips = 0;
+    ptrdiff_t neighbours = set->across.dims[plan->bundling.dimension].size;
     bool may_forget = plan->traits->forgets || is_segmented(job);
-    bool by_lines = goes_by_lines(plan, are_rows, may_forget);
+    bool by_lines = neighbours == 1 || goes_by_lines(plan, may_forget);
     if (by_lines)
         share_lines(plan, may_forget);
     else
-        share_bundles(plan, limits, are_rows);
+        share_bundles(plan, limits, neighbours);
 
-    plan->prefetches = is_worth_prefetching(elements, &set->arrays[SLOT_X]);
-    bool fills_pages = plan->bundling.lines == neighbours->size || plan->count == plan->length;
-    plan->streaming = !by_lines && !are_rows && is_worth_streaming(job, elements, fills_pages);
+    bool fills_pages = plan->bundling.lines == neighbours || plan->count == plan->length;
+    plan->streaming =
+        !by_lines && !plan->bundling.by_rows && is_worth_streaming(job, elements, fills_pages);
     plan->writes_through = plan->writes_as_is && !plan->streaming && !is_in_place(set);
 }

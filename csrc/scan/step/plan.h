@@ -3,12 +3,8 @@
 
 #include "scan/step/kernels.h"
 
-enum {
-    STRIPS = 16,      /* in a tile of one line, each in a lane */
-    STRIP_BLOCK = 64, /* the positions of each that go through the kernel at once */
-    MIN_STRIP = 256,
-    MIN_TILE = STRIPS * (MIN_STRIP + 32),
-};
+/* In elements. The buffers of a block stay in the L1 cache. */
+enum { STEP_BLOCK = 2048, MIN_TILE = 4096 };
 
 typedef struct {
     const scan_job *job;
@@ -21,9 +17,8 @@ typedef struct {
     ptrdiff_t count; /* positions in a full block */
     int team;
     ptrdiff_t
-        tile; /* if not 0, a bundle is one line, whose tiles are handed from thread to thread */
-    bool has_strips; /* those tiles may be cut into strips */
-    bool prefetches;
+        tile;   /* if not 0, a bundle is one line, whose tiles are handed from thread to thread */
+    int strips; /* if not 0, those tiles may be cut into so many */
     bool streaming; /* results bypass the cache */
 
     flag_source flags;

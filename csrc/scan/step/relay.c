@@ -31,11 +31,11 @@ typedef struct {
 
 static size_t lay_out(runner *r, const step_plan *plan, word *scratch) {
     arena a = {scratch, 0};
-    step_worker_init(&r->line, plan, 1, plan->count, &a);
-    if (plan->has_strips)
+    step_worker_init(&r->line, plan, plan->bundling, plan->count, &a);
+    if (plan->strips)
         strips_init(&r->strips, plan, &a);
     r->held = NULL;
-    if (plan->has_strips && is_in_place(&plan->job->set)) {
+    if (plan->strips && is_in_place(&plan->job->set)) {
         r->held = take_bytes(&a, plan->tile * size_of(plan->job->set.arrays[SLOT_OUT].stored));
         r->held_line = (space *)take_bytes(&a, sizeof(space));
     }
@@ -80,7 +80,7 @@ static void pass_baton(baton *b, const worker *line, ptrdiff_t tile) {
 /* Returns how many of the tile's results are guesses that stood. */
 static ptrdiff_t run_tile(runner *r, baton *b, ptrdiff_t tile, ptrdiff_t first, ptrdiff_t end) {
     const step_plan *plan = r->line.plan;
-    bool has_strips = plan->has_strips && end - first >= MIN_TILE;
+    bool has_strips = plan->strips && end - first >= MIN_TILE;
     bool has_guess = has_strips && tile > 0 && !b->remembers;
     if (has_guess)
         guess_strips(&r->strips, &r->line, first, end);

@@ -11,7 +11,7 @@ typedef struct {
 
 static size_t lay_out(worker *w, const step_plan *plan, word *scratch) {
     arena a = {scratch, 0};
-    step_worker_init(w, plan, plan->bundling.lines, plan->count, &a);
+    step_worker_init(w, plan, plan->bundling, plan->count, &a);
     return a.used * sizeof(word);
 }
 
@@ -31,12 +31,12 @@ static unsigned bundle_task(void *argument, char *scratch) {
 }
 
 static void report_plan(const step_plan *plan, plan_report *report) {
+    REPORT(report, plan->bundling, by_rows);
     REPORT(report, plan->bundling, lines);
     REPORT(report, *plan, bundles);
     REPORT(report, *plan, team);
     REPORT(report, *plan, tile);
-    REPORT(report, *plan, has_strips);
-    REPORT(report, *plan, prefetches);
+    REPORT(report, *plan, strips);
     REPORT(report, *plan, streaming);
     REPORT(report, *plan, reads_floats);
     REPORT(report, *plan, writes_as_is);

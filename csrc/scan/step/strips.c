@@ -4,23 +4,27 @@
 
 #include "scan/step/block.h"
 
+enum { FIRST_CHECKPOINT = 64, MIN_STRIP = 256 };
+
 /* Checkpoints grow sparser, so that mending runs a quarter too far at most. */
 static ptrdiff_t next_checkpoint(ptrdiff_t at, ptrdiff_t length) {
-    return smaller(at + larger(STRIP_BLOCK, at / 4 & -STRIP_BLOCK), length);
+    return smaller(at + larger(FIRST_CHECKPOINT, at / 4 & -FIRST_CHECKPOINT), length);
 }
 
 /* An odd multiple of 16, so that the strips lie in different sets of the cache. */
-static ptrdiff_t strip_length(ptrdiff_t positions) {
-    ptrdiff_t length = ((positions / STRIPS - 16) & -32) + 16;
+static ptrdiff_t strip_length(const step_plan *plan, ptrdiff_t positions) {
+    ptrdiff_t length = ((positions / plan->strips - 16) & -32) + 16;
     return length < MIN_STRIP ? 0 : length;
 }
 
 void strips_init(strips *s, const step_plan *plan, arena *a) {
     int checkpoints = 0;
-    for (ptrdiff_t at = 0, most = plan->tile / STRIPS; at < most; at = next_checkpoint(at, most))
+    for (ptrdiff_t at = 0, most = plan->tile / plan->strips; at < most;
+         at = next_checkpoint(at, most))
         checkpoints++;
-    s->checkpoints = take_planes(a, checkpoints * plan->traits->words, STRIPS, 0);
-    step_worker_init(&s->lanes, plan, STRIPS, STRIP_BLOCK, a);
+    s->checkpoints = take_planes(a, checkpoints * plan->traits->words, plan->strips, 0);
+    step_worker_init(&s->lanes, plan, (bundling){true, .lines = plan->strips},
+                     STEP_BLOCK / plan->strips, a);
 }
 
 static bool has_state(const worker *line, planes state) {
@@ -31,17 +35,17 @@ static bool has_state(const worker *line, planes state) {
 }
 
 bool probe_line(strips *s, worker *line, ptrdiff_t *first, ptrdiff_t end) {
-    ptrdiff_t patience = strip_length(end - *first);
+    ptrdiff_t patience = strip_length(line->plan, end - *first);
     if (!patience)
         return false;
     /* A line that has only begun is itself blank. */
-    step_range(line, *first, *first + STRIP_BLOCK);
-    ptrdiff_t start = *first += STRIP_BLOCK;
+    step_range(line, *first, *first + FIRST_CHECKPOINT);
+    ptrdiff_t start = *first += FIRST_CHECKPOINT;
     worker *blank = &s->lanes;
     blank->faults = 0;
     view_strips(blank, line, 1, patience);
     blank_states(blank);
-    for (ptrdiff_t at = 0; at < patience / 3;) {
+    for (ptrdiff_t at = 0; at < patience / 8;) {
         at = next_checkpoint(at, patience);
         bool is_sound = guess_range(blank, *first, start + at);
         step_range(line, *first, start + at);
@@ -55,9 +59,9 @@ bool probe_line(strips *s, worker *line, ptrdiff_t *first, ptrdiff_t end) {
 void guess_strips(strips *s, const worker *line, ptrdiff_t first, ptrdiff_t end) {
     worker *lanes = &s->lanes;
     s->first = first;
-    s->length = strip_length(end - first);
+    s->length = strip_length(line->plan, end - first);
     lanes->faults = 0;
-    view_strips(lanes, line, STRIPS, s->length);
+    view_strips(lanes, line, line->plan->strips, s->length);
     blank_states(lanes);
     planes saved = s->checkpoints;
     for (ptrdiff_t at = 0, next; at < s->length; at = next) {
@@ -65,14 +69,14 @@ void guess_strips(strips *s, const worker *line, ptrdiff_t first, ptrdiff_t end)
         if (!guess_range(lanes, first + at, first + next))
             s->length = 0;
         for (int k = 0; k < line->plan->traits->words; k++, saved = planes_from(saved, 1))
-            memcpy(saved.data, plane(lanes->states, k), STRIPS * sizeof(word));
+            memcpy(saved.data, plane(lanes->states, k), line->plan->strips * sizeof(word));
     }
 }
 
 ptrdiff_t mend_strips(const strips *s, worker *line) {
     int words = line->plan->traits->words;
     ptrdiff_t stood = 0;
-    for (int strip = 0; strip < STRIPS; strip++) {
+    for (int strip = 0; strip < line->plan->strips; strip++) {
         ptrdiff_t first = s->first + strip * s->length, at = 0;
         planes guessed = planes_at(s->checkpoints, strip);
         for (bool has_met = false; at < s->length && !has_met;) {

@@ -25,4 +25,6 @@ void guess_strips(strips *s, const worker *line, ptrdiff_t first, ptrdiff_t end)
 /* Takes the line's true state through the guessed strips. Returns how many results stood. */
 ptrdiff_t mend_strips(const strips *s, worker *line);
 
-INLINE ptrdiff_t end_of_strips(const strips *s) { return s->first + STRIPS * s->length; }
+INLINE ptrdiff_t end_of_strips(const strips *s) {
+    return s->first + s->lanes.plan->strips * s->length;
+}

@@ -4,11 +4,12 @@
 
 #include "array/passes.h"
 #include "scan/saved.h"
+#include "scan/step/rows.h"
 
-void step_worker_init(worker *w, const step_plan *plan, ptrdiff_t lines, ptrdiff_t count,
+void step_worker_init(worker *w, const step_plan *plan, bundling bundle, ptrdiff_t count,
                       arena *a) {
-    const scan_job *job = plan->job;
-    ptrdiff_t size = lines * count;
+    ptrdiff_t lines = bundle.lines, size = lines * count;
+    w->count = count;
     w->plan = plan;
     w->faults = 0;
     w->states = take_planes(a, plan->traits->words + 1, lines, 0);
@@ -17,7 +18,8 @@ void step_worker_init(worker *w, const step_plan *plan, ptrdiff_t lines, ptrdiff
     for (int k = 0; k < plan->traits->inputs; k++)
         w->inputs[k] = take_planes(a, 2, size, 0);
     w->results = take_planes(a, 2, size, 0);
-    w->lacking = take_planes(a, has_array(job, SLOT_LACKING), size, 0).data;
+    w->batches = take_planes(a, bundle.by_rows, batch_words(plan->traits), 0).data;
+    w->lacking = take_bytes(a, size);
     w->gaps = take_bytes(a, size);
     w->resets = take_bytes(a, size);
     w->staging = take_bytes(a, size * MAX_ITEM_SIZE);
@@ -45,7 +47,7 @@ static void load_fixed_inputs(worker *w) {
 
 void view_lines(worker *w, ptrdiff_t index) {
     ptrdiff_t lines = view_bundle(&w->plan->job->set, &w->plan->bundling, index, w->views);
-    w->window = (window){.lines = lines};
+    w->window = (window){.lines = lines, .by_rows = w->plan->bundling.by_rows && lines > 1};
     w->strip = 0;
     load_fixed_inputs(w);
 }
@@ -57,7 +59,7 @@ void view_strips(worker *strips, const worker *w, ptrdiff_t lines, ptrdiff_t str
             strips->views[s].line_stride = strip * w->views[s].along->dims[0].stride[s];
         }
     }
-    strips->window = (window){.lines = lines};
+    strips->window = (window){.lines = lines, .by_rows = lines > 1};
     strips->strip = strip;
     load_fixed_inputs(strips);
 }

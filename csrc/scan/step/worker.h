@@ -8,6 +8,7 @@ typedef struct {
     const step_plan *plan;
     view views[SLOTS];
     window window;
+    ptrdiff_t count;      /* positions in a full block */
     ptrdiff_t strip;      /* if not 0, the lanes are strips of one line, so many positions apart */
     planes states, spare; /* a kernel goes from one to the other, so a block can be done again */
     bool troubled;        /* some fault is waiting; if not, their plane counts as zero */
@@ -16,12 +17,12 @@ typedef struct {
     planes inputs[MAX_INPUTS];
     bool is_fixed[MAX_INPUTS]; /* the input is the same at every position, and already loaded */
     planes results;
-    word *lacking;
-    char *gaps, *resets, *staging;
+    word *batches;
+    char *lacking, *gaps, *resets, *staging;
 } worker;
 
-/* Takes the memory for blocks of up to `count` positions of `lines` lines. */
-void step_worker_init(worker *w, const step_plan *plan, ptrdiff_t lines, ptrdiff_t count, arena *a);
+/* Takes the memory for blocks of up to `count` positions of such a bundle. */
+void step_worker_init(worker *w, const step_plan *plan, bundling lines, ptrdiff_t count, arena *a);
 
 /* Turns to a bundle, and leaves the states as they are. */
 void view_lines(worker *w, ptrdiff_t index);

@@ -1,0 +1,25 @@
+/* Takes lines that are contiguous through a kernel for columns, by transposing a little at a time.
+ */
+#pragma once
+
+#include "scan/step/kernels.h"
+
+/* The rows that are taken together. More would be more streams than the CPU prefetches well. */
+#define ROWS_AT_ONCE(lanes) ((lanes) < 4 ? 4 : (lanes))
+
+/* Their positions: so few that the CPU overlaps the reading with the work on those before. */
+enum { BATCH = 32 };
+
+/* The room that a block's `batches` needs. */
+INLINE ptrdiff_t batch_words(const step_traits *t) {
+    return (t->inputs + 1) * 2 * BATCH * ROWS_AT_ONCE(isa.lanes);
+}
+
+/* In its block, each run of the inputs and the results is a line. */
+typedef unsigned rows_kernel(const step_kernels *kernels, const step_block *b);
+
+typedef struct {
+    rows_kernel *run;
+} rows_kernels;
+
+DECLARE_PER_ISA(rows_kernels, rows)
