@@ -10,8 +10,6 @@ from oracles import round_once
 from support import GROUP, TILE, assert_same_bits, running_on
 
 import ascan
-from ascan import _core
-from ascan._request import Scan
 
 LENGTH = 2 * TILE + 3 * GROUP + 5
 
@@ -126,32 +124,3 @@ def test_model_is_not_the_plain_loop():
     x = np.random.default_rng(0).random(100).tolist()
     assert model.scan("cumsum", x) != list(itertools.accumulate(x))
     assert model.scan("cumsum", x) == pytest.approx(list(itertools.accumulate(x)), rel=1e-14)
-
-
-def plan(shape, axis):
-    return _core.explain(Scan("cumsum", np.zeros(shape, np.float32), axis=axis))
-
-
-@pytest.mark.parametrize("threads", [2, 3, 7], indirect=True)
-@pytest.mark.parametrize(
-    ("shape", "axis", "by_rows", "chained"),
-    [
-        ((LENGTH,), 0, True, True),
-        ((LENGTH, 3), 0, False, True),
-        ((LENGTH, 21), 0, False, True),
-        ((150, 1000), 1, True, False),
-        ((5000, 7), 1, True, False),
-        ((5000, 13), 1, False, False),
-        ((5000, 2), 1, False, False),
-        ((43, 1200), 0, False, False),
-        ((30, 43, 20), 1, False, False),
-    ],
-)
-def test_planner_gives_every_thread_work(threads, shape, axis, by_rows, chained):
-    chosen = plan(shape, axis)
-    assert (chosen["by_rows"], chosen["chained"]) == (by_rows, chained)
-    assert chosen["team"] == threads or chosen["team"] == chosen["bundles"] > 1
-
-
-def test_small_inputs_stay_on_the_calling_thread():
-    assert plan((4096,), 0)["team"] == plan((64, 64), 0)["team"] == 1

@@ -3,8 +3,7 @@
 
 #include "base/move.h"
 #include "base/stream.h"
-
-typedef uint8_t row __attribute__((vector_size(16)));
+#include "base/transpose.h"
 
 INLINE void copy_runs(char *restrict to, pace to_pace, const char *restrict from, pace from_pace,
                       ptrdiff_t runs, ptrdiff_t items, int size) {
@@ -17,40 +16,11 @@ INLINE void copy_runs(char *restrict to, pace to_pace, const char *restrict from
     }
 }
 
-/* Interleaves the items of the low, or the high, halves of two rows. */
-INLINE row zip(row a, row b, int size, bool high) {
-    const row bytes = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
-    const uint8_t item = size, shift = __builtin_ctz(size), start = high * sizeof(row) / 2;
-    row items = bytes >> shift;
-    return SHUFFLE(
-        a, b, (items >> 1 << shift) + start + (bytes & (uint8_t)(item - 1)) + ((items & 1) << 4));
-}
-
-INLINE void transpose_square(char *to, ptrdiff_t to_step, const char *from, ptrdiff_t from_step,
-                             int size) {
-    const int side = sizeof(row) / size;
-    row rows[sizeof(row)], zipped[sizeof(row)];
-    UNROLLED (i, side) {
-        memcpy(&rows[i], from + i * from_step, sizeof(row));
-    }
-    UNROLLED (round, __builtin_ctz(side)) {
-        UNROLLED (i, side) {
-            zipped[i] = zip(rows[i / 2], rows[i / 2 + side / 2], size, i % 2);
-        }
-        UNROLLED (i, side) {
-            rows[i] = zipped[i];
-        }
-    }
-    UNROLLED (i, side) {
-        memcpy(to + i * to_step, &rows[i], sizeof(row));
-    }
-}
-
 /* From `height` contiguous rows of `width` items to `width` rows of `height`. Squares overlap at
  * the edges. The inner loop follows the rows that lie further apart. */
 INLINE void transpose(char *to, ptrdiff_t to_step, const char *from, ptrdiff_t from_step,
                       ptrdiff_t height, ptrdiff_t width, int size) {
-    const ptrdiff_t side = sizeof(row) / size;
+    const ptrdiff_t side = SQUARE_BYTES / size;
     bool follows_source = labs(from_step) > labs(to_step);
     ptrdiff_t outer = follows_source ? height : width, inner = follows_source ? width : height;
     pace t = follows_source ? (pace){size, to_step} : (pace){to_step, size};
@@ -74,8 +44,8 @@ INLINE void copy_sized(char *to, pace t, const char *from, pace f, ptrdiff_t run
         t.run = -t.run, f.run = -f.run;
     }
     bool gathers = t.item == size && f.run == size, scatters = t.run == size && f.item == size;
-    if ((gathers || scatters) && size < (int)sizeof(row) &&
-        smaller(runs, items) * size >= (int)sizeof(row)) {
+    if ((gathers || scatters) && size < SQUARE_BYTES &&
+        smaller(runs, items) * size >= SQUARE_BYTES) {
         transpose(to, gathers ? t.run : t.item, from, gathers ? f.item : f.run,
                   gathers ? items : runs, gathers ? runs : items, size);
         return;

@@ -137,6 +137,15 @@ INLINE vec choose(mask m, vec yes, vec no) {
 #endif
 }
 
+INLINE vec zero_where(mask m, vec v) {
+#if LANES == 4
+    /* GCC would make a blend of the portable form. */
+    return _mm256_andnot_pd((vec)m, v);
+#else
+    return (vec)(~m & (ivec)v);
+#endif
+}
+
 INLINE bool any(mask m) {
 #if LANES == 8
     return _mm512_test_epi64_mask((__m512i)m, (__m512i)m);

@@ -28,7 +28,7 @@ INLINE state unsigned_step(state h, element e) { return integer_step(h, e, INT64
 
 #define BOUNDED .inputs = 3, .limits = 2, .forgets = true
 DEFINE_STEP(real_bounded, 1, (real_step, first_word), BOUNDED, .takes_floats = true,
-            .faults = FAULT_OVERFLOW | FAULT_INVALID);
+            .fuses_rows = true, .faults = FAULT_OVERFLOW | FAULT_INVALID);
 DEFINE_STEP(signed_bounded, 1, (signed_step, first_word), BOUNDED);
 DEFINE_STEP(rising_bounded, 1, (rising_step, first_word), BOUNDED);
 DEFINE_STEP(unsigned_bounded, 1, (unsigned_step, first_word), BOUNDED);

@@ -33,7 +33,8 @@ INLINE value complex_result(state h, UNUSED const vec parameter[]) {
 }
 
 DEFINE_STEP(real_linrec, 2, (real_step, real_result), .blank = {-0.0, 1}, .inputs = 2,
-            .takes_floats = true, .forgets = true, .faults = FAULT_OVERFLOW | FAULT_INVALID);
+            .takes_floats = true, .fuses_rows = true, .forgets = true,
+            .faults = FAULT_OVERFLOW | FAULT_INVALID);
 DEFINE_STEP(complex_linrec, 3, (complex_step, complex_result), .blank = {0, 0, 1}, .inputs = 2,
             .is_complex = true, .forgets = true, .faults = FAULT_OVERFLOW | FAULT_INVALID);
 

@@ -25,9 +25,9 @@ INLINE vec total_of(const vec sum[2]) {
 /* Returns the element's distance from the pivot, or zero if it is missing. */
 INLINE vec take_value(state *h, element e) {
     vec x = e.input[0].part[0];
-    /* x - x is zero unless x is not finite, and then the pivot stays zero. */
-    mask is_first = equal(x - x, h->word[COUNT]) & ~e.missing;
-    h->word[PIVOT] = (vec)((mask)h->word[PIVOT] | ((mask)x & is_first));
+    mask is_empty = equal(h->word[COUNT], splat(0));
+    if (__builtin_expect(any(is_empty), 0))
+        h->word[PIVOT] = choose(is_empty & ~e.missing & is_finite(x), x, h->word[PIVOT]);
     vec distance = zero_if_missing(e, x - h->word[PIVOT]);
     h->word[COUNT] += zero_if_missing(e, splat(1));
     add_to(h->word + SUM, distance);

@@ -134,21 +134,23 @@ PyObject *py_check_scan(PyObject *Py_UNUSED(module), PyObject *args) {
                    c.goes_through_numpy ? Py_NotImplemented : (PyObject *)type_of(c.job.result));
 }
 
+/* The engine's name, and a list of the facts' names and values. */
+static PyObject *describe_report(const scan_call *c, const plan_report *report) {
+    PyObject *facts = PyList_New(0);
+    for (int k = 0; facts && k < smaller(report->count, MAX_FACTS); k++) {
+        PyObject *fact = Py_BuildValue("sn", report->facts[k].name, report->facts[k].value);
+        if (!fact || PyList_Append(facts, fact) < 0)
+            Py_CLEAR(facts);
+        Py_XDECREF(fact);
+    }
+    return Py_BuildValue("zN", c->job.kernels ? c->job.kernels->engine->name : NULL, facts);
+}
+
 PyObject *py_explain(PyObject *Py_UNUSED(module), PyObject *request) {
     plan_report report = {0};
     scan_call c;
-    PyObject *facts = NULL;
-    if (read_call(&c, request, true)) {
-        c.job.report = &report;
-        if (run_call(&c))
-            facts =
-                hold(&c.held, Py_BuildValue("{sz}", "engine",
-                                            c.job.kernels ? c.job.kernels->engine->name : NULL));
-    }
-    for (int k = 0; facts && k < report.count; k++) {
-        PyObject *value = hold(&c.held, PyLong_FromSsize_t(report.facts[k].value));
-        if (!value || PyDict_SetItemString(facts, report.facts[k].name, value) < 0)
-            facts = NULL;
-    }
-    return release(&c.held, facts);
+    if (!read_call(&c, request, true))
+        return release(&c.held, NULL);
+    c.job.report = &report;
+    return release(&c.held, run_call(&c) ? hold(&c.held, describe_report(&c, &report)) : NULL);
 }

@@ -3,24 +3,9 @@
 
 #include "array/lines.h"
 #include "scan/operation.h"
+#include "scan/report.h"
 
 typedef enum { NAN_PROPAGATE, NAN_SKIP, NAN_KEEP } nan_policy;
-
-/* The choices that an engine made, by name, so that tests can see which paths are taken. */
-typedef struct {
-    int count;
-    struct {
-        const char *name;
-        ptrdiff_t value;
-    } facts[20];
-} plan_report;
-
-#define REPORT(report, record, field) add_fact(report, #field, (record).field)
-
-INLINE void add_fact(plan_report *report, const char *name, ptrdiff_t value) {
-    report->facts[report->count].name = name;
-    report->facts[report->count++].value = value;
-}
 
 struct scan_job {
     const scan_op *op;

@@ -73,8 +73,10 @@ static step_items load_input(worker *w, int k, bool may_be_floats) {
         read_and_cast(w, k);
     } else if (is_float || is_wide(&v->array)) {
         step_items found = lying_in_place(v, win);
-        if (found.parts[0].data)
+        if (found.parts[0].data) {
+            w->usage.read_in_place += window_size(win);
             return found;
+        }
         gather(v, win, (char *)buffer.data);
         return in_buffer(win, buffer, is_float);
     } else {
@@ -130,9 +132,9 @@ static void load_block(worker *w, step_block *b, bool is_careful) {
     b->results = in_buffer(&w->window, w->results, false);
 }
 
-static unsigned call_kernel(const worker *w, const step_block *b) {
+static unsigned call_kernel(worker *w, const step_block *b) {
     if (w->window.by_rows)
-        return rows()->run(w->plan->kernels, b);
+        return rows()->run(w->plan->kernels, b, &w->usage.fused);
     return b->lines == 1 ? w->plan->kernels->line(b) : w->plan->kernels->lanes(b);
 }
 
@@ -169,6 +171,7 @@ static bool step_quickly(worker *w) {
     call_kernel(w, &b);
     if (take_faults() & (plan->traits->faults | FAULT_OVERFLOW))
         return false;
+    w->usage.written_in_place += writes_through * window_size(&w->window);
     if (!plan->writes_as_is)
         round_results(w);
     else if (!writes_through)
@@ -182,6 +185,7 @@ static void step_carefully(worker *w) {
     word *waiting = plane(w->spare, words);
     step_block b;
     load_block(w, &b, true);
+    w->usage.checked += window_size(&w->window);
     for (ptrdiff_t line = 0; line < b.lines; line++)
         waiting[line] = w->troubled ? plane(w->states, words)[line] : 0;
     w->faults |= call_kernel(w, &b);

@@ -1,15 +1,16 @@
 /* All that a file needs whose operation runs as a plain loop. */
 #pragma once
 
-#include "scan/step/loops.h"
+#include "scan/step/float_rows.h"
 
-/* One line has no use for wide vectors, in which some CPUs divide slowly. So every instruction set
- * borrows that kernel from the baseline. */
-#if LANES == 2
-#define DEFINE_LINE(name)                                                                          \
-    unsigned name##_line(const step_block *b) { return run_block(&name##_rule, true, b); }
+/* One line gains nothing from the widest vectors, so AVX-512 borrows that kernel from AVX2. */
+#if LANES == 8
+#define LINE_OF(name) name##_line_avx2
+#define DEFINE_LINE(name) step_kernel LINE_OF(name);
 #else
-#define DEFINE_LINE(name) step_kernel name##_line;
+#define LINE_OF(name) PER_ISA(name##_line)
+#define DEFINE_LINE(name)                                                                          \
+    unsigned LINE_OF(name)(const step_block *b) { return run_block(&name##_rule, true, b); }
 #endif
 
 /* Defines the step_kernels `name`, for a state of so many words. `functions` are those of a
@@ -21,13 +22,15 @@
     static unsigned name##_lanes(const step_block *b) {                                            \
         return run_block(&name##_rule, false, b);                                                  \
     }                                                                                              \
+    static void name##_rows(const step_block *b) { run_float_rows(&name##_rule, b); }              \
     static void name##_show(planes to, planes states, ptrdiff_t lines, const word *parameters) {   \
         show_states(&name##_rule, to, states, lines, parameters);                                  \
     }                                                                                              \
     static const step_kernels name = {{&step_engine, state_words + 1},                             \
                                       &name##_rule.traits,                                         \
                                       name##_lanes,                                                \
-                                      name##_line,                                                 \
+                                      LINE_OF(name),                                               \
+                                      name##_rows,                                                 \
                                       name##_show}
 
 #define UNPACK(...) .step = __VA_ARGS__

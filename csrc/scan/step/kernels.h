@@ -46,6 +46,7 @@ typedef struct {
     int limits;        /* so many of the last inputs only bound the state, and may be infinite */
     bool is_complex;   /* inputs and results have two parts */
     bool takes_floats; /* its kernels should read and write float32 themselves */
+    bool fuses_rows;   /* and transpose them too: for a step so short that this matters */
     bool counts;       /* results are integers whatever the inputs are */
     bool forgets;      /* two states often become one as they take the same elements */
     bool divides;      /* its result takes long, so it is better worked out apart from the step */
@@ -59,5 +60,7 @@ typedef struct {
     const step_traits *traits;
     step_kernel *lanes; /* with a line in each lane */
     step_kernel *line;  /* for one line, whose items may lie any distance apart */
+    /* With `fuses_rows`: for a vector of rows as `rows.simd.c` finds fit. */
+    void (*float_rows)(const step_block *b);
     void (*show)(planes results, planes states, ptrdiff_t lines, const word *parameters);
 } step_kernels;

@@ -159,8 +159,10 @@ INLINE void write_answer(variant v, const step_block *b, answer a, ptrdiff_t at,
         write_item(v, b->results.parts[p], is_float, at, line, a.value.part[p]);
     }
     if (v.flags == FLAGS_IN_BYTES && v.rule->lacks && b->lacking) {
-        for (int lane = 0; lane < (v.one_line ? 1 : smaller(LANES, b->lines - line)); lane++)
-            b->lacking[flag_place(b, at, line + lane)] = a.lacks[lane] & 1;
+        UNROLLED (lane, v.one_line ? 1 : LANES) {
+            if (line + lane < b->lines)
+                b->lacking[flag_place(b, at, line + lane)] = a.lacks[lane] & 1;
+        }
     }
 }
 
@@ -168,6 +170,11 @@ INLINE void visit(variant v, const step_block *b, state *h, element parameters, 
                   ptrdiff_t line, ivec *faults) {
     outcome o = advance(v, b, h, parameters, at, line, faults);
     write_answer(v, b, answer_of(v, b, o, parameters), at, line);
+}
+
+INLINE variant across_lanes(variant v) {
+    v.one_line = false;
+    return v;
 }
 
 /* One line, whose divisions would fill the CPU's queues if each followed its step. Instead some
@@ -192,12 +199,18 @@ INLINE void run_deferring(variant v, const step_block *b, state *h, element para
                 o.state.word[w] = load(kept[w] + i);
             }
             answer a = answer_of(v, b, o, parameters);
-            UNROLLED (lane, LANES) {
-                answer own = {{{{a.value.part[0][lane]}, {a.value.part[1][lane]}}},
-                              {a.lacks[lane]}};
-                if (lane == 0 || i + lane < count)
-                    write_answer(v, b, own, first + i + lane, 0);
+            ptrdiff_t size = v.reads_floats ? sizeof(float) : sizeof(word);
+            if (v.flags != FLAGS_IN_BYTES && i + LANES <= count &&
+                b->results.parts[0].run_stride == size) {
+                write_answer(across_lanes(v), b, a, first + i, 0);
+                continue;
             }
+            word results[LANES], lacks[LANES];
+            store(results, a.value.part[0]);
+            store(lacks, (vec)a.lacks);
+            for (int lane = 0; lane < LANES && i + lane < count; lane++)
+                write_answer(v, b, (answer){{{{results[lane]}}}, {bits_of(lacks[lane])}},
+                             first + i + lane, 0);
         }
     }
 }
@@ -232,7 +245,7 @@ INLINE unsigned run_variant(variant v, const step_block *given) {
     const step_block b = *given;
     element parameters = with_parameters(b.parameters);
     ivec faults = {0};
-    if (v.one_line || (!v.reads_floats && b.lines <= LANES))
+    if (v.one_line || b.lines <= LANES)
         run_narrow(v, &b, parameters, &faults);
     else
         run_wide(v, &b, parameters, &faults);

@@ -18,7 +18,7 @@ typedef struct {
     const step_plan *plan;
     ptrdiff_t lead, tiles; /* a line's first tile is shorter than the others by `lead` */
     baton *batons;         /* one for each line */
-    atomic_ptrdiff_t next_ticket, guessed;
+    atomic_ptrdiff_t next_ticket;
 } relay;
 
 typedef struct {
@@ -118,12 +118,15 @@ static unsigned relay_task(void *argument, char *scratch) {
         view out = r.line.views[SLOT_OUT];
         if (r.held)
             hold_results(&r, first);
-        job->guessed += run_tile(&r, &job->batons[line], tile, first, end);
+        r.line.usage.guessed += run_tile(&r, &job->batons[line], tile, first, end);
         if (r.held)
             write_items(&out, &(window){first, end - first, 1, true}, r.held, false);
         if (end == plan->length)
             end_states(&r.line);
     }
+    report_usage(&r.line);
+    if (plan->strips)
+        report_usage(&r.strips.lanes);
     return r.line.faults;
 }
 
@@ -147,7 +150,5 @@ int run_relay(const step_plan *plan) {
     int faults = run_team(smaller(plan->team, job.tiles * plan->bundles), relay_task, &job,
                           lay_out(&unused, plan, NULL));
     free(job.batons);
-    if (plan->job->report)
-        REPORT(plan->job->report, job, guessed);
     return faults;
 }

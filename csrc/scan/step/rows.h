@@ -8,15 +8,16 @@
 #define ROWS_AT_ONCE(lanes) ((lanes) < 4 ? 4 : (lanes))
 
 /* Their positions: so few that the CPU overlaps the reading with the work on those before. */
-enum { BATCH = 32 };
+enum { BATCH = 64 };
 
 /* The room that a block's `batches` needs. */
 INLINE ptrdiff_t batch_words(const step_traits *t) {
     return (t->inputs + 1) * 2 * BATCH * ROWS_AT_ONCE(isa.lanes);
 }
 
-/* In its block, each run of the inputs and the results is a line. */
-typedef unsigned rows_kernel(const step_kernels *kernels, const step_block *b);
+/* In its block, each run of the inputs and the results is a line. It counts the elements that go
+ * through `float_rows`. */
+typedef unsigned rows_kernel(const step_kernels *kernels, const step_block *b, ptrdiff_t *fused);
 
 typedef struct {
     rows_kernel *run;

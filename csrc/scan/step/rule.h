@@ -35,7 +35,7 @@ INLINE vec if_missing(element e, vec yes, vec no) {
     return e.may_miss ? choose(e.missing, yes, no) : no;
 }
 
-INLINE vec zero_if_missing(element e, vec v) { return (vec)((mask)v & ~e.missing); }
+INLINE vec zero_if_missing(element e, vec v) { return e.may_miss ? zero_where(e.missing, v) : v; }
 
 /* Whether an input is a setting that the call gave, and not the stand-in for None. */
 INLINE mask is_given(element e, int input) { return above(e.parameter[input - 1], splat(0)); }

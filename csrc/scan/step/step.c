@@ -27,6 +27,7 @@ static unsigned bundle_task(void *argument, char *scratch) {
     }
     if (job->plan->streaming)
         finish_streaming();
+    report_usage(&w);
     return w.faults;
 }
 

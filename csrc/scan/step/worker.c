@@ -12,6 +12,7 @@ void step_worker_init(worker *w, const step_plan *plan, bundling bundle, ptrdiff
     w->count = count;
     w->plan = plan;
     w->faults = 0;
+    w->usage = (path_usage){0};
     w->states = take_planes(a, plan->traits->words + 1, lines, 0);
     w->spare = take_planes(a, plan->traits->words + 1, lines, 0);
     /* A cast may start from a complex number, or end in one. */
@@ -26,6 +27,17 @@ void step_worker_init(worker *w, const step_plan *plan, bundling bundle, ptrdiff
     /* Lanes past the last line compute too, and garbage there would send blocks the slow way. */
     if (a->base && lines > 1)
         memset(w->states.data, 0, (w->inputs[0].data - w->states.data) * sizeof(word));
+}
+
+void report_usage(const worker *w) {
+    plan_report *report = w->plan->job->report;
+    if (!report)
+        return;
+    REPORT(report, w->usage, read_in_place);
+    REPORT(report, w->usage, written_in_place);
+    REPORT(report, w->usage, fused);
+    REPORT(report, w->usage, checked);
+    REPORT(report, w->usage, guessed);
 }
 
 static void load_fixed_inputs(worker *w) {

@@ -4,6 +4,11 @@
 #include "array/arena.h"
 #include "scan/step/plan.h"
 
+/* How many elements took each path that the plan alone does not decide. */
+typedef struct {
+    ptrdiff_t read_in_place, written_in_place, fused, checked, guessed;
+} path_usage;
+
 typedef struct {
     const step_plan *plan;
     view views[SLOTS];
@@ -13,6 +18,7 @@ typedef struct {
     planes states, spare; /* a kernel goes from one to the other, so a block can be done again */
     bool troubled;        /* some fault is waiting; if not, their plane counts as zero */
     unsigned faults;
+    path_usage usage;
 
     planes inputs[MAX_INPUTS];
     bool is_fixed[MAX_INPUTS]; /* the input is the same at every position, and already loaded */
@@ -23,6 +29,9 @@ typedef struct {
 
 /* Takes the memory for blocks of up to `count` positions of such a bundle. */
 void step_worker_init(worker *w, const step_plan *plan, bundling lines, ptrdiff_t count, arena *a);
+
+/* Adds the worker's usage to the job's report, if it has one. */
+void report_usage(const worker *w);
 
 /* Turns to a bundle, and leaves the states as they are. */
 void view_lines(worker *w, ptrdiff_t index);

@@ -1,0 +1,190 @@
+"""The main shapes take their fast paths, which no result can show."""
+
+import itertools
+import os
+import platform
+from collections import Counter
+
+import numpy as np
+import pytest
+from support import TILE, running_on
+
+from ascan import _core
+from ascan._request import Scan
+
+LENGTH = 2 * TILE + 29
+LONG = 2**20
+
+
+def explain(function, x, *own, axis=0, **options):
+    """The facts of a call. One that the engine does not know is a KeyError."""
+    engine, pairs = _core.explain(Scan(function, x, own, axis, **options))
+    facts = Counter()
+    for name, value in pairs:
+        facts[name] += value
+    return {"engine": engine, **facts}
+
+
+def noise(shape, dtype="f8"):
+    return np.random.default_rng(0).standard_normal(shape).astype(dtype)
+
+
+def assert_has(facts, *chosen, **values):
+    wanted = dict.fromkeys(chosen, True) | values
+    assert {name: facts[name] for name in wanted} == wanted
+
+
+@pytest.fixture
+def two_threads():
+    """Unlike the `threads` fixture, this leaves every threshold as users have it."""
+    _core.set_threads(2)
+    yield
+    _core.set_threads(0)
+
+
+# The tree
+
+
+def plan(shape, axis):
+    return explain("cumsum", np.zeros(shape, np.float32), axis=axis)
+
+
+@pytest.mark.parametrize("threads", [2, 3, 7], indirect=True)
+@pytest.mark.parametrize(
+    ("shape", "axis", "by_rows", "chained"),
+    [
+        ((LENGTH,), 0, True, True),
+        ((LENGTH, 3), 0, False, True),
+        ((LENGTH, 21), 0, False, True),
+        ((150, 1000), 1, True, False),
+        ((5000, 7), 1, True, False),
+        ((5000, 13), 1, False, False),
+        ((5000, 2), 1, False, False),
+        ((43, 1200), 0, False, False),
+        ((30, 43, 20), 1, False, False),
+    ],
+)
+def test_planner_gives_every_thread_work(threads, shape, axis, by_rows, chained):
+    chosen = plan(shape, axis)
+    assert (chosen["by_rows"], chosen["chained"]) == (by_rows, chained)
+    assert chosen["team"] == threads or chosen["team"] == chosen["bundles"] > 1
+
+
+def test_small_inputs_stay_on_the_calling_thread():
+    assert plan((4096,), 0)["team"] == plan((64, 64), 0)["team"] == 1
+
+
+@pytest.mark.parametrize("function", ["cumsum", "cumprod", "cummax", "cummin"])
+def test_the_tree_reads_and_writes_where_the_data_lies(function, isa):
+    # SSE2 alone has no kernels that convert float32.
+    fuses = isa != "baseline" or platform.machine() != "x86_64"
+    for shape, axis in [(1000, 0), ((40, 100), 1), ((40, 100), 0)]:
+        floats = explain(function, np.ones(shape, "f4"), axis=axis)
+        assert_has(floats, "writes_through", engine="tree", reads_floats=fuses, writes_floats=fuses)
+        assert_has(explain(function, np.ones(shape, "f2"), axis=axis), reads_floats=fuses)
+        for dtype in ("f8", "i8"):
+            words = explain(function, np.ones(shape, dtype), axis=axis)
+            assert_has(words, "reads_words", "writes_words", "writes_through", "can_settle")
+            assert words["is_one_tile"] == (dtype == "i8" or function in ("cummax", "cummin"))
+    segmented = explain("cumsum", np.ones(1000, "f4"), offsets=[0, 1000])
+    assert_has(segmented, reads_floats=fuses, writes_floats=fuses)
+
+
+def test_large_arrays_are_prefetched_and_streamed(two_threads):
+    x = np.zeros(2**22, "f4")
+    assert_has(explain("cumsum", x, out=x.copy()), "prefetches", "streaming", team=2)
+    # Rows fill a new page while it is still in the cache.
+    assert_has(explain("cumsum", x.reshape(1024, -1), axis=1), "prefetches", streaming=False)
+    assert_has(explain("cumsum", x[:LENGTH]), prefetches=False, streaming=False)
+    with running_on(threads=2):
+        assert_has(explain("cumsum", x[:LENGTH]), "chained", "keeps_tile")
+
+
+# The step engine
+
+STEPS = {
+    "linrec": (0.75,),
+    "bounded_cumsum": (0, 10),
+    "ffill": (3,),
+    "cumcount": (),
+    "cummean": (),
+    "cumvar": (1,),
+    "cumstd": (1,),
+}
+FORGETTING = ["linrec", "bounded_cumsum", "ffill"]
+
+
+@pytest.mark.parametrize("function", STEPS)
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+def test_steps_read_and_write_where_the_data_lies(function, dtype, isa):
+    x = noise((64, 256), dtype)
+    x[::7, ::5] = np.nan
+    for data, axis, reverse in itertools.product([x, x[0]], [0, -1], [False, True]):
+        facts = explain(function, data, *STEPS[function], axis=axis, reverse=reverse, nan="skip")
+        assert_has(facts, engine="step", by_rows=data.ndim == 2 and axis == -1, team=1)
+        assert_has(facts, read_in_place=data.size, written_in_place=data.size, checked=0)
+        assert_has(facts, reads_floats=dtype == "f4", reads_flag_bytes=False)
+        assert facts["lines"] >= min(8, data.size // data.shape[axis])
+
+
+@pytest.mark.parametrize("function", STEPS)
+@pytest.mark.parametrize("axis", [0, 1])
+def test_threads_share_many_lines(function, axis, two_threads):
+    facts = explain(function, np.ones((512, 512)), *STEPS[function], axis=axis)
+    assert_has(facts, team=2, tile=0)
+    assert facts["bundles"] % 2 == 0
+
+
+def test_wide_columns_are_streamed(two_threads):
+    assert_has(explain("ffill", np.zeros((1024, 2048)), 3), "streaming", lines=1024)
+
+
+@pytest.mark.parametrize("reverse", [False, True])
+def test_float32_rows_are_transposed_in_registers(reverse, isa):
+    x = noise((64, 256), "f4")
+    for function, own in [("linrec", [x]), ("linrec", [0.5]), ("bounded_cumsum", [0, 3])]:
+        facts = explain(function, x / 8, *own, axis=1, reverse=reverse)
+        assert facts["fused"] == (0 if isa == "baseline" else x.size)
+
+
+@pytest.mark.parametrize("function", FORGETTING)
+def test_a_line_that_forgets_is_guessed_in_strips(function, isa, two_threads):
+    x = noise(LONG)
+    for data, options in [(x, {}), (x.reshape(2, -1), {}), (x, {"reverse": True}), (x, {"out": x})]:
+        facts = explain(function, data, *STEPS[function], axis=-1, **options)
+        assert facts["guessed"] > 0.95 * LONG
+        assert facts["team"] == min(2, os.cpu_count())
+
+
+@pytest.mark.parametrize("function", ["cumcount", "cummean", "cumstd"])
+def test_segments_make_any_line_forget(function):
+    x = noise(LONG)
+    assert_has(explain(function, x, *STEPS[function]), strips=0, guessed=0)
+    offsets = np.r_[0:LONG:1000, LONG]
+    assert explain(function, x, *STEPS[function], offsets=offsets)["guessed"] > 0.9 * LONG
+
+
+def test_a_line_that_remembers_is_soon_noticed():
+    impulse = np.zeros(LONG)
+    impulse[0] = 1
+    for function, x, own in [
+        ("linrec", noise(LONG), [0.9999]),
+        ("bounded_cumsum", impulse, [0, 3]),
+    ]:
+        with running_on(threads=1):
+            facts = explain(function, x, *own)
+        assert facts["guessed"] == 0
+        assert facts["read_in_place"] < 1.05 * LONG
+
+
+def test_strips_resume_where_a_line_begins_to_forget():
+    gates = np.where(np.arange(LONG) < LONG // 4, 1, 0.5)
+    with running_on(threads=1):
+        assert explain("linrec", noise(LONG), gates)["guessed"] > 0.45 * LONG
+
+
+def test_only_a_block_with_a_fault_is_checked():
+    x = np.ones(LONG)
+    x[5:7] = 1e308
+    with np.errstate(over="ignore"):
+        assert 0 < explain("linrec", x, 1.0)["checked"] < LONG / 100
