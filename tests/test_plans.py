@@ -135,8 +135,12 @@ def test_threads_share_many_lines(function, axis, two_threads):
     assert facts["bundles"] % 2 == 0
 
 
-def test_wide_columns_are_streamed(two_threads):
-    assert_has(explain("ffill", np.zeros((1024, 2048)), 3), "streaming", lines=1024)
+def test_page_faults_and_streaming_are_planned(two_threads):
+    x = np.zeros((1024, 2048))
+    assert_has(explain("ffill", x, 3), "shares_pages", streaming=False, lines=1024)
+    assert_has(explain("ffill", x, 3, out=x.copy()), "streaming", shares_pages=False)
+    assert_has(explain("cumcount", x.ravel()), "has_helper", team=2)
+    assert_has(explain("cumcount", x.ravel(), out=np.empty(x.size, int)), has_helper=False, team=1)
 
 
 @pytest.mark.parametrize("reverse", [False, True])
@@ -159,9 +163,15 @@ def test_a_line_that_forgets_is_guessed_in_strips(function, isa, two_threads):
 @pytest.mark.parametrize("function", ["cumcount", "cummean", "cumstd"])
 def test_segments_make_any_line_forget(function):
     x = noise(LONG)
-    assert_has(explain(function, x, *STEPS[function]), strips=0, guessed=0)
+    assert_has(explain(function, x, *STEPS[function]), guessed=0)
     offsets = np.r_[0:LONG:1000, LONG]
     assert explain(function, x, *STEPS[function], offsets=offsets)["guessed"] > 0.9 * LONG
+
+
+@pytest.mark.parametrize("function", ["cummean", "cumvar", "cumstd"])
+def test_a_line_of_moments_is_skimmed(function, isa, two_threads):
+    for length in (2000, LONG):
+        assert explain(function, noise(length), *STEPS[function])["skimmed"] > 0.85 * length
 
 
 def test_a_line_that_remembers_is_soon_noticed():

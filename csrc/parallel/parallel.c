@@ -185,6 +185,13 @@ void wait_for_turn(atomic_ptrdiff_t *turn, ptrdiff_t ticket) {
     }
 }
 
+void touch_range(char *data, ptrdiff_t bytes, bool downward) {
+    /* The compiler must not see that this writes back what it has read. */
+    volatile char nothing = 0;
+    for (ptrdiff_t at = 0; at < bytes; at += PAGE)
+        __atomic_fetch_or(data + (downward ? bytes - 1 - at : at), nothing, __ATOMIC_RELAXED);
+}
+
 typedef struct {
     work_queue huge_pages;
     char *data;

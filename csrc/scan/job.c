@@ -12,12 +12,6 @@ bool is_worth_streaming(const scan_job *job, ptrdiff_t elements, bool fills_page
            !is_in_place(&job->set) && !(job->new_result && fills_pages);
 }
 
-void touch_new_result(const scan_job *job, int team) {
-    if (job->new_result)
-        touch_pages(job->new_result,
-                    count_elements(&job->set) * size_of(job->set.arrays[SLOT_OUT].stored), team);
-}
-
 /* Writes `initial`, or the identity, for a set of lines that each have one position. */
 static unsigned start_task(void *argument, char *scratch) {
     const scan_job *job = argument;

@@ -31,15 +31,16 @@ struct scan_job {
 INLINE bool has_array(const scan_job *job, slot s) { return job->set.arrays[s].data; }
 INLINE bool is_segmented(const scan_job *job) { return has_array(job, SLOT_RESET) || job->offsets; }
 
+INLINE ptrdiff_t result_bytes(const scan_job *job) {
+    return count_elements(&job->set) * size_of(job->set.arrays[SLOT_OUT].stored);
+}
+
 INLINE bool skips_nans(const scan_job *job) {
     return job->nan != NAN_PROPAGATE && !is_integer(job->set.arrays[SLOT_X].stored);
 }
 
 /* Whether results should bypass the cache. With `fills_pages`, one thread writes a page at once. */
 bool is_worth_streaming(const scan_job *job, ptrdiff_t elements, bool fills_pages);
-
-/* Has a team fault in the pages of a new result. */
-void touch_new_result(const scan_job *job, int team);
 
 /* Runs a job of any size. Returns its faults, or OUT_OF_MEMORY. */
 int run_scan(scan_job *job);

@@ -115,6 +115,7 @@ static void load_block(worker *w, step_block *b, bool is_careful) {
     b->flags = is_careful ? FLAGS_IN_BYTES : plan->flags;
     b->exclusive = job->exclusive;
     b->keeps_nans = skips_nans(job) && job->nan == NAN_KEEP;
+    b->skims = false;
     b->batches = w->batches;
     b->first_flag = 0;
     b->flag_pitch = b->lines;
@@ -138,18 +139,28 @@ static unsigned call_kernel(worker *w, const step_block *b) {
     return b->lines == 1 ? w->plan->kernels->line(b) : w->plan->kernels->lanes(b);
 }
 
+static bool runs_without_faults(worker *w, const step_block *b) {
+    take_faults();
+    call_kernel(w, b);
+    return !(take_faults() & (w->plan->traits->faults | FAULT_OVERFLOW));
+}
+
 static void round_results(worker *w) {
     w->faults |= write_window(&w->views[SLOT_OUT], &w->window, w->results,
                               widest_of(w->plan->job->result), w->plan->streaming, w->staging);
+}
+
+static void swap_states(worker *w) {
+    planes spent = w->states;
+    w->states = w->spare;
+    w->spare = spent;
 }
 
 static void end_block(worker *w) {
     window flags = window_of_flags(w);
     if (has_array(w->plan->job, SLOT_LACKING))
         write_items(&w->views[SLOT_LACKING], &flags, w->lacking, false);
-    planes spent = w->states;
-    w->states = w->spare;
-    w->spare = spent;
+    swap_states(w);
 }
 
 /* If the CPU flags a fault, it returns false with the states and the inputs as they were. */
@@ -167,9 +178,7 @@ static bool step_quickly(worker *w) {
             b.results.is_reversed = place.is_reversed;
         }
     }
-    take_faults();
-    call_kernel(w, &b);
-    if (take_faults() & (plan->traits->faults | FAULT_OVERFLOW))
+    if (!runs_without_faults(w, &b))
         return false;
     w->usage.written_in_place += writes_through * window_size(&w->window);
     if (!plan->writes_as_is)
@@ -216,6 +225,19 @@ bool guess_range(worker *w, ptrdiff_t first, ptrdiff_t end) {
         first = aim(w, first, end);
         if (!step_quickly(w) || w->faults)
             return false;
+    }
+    return true;
+}
+
+bool skim_range(worker *w, ptrdiff_t first, ptrdiff_t end) {
+    while (first < end) {
+        first = aim(w, first, end);
+        step_block b;
+        load_block(w, &b, false);
+        b.skims = true;
+        if (!runs_without_faults(w, &b))
+            return false;
+        swap_states(w);
     }
     return true;
 }

@@ -9,3 +9,6 @@ void step_range(worker *w, ptrdiff_t first, ptrdiff_t end);
 /* The same, for states that may be wrong. It gives up, and returns false, at any sign of a fault.
  */
 bool guess_range(worker *w, ptrdiff_t first, ptrdiff_t end);
+
+/* Likewise gives up, and works out no results: only the state of one line. */
+bool skim_range(worker *w, ptrdiff_t first, ptrdiff_t end);

@@ -26,6 +26,7 @@ typedef struct {
     const word *parameters;
     flag_source flags;
     bool exclusive, keeps_nans;
+    bool skims;    /* only the state of its one line matters, for a step that divides */
     word *batches; /* for rows */
 
     /* Only for FLAGS_IN_BYTES. */
@@ -49,7 +50,7 @@ typedef struct {
     bool fuses_rows;   /* and transpose them too: for a step so short that this matters */
     bool counts;       /* results are integers whatever the inputs are */
     bool forgets;      /* two states often become one as they take the same elements */
-    bool divides;      /* its result takes long, so it is better worked out apart from the step */
+    bool divides;      /* its result takes much longer than its step */
     unsigned faults;   /* those that it can have */
 } step_traits;
 

@@ -12,6 +12,7 @@ typedef struct {
     int8_t flags;
     bool reads_floats;
     bool one_line; /* only the first lane counts */
+    bool skims;
 } variant;
 
 INLINE vec read_item(variant v, source from, bool is_float, ptrdiff_t at, ptrdiff_t line) {
@@ -34,6 +35,13 @@ INLINE void write_item(variant v, source to, bool is_float, ptrdiff_t at, ptrdif
 
 INLINE mask read_flags(variant v, const char *flags) {
     return (v.one_line ? (ivec){-(uint8_t)*flags} : -load_integers(flags, 1, false)) >> 63;
+}
+
+INLINE void write_flags(variant v, char *flags, mask m, ptrdiff_t most) {
+    int64_t lanes[LANES];
+    memcpy(lanes, &m, sizeof m);
+    for (int lane = 0; lane < (v.one_line ? 1 : smaller(LANES, most)); lane++)
+        flags[lane] = lanes[lane] & 1;
 }
 
 INLINE ptrdiff_t flag_place(const step_block *b, ptrdiff_t at, ptrdiff_t line) {
@@ -111,119 +119,42 @@ INLINE ivec check_step(variant v, const step_block *b, ptrdiff_t line, state bef
     return faults & first_lanes(b->lines - line);
 }
 
-/* What a position's result is made from. */
-typedef struct {
-    state state;
-    mask missing;
-} outcome;
-
 /* Takes one position of a vector of lines. */
-INLINE outcome advance(variant v, const step_block *b, state *h, element parameters, ptrdiff_t at,
-                       ptrdiff_t line, ivec *faults) {
+INLINE state visit(variant v, const step_block *b, state h, element parameters, ptrdiff_t at,
+                   ptrdiff_t line, ivec *faults) {
     const step_rule *rule = v.rule;
     bool has_bytes = v.flags == FLAGS_IN_BYTES;
     element e = read_element(v, b, parameters, at, line);
-    state before = *h;
     mask reset = {0};
     if (has_bytes) {
         reset = read_flags(v, b->resets + flag_place(b, at, line));
         UNROLLED (w, v.words) {
-            before.word[w] = choose(reset, splat(rule->traits.blank[w]), before.word[w]);
+            h.word[w] = choose(reset, splat(rule->traits.blank[w]), h.word[w]);
         }
     }
-    *h = rule->step(before, e);
+    state next = rule->step(h, e);
+    if (v.skims)
+        return next;
     if (has_bytes && !v.reads_floats && rule->traits.faults && b->checks_faults)
-        *faults |= check_step(v, b, line, before, e, *h, reset);
-    return (outcome){b->exclusive ? before : *h, e.missing};
-}
+        *faults |= check_step(v, b, line, h, e, next, reset);
 
-typedef struct {
-    value value;
-    mask lacks;
-} answer;
-
-INLINE answer answer_of(variant v, const step_block *b, outcome o, element parameters) {
-    answer a = {.value = v.rule->result(o.state, parameters.parameter)};
+    state shown = b->exclusive ? h : next;
+    value y = rule->result(shown, e.parameter);
     UNROLLED (p, v.parts) {
-        a.value.part[p] =
-            (vec)((mask)a.value.part[p] | (o.missing & (b->keeps_nans ? bits_of(NAN) : 0)));
+        vec kept = (vec)((mask)y.part[p] | (e.missing & (b->keeps_nans ? bits_of(NAN) : 0)));
+        write_item(v, b->results.parts[p], v.reads_floats && !rule->traits.counts, at, line, kept);
     }
-    if (v.rule->lacks)
-        a.lacks = v.rule->lacks(o.state, parameters.parameter);
-    return a;
-}
-
-INLINE void write_answer(variant v, const step_block *b, answer a, ptrdiff_t at, ptrdiff_t line) {
-    bool is_float = v.reads_floats && !v.rule->traits.counts;
-    UNROLLED (p, v.parts) {
-        write_item(v, b->results.parts[p], is_float, at, line, a.value.part[p]);
-    }
-    if (v.flags == FLAGS_IN_BYTES && v.rule->lacks && b->lacking) {
-        UNROLLED (lane, v.one_line ? 1 : LANES) {
-            if (line + lane < b->lines)
-                b->lacking[flag_place(b, at, line + lane)] = a.lacks[lane] & 1;
-        }
-    }
-}
-
-INLINE void visit(variant v, const step_block *b, state *h, element parameters, ptrdiff_t at,
-                  ptrdiff_t line, ivec *faults) {
-    outcome o = advance(v, b, h, parameters, at, line, faults);
-    write_answer(v, b, answer_of(v, b, o, parameters), at, line);
-}
-
-INLINE variant across_lanes(variant v) {
-    v.one_line = false;
-    return v;
-}
-
-/* One line, whose divisions would fill the CPU's queues if each followed its step. Instead some
- * states are kept, and then shown a vector at a time. */
-INLINE void run_deferring(variant v, const step_block *b, state *h, element parameters,
-                          ivec *faults) {
-    enum { KEPT = 64 };
-    word kept[MAX_WORDS + 1][KEPT + LANES] = {0};
-    for (ptrdiff_t first = 0; first < b->count; first += KEPT) {
-        ptrdiff_t count = smaller(KEPT, b->count - first);
-        for (ptrdiff_t i = 0; i < count; i++) {
-            outcome o = advance(v, b, h, parameters, first + i, 0, faults);
-            UNROLLED (w, v.words) {
-                kept[w][i] = o.state.word[w][0];
-            }
-            if (v.flags != FLAGS_NONE && b->keeps_nans)
-                kept[MAX_WORDS][i] = word_of(o.missing[0]);
-        }
-        for (ptrdiff_t i = 0; i < count; i += LANES) {
-            outcome o = {.missing = (mask)load(kept[MAX_WORDS] + i)};
-            UNROLLED (w, v.words) {
-                o.state.word[w] = load(kept[w] + i);
-            }
-            answer a = answer_of(v, b, o, parameters);
-            ptrdiff_t size = v.reads_floats ? sizeof(float) : sizeof(word);
-            if (v.flags != FLAGS_IN_BYTES && i + LANES <= count &&
-                b->results.parts[0].run_stride == size) {
-                write_answer(across_lanes(v), b, a, first + i, 0);
-                continue;
-            }
-            word results[LANES], lacks[LANES];
-            store(results, a.value.part[0]);
-            store(lacks, (vec)a.lacks);
-            for (int lane = 0; lane < LANES && i + lane < count; lane++)
-                write_answer(v, b, (answer){{{{results[lane]}}}, {bits_of(lacks[lane])}},
-                             first + i + lane, 0);
-        }
-    }
+    if (has_bytes && rule->lacks && b->lacking)
+        write_flags(v, b->lacking + flag_place(b, at, line), rule->lacks(shown, e.parameter),
+                    b->lines - line);
+    return next;
 }
 
 /* The states of one vector of lines stay in registers. */
 INLINE void run_narrow(variant v, const step_block *b, element parameters, ivec *faults) {
     state h = load_state(v, b->before, 0);
-    if (v.one_line && v.rule->traits.divides) {
-        run_deferring(v, b, &h, parameters, faults);
-    } else {
-        for (ptrdiff_t at = 0; at < b->count; at++)
-            visit(v, b, &h, parameters, at, 0, faults);
-    }
+    for (ptrdiff_t at = 0; at < b->count; at++)
+        h = visit(v, b, h, parameters, at, 0, faults);
     store_state(v, b->after, 0, h);
 }
 
@@ -233,8 +164,7 @@ INLINE void run_wide(variant v, const step_block *b, element parameters, ivec *f
     planes before = b->before;
     for (ptrdiff_t at = 0; at < b->count; at++, before = b->after) {
         for (ptrdiff_t line = 0; line < b->lines; line += LANES) {
-            state h = load_state(v, before, line);
-            visit(v, b, &h, parameters, at, line, faults);
+            state h = visit(v, b, load_state(v, before, line), parameters, at, line, faults);
             store_state(v, b->after, line, h);
         }
     }
@@ -245,7 +175,11 @@ INLINE unsigned run_variant(variant v, const step_block *given) {
     const step_block b = *given;
     element parameters = with_parameters(b.parameters);
     ivec faults = {0};
-    if (v.one_line || b.lines <= LANES)
+    variant skimming = v;
+    skimming.skims = true;
+    if (v.one_line && v.rule->traits.divides && b.skims)
+        run_narrow(skimming, &b, parameters, &faults);
+    else if (v.one_line || b.lines <= LANES)
         run_narrow(v, &b, parameters, &faults);
     else
         run_wide(v, &b, parameters, &faults);

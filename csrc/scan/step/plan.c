@@ -5,6 +5,8 @@
 
 enum {
     MIN_ROW = 16,
+    MIN_SKIMMED = 512,
+    SKIMMING_TEAM = 3, /* for each line; one skim cannot keep more threads busy */
     WIDEST_BUNDLE = 2048,
     MAX_TILE = 1 << 19,
 };
@@ -31,28 +33,26 @@ static void choose_forms(step_plan *plan) {
 }
 
 /* Whether each line should go alone, since together they would not fill the lanes and the team. */
-static bool goes_by_lines(const step_plan *plan, bool may_forget) {
+static bool goes_by_lines(const step_plan *plan) {
     ptrdiff_t lines = space_size(&plan->job->set.across);
-    ptrdiff_t few = ROWS_AT_ONCE(isa.lanes) * (may_forget ? plan->team : 1);
-    return plan->bundling.by_rows && plan->length >= MIN_TILE && lines < few;
+    ptrdiff_t few = ROWS_AT_ONCE(isa.lanes) * (plan->may_forget ? plan->team : 1);
+    return plan->bundling.by_rows && plan->length >= MIN_GUESSED && lines < few;
 }
 
-static void share_lines(step_plan *plan, bool may_forget) {
+static void share_lines(step_plan *plan) {
     plan->bundling.lines = 1;
     plan->bundling.by_rows = false;
     plan->bundles = space_size(&plan->job->set.across);
     plan->count = smaller(plan->length, STEP_BLOCK);
-    plan->strips = may_forget && plan->length >= MIN_TILE ? ROWS_AT_ONCE(isa.lanes) : 0;
-    /* Without strips, a second thread can still take a line's page faults. */
-    int useful = plan->strips ? MAX_THREADS : plan->bundles * (plan->job->new_result ? 2 : 1);
-    plan->team = team_that_can_wait(smaller(plan->team, useful));
-    if (plan->strips || (plan->team > plan->bundles && plan->length >= MIN_TILE)) {
-        ptrdiff_t page = HUGE_PAGE / size_of(plan->job->set.arrays[SLOT_OUT].stored);
-        ptrdiff_t share = divide_up(plan->length, divide_up(plan->team, plan->bundles));
-        plan->tile = smaller(smaller(page, MAX_TILE), larger(share, MIN_TILE));
-    } else {
-        plan->team = smaller(plan->team, plan->bundles);
-    }
+    bool guesses = plan->may_forget && plan->length >= MIN_GUESSED;
+    if (!guesses && !(plan->traits->divides && plan->length >= MIN_SKIMMED))
+        return;
+    plan->strips = ROWS_AT_ONCE(isa.lanes);
+    plan->team = team_that_can_wait(guesses ? plan->team
+                                            : smaller(plan->team, SKIMMING_TEAM * plan->bundles));
+    ptrdiff_t page = HUGE_PAGE / size_of(plan->job->set.arrays[SLOT_OUT].stored);
+    ptrdiff_t share = divide_up(plan->length, divide_up(plan->team, plan->bundles));
+    plan->tile = smaller(smaller(page, MAX_TILE), larger(share, MIN_GUESSED));
 }
 
 static void share_bundles(step_plan *plan, block_limits limits, ptrdiff_t neighbours) {
@@ -61,7 +61,6 @@ static void share_bundles(step_plan *plan, block_limits limits, ptrdiff_t neighb
         b->lines = smaller(round_up(b->lines, ROWS_AT_ONCE(isa.lanes)), neighbours);
     plan->bundles = count_bundles(&plan->job->set, b);
     plan->count = block_count(b, limits, plan->length);
-    plan->team = smaller(plan->team, plan->bundles);
 }
 
 void plan_steps(step_plan *plan, const scan_job *job) {
@@ -78,15 +77,20 @@ void plan_steps(step_plan *plan, const scan_job *job) {
     plan->bundling = balance_bundling(set, limits, plan->team);
     plan->tile = plan->strips = 0;
     ptrdiff_t neighbours = set->across.dims[plan->bundling.dimension].size;
-    bool may_forget = plan->traits->forgets || is_segmented(job);
-    bool by_lines = neighbours == 1 || goes_by_lines(plan, may_forget);
+    plan->may_forget = plan->traits->forgets || is_segmented(job);
+    bool by_lines = neighbours == 1 || goes_by_lines(plan);
     if (by_lines)
-        share_lines(plan, may_forget);
+        share_lines(plan);
     else
         share_bundles(plan, limits, neighbours);
 
-    bool fills_pages = plan->bundling.lines == neighbours || plan->count == plan->length;
-    plan->streaming =
-        !by_lines && !plan->bundling.by_rows && is_worth_streaming(job, elements, fills_pages);
+    plan->has_helper = !plan->strips && plan->team > plan->bundles && job->new_result;
+    if (!plan->strips)
+        plan->team = smaller(plan->team, plan->bundles + plan->has_helper);
+
+    bool is_columns = !by_lines && !plan->bundling.by_rows;
+    plan->shares_pages = is_columns && job->new_result && plan->bundling.lines < neighbours &&
+                         plan->count < plan->length && plan->team > 1;
+    plan->streaming = is_columns && is_worth_streaming(job, elements, true);
     plan->writes_through = plan->writes_as_is && !plan->streaming && !is_in_place(set);
 }

@@ -3,8 +3,10 @@
 
 #include "scan/step/kernels.h"
 
-/* In elements. The buffers of a block stay in the L1 cache. */
-enum { STEP_BLOCK = 2048, MIN_TILE = 4096 };
+enum {
+    STEP_BLOCK = 2048,  /* elements, so that a block's buffers stay in the L1 cache */
+    MIN_GUESSED = 4096, /* positions, below which guessing does not pay */
+};
 
 typedef struct {
     const scan_job *job;
@@ -16,10 +18,13 @@ typedef struct {
     ptrdiff_t bundles;
     ptrdiff_t count; /* positions in a full block */
     int team;
-    ptrdiff_t
-        tile;   /* if not 0, a bundle is one line, whose tiles are handed from thread to thread */
-    int strips; /* if not 0, those tiles may be cut into so many */
-    bool streaming; /* results bypass the cache */
+    /* If not 0, a bundle is one line, whose tiles are cut into strips and shared among threads. */
+    int strips;
+    ptrdiff_t tile;
+    bool may_forget;
+    bool has_helper;   /* a thread that has no bundle takes the result's page faults */
+    bool shares_pages; /* of a new result, so the threads take turns to fault them in ahead */
+    bool streaming;    /* results bypass the cache */
 
     flag_source flags;
     bool casts;          /* some input's cast is more than widening */

@@ -32,10 +32,9 @@ typedef struct {
 static size_t lay_out(runner *r, const step_plan *plan, word *scratch) {
     arena a = {scratch, 0};
     step_worker_init(&r->line, plan, plan->bundling, plan->count, &a);
-    if (plan->strips)
-        strips_init(&r->strips, plan, &a);
+    strips_init(&r->strips, plan, &a);
     r->held = NULL;
-    if (plan->strips && is_in_place(&plan->job->set)) {
+    if (plan->may_forget && is_in_place(&plan->job->set)) {
         r->held = take_bytes(&a, plan->tile * size_of(plan->job->set.arrays[SLOT_OUT].stored));
         r->held_line = (space *)take_bytes(&a, sizeof(space));
     }
@@ -77,32 +76,34 @@ static void pass_baton(baton *b, const worker *line, ptrdiff_t tile) {
     atomic_store_explicit(&b->turn, tile + 1, memory_order_release);
 }
 
-/* Returns how many of the tile's results are guesses that stood. */
-static ptrdiff_t run_tile(runner *r, baton *b, ptrdiff_t tile, ptrdiff_t first, ptrdiff_t end) {
+static void run_tile(runner *r, baton *b, ptrdiff_t tile, ptrdiff_t first, ptrdiff_t end) {
     const step_plan *plan = r->line.plan;
-    bool has_strips = plan->strips && end - first >= MIN_TILE;
-    bool has_guess = has_strips && tile > 0 && !b->remembers;
+    bool may_guess = plan->may_forget && end - first >= MIN_GUESSED;
+    bool has_guess = may_guess && tile > 0 && !b->remembers;
     if (has_guess)
         guess_strips(&r->strips, &r->line, first, end);
     else if (plan->job->new_result && tile > 0 && plan->team > 1)
         touch_tile(&r->line.views[SLOT_OUT], first, end);
     take_baton(b, &r->line, tile);
 
-    if (has_strips && !has_guess) {
+    if (may_guess && !has_guess) {
         has_guess = probe_line(&r->strips, &r->line, &first, end);
         b->remembers = !has_guess;
         if (has_guess)
             guess_strips(&r->strips, &r->line, first, end);
     }
-    ptrdiff_t stood = 0;
+    bool skims = !has_guess && plan->traits->divides;
     if (has_guess) {
-        stood = mend_strips(&r->strips, &r->line);
+        ptrdiff_t stood = mend_strips(&r->strips, &r->line);
         b->remembers = 2 * stood < end - first;
-        first = end_of_strips(&r->strips);
+        r->line.usage.guessed += stood;
+    } else if (skims) {
+        skim_strips(&r->strips, &r->line, first, end);
     }
-    step_range(&r->line, first, end);
+    step_range(&r->line, has_guess || skims ? end_of_strips(&r->strips) : first, end);
     pass_baton(b, &r->line, tile);
-    return stood;
+    if (skims)
+        finish_strips(&r->strips, &r->line);
 }
 
 static unsigned relay_task(void *argument, char *scratch) {
@@ -118,15 +119,14 @@ static unsigned relay_task(void *argument, char *scratch) {
         view out = r.line.views[SLOT_OUT];
         if (r.held)
             hold_results(&r, first);
-        r.line.usage.guessed += run_tile(&r, &job->batons[line], tile, first, end);
+        run_tile(&r, &job->batons[line], tile, first, end);
         if (r.held)
             write_items(&out, &(window){first, end - first, 1, true}, r.held, false);
         if (end == plan->length)
             end_states(&r.line);
     }
     report_usage(&r.line);
-    if (plan->strips)
-        report_usage(&r.strips.lanes);
+    report_usage(&r.strips.lanes);
     return r.line.faults;
 }
 

@@ -1,4 +1,6 @@
 /* The engine of plain loops, whose results have the bits of one element after another. */
+#include <stdlib.h>
+
 #include "base/control.h"
 #include "parallel/parallel.h"
 #include "scan/step/block.h"
@@ -15,14 +17,38 @@ static size_t lay_out(worker *w, const step_plan *plan, word *scratch) {
     return a.used * sizeof(word);
 }
 
+/* Threads that meet on a fresh huge page would each clear it. So each faults in its own share of
+ * them a little ahead, which also leaves them in the cache. */
+static void step_ahead_of_faults(worker *w, int turn) {
+    const step_plan *plan = w->plan;
+    const view *out = &w->views[SLOT_OUT];
+    ptrdiff_t step = out->along->dims[0].stride[SLOT_OUT], ahead = (step < 0 ? -2 : 2) * HUGE_PAGE;
+    ptrdiff_t stretch = round_up(larger(1, HUGE_PAGE / 2 / labs(step)), plan->count);
+    for (ptrdiff_t first = 0; first < plan->length; first += stretch) {
+        uintptr_t place = (uintptr_t)out->array.data + first * step + ahead;
+        bool is_inside = place - (uintptr_t)plan->job->new_result < (size_t)result_bytes(plan->job);
+        if (is_inside && place / HUGE_PAGE % plan->team == (size_t)turn)
+            touch_range((char *)place, 1, false);
+        step_range(w, first, smaller(first + stretch, plan->length));
+    }
+}
+
 static unsigned bundle_task(void *argument, char *scratch) {
     bundle_job *job = argument;
     worker w;
     lay_out(&w, job->plan, (word *)scratch);
     for (work_share share = {0}; queue_next(&job->bundles, &share);) {
+        if (share.index == job->plan->bundles) {
+            const scan_job *scan = job->plan->job;
+            touch_range(scan->new_result, result_bytes(scan), scan->reverse);
+            continue;
+        }
         view_lines(&w, share.index);
         start_states(&w);
-        step_range(&w, 0, job->plan->length);
+        if (job->plan->shares_pages)
+            step_ahead_of_faults(&w, share.index % job->plan->team);
+        else
+            step_range(&w, 0, job->plan->length);
         end_states(&w);
     }
     if (job->plan->streaming)
@@ -38,6 +64,8 @@ static void report_plan(const step_plan *plan, plan_report *report) {
     REPORT(report, *plan, team);
     REPORT(report, *plan, tile);
     REPORT(report, *plan, strips);
+    REPORT(report, *plan, has_helper);
+    REPORT(report, *plan, shares_pages);
     REPORT(report, *plan, streaming);
     REPORT(report, *plan, reads_floats);
     REPORT(report, *plan, writes_as_is);
@@ -50,12 +78,10 @@ static int run_steps(const scan_job *job) {
     plan_steps(&plan, job);
     if (job->report)
         report_plan(&plan, job->report);
-    if (plan.tile)
+    if (plan.strips)
         return run_relay(&plan);
-    if (plan.streaming)
-        touch_new_result(job, plan.team);
     bundle_job shared = {.plan = &plan};
-    queue_init(&shared.bundles, plan.bundles, plan.team);
+    queue_init(&shared.bundles, plan.bundles + plan.has_helper, plan.team);
     worker unused;
     return run_team(plan.team, bundle_task, &shared, lay_out(&unused, &plan, NULL));
 }

@@ -4,7 +4,7 @@
 
 #include "scan/step/block.h"
 
-enum { FIRST_CHECKPOINT = 64, MIN_STRIP = 256 };
+enum { FIRST_CHECKPOINT = 64 };
 
 /* Checkpoints grow sparser, so that mending runs a quarter too far at most. */
 static ptrdiff_t next_checkpoint(ptrdiff_t at, ptrdiff_t length) {
@@ -13,8 +13,7 @@ static ptrdiff_t next_checkpoint(ptrdiff_t at, ptrdiff_t length) {
 
 /* An odd multiple of 16, so that the strips lie in different sets of the cache. */
 static ptrdiff_t strip_length(const step_plan *plan, ptrdiff_t positions) {
-    ptrdiff_t length = ((positions / plan->strips - 16) & -32) + 16;
-    return length < MIN_STRIP ? 0 : length;
+    return larger(0, ((positions / plan->strips - 16) & -32) + 16);
 }
 
 void strips_init(strips *s, const step_plan *plan, arena *a) {
@@ -36,8 +35,6 @@ static bool has_state(const worker *line, planes state) {
 
 bool probe_line(strips *s, worker *line, ptrdiff_t *first, ptrdiff_t end) {
     ptrdiff_t patience = strip_length(line->plan, end - *first);
-    if (!patience)
-        return false;
     /* A line that has only begun is itself blank. */
     step_range(line, *first, *first + FIRST_CHECKPOINT);
     ptrdiff_t start = *first += FIRST_CHECKPOINT;
@@ -56,12 +53,21 @@ bool probe_line(strips *s, worker *line, ptrdiff_t *first, ptrdiff_t end) {
     return false;
 }
 
-void guess_strips(strips *s, const worker *line, ptrdiff_t first, ptrdiff_t end) {
-    worker *lanes = &s->lanes;
+static void cut_strips(strips *s, const worker *line, ptrdiff_t first, ptrdiff_t end) {
     s->first = first;
     s->length = strip_length(line->plan, end - first);
-    lanes->faults = 0;
-    view_strips(lanes, line, line->plan->strips, s->length);
+    s->lanes.faults = 0;
+    view_strips(&s->lanes, line, line->plan->strips, s->length);
+}
+
+static void copy_state(worker *to, int to_lane, const worker *from, int from_lane) {
+    for (int k = 0; k < to->plan->traits->words; k++)
+        plane(to->states, k)[to_lane] = plane(from->states, k)[from_lane];
+}
+
+void guess_strips(strips *s, const worker *line, ptrdiff_t first, ptrdiff_t end) {
+    worker *lanes = &s->lanes;
+    cut_strips(s, line, first, end);
     blank_states(lanes);
     planes saved = s->checkpoints;
     for (ptrdiff_t at = 0, next; at < s->length; at = next) {
@@ -89,8 +95,25 @@ ptrdiff_t mend_strips(const strips *s, worker *line) {
         if (at == s->length)
             continue;
         stood += s->length - at;
-        for (int k = 0; k < words; k++)
-            *plane(line->states, k) = plane(s->lanes.states, k)[strip];
+        copy_state(line, 0, &s->lanes, strip);
     }
     return stood;
+}
+
+void skim_strips(strips *s, worker *line, ptrdiff_t first, ptrdiff_t end) {
+    cut_strips(s, line, first, line->troubled ? first : end);
+    s->lanes.troubled = false;
+    for (int strip = 0; s->length && strip < line->plan->strips; strip++, first += s->length) {
+        copy_state(&s->lanes, strip, line, 0);
+        if (!skim_range(line, first, first + s->length)) {
+            copy_state(line, 0, &s->lanes, 0);
+            s->length = 0;
+        }
+    }
+}
+
+void finish_strips(strips *s, worker *line) {
+    step_range(&s->lanes, s->first, s->first + s->length);
+    line->faults |= s->lanes.faults;
+    line->usage.skimmed += line->plan->strips * s->length;
 }

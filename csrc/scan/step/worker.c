@@ -38,6 +38,7 @@ void report_usage(const worker *w) {
     REPORT(report, w->usage, fused);
     REPORT(report, w->usage, checked);
     REPORT(report, w->usage, guessed);
+    REPORT(report, w->usage, skimmed);
 }
 
 static void load_fixed_inputs(worker *w) {

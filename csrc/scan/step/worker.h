@@ -6,7 +6,7 @@
 
 /* How many elements took each path that the plan alone does not decide. */
 typedef struct {
-    ptrdiff_t read_in_place, written_in_place, fused, checked, guessed;
+    ptrdiff_t read_in_place, written_in_place, fused, checked, guessed, skimmed;
 } path_usage;
 
 typedef struct {

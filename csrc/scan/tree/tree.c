@@ -46,8 +46,8 @@ static int run_tree(const scan_job *job) {
     plan_tree(&plan, job);
     if (job->report)
         report_plan(&plan, job->report);
-    if (plan.streaming)
-        touch_new_result(job, plan.team);
+    if (plan.streaming && job->new_result)
+        touch_pages(job->new_result, result_bytes(job), plan.team);
     if (plan.chained)
         return run_chained(&plan);
     bundle_job shared = {.plan = &plan};
