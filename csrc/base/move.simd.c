@@ -35,9 +35,33 @@ INLINE void transpose(char *to, ptrdiff_t to_step, const char *from, ptrdiff_t f
     }
 }
 
+INLINE void interleave_bytes(char *restrict to, const char *restrict from, pace f, ptrdiff_t runs,
+                             int items) {
+    for (ptrdiff_t r = 0; r < runs; r++)
+        UNROLLED (i, items)
+            to[r * items + i] = from[r * f.run + i * f.item];
+}
+
+/* The flags of a vector of rows are too few for a square. Returns false for anything else. */
+static bool interleave_flags(char *to, pace t, const char *from, pace f, ptrdiff_t runs,
+                             ptrdiff_t items) {
+    enum { ROWS = LANES < 4 ? 4 : LANES };
+    if (items != ROWS || t.item != 1 || t.run != ROWS || labs(f.run) != 1)
+        return false;
+    if (f.run > 0)
+        interleave_bytes(to, from, (pace){1, f.item}, runs, ROWS);
+    else
+        interleave_bytes(to, from, (pace){-1, f.item}, runs, ROWS);
+    return true;
+}
+
 /* With both item strides constant, the compiler turns the common patterns into vector code. */
 INLINE void copy_sized(char *to, pace t, const char *from, pace f, ptrdiff_t runs, ptrdiff_t items,
                        int size) {
+    if (size == 1 &&
+        (interleave_flags(to, t, from, f, runs, items) ||
+         interleave_flags(to, (pace){t.item, t.run}, from, (pace){f.item, f.run}, items, runs)))
+        return;
     /* Runs that go down through memory are taken from the last, so that they can be transposed. */
     if (t.run == -size || f.run == -size) {
         to += (runs - 1) * t.run, from += (runs - 1) * f.run;

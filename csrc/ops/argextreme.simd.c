@@ -19,7 +19,7 @@ static void emit_index(planes states, ptrdiff_t count) {
     INLINE state name##_combine(state a, state b) {                                                \
         return choose_state(name##_stays(a, b), a, b, 2);                                          \
     }                                                                                              \
-    DEFINE_TREE(name, 2, FUSES_NOTHING, .combine = name##_combine, UNCHANGED_IF(name##_stays))
+    DEFINE_TREE(name, 2, INTERLEAVED, .combine = name##_combine, UNCHANGED_IF(name##_stays))
 
 DEFINE_ARG_SCAN(signed_argmax, max_signed_stays)
 DEFINE_ARG_SCAN(real_argmax, max_real_stays)

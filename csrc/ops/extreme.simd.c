@@ -39,17 +39,17 @@ INLINE mask min_number_stays(state a, state b) {
     return ~(above(a.part[0], b.part[0]) | is_nan(a.part[0]));
 }
 
-#define DEFINE_INTEGER_EXTREME(name, worst)                                                        \
-    DEFINE_TREE(name, 1, FUSES_NOTHING, .combine = name, .combine_integers = name##_scalar,        \
+#define DEFINE_INTEGER_EXTREME(name, worst, variants)                                              \
+    DEFINE_TREE(name, 1, variants, .combine = name, .combine_integers = name##_scalar,             \
                 NEUTRAL(integer, worst), UNCHANGED_IF(name##_stays))
 #define DEFINE_REAL_EXTREME(name, worst)                                                           \
-    DEFINE_TREE(name, 1, FUSES_UNSEGMENTED, .combine = name, NEUTRAL(real, worst),                 \
+    DEFINE_TREE(name, 1, INTERLEAVED | FUSED, .combine = name, NEUTRAL(real, worst),               \
                 UNCHANGED_IF(name##_stays))
 
-DEFINE_INTEGER_EXTREME(max_signed, INT64_MIN)
-DEFINE_INTEGER_EXTREME(min_signed, INT64_MAX)
-DEFINE_INTEGER_EXTREME(max_unsigned, 0)
-DEFINE_INTEGER_EXTREME(min_unsigned, -1)
+DEFINE_INTEGER_EXTREME(max_signed, INT64_MIN, INTERLEAVED)
+DEFINE_INTEGER_EXTREME(min_signed, INT64_MAX, INTERLEAVED)
+DEFINE_INTEGER_EXTREME(max_unsigned, 0, NO_VARIANTS)
+DEFINE_INTEGER_EXTREME(min_unsigned, -1, NO_VARIANTS)
 DEFINE_REAL_EXTREME(max_real, -INFINITY)
 DEFINE_REAL_EXTREME(min_real, INFINITY)
 DEFINE_REAL_EXTREME(max_number, NAN)
@@ -69,7 +69,9 @@ static const extremes maxima = EXTREMES(max), minima = EXTREMES(min);
 
 static const scan_kernels *choose_extreme(const extremes *all, const scan_job *job) {
     bool skips = skips_nans(job) && !is_integer(job->type);
-    return skips ? &all->skipping.common : &all->by_domain[domain_of(job->type)].common;
+    /* Narrow unsigned integers are in order as signed words too, whose kernels are quicker. */
+    domain d = is_integer(job->type) && job->type != FORMAT_U64 ? SIGNED : domain_of(job->type);
+    return skips ? &all->skipping.common : &all->by_domain[d].common;
 }
 
 static const scan_kernels *maximum(const scan_job *job) { return choose_extreme(&maxima, job); }

@@ -83,7 +83,7 @@ static void emit(planes states, ptrdiff_t count) {
         emit_vectors(states.data + i, plane(states, 1) + i, 1, first_lanes(count - i));
 }
 
-DEFINE_TREE(log_sum, 2, FUSES_NOTHING, .combine = add_sums, .allows_shortcut = on_one_level,
+DEFINE_TREE(log_sum, 2, INTERLEAVED, .combine = add_sums, .allows_shortcut = on_one_level,
             .shortcut = combine_on_one_level)
 
 extern const scan_op PER_ISA(cummax);

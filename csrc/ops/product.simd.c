@@ -20,11 +20,11 @@ INLINE mask real_is_tame(state s) { return is_moderate(magnitude(s.part[0])); }
 INLINE state multiply_complex(state a, state b) { return complex_times(a.part, b.part); }
 INLINE mask complex_is_tame(state s) { return is_moderate(complex_size(s.part)); }
 
-DEFINE_TREE(integer_product, 1, FUSES_NOTHING, .combine = multiply_integers, NEUTRAL(integer, 1),
+DEFINE_TREE(integer_product, 1, NO_VARIANTS, .combine = multiply_integers, NEUTRAL(integer, 1),
             .combine_integers = multiply_scalars, .prefers_scalars = true)
-DEFINE_TREE(real_product, 1, FUSES_ALL, .combine = multiply_reals, NEUTRAL(real, 1),
-            .tame = real_is_tame, .is_wild_when_small = true)
-DEFINE_TREE(complex_product, 2, FUSES_NOTHING, .combine = multiply_complex, .tame = complex_is_tame,
+DEFINE_TREE(real_product, 1, INTERLEAVED | FUSED | ALSO_SEGMENTED, .combine = multiply_reals,
+            NEUTRAL(real, 1), .tame = real_is_tame, .is_wild_when_small = true)
+DEFINE_TREE(complex_product, 2, INTERLEAVED, .combine = multiply_complex, .tame = complex_is_tame,
             .is_wild_when_small = true, .is_complex = true)
 
 DEFINE_FOLD(integer_product, false);

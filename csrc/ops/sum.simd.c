@@ -18,12 +18,12 @@ INLINE state add_complex(state a, state b) {
 }
 INLINE mask complex_is_tame(state s) { return at_most(complex_size(s.part), splat(LIMIT)); }
 
-DEFINE_TREE(integer_sum, 1, FUSES_NOTHING, .combine = add_integers, NEUTRAL(integer, 0),
-            .combine_integers = add_scalars)
+DEFINE_TREE(integer_sum, 1, INTERLEAVED | ALSO_SEGMENTED, .combine = add_integers,
+            NEUTRAL(integer, 0), .combine_integers = add_scalars)
 /* Among float32 only an infinity or a NaN is wild, and a sum never recovers from those. */
-DEFINE_TREE(real_sum, 1, FUSES_ALL, .combine = add_reals, NEUTRAL(real, -0.0), .tame = real_is_tame,
-            .floats_stay_wild = true)
-DEFINE_TREE(complex_sum, 2, FUSES_UNSEGMENTED, .combine = add_complex, NEUTRAL(real, -0.0),
+DEFINE_TREE(real_sum, 1, INTERLEAVED | FUSED | ALSO_SEGMENTED, .combine = add_reals,
+            NEUTRAL(real, -0.0), .tame = real_is_tame, .floats_stay_wild = true)
+DEFINE_TREE(complex_sum, 2, INTERLEAVED | FUSED, .combine = add_complex, NEUTRAL(real, -0.0),
             .tame = complex_is_tame, .floats_stay_wild = true, .is_complex = true,
             .has_separate_parts = true)
 

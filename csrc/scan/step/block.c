@@ -10,9 +10,11 @@
 /* The window where it lies, if the kernels can step through it there. If not, it has no data. */
 static step_items lying_in_place(const view *v, const window *win) {
     ptrdiff_t size = size_of(v->array.stored), step = v->along->dims[0].stride[v->slot];
-    bool fits = win->by_rows ? labs(step) == size
-                             : win->lines == 1 ||
-                                   (v->line_stride == size && !(win->lines & (isa.lanes - 1)));
+    /* The last vector may reach into later positions of the same lines, but no further. */
+    bool may_spill =
+        step == win->lines * size && win->first + win->count + isa.lanes <= v->along->dims[0].size;
+    bool fills_vectors = v->line_stride == size && (may_spill || !(win->lines & (isa.lanes - 1)));
+    bool fits = win->by_rows ? labs(step) == size : win->lines == 1 || fills_vectors;
     source runs = {v->array.data + win->first * step, win->by_rows ? v->line_stride : step};
     return (step_items){.parts = {fits && !v->array.swapped ? runs : (source){0}},
                         .holds_floats = v->array.stored == FORMAT_F32,

@@ -4,7 +4,7 @@
 #include "scan/step/rows.h"
 
 enum {
-    MIN_ROW = 16,
+    MIN_ROW = 20,
     MIN_SKIMMED = 512,
     SKIMMING_TEAM = 3, /* for each line; one skim cannot keep more threads busy */
     WIDEST_BUNDLE = 2048,

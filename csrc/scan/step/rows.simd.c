@@ -3,7 +3,7 @@
 #include "base/move.h"
 #include "base/transpose.h"
 
-enum { ROWS = ROWS_AT_ONCE(LANES) };
+enum { ROWS = ROWS_AT_ONCE(LANES), SHORT_ROW_BYTES = 2048 };
 
 typedef word batch[BATCH][ROWS];
 
@@ -92,6 +92,14 @@ static bool can_fuse(const step_traits *t, const step_block *b) {
     return fits;
 }
 
+/* Short rows that are read side by side look like no stream to the CPU. */
+static void prefetch_later_rows(const step_items *items) {
+    ptrdiff_t stride = items->parts[0].run_stride;
+    uintptr_t later = (uintptr_t)items->parts[0].data + 2 * ROWS * stride;
+    for (ptrdiff_t at = 0; stride <= SHORT_ROW_BYTES && at < ROWS * stride; at += CACHE_LINE)
+        __builtin_prefetch((void *)(later + at), 0, 2);
+}
+
 static void skip_rows(step_items *items) {
     for (int p = 0; p < 2 && items->parts[p].data; p++)
         items->parts[p].data +=
@@ -107,6 +115,8 @@ static unsigned run_rows(const step_kernels *kernels, const step_block *b, ptrdi
         rows.before = planes_at(b->before, line);
         rows.after = planes_at(b->after, line);
         rows.first_flag = line;
+        for (int k = 0; k < kernels->traits->inputs; k++)
+            prefetch_later_rows(&rows.inputs[k]);
         ptrdiff_t done =
             fuses && rows.lines == ROWS ? b->count & -(SQUARE_BYTES / sizeof(float)) : 0;
         if (done) {

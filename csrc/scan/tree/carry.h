@@ -6,7 +6,7 @@
 /* Takes `count` vectors of local values, each `step` words and `sink_step` items further on. */
 INLINE void carry_along(operation op, const block *b, state carry, ptrdiff_t from, ptrdiff_t step,
                         ptrdiff_t to, ptrdiff_t sink_step, ptrdiff_t count, bool rounds) {
-    UNROLL_BY(4)
+    UNROLL_BY(2)
     for (ptrdiff_t i = 0; i < count; i++) {
         state result = join(op, carry, load_state(b->local, from + i * step, width_of(op), false));
         if (rounds)
@@ -31,11 +31,11 @@ INLINE void carry_variant(operation op, const block *given, const cursor *c, boo
 
 INLINE void add_carry(operation op, const block *b, const cursor *c) {
     bool rounds = b->sink.form == RESULT_FLOATS;
-    if (b->segmented && fuses_floats(op.fusion, true) && rounds)
+    if (b->segmented && has_variant(op.variants, FUSED, true) && rounds)
         carry_variant(with_segments(op, true), b, c, true);
     else if (b->segmented)
         carry_variant(with_segments(op, true), b, c, false);
-    else if (fuses_floats(op.fusion, false) && rounds)
+    else if (has_variant(op.variants, FUSED, false) && rounds)
         carry_variant(op, b, c, true);
     else
         carry_variant(op, b, c, false);

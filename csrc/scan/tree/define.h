@@ -5,19 +5,19 @@
 #include "scan/tree/local.h"
 #include "scan/tree/repair.h"
 
-/* SSE2 alone is too rare a CPU to repay the build time of fused kernels. */
+/* SSE2 alone is too rare a CPU to repay the build time of any variant. */
 #if LANES == 2 && defined(__SSE2__)
-#define AFFORDABLE(fusion) FUSES_NOTHING
+#define AFFORDABLE(variants) NO_VARIANTS
 #else
-#define AFFORDABLE(fusion) fusion
+#define AFFORDABLE(variants) (variants)
 #endif
 
 /* Compiles the kernels for a state of so many parts. The rest are the fields of a tree_rule. */
-#define DEFINE_TREE(name, words, fuses, ...)                                                       \
+#define DEFINE_TREE(name, words, wanted, ...)                                                      \
     _Static_assert(words <= MAX_PARTS, "the state of " #name " is too large");                     \
-    enum { name##_parts = words, name##_fusion = AFFORDABLE(fuses) };                              \
+    enum { name##_parts = words, name##_variants = AFFORDABLE(wanted) };                           \
     static const tree_rule name##_rule = {__VA_ARGS__};                                            \
-    static const operation name##_op = {&name##_rule, words, .fusion = name##_fusion};             \
+    static const operation name##_op = {&name##_rule, words, .variants = name##_variants};         \
     static bool name##_local(const block *b, const cursor *c) {                                    \
         return scan_local(name##_op, b, c);                                                        \
     }                                                                                              \
@@ -29,7 +29,7 @@
 #define TREE_KERNELS(name, ...)                                                                    \
     {{&tree_engine, CURSOR_PLANES(name##_parts)},                                                  \
      name##_parts,                                                                                 \
-     (fusion)name##_fusion,                                                                        \
+     name##_variants,                                                                              \
      .scan_local = name##_local,                                                                   \
      .add_carry = name##_carry,                                                                    \
      .check_carry = name##_check,                                                                  \

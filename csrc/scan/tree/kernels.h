@@ -72,11 +72,16 @@ INLINE bool is_part_of_group(const block *b) {
     return b->position % GROUP || (b->continues && b->window.count < GROUP);
 }
 
-/* Which kernels convert float32, or complex64, as they read and write. Each takes long to build. */
-typedef enum { FUSES_NOTHING, FUSES_UNSEGMENTED, FUSES_ALL } fusion;
+/* The variants of its kernels that an operation asks for. Each takes seconds to build. */
+enum {
+    NO_VARIANTS = 0,
+    INTERLEAVED = 1,   /* rows take several groups at once */
+    FUSED = 2,         /* they convert float32, or complex64, as they read and write */
+    ALSO_SEGMENTED = 4 /* the above hold for segmented scans too */
+};
 
-INLINE bool fuses_floats(fusion f, bool segmented) {
-    return f == FUSES_ALL || (f == FUSES_UNSEGMENTED && !segmented);
+INLINE bool has_variant(int variants, int wanted, bool segmented) {
+    return variants & wanted && (!segmented || variants & ALSO_SEGMENTED);
 }
 
 /* The planes of a cursor that a stream saves. */
@@ -87,7 +92,7 @@ extern const scan_engine tree_engine;
 typedef struct {
     scan_kernels common;
     int parts; /* words in a state */
-    fusion fusion;
+    int variants;
     int extra_cost;   /* of an element, beyond that of adding its parts */
     bool is_exact;    /* any order gives the same bits */
     bool is_indexed;  /* the second part is the element's index */

@@ -54,11 +54,11 @@ INLINE bool scan_variant(operation op, const block *b, const cursor *c) {
 }
 
 INLINE bool scan_local(operation op, const block *b, const cursor *c) {
-    if (b->segmented && fuses_floats(op.fusion, true) && b->reads_floats)
+    if (b->segmented && has_variant(op.variants, FUSED, true) && b->reads_floats)
         return scan_whole_groups(reading_floats(with_segments(op, true)), b, c);
     if (b->segmented)
         return scan_variant(with_segments(op, true), b, c);
-    if (fuses_floats(op.fusion, false) && b->reads_floats)
+    if (has_variant(op.variants, FUSED, false) && b->reads_floats)
         return scan_whole_groups(reading_floats(op), b, c);
     return scan_variant(op, b, c);
 }

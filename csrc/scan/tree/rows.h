@@ -107,7 +107,8 @@ INLINE void scan_rows(operation op, block *b, bounds *seen, const cursor *c) {
         lane_cursor row = load_row_cursor(op, b, c, line);
         for (ptrdiff_t at = 0; at < count;) {
             bool first_group = is_first_group(op, b, at);
-            if (!first_group && !(may_be_scalar && op.rule->prefers_scalars))
+            if (has_variant(op.variants, INTERLEAVED, op.segmented) && !first_group &&
+                !(may_be_scalar && op.rule->prefers_scalars))
                 scan_interleaved(op, b, seen, &row, line, &at);
             if (may_be_scalar) {
                 scan_integer_row(op, b, &row, line, at);

@@ -34,7 +34,7 @@ typedef struct {
 /* A rule, and the variant of it that is being compiled. Keeping this small shortens the build. */
 typedef struct {
     const tree_rule *rule;
-    int8_t parts, fusion;
+    int8_t parts, variants;
     bool segmented, reads_floats, reads_reversed, only_totals, takes_shortcut;
 } operation;
 
