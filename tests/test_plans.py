@@ -18,7 +18,7 @@ LONG = 2**20
 
 def explain(function, x, *own, axis=0, **options):
     """The facts of a call. One that the engine does not know is a KeyError."""
-    engine, pairs = _core.explain(Scan(function, x, own, axis, **options))
+    engine, pairs = _core.explain(*Scan(function, x, own, axis, **options))
     facts = Counter()
     for name, value in pairs:
         facts[name] += value

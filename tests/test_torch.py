@@ -163,9 +163,9 @@ def test_operands_and_options_mix():
 def test_the_core_gets_the_tensors_own_memory(dtype, monkeypatch):
     seen, scan = [], ascan._core.scan
 
-    def spy(request):
-        result = scan(request)
-        seen[:] = request.x.ctypes.data, result.ctypes.data
+    def spy(function, x, *others):
+        result = scan(function, x, *others)
+        seen[:] = x.ctypes.data, result.ctypes.data
         return result
 
     monkeypatch.setattr(ascan._core, "scan", spy)

@@ -2,13 +2,6 @@
 
 #include <stdlib.h>
 
-ptrdiff_t space_size(const space *s) {
-    ptrdiff_t size = 1;
-    for (int d = 0; d < s->rank; d++)
-        size *= s->dims[d].size;
-    return size;
-}
-
 ptrdiff_t dimension_span(const dimension *d) {
     return labs(d->stride[SLOT_X]) + labs(d->stride[SLOT_Y]) + labs(d->stride[SLOT_Z]) +
            labs(d->stride[SLOT_OUT]);

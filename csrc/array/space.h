@@ -54,7 +54,12 @@ typedef struct {
     dimension dims[MAX_RANK];
 } space;
 
-ptrdiff_t space_size(const space *s);
+INLINE ptrdiff_t space_size(const space *s) {
+    ptrdiff_t size = 1;
+    for (int d = 0; d < s->rank; d++)
+        size *= s->dims[d].size;
+    return size;
+}
 
 /* How far one step along `d` moves through the memory that matters most. */
 ptrdiff_t dimension_span(const dimension *d);

@@ -169,9 +169,10 @@ static PyObject *binary(holder *held, PyObject *const field[]) {
                   : hold(held, PyArray_Return((PyArrayObject *)Py_NewRef((PyObject *)result)));
 }
 
-PyObject *py_binary(PyObject *Py_UNUSED(module), PyObject *request) {
+PyObject *py_binary(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ssize_t count) {
     PyObject *field[FIELDS];
     holder held;
     held.count = 0;
-    return release(&held, unpack_request(request, field, FIELDS) ? binary(&held, field) : NULL);
+    take_fields(field, FIELDS, args, count);
+    return release(&held, binary(&held, field));
 }

@@ -41,10 +41,8 @@ INLINE PyObject *release(holder *h, void *result) {
     return result;
 }
 
-/* Unpacks a request's tuple, of which the last fields may be left out for None. */
-INLINE bool unpack_request(PyObject *request, PyObject *fields[], int count) {
-    Py_ssize_t given = PyTuple_Size(request);
+/* The last fields of a request may be left out, for None. */
+INLINE void take_fields(PyObject *fields[], int count, PyObject *const *args, Py_ssize_t given) {
     for (int i = 0; i < count; i++)
-        fields[i] = i < given ? PyTuple_GetItem(request, i) : Py_None;
-    return given >= 0;
+        fields[i] = i < given ? args[i] : Py_None;
 }

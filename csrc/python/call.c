@@ -7,8 +7,15 @@
 /* From the name of each scan and reduction to its place in the list. */
 static PyObject *places;
 
+enum { POLICIES = 3 };
+static const char *const policy_names[POLICIES] = {
+    [NAN_PROPAGATE] = "propagate", [NAN_SKIP] = "skip", [NAN_KEEP] = "keep"};
+/* The default comes as this very object. */
+static PyObject *propagate;
+
 bool index_operations(void) {
-    places = PyDict_New();
+    propagate = PyUnicode_InternFromString(policy_names[NAN_PROPAGATE]);
+    places = propagate ? PyDict_New() : NULL;
     const scan_op *op;
     for (size_t index = 0; places && (op = operation_at(index)); index++) {
         PyObject *place = PyLong_FromSize_t(index);
@@ -36,18 +43,18 @@ int read_scan_axis(const scan_op *op, PyObject *axis, int rank) {
     return -1;
 }
 
-static bool read_flag(PyObject *value, bool *flag) {
+INLINE bool read_flag(PyObject *value, bool *flag) {
     int truth = value == Py_False ? 0 : PyObject_IsTrue(value);
     *flag = truth;
     return truth >= 0;
 }
 
 static bool read_nan_policy(PyObject *value, nan_policy *policy) {
-    static const char *const names[] = {
-        [NAN_PROPAGATE] = "propagate", [NAN_SKIP] = "skip", [NAN_KEEP] = "keep"};
-    bool is_text = PyUnicode_CheckExact(value) || PyUnicode_Check(value);
-    for (*policy = 0; is_text && *policy < sizeof names / sizeof *names; ++*policy)
-        if (PyUnicode_CompareWithASCIIString(value, names[*policy]) == 0)
+    *policy = NAN_PROPAGATE;
+    if (value == propagate)
+        return true;
+    for (int k = 0; PyUnicode_Check(value) && k < POLICIES; k++)
+        if (PyUnicode_CompareWithASCIIString(value, policy_names[ *policy = k]) == 0)
             return true;
     return FAIL(PyExc_ValueError, "nan must be 'propagate', 'skip' or 'keep', not %R", value);
 }
@@ -230,6 +237,8 @@ static bool find_types_of_call(scan_call *c, setting_types settings) {
 
 /* Gives every input an array, and the scalars among them the accumulator's type. */
 static bool settle_inputs(scan_call *c, bool checks_settings) {
+    if (c->inputs == 1)
+        return true;
     format wide = widest_of(c->job.type);
     for (int k = 0; k < c->inputs; k++) {
         PyArrayObject **input = &c->input[k];
@@ -262,7 +271,7 @@ static bool read_initial(scan_call *c) {
 }
 
 /* These come from the package's adapters, not from users. */
-static bool read_flag_array(scan_call *c, PyObject *value, bool is_written, PyArrayObject **flags) {
+INLINE bool read_flag_array(scan_call *c, PyObject *value, bool is_written, PyArrayObject **flags) {
     *flags = value == Py_None ? NULL : (PyArrayObject *)value;
     return !*flags ||
            (PyArray_Check(value) && PyArray_ISBOOL(*flags) &&
@@ -282,11 +291,22 @@ static bool read_frame(scan_call *c) {
            read_flag_array(c, c->field[LACKING], true, &c->lacking);
 }
 
-bool read_call(scan_call *c, PyObject *request, bool checks_settings) {
+/* Field by field, since GCC's way to clear a struct is slow to start. */
+static void clear_job(scan_job *job) {
+    job->kernels = NULL;
+    job->start = NULL;
+    job->offsets = NULL;
+    job->position = 0;
+    job->earlier_state = NULL;
+    job->report = NULL;
+    memset(job->parameters, 0, sizeof job->parameters);
+}
+
+bool read_call(scan_call *c, PyObject *const *args, Py_ssize_t count, bool checks_settings) {
     c->held.count = 0;
-    memset(&c->job, 0, offsetof(scan_job, set));
-    if (!unpack_request(request, c->field, FIELDS) ||
-        !(c->job.op = find_operation(c->field[FUNCTION])) || !read_options(c) ||
+    clear_job(&c->job);
+    take_fields(c->field, FIELDS, args, count);
+    if (!(c->job.op = find_operation(c->field[FUNCTION])) || !read_options(c) ||
         !read_arguments(c) || !read_operands(c))
         return false;
     const scan_op *op = c->job.op;

@@ -57,4 +57,4 @@ const scan_op *find_operation(PyObject *name);
 int read_scan_axis(const scan_op *op, PyObject *axis, int rank);
 
 /* The holder is to be released whatever the outcome. */
-bool read_call(scan_call *c, PyObject *request, bool checks_settings);
+bool read_call(scan_call *c, PyObject *const *args, Py_ssize_t count, bool checks_settings);

@@ -54,7 +54,10 @@ PyObject *advance_cursor(scan_call *c) {
     if (!cursor || !section)
         return NULL;
     if (cursor != Py_None) {
-        if (!unpack_request(cursor, before, CURSOR_FIELDS) || !check_chunk(c, before, section))
+        for (int k = 0; k < CURSOR_FIELDS; k++)
+            if (!(before[k] = PyTuple_GetItem(cursor, k)))
+                return NULL;
+        if (!check_chunk(c, before, section))
             return NULL;
         job->position = PyLong_AsSsize_t(before[POSITION]);
         if (job->position < 0 || job->position > PTRDIFF_MAX - c->length)

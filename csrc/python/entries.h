@@ -1,11 +1,9 @@
-/* The module's functions that take a request. Each gives NotImplemented where a type has no
- * kernels, having checked all else that it can. _core.pyi describes them. */
+/* The module's functions that take a request's fields. Each gives NotImplemented where a type has
+ * no kernels, having checked all else that it can. _core.pyi describes them. */
 #pragma once
 
 #include "python/binding.h"
 
-PyObject *py_scan(PyObject *module, PyObject *request);
-PyObject *py_explain(PyObject *module, PyObject *request);
-PyObject *py_check_scan(PyObject *module, PyObject *args);
-PyObject *py_reduce(PyObject *module, PyObject *request);
-PyObject *py_binary(PyObject *module, PyObject *request);
+typedef PyObject *entry(PyObject *module, PyObject *const *args, Py_ssize_t count);
+
+entry py_scan, py_explain, py_check_scan, py_reduce, py_binary;

@@ -63,12 +63,24 @@ static PyObject *py_set_alone(PyObject *Py_UNUSED(module), PyObject *flag) {
     return PyBool_FromLong(set_alone(flag == Py_True));
 }
 
+static PyObject *py_are_plain(PyObject *Py_UNUSED(module), PyObject *const *args,
+                              Py_ssize_t count) {
+    bool are_plain = count && args[0] == Py_None;
+    for (Py_ssize_t i = 1; are_plain && i < count; i++)
+        are_plain = args[i] == Py_None || (PyArray_CheckExact(args[i]) &&
+                                           array_format((PyArrayObject *)args[i]) != NO_FORMAT);
+    return Py_NewRef(are_plain ? Py_True : Py_False);
+}
+
+#define FASTCALL(function) (PyCFunction)(void (*)(void))(function), METH_FASTCALL
+
 static PyMethodDef methods[] = {
-    {"scan", py_scan, METH_O, NULL},
-    {"explain", py_explain, METH_O, NULL},
-    {"check_scan", py_check_scan, METH_VARARGS, NULL},
-    {"reduce", py_reduce, METH_O, NULL},
-    {"binary", py_binary, METH_O, NULL},
+    {"scan", FASTCALL(py_scan), NULL},
+    {"explain", FASTCALL(py_explain), NULL},
+    {"check_scan", FASTCALL(py_check_scan), NULL},
+    {"reduce", FASTCALL(py_reduce), NULL},
+    {"binary", FASTCALL(py_binary), NULL},
+    {"are_plain", FASTCALL(py_are_plain), NULL},
     {"isas", py_isas, METH_NOARGS, NULL},
     {"get_isa", py_get_isa, METH_NOARGS, NULL},
     {"set_isa", py_set_isa, METH_VARARGS, NULL},

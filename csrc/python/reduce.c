@@ -88,12 +88,11 @@ static PyObject *reduce(holder *held, const reduce_request *r) {
     return hold(held, PyArray_Return((PyArrayObject *)Py_NewRef((PyObject *)result)));
 }
 
-PyObject *py_reduce(PyObject *Py_UNUSED(module), PyObject *request) {
-    reduce_request r;
+PyObject *py_reduce(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ssize_t count) {
+    PyObject *field[6];
     holder held;
     held.count = 0;
-    if (!PyArg_UnpackTuple(request, "reduce", 6, 6, &r.function, &r.x, &r.axis, &r.dtype, &r.out,
-                           &r.keepdims))
-        return NULL;
+    take_fields(field, 6, args, count);
+    reduce_request r = {field[0], field[1], field[2], field[3], field[4], field[5]};
     return release(&held, reduce(&held, &r));
 }

@@ -117,18 +117,14 @@ static PyObject *run_call(scan_call *c) {
     return out == Py_None ? (PyObject *)t.whole : out;
 }
 
-PyObject *py_scan(PyObject *Py_UNUSED(module), PyObject *request) {
+PyObject *py_scan(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ssize_t count) {
     scan_call c;
-    return release(&c.held, read_call(&c, request, true) ? run_call(&c) : NULL);
+    return release(&c.held, read_call(&c, args, count, true) ? run_call(&c) : NULL);
 }
 
-PyObject *py_check_scan(PyObject *Py_UNUSED(module), PyObject *args) {
-    PyObject *request;
-    int checks_settings;
+PyObject *py_check_scan(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ssize_t count) {
     scan_call c;
-    if (!PyArg_ParseTuple(args, "Op", &request, &checks_settings))
-        return NULL;
-    if (!read_call(&c, request, checks_settings))
+    if (!read_call(&c, args + 1, count - 1, count && args[0] == Py_True))
         return release(&c.held, NULL);
     return release(&c.held,
                    c.goes_through_numpy ? Py_NotImplemented : (PyObject *)type_of(c.job.result));
@@ -146,10 +142,10 @@ static PyObject *describe_report(const scan_call *c, const plan_report *report) 
     return Py_BuildValue("zN", c->job.kernels ? c->job.kernels->engine->name : NULL, facts);
 }
 
-PyObject *py_explain(PyObject *Py_UNUSED(module), PyObject *request) {
+PyObject *py_explain(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ssize_t count) {
     plan_report report = {0};
     scan_call c;
-    if (!read_call(&c, request, true))
+    if (!read_call(&c, args, count, true))
         return release(&c.held, NULL);
     c.job.report = &report;
     return release(&c.held, run_call(&c) ? hold(&c.held, describe_report(&c, &report)) : NULL);

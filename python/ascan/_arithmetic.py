@@ -2,8 +2,11 @@
 
 from typing import Any
 
+from numpy import ndarray
 from numpy.typing import DTypeLike
 
+from ._core import are_plain
+from ._core import binary as core_binary
 from ._route import binary
 
 
@@ -16,7 +19,8 @@ def add(a: Any, b: Any, out: Any = None, *, dtype: DTypeLike | None = None) -> A
     array([[11, 21],
            [12, 22]])
     """
-    return binary("add", a, b, out, dtype)
+    is_plain = type(a) is type(b) is ndarray and are_plain(dtype, a, b, out)
+    return (core_binary if is_plain else binary)("add", a, b, out, dtype)
 
 
 def subtract(a: Any, b: Any, out: Any = None, *, dtype: DTypeLike | None = None) -> Any:
@@ -25,7 +29,8 @@ def subtract(a: Any, b: Any, out: Any = None, *, dtype: DTypeLike | None = None)
     >>> ascan.subtract([5, 7], 2)
     array([3, 5])
     """
-    return binary("subtract", a, b, out, dtype)
+    is_plain = type(a) is type(b) is ndarray and are_plain(dtype, a, b, out)
+    return (core_binary if is_plain else binary)("subtract", a, b, out, dtype)
 
 
 def multiply(a: Any, b: Any, out: Any = None, *, dtype: DTypeLike | None = None) -> Any:
@@ -34,7 +39,8 @@ def multiply(a: Any, b: Any, out: Any = None, *, dtype: DTypeLike | None = None)
     >>> ascan.multiply([5, 7], 2)
     array([10, 14])
     """
-    return binary("multiply", a, b, out, dtype)
+    is_plain = type(a) is type(b) is ndarray and are_plain(dtype, a, b, out)
+    return (core_binary if is_plain else binary)("multiply", a, b, out, dtype)
 
 
 def divide(a: Any, b: Any, out: Any = None, *, dtype: DTypeLike | None = None) -> Any:
@@ -43,4 +49,5 @@ def divide(a: Any, b: Any, out: Any = None, *, dtype: DTypeLike | None = None) -
     >>> ascan.divide([5, 7], 2)
     array([2.5, 3.5])
     """
-    return binary("divide", a, b, out, dtype)
+    is_plain = type(a) is type(b) is ndarray and are_plain(dtype, a, b, out)
+    return (core_binary if is_plain else binary)("divide", a, b, out, dtype)

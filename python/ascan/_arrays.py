@@ -8,7 +8,7 @@ from ._request import Binary, Reduce, Scan
 
 
 def scan(request: Scan) -> Any:
-    if (result := _core.scan(request)) is not NotImplemented:
+    if (result := _core.scan(*request)) is not NotImplemented:
         return result
     operation, dtype = OPERATIONS[request.function], _core.as_dtype(request.dtype)
     arrays = {name: _core.as_array(one, name) for name, one in operation.operands(request).items()}
@@ -20,12 +20,12 @@ def scan(request: Scan) -> Any:
 
 
 def reduce(request: Reduce) -> Any:
-    if (result := _core.reduce(request)) is not NotImplemented:
+    if (result := _core.reduce(*request)) is not NotImplemented:
         return result
     return _through_numpy.reduce(request, REDUCTIONS[request.function].ufunc)
 
 
 def binary(request: Binary) -> Any:
-    if (result := _core.binary(request)) is not NotImplemented:
+    if (result := _core.binary(*request)) is not NotImplemented:
         return result
     return _through_numpy.binary(request)

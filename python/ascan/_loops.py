@@ -27,8 +27,9 @@ def ffill(
     array([nan,  1.,  1., nan,  2.])
     """
     return scan(
-        "ffill", x, (limit,), axis, None, out, False, reverse, False, None, reset, offsets, "skip"
-    )
+        "ffill", x, (limit,), axis, None, out,
+        False, reverse, False, None, reset, offsets, "skip",
+    )  # fmt: skip
 
 
 def cumcount(
@@ -48,8 +49,9 @@ def cumcount(
     array([1, 1, 2])
     """
     return scan(
-        "cumcount", x, (), axis, None, None, exclusive, reverse, False, None, reset, offsets, "skip"
-    )
+        "cumcount", x, (), axis, None, None,
+        exclusive, reverse, False, None, reset, offsets, "skip",
+    )  # fmt: skip
 
 
 def cummean(
@@ -73,8 +75,9 @@ def cummean(
     array([1. , 1.5, 3. ])
     """
     return scan(
-        "cummean", x, (), axis, dtype, out, exclusive, reverse, False, None, reset, offsets, nan
-    )
+        "cummean", x, (), axis, dtype, out,
+        exclusive, reverse, False, None, reset, offsets, nan,
+    )  # fmt: skip
 
 
 def cumvar(
@@ -99,8 +102,9 @@ def cumvar(
     array([nan, 0.5, 1. ])
     """
     return scan(
-        "cumvar", x, (ddof,), axis, dtype, out, exclusive, reverse, False, None, reset, offsets, nan
-    )
+        "cumvar", x, (ddof,), axis, dtype, out,
+        exclusive, reverse, False, None, reset, offsets, nan,
+    )  # fmt: skip
 
 
 def cumstd(
@@ -122,8 +126,9 @@ def cumstd(
     array([0., 0., 2.])
     """
     return scan(
-        "cumstd", x, (ddof,), axis, dtype, out, exclusive, reverse, False, None, reset, offsets, nan
-    )
+        "cumstd", x, (ddof,), axis, dtype, out,
+        exclusive, reverse, False, None, reset, offsets, nan,
+    )  # fmt: skip
 
 
 def bounded_cumsum(

@@ -2,8 +2,11 @@
 
 from typing import Any, Literal, TypeAlias
 
+from numpy import ndarray
 from numpy.typing import DTypeLike
 
+from ._core import are_plain
+from ._core import scan as core_scan
 from ._route import scan
 
 Axis: TypeAlias = Any
@@ -61,7 +64,7 @@ def cumsum(
     >>> ascan.cumsum([1, 2, 3, 4], reset=[0, 0, 1, 0])
     array([1, 3, 3, 7])
     """
-    return scan(
+    return (core_scan if type(x) is ndarray and are_plain(dtype, x, out) else scan)(
         "cumsum", x, (), axis, dtype, out,
         exclusive, reverse, include_initial, initial, reset, offsets, nan,
     )  # fmt: skip
@@ -86,7 +89,7 @@ def cumprod(
     >>> ascan.cumprod([0.5, 0.5, 0.5], exclusive=True)
     array([1.  , 0.5 , 0.25])
     """
-    return scan(
+    return (core_scan if type(x) is ndarray and are_plain(dtype, x, out) else scan)(
         "cumprod", x, (), axis, dtype, out,
         exclusive, reverse, include_initial, initial, reset, offsets, nan,
     )  # fmt: skip
@@ -111,7 +114,7 @@ def cummax(
     >>> ascan.cummax([-9, -7, -8, 0])
     array([-9, -7, -7,  0])
     """
-    return scan(
+    return (core_scan if type(x) is ndarray and are_plain(dtype, x, out) else scan)(
         "cummax", x, (), axis, dtype, out,
         exclusive, reverse, include_initial, initial, reset, offsets, nan,
     )  # fmt: skip
@@ -136,7 +139,7 @@ def cummin(
     >>> ascan.cummin([3.0, np.nan, 1.0], nan="skip")
     array([3., 3., 1.])
     """
-    return scan(
+    return (core_scan if type(x) is ndarray and are_plain(dtype, x, out) else scan)(
         "cummin", x, (), axis, dtype, out,
         exclusive, reverse, include_initial, initial, reset, offsets, nan,
     )  # fmt: skip
@@ -161,7 +164,7 @@ def logcumsumexp(
     >>> ascan.logcumsumexp([-np.inf, 1000.0, 1000.0]).round(3)
     array([    -inf, 1000.   , 1000.693])
     """
-    return scan(
+    return (core_scan if type(x) is ndarray and are_plain(dtype, x, out) else scan)(
         "logcumsumexp", x, (), axis, dtype, out,
         exclusive, reverse, include_initial, initial, reset, offsets, nan,
     )  # fmt: skip
@@ -183,9 +186,10 @@ def cumargmax(
     >>> ascan.cumargmax([2, 5, 5, 1])
     array([0, 1, 1, 1])
     """
-    return scan(
-        "cumargmax", x, (), axis, None, None, False, reverse, False, None, reset, offsets, nan
-    )
+    return (core_scan if type(x) is ndarray and are_plain(None, x) else scan)(
+        "cumargmax", x, (), axis, None, None,
+        False, reverse, False, None, reset, offsets, nan,
+    )  # fmt: skip
 
 
 def cumargmin(
@@ -204,9 +208,10 @@ def cumargmin(
     >>> ascan.cumargmin([2, 5, 5, 1])
     array([0, 0, 0, 3])
     """
-    return scan(
-        "cumargmin", x, (), axis, None, None, False, reverse, False, None, reset, offsets, nan
-    )
+    return (core_scan if type(x) is ndarray and are_plain(None, x) else scan)(
+        "cumargmin", x, (), axis, None, None,
+        False, reverse, False, None, reset, offsets, nan,
+    )  # fmt: skip
 
 
 def linrec(

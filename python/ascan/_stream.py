@@ -82,7 +82,7 @@ class Stream:
         own = _own_options(scan, request, options)
         # The types and shapes are not known yet, but all else is.
         trial = Scan(scan.__name__, 0.0, (*[0.0 for _ in operands], *own), nan=nan)
-        _core.check_scan(trial, True)
+        _core.check_scan(True, *trial)
         self._options = request._replace(own=own)
         self._cursor: tuple[Any, ...] | None = None
 

@@ -50,7 +50,7 @@ def places(request: Scan, ufunc: np.ufunc) -> Any:
 def by_gaps(request: Scan, _: None) -> Any:
     """A scan that asks only which elements are missing, and so takes any type."""
     gaps = _find_gaps(request)
-    return _core.scan(request._replace(x=gaps, mask=gaps))
+    return _core.scan(*request._replace(x=gaps, mask=gaps))
 
 
 def by_places(request: Scan, _: None) -> Any:
@@ -60,7 +60,7 @@ def by_places(request: Scan, _: None) -> Any:
         raise TypeError(f"{request.function} cannot take the type {x.dtype} in a Stream or on Dask")
     axis = _core.scan_axis(request.function, request.axis, x.ndim)
     own = np.broadcast_to(np.indices(x.shape, sparse=True)[axis or 0], x.shape)
-    chosen = _core.scan(request._replace(x=own, out=None, mask=_find_gaps(request)))
+    chosen = _core.scan(*request._replace(x=own, out=None, mask=_find_gaps(request)))
     return deliver(np.take_along_axis(x, chosen, axis), request.out)
 
 

@@ -80,7 +80,8 @@ static int run_steps(const scan_job *job) {
         report_plan(&plan, job->report);
     if (plan.strips)
         return run_relay(&plan);
-    bundle_job shared = {.plan = &plan};
+    bundle_job shared;
+    shared.plan = &plan;
     queue_init(&shared.bundles, plan.bundles + plan.has_helper, plan.team);
     worker unused;
     return run_team(plan.team, bundle_task, &shared, lay_out(&unused, &plan, NULL));

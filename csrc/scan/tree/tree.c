@@ -50,7 +50,8 @@ static int run_tree(const scan_job *job) {
         touch_pages(job->new_result, result_bytes(job), plan.team);
     if (plan.chained)
         return run_chained(&plan);
-    bundle_job shared = {.plan = &plan};
+    bundle_job shared;
+    shared.plan = &plan;
     queue_init(&shared.bundles, plan.bundles, plan.team);
     return run_team(plan.team, bundle_task, &shared, worker_scratch_bytes(&plan));
 }

@@ -19,7 +19,7 @@ def scan(request: Scan) -> Any:
     bare = operation.replaced(request, {name: _bare(one) for name, one in operands.items()})
     bare = bare._replace(out=_bare_out(request.out, *operands.values()))
     if len(operands) > 1:
-        _core.check_scan(bare, False)  # before their masks meet
+        _core.check_scan(False, *bare)  # before their masks meet
     shape = _shapes.broadcast(*(_shape(one, name) for name, one in operands.items())) or (1,)
     mask, skipped = _union(**operands), request.mask
     if mask.any():

@@ -72,7 +72,7 @@ def _checked(request: Scan) -> tuple[Scan, DType, bool]:
         )
 
     outlined = trial(size, settings if at_hand else {})
-    element = _core.check_scan(outlined, at_hand)
+    element = _core.check_scan(at_hand, *outlined)
     has_kernels = element is not NotImplemented
     if not has_kernels:
         push = [None] if operation.carry is Carry.STATE else None

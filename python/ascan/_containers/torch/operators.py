@@ -109,6 +109,6 @@ def _result_type(request: Request, numbers: list[str]) -> torch.dtype:
         samples[name] = None if is_option else sample.item() if name in numbers else sample
     trial = updated(request, samples)
     dtype = (
-        _core.check_scan(trial, False) if isinstance(trial, Scan) else views.send_on(trial).dtype
+        _core.check_scan(False, *trial) if isinstance(trial, Scan) else views.send_on(trial).dtype
     )
     return views.torch_type(dtype, "the result")
