@@ -25,7 +25,7 @@ X86_ISAS = {
 # Results must not depend on the compiler, so nothing may be fused or reordered.
 FLAGS = [
     "-std=gnu11",
-    "-O3",
+    "-O2",
     "-g0",
     "-fno-fast-math",
     "-ffp-contract=off",
@@ -34,8 +34,8 @@ FLAGS = [
     "-Wall",
     "-Wextra",
 ]
-# The operations gain nothing from -O3 but a longer build.
-UNROLLED_BY_HAND = ["-O2"]
+# Only these have plain loops for the auto-vectoriser. The others would just take longer to build.
+VECTORISED = ["-O3"]
 # Kept between builds, whichever temporary folder a build has.
 OBJECTS = Path("build", "objects")
 
@@ -59,7 +59,8 @@ class BuildCore(build_ext):
         ext.extra_link_args += openmp
         isas = {"baseline": [], **(X86_ISAS if self.targets_x86() else {})}
         folder_flags = {
-            "ops": UNROLLED_BY_HAND,
+            "base": VECTORISED,
+            "array": VECTORISED,
             "parallel": openmp,
             "python": [f"-I{folder}" for folder in (numpy.get_include(), *self.include_dirs)],
         }

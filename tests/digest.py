@@ -19,6 +19,17 @@ def make_input(dtype, shape):
     return x
 
 
+def steps(x, axis):
+    for segments in ({}, {"reset": x.real < 0.985}):
+        yield "ffill", ascan.ffill(x, axis, limit=2, **segments)
+        yield "cumcount", ascan.cumcount(x, axis, **segments)
+        if x.dtype.kind != "c":
+            for name in ("cummean", "cumvar", "cumstd"):
+                yield name, getattr(ascan, name)(x, axis, nan="skip", **segments)
+            yield "bounded_cumsum", ascan.bounded_cumsum(x, axis, upper=99, **segments)
+    yield "linrec", ascan.linrec(0.75, x, axis, reverse=True)
+
+
 def results(x):
     for axis in (0, 1):
         for name in SCANS + ARG_SCANS:
@@ -26,6 +37,7 @@ def results(x):
                 yield name, getattr(ascan, name)(x, axis)
                 yield name, getattr(ascan, name)(x, axis, reset=x.real < 0.985, nan="skip")
         yield "linrec", ascan.linrec(x[::-1], x, axis)
+        yield from steps(x, axis)
         yield "sum", ascan.sum(x, axis)
         yield "prod", ascan.prod(x, axis)
     for name in ("add", "multiply", "divide"):

@@ -10,6 +10,7 @@ import time
 
 import numpy as np
 import pytest
+from loops import ORACLES, assert_follows, draw_case, loop
 from oracles import (
     ARG_SCANS,
     SCANS,
@@ -139,6 +140,25 @@ def check_scan(rng, seed):
     assert_matches(name, actual, expected)
 
 
+def check_step(rng, seed):
+    name, shape = pick(rng, list(ORACLES)), draw_shape(rng)
+    # The oracle takes one element at a time.
+    while np.prod(shape) > (20_000 if ORACLES[name].exact else 3000):
+        shape = draw_shape(rng)
+    axis = int(rng.integers(len(shape)))
+    dtype = pick(rng, [t for t in NATIVE if t.kind != "c" or ORACLES[name].takes_complex])
+    x, options = draw_case(name, rng, shape, axis, dtype)
+    expected = loop(name, x, axis, **options)
+    options = {k: disguise(rng, v) if np.ndim(v) else v for k, v in options.items()}
+    operands = [options.pop("a")] if "a" in options else []
+    function, operands = getattr(ascan, name), [*operands, disguise(rng, x)]
+    if "out" in ORACLES[name].options:
+        actual = run_into(rng, function, operands, expected, axis=axis, **options)
+    else:
+        actual = function(*operands, axis, **options)
+    assert_follows(name, actual, expected)
+
+
 def check_reduction(rng, seed):
     name, dtype, shape = pick(rng, ["sum", "prod"]), pick(rng, NATIVE), draw_shape(rng)
     axes = tuple(d for d in range(len(shape)) if rng.random() < 0.5)
@@ -174,7 +194,7 @@ def test_random_calls_agree_with_the_oracles():
     end = time.monotonic() + SECONDS
     for seed in itertools.count(FIRST_SEED):
         rng = np.random.default_rng(seed)
-        check = pick(rng, [check_scan, check_scan, check_scan, check_reduction, check_arithmetic])
+        check = pick(rng, [check_scan] * 3 + [check_step] * 2 + [check_reduction, check_arithmetic])
         isa, threads = pick(rng, ISAS), pick(rng, [None, None, 1, 2, 3, 7])
         try:
             with running_on(isa, threads), np.errstate(all="ignore"):

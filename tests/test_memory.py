@@ -31,7 +31,7 @@ def fenced(values, at_end):
     return array
 
 
-SHAPES = [(1,), (7,), (8,), (33,), (5, 3), (9, 4), (3, 17), (16, 24), (19, 21)]
+SHAPES = [(1,), (7,), (8,), (33,), (5, 3), (9, 4), (3, 17), (16, 24), (19, 21), (8, 23)]
 # Only the chain needs these, and it differs by how the kernels read, not by type.
 LONG_SHAPES = [(TILE + 5,), (TILE + 9, 2)]
 
@@ -49,6 +49,11 @@ def calls(x):
             yield "cumsum", {"x": x, "initial": x.take([0], axis).squeeze(axis)}, options
             yield "linrec", {"a": np.ones_like(x), "b": x}, options
             yield "linrec", {"a": np.array(0.5), "b": x}, options
+            yield "ffill", {"x": x}, options
+            if x.dtype.kind != "c":
+                yield "cumstd", {"x": x, "reset": x > 1}, options
+                yield "cummean", {"x": x}, options
+                yield "bounded_cumsum", {"x": x, "upper": x}, options
         for name in ("sum", "prod"):
             yield name, {"x": x}, {"axis": axis, "keepdims": True}
     for name in ("add", "multiply", "divide"):
@@ -89,13 +94,22 @@ import numpy as np, ascan
 
 x, out, wide = np.full(20, 1e308), np.empty(20), np.ones((3, 2000), np.float32)
 flags, bounds = x < 0, np.array([0, 5, 20])
+stream = ascan.Stream(ascan.ffill)
 calls = [
     lambda: ascan.cummax(x), lambda: ascan.cumargmin(x), lambda: ascan.cummin(x, out=out),
     lambda: ascan.cumsum(wide), lambda: ascan.cumsum(wide.T), lambda: ascan.sum(wide),
     lambda: ascan.cummax(x, reset=flags, initial=1), lambda: ascan.cummax(x, offsets=bounds),
     lambda: ascan.linrec(0.25, x), lambda: ascan.Stream(ascan.cummax).push(x),
     lambda: ascan.subtract(x, x), lambda: ascan.divide(x, 2, out=out),
-    # These fail: inside the core, at its door, and before it.
+    lambda: ascan.ffill(x, limit=np.int8(2)), lambda: ascan.cumcount(x), lambda: stream.push(x),
+    lambda: ascan.bounded_cumsum(bounds, lower=[0, 1, 2], upper=2**62, initial=1.0),
+    lambda: ascan.linrec(x[::-1], flags, out=x.copy(), dtype="f8"),
+    lambda: ascan.prod(flags, 0, "?"),
+    lambda: ascan.cummin(out, out=out[::-1]), lambda: ascan.cummax(x, include_initial=True),
+    lambda: ascan.bounded_cumsum(x, lower=1, upper=0), lambda: ascan.cumsum(bounds, initial=10**30),
+    lambda: ascan.cumsum(x, offsets=bounds[:2]), lambda: ascan.cumsum(x, dtype="no type"),
+    lambda: ascan.cumsum(x, reset=[[1], []]), lambda: stream.push(wide),
+    # These fail too: inside the core, and at its door.
     lambda: ascan.cumsum(x), lambda: ascan.cumsum(x, out=out), lambda: ascan.sum(x),
     lambda: ascan.add(x, x), lambda: ascan.add(x, x[:3]), lambda: ascan.cumsum(x, 5),
     lambda: ascan.cumsum(x, nan=[]), lambda: ascan.cumsum(x, out=flags),
@@ -120,7 +134,7 @@ print(*(run(100_000) - before))
 
 @pytest.mark.unsanitized
 def test_a_hundred_thousand_calls_leak_nothing():
-    """One leak in any call would show 5,000 times."""
+    """One leak in any call would show 3,000 times."""
     blocks, peak_bytes, *references = map(int, run_python(LEAK_CHECK).split())
     assert blocks < 100
     assert peak_bytes < 200_000
@@ -139,6 +153,9 @@ for shape in [(-1,), (4096, -1), (-1, 4), (-1, 32), (16, 16, -1)]:
     for axis in range(len(shape)):
         ascan.cumsum(x.reshape(shape), axis, out=out.reshape(shape), exclusive=True)
         ascan.linrec(0.5, x.reshape(shape), axis, out=out.reshape(shape))
+        ascan.cumstd(x.reshape(shape), axis, out=out.reshape(shape), reset=[0])
+        same = out.reshape(shape)
+        ascan.bounded_cumsum(same, axis, out=same, upper=x.reshape(shape))
 ascan.cumsum(x.reshape(4096, -1).T, out=out)
 ascan.sum(x.reshape(4096, -1).T)
 ascan.add(x, x[::-1], out=out)

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from loops import loop
 from oracles import linrec_loop, reference
 
 torch = pytest.importorskip("torch")
@@ -44,3 +45,21 @@ def test_the_first_format():
         (A + B - 1) / (A * 2),
     ]
     check_graph("export-1.pt2", [A, B, np.arange(4) == 1], expected)
+
+
+def test_the_second_format():
+    gappy = np.where(A == 1, np.nan, B)
+    expected = [
+        linrec_loop(A, B, 1).astype("f"),
+        linrec_loop(0.5, B, 0, initial=2).astype("f"),
+        loop("ffill", gappy, 1, limit=1),
+        loop("ffill", gappy, 0),
+        loop("cumcount", gappy, 1, exclusive=True),
+        loop("cummean", gappy, 1, nan="skip"),
+        loop("cumvar", B, 0, ddof=0),
+        loop("cumstd", B, 1, "d", reverse=True),
+        loop("bounded_cumsum", B, 1, lower=-2, upper=A + 2),
+        loop("bounded_cumsum", B, 0, upper=2.5),
+        B.sum() * 2,
+    ]
+    check_graph("export-2.pt2", [A, B, gappy], expected)

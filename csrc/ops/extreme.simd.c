@@ -42,18 +42,18 @@ INLINE mask min_number_stays(state a, state b) {
 #define DEFINE_INTEGER_EXTREME(name, worst, variants)                                              \
     DEFINE_TREE(name, 1, variants, .combine = name, .combine_integers = name##_scalar,             \
                 NEUTRAL(integer, worst), UNCHANGED_IF(name##_stays))
-#define DEFINE_REAL_EXTREME(name, worst)                                                           \
-    DEFINE_TREE(name, 1, INTERLEAVED | FUSED, .combine = name, NEUTRAL(real, worst),               \
+#define DEFINE_REAL_EXTREME(name, worst, variants)                                                 \
+    DEFINE_TREE(name, 1, INTERLEAVED | FUSED | variants, .combine = name, NEUTRAL(real, worst),    \
                 UNCHANGED_IF(name##_stays))
 
 DEFINE_INTEGER_EXTREME(max_signed, INT64_MIN, INTERLEAVED)
 DEFINE_INTEGER_EXTREME(min_signed, INT64_MAX, INTERLEAVED)
 DEFINE_INTEGER_EXTREME(max_unsigned, 0, NO_VARIANTS)
 DEFINE_INTEGER_EXTREME(min_unsigned, -1, NO_VARIANTS)
-DEFINE_REAL_EXTREME(max_real, -INFINITY)
-DEFINE_REAL_EXTREME(min_real, INFINITY)
-DEFINE_REAL_EXTREME(max_number, NAN)
-DEFINE_REAL_EXTREME(min_number, NAN)
+DEFINE_REAL_EXTREME(max_real, -INFINITY, ALSO_SEGMENTED)
+DEFINE_REAL_EXTREME(min_real, INFINITY, ALSO_SEGMENTED)
+DEFINE_REAL_EXTREME(max_number, NAN, NO_VARIANTS)
+DEFINE_REAL_EXTREME(min_number, NAN, NO_VARIANTS)
 
 typedef struct {
     tree_kernels by_domain[COMPLEX];

@@ -31,11 +31,11 @@ INLINE void carry_variant(operation op, const block *given, const cursor *c, boo
 
 INLINE void add_carry(operation op, const block *b, const cursor *c) {
     bool rounds = b->sink.form == RESULT_FLOATS;
-    if (b->segmented && has_variant(op.variants, FUSED, true) && rounds)
+    if (b->segmented && HAS_VARIANT(op.variants, FUSED, true) && rounds)
         carry_variant(with_segments(op, true), b, c, true);
     else if (b->segmented)
         carry_variant(with_segments(op, true), b, c, false);
-    else if (has_variant(op.variants, FUSED, false) && rounds)
+    else if (HAS_VARIANT(op.variants, FUSED, false) && rounds)
         carry_variant(op, b, c, true);
     else
         carry_variant(op, b, c, false);

@@ -41,7 +41,8 @@ INLINE void scan_columns(operation op, block *b, bounds *seen, const cursor *c) 
         ptrdiff_t next = smaller(line + LANES, last);
         lane_cursor columns = {running, load_state(c->carry, line, op.parts, false), c->has_carry};
         bool first_group = is_first_group(op, b, at);
-        bool whole = !op.segmented && !first_group && at + GROUP <= count;
+        bool whole =
+            op.variants & INTERLEAVED && !op.segmented && !first_group && at + GROUP <= count;
         if (whole && (stays_wild(op) || !op.rule->tame) && b->sink.form == TOTALS)
             scan_column_group(only_totals(op), b, seen, &columns, line, at, GROUP, true, false);
         else if (whole)

@@ -75,14 +75,14 @@ INLINE bool is_part_of_group(const block *b) {
 /* The variants of its kernels that an operation asks for. Each takes seconds to build. */
 enum {
     NO_VARIANTS = 0,
-    INTERLEAVED = 1,   /* rows take several groups at once */
-    FUSED = 2,         /* they convert float32, or complex64, as they read and write */
+    INTERLEAVED =
+        1,     /* kernels of their own for long rows, short rows and whole groups of columns */
+    FUSED = 2, /* they convert float32, or complex64, as they read and write */
     ALSO_SEGMENTED = 4 /* the above hold for segmented scans too */
 };
 
-INLINE bool has_variant(int variants, int wanted, bool segmented) {
-    return variants & wanted && (!segmented || variants & ALSO_SEGMENTED);
-}
+#define HAS_VARIANT(variants, wanted, segmented)                                                   \
+    ((variants) & (wanted) && (!(segmented) || (variants) & ALSO_SEGMENTED))
 
 /* The planes of a cursor that a stream saves. */
 #define CURSOR_PLANES(parts) (2 * (parts) + 1 + (GROUP_LEVELS + 1) * ((parts) + 1))

@@ -65,7 +65,7 @@ static void choose_shortcuts(tree_plan *plan) {
     const scan_job *job = plan->job;
     const operand *x = &job->set.arrays[SLOT_X], *out = &job->set.arrays[SLOT_OUT];
     const tree_kernels *k = plan->kernels;
-    bool fuses = has_variant(k->variants, FUSED, plan->segmented) && !plan->marks_gaps;
+    bool fuses = HAS_VARIANT(k->variants, FUSED, plan->segmented) && !plan->marks_gaps;
     plan->reads_floats = fuses && !plan->has_gaps && fits_floats(x);
     plan->writes_floats = fuses && !(plan->segmented && job->exclusive) &&
                           out->stored == floats_of(job->type) && !is_lossy(out);

@@ -18,32 +18,21 @@ INLINE lane_cursor load_row_cursor(operation op, const block *b, const cursor *c
                          load_state(c->carry, line, op.parts, true), c->has_carry};
 }
 
-/* Scans whole groups of a row from `position`, of which the first `real` elements count. */
-INLINE void scan_groups(operation op, block *b, bounds *seen, lane_cursor *c, ptrdiff_t line,
-                        ptrdiff_t position, int vectors, ptrdiff_t real, bool first_group) {
-    state row[MAX_INTERLEAVED];
-    ptrdiff_t at = line * b->window.count + position;
+/* Reads whole groups of a row from `position`. Returns a bit for each reset among them. */
+INLINE uint64_t read_groups(operation op, block *b, ptrdiff_t line, ptrdiff_t position, state row[],
+                            int vectors) {
     prefetch_next(&b->ahead, (vectors + GROUP_VECTORS - 1) / GROUP_VECTORS);
-    uint64_t resets =
-        op.segmented ? nonzero_bytes(b->resets + at, divide_up(vectors, GROUP_VECTORS)) : 0;
-    mask allowed = ~(mask){0};
     if (op.parts == 1 && b->reads_reversed)
         read_row(reading_reversed(op), b, line, position, row, vectors);
     else
         read_row(op, b, line, position, row, vectors);
-    UNROLLED (v, vectors) {
-        if (op.rule->shortcut)
-            allowed &= op.rule->allows_shortcut(c->running, row[v]);
-    }
-    /* A shortcut pays for its branch only over several groups. */
-    bool may_skip = vectors > GROUP_VECTORS && !resets;
-    if (may_skip && op.rule->shortcut && !any(~allowed)) {
-        take_groups_without_resets(by_shortcut(op), &c->running, row, vectors);
-    } else if (may_skip && op.segmented) {
-        take_groups_without_resets(op, &c->running, row, vectors);
-    } else {
-        take_groups(op, &c->running, row, resets, vectors, first_group);
-    }
+    const char *resets = b->resets + line * b->window.count + position;
+    return op.segmented ? nonzero_bytes(resets, divide_up(vectors, GROUP_VECTORS)) : 0;
+}
+
+/* Sends their local values on, of which the first `real` count. */
+INLINE void end_groups(operation op, block *b, bounds *seen, lane_cursor *c, ptrdiff_t line,
+                       ptrdiff_t position, state row[], int vectors, ptrdiff_t real) {
     UNROLLED (v, vectors) {
         if (real < vectors * LANES)
             widen_bounds(
@@ -53,6 +42,15 @@ INLINE void scan_groups(operation op, block *b, bounds *seen, lane_cursor *c, pt
             widen_bounds(op, seen, row[v]);
     }
     sink_locals(op, &b->sink, c, line * b->sink.run_step + position, LANES, row, vectors);
+}
+
+/* Scans one group, or as much of it as `vectors` hold. */
+INLINE void scan_group(operation op, block *b, bounds *seen, lane_cursor *c, ptrdiff_t line,
+                       ptrdiff_t position, int vectors, ptrdiff_t real, bool first_group) {
+    state row[GROUP_VECTORS];
+    uint64_t resets = read_groups(op, b, line, position, row, vectors);
+    take_groups(op, &c->running, row, resets, vectors, first_group);
+    end_groups(op, b, seen, c, line, position, row, vectors, real);
 }
 
 INLINE void scan_integer_row(operation op, block *b, lane_cursor *c, ptrdiff_t line, ptrdiff_t at) {
@@ -77,7 +75,7 @@ INLINE void scan_integer_row(operation op, block *b, lane_cursor *c, ptrdiff_t l
 INLINE void scan_short_rows(operation op, block *b, bounds *seen, const cursor *c, int vectors) {
     for (ptrdiff_t line = 0; line < b->window.lines; line++) {
         lane_cursor row = load_row_cursor(op, b, c, line);
-        scan_groups(op, b, seen, &row, line, 0, vectors, b->window.count, true);
+        scan_group(op, b, seen, &row, line, 0, vectors, b->window.count, true);
     }
 }
 
@@ -86,8 +84,24 @@ INLINE void scan_interleaved(operation op, block *b, bounds *seen, lane_cursor *
                              ptrdiff_t *at) {
     const int fitting = MAX_INTERLEAVED / op.parts;
     const int vectors = fitting > GROUP_VECTORS ? fitting : GROUP_VECTORS;
-    for (; *at + vectors * LANES <= b->window.count; *at += vectors * LANES)
-        scan_groups(op, b, seen, c, line, *at, vectors, vectors * LANES, false);
+    for (; *at + vectors * LANES <= b->window.count; *at += vectors * LANES) {
+        state row[MAX_INTERLEAVED];
+        uint64_t resets = read_groups(op, b, line, *at, row, vectors);
+        mask allowed = ~(mask){0};
+        UNROLLED (v, vectors) {
+            if (op.rule->shortcut)
+                allowed &= op.rule->allows_shortcut(c->running, row[v]);
+        }
+        /* A shortcut pays for its branch only over several groups. */
+        bool may_skip = vectors > GROUP_VECTORS && !resets;
+        if (may_skip && op.rule->shortcut && !any(~allowed))
+            take_groups_without_resets(by_shortcut(op), &c->running, row, vectors);
+        else if (may_skip && op.segmented)
+            take_groups_without_resets(op, &c->running, row, vectors);
+        else
+            take_groups(op, &c->running, row, resets, vectors, false);
+        end_groups(op, b, seen, c, line, *at, row, vectors, vectors * LANES);
+    }
 }
 
 INLINE void scan_rows(operation op, block *b, bounds *seen, const cursor *c) {
@@ -96,7 +110,8 @@ INLINE void scan_rows(operation op, block *b, bounds *seen, const cursor *c) {
         op.rule->combine_integers && !op.segmented && !adds_carry && !b->reads_reversed;
     ptrdiff_t count = b->window.count;
     bool starts_tile = b->position % TILE == 0;
-    if (!op.segmented && starts_tile && count <= GROUP && !b->continues) {
+    if (op.variants & INTERLEAVED && !op.segmented && starts_tile && count <= GROUP &&
+        !b->continues) {
         if (count <= LANES)
             scan_short_rows(op, b, seen, c, 1);
         else
@@ -107,7 +122,7 @@ INLINE void scan_rows(operation op, block *b, bounds *seen, const cursor *c) {
         lane_cursor row = load_row_cursor(op, b, c, line);
         for (ptrdiff_t at = 0; at < count;) {
             bool first_group = is_first_group(op, b, at);
-            if (has_variant(op.variants, INTERLEAVED, op.segmented) && !first_group &&
+            if (HAS_VARIANT(op.variants, INTERLEAVED, op.segmented) && !first_group &&
                 !(may_be_scalar && op.rule->prefers_scalars))
                 scan_interleaved(op, b, seen, &row, line, &at);
             if (may_be_scalar) {
@@ -115,7 +130,7 @@ INLINE void scan_rows(operation op, block *b, bounds *seen, const cursor *c) {
                 break;
             }
             if (at < count)
-                scan_groups(op, b, seen, &row, line, at, GROUP_VECTORS, count - at, first_group);
+                scan_group(op, b, seen, &row, line, at, GROUP_VECTORS, count - at, first_group);
             at += GROUP;
         }
         store_state(c->next_running, line, width_of(op), true, row.running);
