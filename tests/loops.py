@@ -254,7 +254,9 @@ def loop(
         y[few] = lines(x)[few].astype(wide) if few.any() else 0
     elif wide.kind in "fc":
         y[few] = np.nan
-        y[own_places][lines(holes & (nan == "keep"))] = np.nan
+        y[own_places][lines(holes & (nan == "keep"))] = (
+            complex(np.nan, np.nan) if wide.kind == "c" else np.nan
+        )
     if not about_missing:
         few[own_places] |= lines(mask)
     y, few = (np.moveaxis(v[..., ::order], -1, axis) for v in (round_once(y, result), few))

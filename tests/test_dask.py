@@ -396,6 +396,28 @@ def test_the_graph_is_linear_and_only_carries_cross_blocks():
     assert {carry.size for carry in dask.get(dict(y.dask), between)} == {1}
 
 
+@pytest.mark.parametrize("reverse", [False, True])
+def test_a_large_input_is_loaded_only_as_the_state_comes_near(reverse):
+    count, size, events = 40, 2**20, []
+
+    def load(block_id=None):
+        events.append(1)
+        return np.broadcast_to(float(block_id[0]), size)
+
+    def last(block):
+        events.append(-1)
+        return block[:1] if reverse else block[-1:]
+
+    x = da.map_blocks(load, chunks=((size,) * count,), meta=np.empty(0))
+    y = ascan.cumvar(ascan.ffill(x, reverse=reverse), ddof=0, reverse=reverse)
+    y = y.map_blocks(last, chunks=(1,), meta=np.empty(0)).compute(
+        scheduler="threads", num_workers=8
+    )
+    np.testing.assert_allclose(y[:: -1 if reverse else 1], (np.arange(1, count + 1) ** 2 - 1) / 12)
+    assert events.count(1) == count
+    assert np.cumsum(events).max() <= 8
+
+
 def test_tasks_keep_to_their_thread(monkeypatch):
     counts, scan = set(), _arrays.scan
     y = ascan.cumsum(da.ones(6, chunks=2))
@@ -435,7 +457,11 @@ def test_a_cluster_that_loses_a_worker(tmp_path):
     ):
         result = client.compute(y).result()
         client.wait_for_workers(2)
+        # Of unknown size, so its tasks are paced, down to the chunks that the workers hold.
+        held = unknown(client.persist(x))
+        bounded = client.compute(ascan.bounded_cumsum(held, lower=0)).result()
     assert marker.exists()
+    assert_same_bits(bounded, ascan.bounded_cumsum(run(x), lower=0))
     assert_same_bits(result, run(y))
     assert_same_bits(result, y.compute(scheduler="threads"))
     np.testing.assert_allclose(result[15_000:], np.cumsum(run(x)[15_000:]), atol=1e-9)

@@ -39,8 +39,7 @@ PyArrayObject *cast_array(holder *held, PyArrayObject *array, format f) {
 
 bool check_out(holder *held, PyObject *object, const shape *s, PyArray_Descr *result) {
     if (!PyArray_Check(object)) {
-        PyObject *name =
-            hold(held, PyObject_GetAttrString((PyObject *)Py_TYPE(object), "__name__"));
+        PyObject *name = hold(held, get_attribute((PyObject *)Py_TYPE(object), "__name__"));
         return name && FAIL(PyExc_TypeError, "out must be a NumPy array, not %S", name);
     }
     PyArrayObject *out = (PyArrayObject *)object;

@@ -46,3 +46,12 @@ INLINE void take_fields(PyObject *fields[], int count, PyObject *const *args, Py
     for (int i = 0; i < count; i++)
         fields[i] = i < given ? args[i] : Py_None;
 }
+
+/* By an interned name, since the interpreter's cache of attributes keeps each name that it meets.
+ */
+INLINE PyObject *get_attribute(PyObject *object, const char *name) {
+    PyObject *interned = PyUnicode_InternFromString(name);
+    PyObject *found = interned ? PyObject_GetAttr(object, interned) : NULL;
+    Py_XDECREF(interned);
+    return found;
+}

@@ -8,13 +8,13 @@ enum { SIZEABLE = 4096 };
 
 PyObject *import_name(const char *module, const char *name) {
     PyObject *imported = PyImport_ImportModule(module);
-    PyObject *found = imported ? PyObject_GetAttrString(imported, name) : NULL;
+    PyObject *found = imported ? get_attribute(imported, name) : NULL;
     Py_XDECREF(imported);
     return found;
 }
 
 static bool is_in_package(PyObject *frame) {
-    PyObject *globals = PyObject_GetAttrString(frame, "f_globals");
+    PyObject *globals = get_attribute(frame, "f_globals");
     PyObject *name = globals ? PyDict_GetItemString(globals, "__name__") : NULL;
     const char *text = name && PyUnicode_Check(name) ? PyUnicode_AsUTF8AndSize(name, NULL) : NULL;
     bool is_ours = text && strncmp(text, "ascan.", strlen("ascan.")) == 0;
@@ -29,7 +29,7 @@ bool warn(PyObject *category, const char *message) {
     for (Py_ssize_t level = 1; frame && frame != Py_None; level++) {
         if (is_in_package(frame))
             callers_level = level + 1;
-        PyObject *outer = PyErr_Occurred() ? NULL : PyObject_GetAttrString(frame, "f_back");
+        PyObject *outer = PyErr_Occurred() ? NULL : get_attribute(frame, "f_back");
         Py_DECREF(frame);
         frame = outer;
     }

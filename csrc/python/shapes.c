@@ -46,7 +46,7 @@ void drop_axes(shape *to, const shape *from, axis_set axes) {
 PyObject *read_integer(holder *held, PyObject *value, const char *argument) {
     if (PyLong_CheckExact(value))
         return value;
-    if (PyObject_HasAttrString(value, "shape")) {
+    if (PyArray_IsScalar(value, Generic) || PyObject_HasAttrString(value, "shape")) {
         PyArrayObject *array = hold(held, PyArray_FROM_OF(value, NPY_ARRAY_ENSUREARRAY));
         if (!array)
             return NULL;

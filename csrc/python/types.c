@@ -97,7 +97,7 @@ PyArray_Descr *ufunc_type(const char *ufunc, PyObject *a, PyObject *b, PyArray_D
     PyObject *function, *resolve, *arguments, *keywords, *all = NULL;
     PyObject *result = dtype ? (PyObject *)Py_TYPE((PyObject *)dtype) : Py_None;
     if ((function = hold(&held, import_name("numpy", ufunc))) &&
-        (resolve = hold(&held, PyObject_GetAttrString(function, "resolve_dtypes"))) &&
+        (resolve = hold(&held, get_attribute(function, "resolve_dtypes"))) &&
         (arguments = hold(&held, Py_BuildValue("((OOO))", a, b, Py_None))) &&
         (keywords = hold(&held, Py_BuildValue("{s(OOO)}", "signature", Py_None, Py_None, result))))
         all = hold(&held, PyObject_Call(resolve, arguments, keywords));

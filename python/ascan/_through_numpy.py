@@ -59,7 +59,7 @@ def by_places(request: Scan, _: None) -> Any:
     if request.push is not None:
         raise TypeError(f"{request.function} cannot take the type {x.dtype} in a Stream or on Dask")
     axis = _core.scan_axis(request.function, request.axis, x.ndim)
-    own = np.broadcast_to(np.indices(x.shape, sparse=True)[axis or 0], x.shape)
+    own: Array = np.broadcast_to(np.indices(x.shape, sparse=True)[axis or 0], x.shape)
     chosen = _core.scan(*request._replace(x=own, out=None, mask=_find_gaps(request)))
     return deliver(np.take_along_axis(x, chosen, axis), request.out)
 
@@ -74,7 +74,7 @@ def _find_gaps(request: Scan) -> Array:
             gaps = np.vectorize(_is_missing, [bool])(x.astype(object, copy=False))
     else:
         gaps = np.zeros_like(x, bool) if x.dtype.kind in "SUT" else x != x
-    return gaps if request.mask is None else gaps | request.mask
+    return np.asarray(gaps if request.mask is None else gaps | request.mask)
 
 
 def _is_missing(value: Any) -> bool:

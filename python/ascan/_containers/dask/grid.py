@@ -14,6 +14,7 @@ from dask.tokenize import tokenize
 
 from ... import _runtime
 from ..._types import Array
+from . import pacing
 from .operands import is_known
 
 Index: TypeAlias = tuple[int, ...]
@@ -37,6 +38,7 @@ class Grid:
         self._is_lone = all(len(sizes) == 1 for sizes in self.chunks)
         self._sources: list[Any] = [one for one in operands if isinstance(one, Lazy)]
         self._tasks: dict[Any, Task] = {}
+        self._gates: list[tuple[int, Any, TaskRef | None]] = []
         self._places: dict[int, list[Any]] = {}
 
     def indices(self, without: Sequence[int] = ()) -> Iterator[Index]:
@@ -56,7 +58,15 @@ class Grid:
             return self.add(step, index, function, *args)
         return function(*args)
 
+    def hold_back(self, turn: int, task: TaskRef, gate: TaskRef | None) -> None:
+        """If the operands are large, has a task's pieces of them wait for `gate`."""
+        self._gates.append((turn, task.key, gate))
+
     def result(self, chunks: Chunks, meta: Array) -> Any:
+        is_small = max((source.nbytes for source in self._sources), default=0) < pacing.LARGE_BYTES
+        if not is_small and any(gate is not None for _, _, gate in self._gates):
+            gates = [(key, gate) for _, key, gate in sorted(self._gates, key=lambda one: one[0])]
+            pacing.pace(self.name, self._tasks, self._sources, gates)
         graph = HighLevelGraph.from_collections(self.name, self._tasks, self._sources)
         return Lazy(graph, self.name, tuple(chunks), meta=meta)  # type: ignore[no-untyped-call]
 

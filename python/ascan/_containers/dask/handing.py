@@ -9,15 +9,19 @@ from ... import _arrays
 from .. import masked
 from .blocks import Block
 from .grid import Grid, Index
+from .pacing import LEAD
 
 
 def add_line(grid: Grid, blocks: dict[Index, Any], initial: Any, include_initial: bool) -> None:
     """`blocks` are in scan order."""
-    cursor = None
-    for index, block in blocks.items():
-        pushed = grid.add("push", index, _push, block, cursor, initial, include_initial)
+    cursors: list[Any] = [None] * LEAD
+    for turn, (index, block) in enumerate(blocks.items()):
+        pushed = grid.add(
+            "push", index, _push, block, cursors[-1], initial, include_initial and not turn
+        )
+        grid.hold_back(turn, pushed, cursors[-LEAD])
         grid.add("", index, operator.getitem, pushed, 0)
-        cursor, include_initial = grid.add("cursor", index, operator.getitem, pushed, 1), False
+        cursors.append(grid.add("cursor", index, operator.getitem, pushed, 1))
 
 
 def _push(block: Block, cursor: Any, initial: Any, include_initial: bool) -> tuple[Any, Any]:
