@@ -6,6 +6,8 @@ export BIN := $(VENV)/bin
 PYTEST := OMP_WAIT_POLICY=passive $(BIN)/python -m pytest -q -n auto --dist worksteal
 C_FILES := $(shell find csrc -name '*.[ch]')
 FUZZ_SECONDS ?= 60
+# With QUICK=1, the checks of other builds leave out their slowest parts.
+QUICK ?=
 
 .PHONY: demo test bench sweep lint typecheck format fuzz sanitize portability no-openmp clang aarch64 \
 	packaging clean
@@ -19,6 +21,7 @@ test: $(VENV)/tools-dev
 
 bench: $(VENV)/tools-bench
 	$(BIN)/python benchmarks/run.py
+	$(BIN)/python benchmarks/calls.py
 
 sweep: $(VENV)/built
 	$(BIN)/python benchmarks/sweep.py
@@ -44,12 +47,12 @@ SANITIZED := LD_PRELOAD=$$(gcc -print-file-name=libasan.so):$$(g++ -print-file-n
 	ASAN_OPTIONS=detect_leaks=0:malloc_context_size=0 PYTHONPATH=build/sanitized
 # The long lines of the model and numerics tests take too long here; the fuzzer covers their paths.
 CORE_TESTS := $(patsubst %,tests/test_%.py,memory fuzz layouts types limits segments stream \
-	reductions arithmetic)
+	reductions arithmetic steps plans)
 sanitize: $(VENV)/tools-dev build/digest
 	CC=$(CURDIR)/.ci/sanitizing-cc CFLAGS="-Werror $(SANITIZERS)" LDFLAGS="$(SANITIZERS)" \
 		.ci/build sanitized
 	$(SANITIZED) $(BIN)/python tests/digest.py | diff build/digest -
-	$(SANITIZED) $(PYTEST) -m 'not unsanitized' $(CORE_TESTS)
+	$(SANITIZED) $(PYTEST) -m 'not unsanitized' $(if $(QUICK),--one-in 6) $(CORE_TESTS)
 
 portability: no-openmp clang aarch64
 
@@ -59,14 +62,16 @@ no-openmp: $(VENV)/tools-dev build/digest
 	PYTHONPATH=build/no-openmp $(BIN)/python tests/digest.py | diff build/digest -
 
 clang: $(VENV)/tools-dev build/digest
-	CC=clang .ci/build clang
+	CC=$(if $(QUICK),$(CURDIR)/.ci/quick-clang,clang) .ci/build clang
 	PYTHONPATH=build/clang $(BIN)/python tests/digest.py | diff build/digest -
 	PYTHONPATH=build/clang $(BIN)/python -m pytest -q tests/test_runtime.py -k threads
 
 aarch64: $(VENV)/tools-dev build/digest
 	CC=aarch64-linux-gnu-gcc LDSHARED="aarch64-linux-gnu-gcc -shared" .ci/build aarch64
 	.ci/aarch64-python tests/digest.py | diff build/digest -
+ifndef QUICK
 	OMP_WAIT_POLICY=passive .ci/aarch64-python -m pytest -q tests/test_model.py -k 'wild and not complex64'
+endif
 
 build/digest: $(VENV)/built
 	$(BIN)/python -c 'import ascan; print("instruction sets on this CPU:", *ascan.info()["isas"])'

@@ -36,6 +36,8 @@ FLAGS = [
 ]
 # Only these have plain loops for the auto-vectoriser. The others would just take longer to build.
 VECTORISED = ["-O3"]
+# Or GCC may keep a state of several vectors in memory, and copy it at every step.
+STATES_IN_REGISTERS = ["--param=sra-max-scalarization-size-Ospeed=1024"]
 # Kept between builds, whichever temporary folder a build has.
 OBJECTS = Path("build", "objects")
 
@@ -57,8 +59,10 @@ class BuildCore(build_ext):
     def build_extension(self, ext: Extension) -> None:
         openmp = ["-fopenmp"] if self.finds_openmp() else []
         ext.extra_link_args += openmp
-        isas = {"baseline": [], **(X86_ISAS if self.targets_x86() else {})}
+        macros = self.predefined_macros()
+        isas = {"baseline": [], **(X86_ISAS if b"__x86_64__" in macros else {})}
         folder_flags = {
+            "ops": [] if b"__clang__" in macros else STATES_IN_REGISTERS,
             "base": VECTORISED,
             "array": VECTORISED,
             "parallel": openmp,
@@ -88,9 +92,9 @@ class BuildCore(build_ext):
             self.spawn([*command, "-o", str(target)])
         return str(target)
 
-    def targets_x86(self) -> bool:
+    def predefined_macros(self) -> bytes:
         command = [*self.compiler.compiler_so, "-dM", "-E", "-x", "c", os.devnull]
-        return b"__x86_64__" in subprocess.check_output(command)
+        return subprocess.check_output(command)
 
     def finds_openmp(self) -> bool:
         if os.environ.get("ASCAN_OPENMP") == "0":

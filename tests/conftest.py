@@ -1,3 +1,5 @@
+import zlib
+
 import pytest
 from hypothesis import HealthCheck, settings
 from support import ISAS, running_on
@@ -10,6 +12,14 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--one-in", type=int, default=1, help="run a fixed sample of the tests")
+
+
+def pytest_collection_modifyitems(config, items):
+    items[:] = [i for i in items if zlib.crc32(i.nodeid.encode()) % config.option.one_in == 0]
 
 
 def pytest_report_header():

@@ -175,6 +175,7 @@ ORACLES = {
         floating_type,
         EVERY,
         show=lambda h: 0 if h is None else h,
+        gap=lambda h: 0.0 if h is None else h,
         operands=(("a", None),),
         draw=draw_gate,
         takes_complex=True,

@@ -570,3 +570,9 @@ def test_unfit_out(name):
     for out in (x.tolist(), 1.0):
         with pytest.raises(TypeError):
             call(x, x, out=out)
+
+
+def test_a_python_number_is_rounded_once_to_bfloat16():
+    zero = np.zeros(1, ascan.bfloat16)
+    assert ascan.add(zero, 1 + 2**-8 + 1e-10).item() == 1 + 2**-7
+    assert ascan.add(zero, 2**30 + 2**22 + 1).item() == 2**30 + 2**23

@@ -157,6 +157,7 @@ def test_nan_looks_at_b_and_holds_the_state():
     assert_array_equal(linrec(0.5, b, nan="skip", initial=8), [8, 8, 8, 8, 5])
     assert_array_equal(linrec([1, 1, nan, inf, 2], b, nan="skip"), [0, 4, 4, 4, 9])
     assert_array_equal(linrec([1, nan, 1], [1, 2, 3], nan="skip"), [1, nan, nan])
+    assert_array_equal(linrec([1, nan, 1], [nan, 2, 3], nan="skip"), [0, nan, nan])
     assert_array_equal(linrec(2, [1, complex(0, nan), 1j], nan="skip"), [1, 1, 2 + 1j])
 
 

@@ -533,3 +533,12 @@ def test_errstate_modes():
         assert ascan.sum(x) == np.inf
     assert float(x[0]) * 10 == np.inf  # leaves the CPU's overflow flag set
     assert reported("sum", x[:1]) == set()
+
+
+@pytest.mark.parametrize("name", ["sum", "prod"])
+@pytest.mark.parametrize("axis", [0, 1])
+def test_out_may_lie_under_a_broadcast_input(name, axis):
+    out = np.arange(1.0, 5)
+    x = np.broadcast_to(out, (4, 4))
+    expected = getattr(np, name)(x, axis)
+    assert getattr(ascan, name)(x, axis, out=out).tolist() == expected.tolist()

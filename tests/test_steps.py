@@ -703,3 +703,14 @@ def test_a_bad_argument_raises_before_out_is_written(name):
         with pytest.raises(error):
             call(name, x, **gate | ({"out": out} if "out" in oracle.options else {}) | options)
         assert (out == 7).all()
+
+
+def test_a_narrow_integer_result_must_hold_its_bounds():
+    with pytest.raises(ValueError, match="upper holds a value that int8 cannot"):
+        bounded_cumsum([100] * 3, upper=250, dtype="i1")
+
+
+def test_a_carry_shows_no_hidden_value():
+    stream = Stream(ffill)
+    stream.push(np.ma.array([7.0, 8], mask=True))
+    assert np.isnan(stream.carry)

@@ -445,6 +445,11 @@ def test_compiled_out_arrays_and_forward_mode():
     assert out.tolist() == [0, 1, 3]
 
 
+def test_a_compiled_python_integer_need_not_fit_64_bits():
+    scan = torch.compile(lambda x: ascan.linrec(10**20, x), backend="aot_eager")
+    assert scan(torch.tensor([1, 0], dtype=REAL)).tolist() == [1, 1e20]
+
+
 def test_compiled_gradients_share_no_memory():
     scan = torch.compile(lambda x, h: ascan.cumsum(x, initial=h), backend="aot_eager")
     for x, start in [(draw(3), draw()), (draw(0), draw())]:

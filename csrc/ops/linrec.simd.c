@@ -1,4 +1,5 @@
-/* h = a * h + b. Until an element has come the state is fresh, and the gate has no effect. */
+/* h = a * h + b. Until an element has come the state is fresh, and the gate has no effect.
+ * A missing element counts as a = 1 and b = 0. */
 #include "scan/step/define.h"
 
 enum { B, A };
@@ -10,7 +11,7 @@ INLINE vec unless_fresh(vec fresh, vec v) { return (vec)((mask)v & equal(fresh, 
 
 INLINE state real_step(state h, element e) {
     vec next = unless_fresh(h.word[FRESH], e.input[A].part[0]) * h.word[H] + e.input[B].part[0];
-    return (state){{if_missing(e, h.word[H], next), (vec)((mask)h.word[FRESH] & e.missing)}};
+    return (state){{if_missing(e, unless_fresh(h.word[FRESH], h.word[H]), next)}};
 }
 
 INLINE value real_result(state h, UNUSED const vec parameter[]) {
@@ -24,8 +25,7 @@ INLINE state complex_step(state h, element e) {
     mask begun = equal(h.word[COMPLEX_FRESH], splat(0));
     vec re = choose(begun, a[RE] * h.word[RE] - a[IM] * h.word[IM] + b[RE], b[RE]);
     vec im = choose(begun, a[RE] * h.word[IM] + a[IM] * h.word[RE] + b[IM], b[IM]);
-    return (state){{if_missing(e, h.word[RE], re), if_missing(e, h.word[IM], im),
-                    (vec)((mask)h.word[COMPLEX_FRESH] & e.missing)}};
+    return (state){{if_missing(e, h.word[RE], re), if_missing(e, h.word[IM], im)}};
 }
 
 INLINE value complex_result(state h, UNUSED const vec parameter[]) {

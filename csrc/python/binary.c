@@ -79,11 +79,12 @@ static unsigned round_task(void *argument, char *scratch) {
     return faults;
 }
 
-/* NumPy knows which integers fit. Floats are rounded here, so that a warning finds the caller. */
+/* NumPy knows which integers fit, and ml_dtypes its own way to round. Other floats are rounded
+ * here, so that a warning finds the caller. */
 static bool give_type(holder *held, side *s, format type) {
     if (s->array)
         return true;
-    if (is_integer(type)) {
+    if (is_integer(type) || type == FORMAT_BF16) {
         Py_INCREF((PyObject *)type_of(type));
         return (s->array = hold(held, PyArray_FromAny(s->value, type_of(type), 0, 0, 0, NULL)));
     }

@@ -247,7 +247,8 @@ static bool settle_inputs(scan_call *c, bool checks_settings) {
                 return false;
             *(word *)PyArray_DATA(*input) = c->job.op->arguments[k - 1].if_none(wide);
         } else if (k >= c->operands) {
-            *input = read_numbers(&c->held, input_value(c, k), *input, wide, input_name(c, k));
+            *input =
+                read_numbers(&c->held, input_value(c, k), *input, c->job.type, input_name(c, k));
         }
         if (*input && !PyArray_NDIM(*input) && (k || c->operands > 1))
             *input = cast_array(&c->held, *input, wide);

@@ -20,6 +20,9 @@ static bool fold_into(holder *held, reduce_job *job, PyArrayObject *x, format el
     shape whole;
     copy_shape(&whole, x);
     shape_lines(&job->set, &whole, axes);
+    /* A copy may be smaller, where x is broadcast. */
+    if (!(x = apart_from(held, totals, x, false)))
+        return false;
     operand *out = attach(&job->set, axes, SLOT_OUT, totals),
             *in = attach(&job->set, axes, SLOT_X, x);
     if (rounds)
@@ -27,7 +30,7 @@ static bool fold_into(holder *held, reduce_job *job, PyArrayObject *x, format el
     if (!choose_cast(in->stored, element, &in->cast))
         return false;
     if (PyArray_SIZE(x)) {
-        PyThreadState *released = release_gil_for(PyArray_SIZE(x));
+        PyThreadState *released = release_gil_for(count_elements(&job->set));
         return conclude(released, job->op->reduction, run_reduce(job));
     }
     PyObject *identity = hold(held, PyLong_FromLongLong(bits_of(job->op->identity(FORMAT_I64))));
@@ -66,8 +69,7 @@ static PyObject *reduce(holder *held, const reduce_request *r) {
     job.type = is_direct ? element : widest_of(element);
     PyArrayObject *totals;
     if (out && is_direct) {
-        x = apart_from(held, out, x, false);
-        totals = x ? hold(held, PyArray_View(out, NULL, &PyArray_Type)) : NULL;
+        totals = hold(held, PyArray_View(out, NULL, &PyArray_Type));
         totals = totals ? reshaped(held, totals, &kept) : NULL;
     } else {
         totals = new_like(held, x, &kept, job.type);

@@ -39,7 +39,9 @@ static void clear_gaps(worker *w, word *values, bool finds_nans) {
     for (ptrdiff_t line = 0; line < win->lines; line++) {
         for (ptrdiff_t at = 0; at < win->count; at++) {
             word *value = values + line * line_step(win) + at * position_step(win);
-            if (w->gaps[at * win->lines + line] |= finds_nans && isnan(*value))
+            char *gap = &w->gaps[at * win->lines + line];
+            *gap |= finds_nans && isnan(*value);
+            if (*gap)
                 *value = 0;
         }
     }

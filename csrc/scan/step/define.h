@@ -23,8 +23,8 @@
         return run_block(&name##_rule, false, b);                                                  \
     }                                                                                              \
     static void name##_rows(const step_block *b) { run_float_rows(&name##_rule, b); }              \
-    static void name##_show(planes to, planes states, ptrdiff_t lines, const word *parameters) {   \
-        show_states(&name##_rule, to, states, lines, parameters);                                  \
+    static void name##_show(planes to, planes states, ptrdiff_t lines, const scan_job *job) {      \
+        show_states(&name##_rule, to, states, lines, job);                                         \
     }                                                                                              \
     static const step_kernels name = {{&step_engine, state_words + 1},                             \
                                       &name##_rule.traits,                                         \

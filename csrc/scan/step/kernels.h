@@ -63,5 +63,6 @@ typedef struct {
     step_kernel *line;  /* for one line, whose items may lie any distance apart */
     /* With `fuses_rows`: for a vector of rows as `rows.simd.c` finds fit. */
     void (*float_rows)(const step_block *b);
-    void (*show)(planes results, planes states, ptrdiff_t lines, const word *parameters);
+    /* The results of states. Where one lacks values it is NaN, or among integers 0. */
+    void (*show)(planes results, planes states, ptrdiff_t lines, const scan_job *job);
 } step_kernels;

@@ -213,13 +213,16 @@ INLINE unsigned run_block(const step_rule *rule, bool one_line, const step_block
 }
 
 INLINE void show_states(const step_rule *rule, planes results, planes states, ptrdiff_t lines,
-                        const word *parameters) {
+                        const scan_job *job) {
     variant v = variant_of(rule, false);
-    element e = with_parameters(parameters);
+    element e = with_parameters(job->parameters);
+    vec nothing = splat(is_integer(job->result) ? 0 : NAN);
     for (ptrdiff_t line = 0; line < lines; line += LANES) {
-        value y = rule->result(load_state(v, states, line), e.parameter);
+        state h = load_state(v, states, line);
+        value y = rule->result(h, e.parameter);
+        mask lacks = rule->lacks ? rule->lacks(h, e.parameter) : (mask){0};
         UNROLLED (p, v.parts) {
-            store(plane(results, p) + line, y.part[p]);
+            store(plane(results, p) + line, choose(lacks, nothing, y.part[p]));
         }
     }
 }

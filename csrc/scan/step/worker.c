@@ -109,6 +109,6 @@ void end_states(worker *w) {
     ptrdiff_t lines = w->window.lines;
     if (!w->troubled)
         passes()->fill(plane(w->states, w->plan->traits->words), 0, lines);
-    w->plan->kernels->show(w->results, w->states, lines, job->parameters);
+    w->plan->kernels->show(w->results, w->states, lines, job);
     save_state(job, w->views, lines, w->results, w->states);
 }

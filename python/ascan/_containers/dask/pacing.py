@@ -23,7 +23,7 @@ def pace(
     sources: Iterable[Any],
     gates: Iterable[tuple[Any, TaskRef | None]],
 ) -> None:
-    """`gates` has the key of each task that takes chunks, in order, and what those must wait for."""
+    """`gates` has each task that takes chunks, in order, and what those must wait for."""
     graph: dict[Any, Any] = {}
     for source in dask.optimize(*sources):  # type: ignore[attr-defined,no-untyped-call]
         graph.update(source.dask)

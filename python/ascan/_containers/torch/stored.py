@@ -17,7 +17,7 @@ from ... import _core
 from ..._operations import OPERATIONS
 from ..._request import Request, Scan
 from . import views
-from .calls import KINDS, operands_of, split, updated
+from .calls import KINDS, operands_of, scanned_operands, split, updated
 
 _NUMBERS = (int, float, complex, torch.SymInt, torch.SymFloat)
 _ALWAYS_NONE = ("mask", "lacking", "push")
@@ -33,7 +33,10 @@ def encode(request: Request) -> tuple[str, list[Tensor]]:
             is_count = operation.record.arguments[name] == "count" and value is not None
             if is_count or type(value) in (int, torch.SymInt) or isinstance(value, np.integer):
                 fixed[name] = _core.as_index(value, name)
-        request = updated(request, dict.fromkeys(fixed))
+        # Beside another operand an integer is used at float64, and need not fit a tensor's.
+        scanned = scanned_operands(request)
+        floats = {n: float(v) for n, v in scanned.items() if type(v) is int and len(scanned) > 1}
+        request = updated(request, dict.fromkeys(fixed) | floats)
     operands = operands_of(request)
     numbers = [name for name, value in operands.items() if type(value) in _NUMBERS]
     call, tensors = split(updated(request, {n: _lifted(value) for n, value in operands.items()}))
