@@ -31,6 +31,7 @@ FLAGS = [
     "-ffp-contract=off",
     "-fno-math-errno",
     "-fvisibility=hidden",
+    "-fno-plt",
     "-Wall",
     "-Wextra",
 ]

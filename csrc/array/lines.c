@@ -53,6 +53,8 @@ static bundling choose_bundling(const line_set *set, block_limits limits) {
 }
 
 bundling balance_bundling(const line_set *set, block_limits limits, int team) {
+    if (set->across.rank == 1 && set->across.dims[0].size == 1)
+        return (bundling){.by_rows = true, .lines = 1};
     for (;;) {
         bundling b = choose_bundling(set, limits);
         limits.max_lines = smaller(limits.max_lines, b.lines) - COLUMN_MULTIPLE;

@@ -46,8 +46,8 @@ static bool find_target(scan_call *c, target *t) {
 static bool attach_inputs(scan_call *c, const target *t) {
     format wide = widest_of(c->job.type);
     for (int k = 0; k < c->inputs; k++) {
-        PyArrayObject *input = apart_from(&c->held, t->shared ? t->rest : NULL, c->input[k], true);
-        if (!input)
+        PyArrayObject *input = c->input[k];
+        if (t->shared && !(input = apart_from(&c->held, t->rest, input, true)))
             return false;
         operand *o = attach(&c->job.set, c->along, SLOT_X + k, input);
         bool is_rounded = k < c->operands && (c->operands == 1 || PyArray_NDIM(input));

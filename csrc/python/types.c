@@ -2,7 +2,7 @@
 
 #include "python/faults.h"
 
-static PyArray_Descr *types[FORMATS];
+PyArray_Descr *native_types[FORMATS];
 
 bool find_types(void) {
     static const int numbers[FORMATS] = {
@@ -13,31 +13,11 @@ bool find_types(void) {
         [FORMAT_C64] = NPY_CFLOAT, [FORMAT_C128] = NPY_CDOUBLE};
     for (format f = 0; f < FORMATS; f++)
         if (f != FORMAT_BF16)
-            types[f] = PyArray_DescrFromType(numbers[f]);
+            native_types[f] = PyArray_DescrFromType(numbers[f]);
     PyObject *bfloat16 = import_name("ml_dtypes", "bfloat16");
-    bool found = bfloat16 && PyArray_DescrConverter(bfloat16, &types[FORMAT_BF16]);
+    bool found = bfloat16 && PyArray_DescrConverter(bfloat16, &native_types[FORMAT_BF16]);
     Py_XDECREF(bfloat16);
     return found;
-}
-
-PyArray_Descr *type_of(format f) { return types[f]; }
-
-format format_of(PyArray_Descr *type) {
-    static const format integers[][9] = {
-        {[1] = FORMAT_U8, [2] = FORMAT_U16, [4] = FORMAT_U32, [8] = FORMAT_U64},
-        {[1] = FORMAT_I8, [2] = FORMAT_I16, [4] = FORMAT_I32, [8] = FORMAT_I64}};
-    int number = type->type_num;
-    switch (number) {
-    case NPY_BOOL: return FORMAT_BOOL;
-    case NPY_HALF: return FORMAT_F16;
-    case NPY_FLOAT: return FORMAT_F32;
-    case NPY_DOUBLE: return FORMAT_F64;
-    case NPY_CFLOAT: return FORMAT_C64;
-    case NPY_CDOUBLE: return FORMAT_C128;
-    }
-    if (PyTypeNum_ISINTEGER(number))
-        return integers[PyTypeNum_ISSIGNED(number)][PyDataType_ELSIZE(type)];
-    return type->typeobj == types[FORMAT_BF16]->typeobj ? FORMAT_BF16 : NO_FORMAT;
 }
 
 bool check_numeric(PyArray_Descr *type, const char *argument) {
@@ -72,8 +52,9 @@ bool check_element_type(const scan_op *op, const char *function, PyArray_Descr *
 }
 
 bool choose_cast(format given, format element, format *cast) {
-    bool is_exact = given == element || widest_of(given) == element ||
-                    PyArray_CanCastTypeTo(types[given], types[element], NPY_SAFE_CASTING);
+    bool is_exact =
+        given == element || widest_of(given) == element ||
+        PyArray_CanCastTypeTo(native_types[given], native_types[element], NPY_SAFE_CASTING);
     *cast = is_exact ? widest_of(element) : element;
     if (domain_of(given) != COMPLEX || domain_of(element) == COMPLEX || element == FORMAT_BOOL)
         return true;
@@ -85,7 +66,7 @@ bool choose_cast(format given, format element, format *cast) {
 }
 
 static PyArray_Descr *as_float(PyArray_Descr *type) {
-    return format_of(type) == FORMAT_BF16 ? types[FORMAT_F16] : type;
+    return format_of(type) == FORMAT_BF16 ? native_types[FORMAT_F16] : type;
 }
 
 bool casts_within_kind(PyArray_Descr *from, PyArray_Descr *to) {
@@ -107,7 +88,8 @@ PyArray_Descr *ufunc_type(const char *ufunc, PyObject *a, PyObject *b, PyArray_D
 format promote(format a, format b) {
     if (a == b)
         return a;
-    PyArray_Descr *type = ufunc_type("multiply", (PyObject *)types[a], (PyObject *)types[b], NULL);
+    PyArray_Descr *type =
+        ufunc_type("multiply", (PyObject *)native_types[a], (PyObject *)native_types[b], NULL);
     format promoted = type ? format_of(type) : NO_FORMAT;
     Py_XDECREF((PyObject *)type);
     return promoted;

@@ -9,8 +9,28 @@
 
 bool find_types(void);
 
-format format_of(PyArray_Descr *type);
-PyArray_Descr *type_of(format f); /* borrowed */
+extern PyArray_Descr *native_types[FORMATS];
+
+/* Borrowed. */
+INLINE PyArray_Descr *type_of(format f) { return native_types[f]; }
+
+static inline format format_of(PyArray_Descr *type) {
+    static const format integers[][9] = {
+        {[1] = FORMAT_U8, [2] = FORMAT_U16, [4] = FORMAT_U32, [8] = FORMAT_U64},
+        {[1] = FORMAT_I8, [2] = FORMAT_I16, [4] = FORMAT_I32, [8] = FORMAT_I64}};
+    int number = type->type_num;
+    switch (number) {
+    case NPY_BOOL: return FORMAT_BOOL;
+    case NPY_HALF: return FORMAT_F16;
+    case NPY_FLOAT: return FORMAT_F32;
+    case NPY_DOUBLE: return FORMAT_F64;
+    case NPY_CFLOAT: return FORMAT_C64;
+    case NPY_CDOUBLE: return FORMAT_C128;
+    }
+    if (PyTypeNum_ISINTEGER(number))
+        return integers[PyTypeNum_ISSIGNED(number)][PyDataType_ELSIZE(type)];
+    return type->typeobj == type_of(FORMAT_BF16)->typeobj ? FORMAT_BF16 : NO_FORMAT;
+}
 
 /* Refuses a type that is no number. Those that go through NumPy pass. */
 bool check_numeric(PyArray_Descr *type, const char *argument);

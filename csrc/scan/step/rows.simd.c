@@ -25,9 +25,11 @@ INLINE void move_sized(char *columns, const step_items *items, int part, window 
             move()->copy(columns, in_batch, rows, in_rows, w.lines, w.count, size);
         return;
     }
-    /* The last square overlaps the one before. */
+    /* In the scan's order, which the CPU can then foresee. The last square overlaps the one before.
+     */
     for (ptrdiff_t done = 0; done < w.count; done += side) {
-        ptrdiff_t at = smaller(done, w.count - side);
+        ptrdiff_t at =
+            items->is_reversed ? larger(w.count - side - done, 0) : smaller(done, w.count - side);
         UNROLLED (square, ROWS / side) {
             char *column = columns + at * in_batch.item + square * side * size;
             char *row = rows + square * side * run_stride + at * size;
