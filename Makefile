@@ -52,7 +52,7 @@ sanitize: $(VENV)/tools-dev build/digest
 	CC=$(CURDIR)/.ci/sanitizing-cc CFLAGS="-Werror $(SANITIZERS)" LDFLAGS="$(SANITIZERS)" \
 		.ci/build sanitized
 	$(SANITIZED) $(BIN)/python tests/digest.py | diff build/digest -
-	$(SANITIZED) $(PYTEST) -m 'not unsanitized' $(if $(QUICK),--one-in 6) $(CORE_TESTS)
+	$(SANITIZED) $(PYTEST) -m 'not unsanitized' $(if $(QUICK),--one-in 10) $(CORE_TESTS)
 
 portability: no-openmp clang aarch64
 

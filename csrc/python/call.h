@@ -1,4 +1,4 @@
-/* A scan's request, read and checked. Nothing here allocates a result or writes to one. */
+/* A scan's request, once it has been read and checked. */
 #pragma once
 
 #include "python/arrays.h"
@@ -48,13 +48,3 @@ typedef struct {
     npy_intp length;
     scan_job job; /* but for its arrays */
 } scan_call;
-
-/* Makes the table from names to operations. */
-bool index_operations(void);
-const scan_op *find_operation(PyObject *name);
-
-/* The axis counted from 0, or FLATTENED. */
-int read_scan_axis(const scan_op *op, PyObject *axis, int rank);
-
-/* The holder is to be released whatever the outcome. */
-bool read_call(scan_call *c, PyObject *const *args, Py_ssize_t count, bool checks_settings);

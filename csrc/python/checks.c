@@ -1,8 +1,9 @@
 #include "python/checks.h"
 
-#include "python/call.h"
 #include "python/faults.h"
+#include "python/inputs.h"
 #include "python/numbers.h"
+#include "python/operations.h"
 #include "python/segments.h"
 
 static PyObject *py_as_array(PyObject *Py_UNUSED(module), PyObject *args) {

@@ -2,11 +2,11 @@
 #define IMPORTS_NUMPY
 #include "python/binding.h"
 
-#include "ops/list.h"
 #include "parallel/parallel.h"
-#include "python/call.h"
+#include "python/arrays.h"
 #include "python/checks.h"
 #include "python/entries.h"
+#include "python/operations.h"
 #include "scan/tree/kernels.h"
 
 static PyObject *py_isas(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(args)) {
@@ -91,36 +91,6 @@ static PyMethodDef methods[] = {
     {"set_eager", py_set_eager, METH_O, NULL},
     {0},
 };
-
-/* What the package needs of a record, as the fields of its Record. */
-static PyObject *describe_operation(const scan_op *op) {
-    static const char *const kinds[] = {[ARGUMENT_OPERAND] = "operand",
-                                        [ARGUMENT_SETTING] = "setting",
-                                        [ARGUMENT_COUNT] = "count",
-                                        [ARGUMENT_CAPACITY] = "count"};
-    PyObject *arguments = PyDict_New();
-    for (int k = 0; arguments && k < MAX_ARGUMENTS && op->arguments[k].name; k++) {
-        PyObject *kind = PyUnicode_FromString(kinds[op->arguments[k].kind]);
-        if (!kind || PyDict_SetItemString(arguments, op->arguments[k].name, kind) < 0)
-            Py_CLEAR(arguments);
-        Py_XDECREF(kind);
-    }
-    return Py_BuildValue("ssNNz", op->name, op->operand, arguments, PyBool_FromLong(op->may_lack),
-                         op->reduction);
-}
-
-static bool add_records(PyObject *module) {
-    PyObject *records = PyList_New(0);
-    for (size_t index = 0; records && operation_at(index); index++) {
-        PyObject *record = describe_operation(operation_at(index));
-        if (!record || PyList_Append(records, record) < 0)
-            Py_CLEAR(records);
-        Py_XDECREF(record);
-    }
-    bool added = PyModule_AddObjectRef(module, "RECORDS", records) == 0;
-    Py_XDECREF(records);
-    return added;
-}
 
 PyMODINIT_FUNC PyInit__core(void) {
     static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "ascan._core", .m_size = -1,

@@ -1,9 +1,10 @@
 /* Reads a reduction's request, and runs it. */
 #include "reduce/reduce.h"
 
-#include "python/call.h"
+#include "python/arrays.h"
 #include "python/entries.h"
 #include "python/faults.h"
+#include "python/operations.h"
 
 /* The fields of the package's Reduce. */
 typedef struct {

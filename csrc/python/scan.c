@@ -2,6 +2,7 @@
 #include "python/cursor.h"
 #include "python/entries.h"
 #include "python/faults.h"
+#include "python/request.h"
 
 /* The array that the job writes, and the part of it that follows any start value. */
 typedef struct {

@@ -38,17 +38,16 @@ bool read_dtype(holder *held, PyObject *dtype, PyArray_Descr **type) {
     return *type;
 }
 
-bool check_element_type(const scan_op *op, const char *function, PyArray_Descr *type,
-                        const char *argument) {
+bool check_element_type(const scan_op *op, PyArray_Descr *type, const char *argument) {
     format f = PyDataType_ISCOMPLEX(type) ? FORMAT_C128 : format_of(type);
     if (f == NO_FORMAT || op->formats >> f & 1)
         return true;
     if (domain_of(f) == COMPLEX)
-        return FAIL(PyExc_TypeError, "%s is not defined for complex numbers; %s is %S", function,
+        return FAIL(PyExc_TypeError, "%s is not defined for complex numbers; %s is %S", op->name,
                     argument, type);
     if (op->formats >> FORMAT_I64 & 1)
-        return FAIL(PyExc_TypeError, "%s is not defined for %S", function, type);
-    return FAIL(PyExc_TypeError, "%s needs a floating dtype, not %S", function, type);
+        return FAIL(PyExc_TypeError, "%s is not defined for %S", op->name, type);
+    return FAIL(PyExc_TypeError, "%s needs a floating dtype, not %S", op->name, type);
 }
 
 bool choose_cast(format given, format element, format *cast) {

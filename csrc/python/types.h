@@ -39,8 +39,7 @@ bool check_numeric(PyArray_Descr *type, const char *argument);
 bool read_dtype(holder *held, PyObject *dtype, PyArray_Descr **type);
 
 /* Refuses a type in which an operation cannot take its elements. */
-bool check_element_type(const scan_op *op, const char *function, PyArray_Descr *type,
-                        const char *argument);
+bool check_element_type(const scan_op *op, PyArray_Descr *type, const char *argument);
 
 /* The cast that an input needs: straight to the accumulator, if that is the same. */
 bool choose_cast(format given, format element, format *cast);

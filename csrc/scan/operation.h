@@ -62,7 +62,7 @@ typedef struct {
     format (*element_type)(format given, setting_types settings);
     bool gives_int64; /* a count or an index; if not, results have the elements' type */
 
-    bool flattens;     /* without an axis; if not, it needs one above rank 1 */
+    bool flattens; /* without an axis, as only the tree can; if not, it needs one above rank 1 */
     bool always_skips; /* a NaN is missing whatever `nan` says */
     bool may_lack;     /* a result is missing where it has too few values */
     /* The first word of the result of no elements; any second one is zero. */

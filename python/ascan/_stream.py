@@ -139,8 +139,8 @@ def _own_options(scan: Callable[..., Any], request: Scan, given: dict[str, Any])
         "nan": not isinstance(request.nan, str) or request.nan != "propagate",
     }
     lacked = [name for name, is_used in in_use.items() if is_used and name not in parameters]
-    for name in (*lacked, *(name for name in given if name not in names)):
-        raise TypeError(f"a Stream of {request.function} has no option {name!r}")
+    if lacked := lacked + [name for name in given if name not in names]:
+        raise TypeError(f"a Stream of {request.function} has no option {lacked[0]!r}")
     for name, value in given.items():
         if np.ndim(value):
             raise TypeError(f"{name} must be a scalar in a Stream, but has shape {np.shape(value)}")

@@ -1,5 +1,4 @@
-/* What the driver of the plain loop knows of an operation: the size of its state, and its kernels.
- */
+/* What the plain loop's driver knows of an operation: its traits, and its kernels. */
 #pragma once
 
 #include "scan/job.h"

@@ -4,11 +4,11 @@
 #include "scan/step/rows.h"
 
 enum {
-    MIN_ROW = 20,
+    MIN_ROW = 20, /* shorter rows are gathered into columns, many at once */
     MIN_SKIMMED = 512,
     SKIMMING_TEAM = 3, /* for each line; one skim cannot keep more threads busy */
     WIDEST_BUNDLE = 2048,
-    MAX_TILE = 1 << 19,
+    MAX_TILE = 1 << 19, /* for narrow types, whose huge page would hold more */
 };
 
 static void choose_forms(step_plan *plan) {
@@ -24,11 +24,11 @@ static void choose_forms(step_plan *plan) {
                      (skips_nans(job) && (plan->casts || !t->takes_floats));
     plan->flags = has_bytes ? FLAGS_IN_BYTES : skips_nans(job) ? FLAGS_IN_NANS : FLAGS_NONE;
 
-    bool takes_floats = out->stored == FORMAT_F32 && !is_lossy(out);
+    bool gives_floats = out->stored == FORMAT_F32 && !is_lossy(out);
     plan->reads_floats =
-        t->takes_floats && !plan->casts && x->stored == FORMAT_F32 && (takes_floats || t->counts);
+        t->takes_floats && !plan->casts && x->stored == FORMAT_F32 && (gives_floats || t->counts);
     plan->writes_as_is = plan->reads_floats && !t->counts
-                             ? takes_floats
+                             ? gives_floats
                              : is_wide(out) && is_integer(out->stored) == is_integer(job->result);
 }
 
@@ -50,6 +50,7 @@ static void share_lines(step_plan *plan) {
     plan->strips = ROWS_AT_ONCE(isa.lanes);
     plan->team = team_that_can_wait(guesses ? plan->team
                                             : smaller(plan->team, SKIMMING_TEAM * plan->bundles));
+    /* A huge page of a new result then has one thread to fault it in. */
     ptrdiff_t page = HUGE_PAGE / size_of(plan->job->set.arrays[SLOT_OUT].stored);
     ptrdiff_t share = divide_up(plan->length, divide_up(plan->team, plan->bundles));
     plan->tile = smaller(smaller(page, MAX_TILE), larger(share, MIN_GUESSED));
@@ -59,6 +60,9 @@ static void share_bundles(step_plan *plan, block_limits limits, ptrdiff_t neighb
     bundling *b = &plan->bundling;
     if (b->by_rows)
         b->lines = smaller(round_up(b->lines, ROWS_AT_ONCE(isa.lanes)), neighbours);
+    /* Rows that need no buffers lose nothing by longer blocks, and start fewer. */
+    if (b->by_rows && plan->writes_as_is && !plan->casts && plan->flags != FLAGS_IN_BYTES)
+        limits.size *= 8;
     plan->bundles = count_bundles(&plan->job->set, b);
     plan->count = block_count(b, limits, plan->length);
 }

@@ -19,7 +19,9 @@
     static const tree_rule name##_rule = {__VA_ARGS__};                                            \
     static const operation name##_op = {&name##_rule, words, .variants = name##_variants};         \
     static bool name##_local(const block *b, const cursor *c) {                                    \
-        return SCAN_LOCAL(name##_op, name##_variants, b, c);                                       \
+        return is_part_of_group(b) ? scan_any_part(name##_op, b, c)                                \
+               : b->segmented      ? SCAN_WHOLE_GROUPS(name##_op, name##_variants, true, b, c)     \
+                                   : SCAN_WHOLE_GROUPS(name##_op, name##_variants, false, b, c);   \
     }                                                                                              \
     static void name##_carry(const block *b, const cursor *c) { add_carry(name##_op, b, c); }      \
     static void name##_check(cursor *c, ptrdiff_t lines) { check_carry(name##_op, c, lines); }     \

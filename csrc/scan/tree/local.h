@@ -49,13 +49,13 @@ INLINE bool scan_part_of_group(operation op, const block *b, const cursor *c) {
     return !any(wild);
 }
 
-/* A macro, so that the variants which an operation lacks are dropped before they are inlined. */
-#define SCAN_LOCAL(op, variants, b, c)                                                             \
-    (is_part_of_group(b) ? (b->segmented ? scan_part_of_group(with_segments(op, true), b, c)       \
-                                         : scan_part_of_group(op, b, c))                           \
-     : b->segmented                                                                                \
-         ? SCAN_WHOLE_GROUPS(with_segments(op, true), HAS_VARIANT(variants, FUSED, true), b, c)    \
-         : SCAN_WHOLE_GROUPS(op, HAS_VARIANT(variants, FUSED, false), b, c))
-#define SCAN_WHOLE_GROUPS(op, fuses, b, c)                                                         \
-    (fuses && b->reads_floats ? scan_whole_groups(reading_floats(op), b, c)                        \
-                              : scan_whole_groups(op, b, c))
+INLINE bool scan_any_part(operation op, const block *b, const cursor *c) {
+    return b->segmented ? scan_part_of_group(with_segments(op, true), b, c)
+                        : scan_part_of_group(op, b, c);
+}
+
+/* A macro, so that a variant which the operation lacks is dropped before it is inlined. */
+#define SCAN_WHOLE_GROUPS(op, variants, segmented, b, c)                                           \
+    (HAS_VARIANT(variants, FUSED, segmented) && b->reads_floats                                    \
+         ? scan_whole_groups(reading_floats(with_segments(op, segmented)), b, c)                   \
+         : scan_whole_groups(with_segments(op, segmented), b, c))

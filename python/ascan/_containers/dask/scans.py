@@ -93,10 +93,8 @@ def _checked(request: Scan) -> tuple[Scan, DType, bool]:
 
 def _graph(request: Scan, element: DType, has_kernels: bool) -> Any:
     operation = OPERATIONS[request.function]
-    axis, name = (
-        request.axis,
-        f"{request.function}-{token(*request._replace(own=()), *request.own)}",
-    )
+    axis = request.axis
+    name = f"{request.function}-{token(*request._replace(own=()), *request.own)}"
     operands = operation.operands(request)
     arrays = [one for one in operands.values() if np.ndim(one)]
     grid = Grid(name, *arrays or [np.zeros(1)])

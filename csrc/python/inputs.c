@@ -1,38 +1,6 @@
-#include "python/call.h"
+#include "python/inputs.h"
 
-#include "ops/list.h"
 #include "python/numbers.h"
-#include "python/segments.h"
-
-/* From the name of each scan and reduction to its place in the list. */
-static PyObject *places;
-
-enum { POLICIES = 3 };
-static const char *const policy_names[POLICIES] = {
-    [NAN_PROPAGATE] = "propagate", [NAN_SKIP] = "skip", [NAN_KEEP] = "keep"};
-/* The default comes as this very object. */
-static PyObject *propagate;
-
-bool index_operations(void) {
-    propagate = PyUnicode_InternFromString(policy_names[NAN_PROPAGATE]);
-    places = propagate ? PyDict_New() : NULL;
-    const scan_op *op;
-    for (size_t index = 0; places && (op = operation_at(index)); index++) {
-        PyObject *place = PyLong_FromSize_t(index);
-        if (!place || PyDict_SetItemString(places, op->name, place) < 0 ||
-            (op->reduction && PyDict_SetItemString(places, op->reduction, place) < 0))
-            Py_CLEAR(places);
-        Py_XDECREF(place);
-    }
-    return places;
-}
-
-const scan_op *find_operation(PyObject *name) {
-    PyObject *place = PyDict_GetItemWithError(places, name);
-    if (!place && !PyErr_Occurred())
-        PyErr_Format(PyExc_ValueError, "ascan has no operation %R", name);
-    return place ? operation_at(PyLong_AsSize_t(place)) : NULL;
-}
 
 int read_scan_axis(const scan_op *op, PyObject *axis, int rank) {
     if (axis != Py_None)
@@ -41,43 +9,6 @@ int read_scan_axis(const scan_op *op, PyObject *axis, int rank) {
         return rank <= 1 ? 0 : FLATTENED;
     PyErr_Format(PyExc_ValueError, "%s needs an axis for operands of rank %d", op->name, rank);
     return -1;
-}
-
-INLINE bool read_flag(PyObject *value, bool *flag) {
-    int truth = value == Py_False ? 0 : PyObject_IsTrue(value);
-    *flag = truth;
-    return truth >= 0;
-}
-
-static bool read_nan_policy(PyObject *value, nan_policy *policy) {
-    *policy = NAN_PROPAGATE;
-    if (value == propagate)
-        return true;
-    for (int k = 0; PyUnicode_Check(value) && k < POLICIES; k++)
-        if (PyUnicode_CompareWithASCIIString(value, policy_names[ *policy = k]) == 0)
-            return true;
-    return FAIL(PyExc_ValueError, "nan must be 'propagate', 'skip' or 'keep', not %R", value);
-}
-
-static bool read_options(scan_call *c) {
-    scan_job *job = &c->job;
-    if (!read_flag(c->field[EXCLUSIVE], &job->exclusive) ||
-        !read_flag(c->field[REVERSE], &job->reverse) ||
-        !read_flag(c->field[INCLUDE_INITIAL], &c->include_initial) ||
-        !read_nan_policy(c->field[NAN_POLICY], &job->nan))
-        return false;
-    if (job->op->always_skips)
-        job->nan = NAN_SKIP;
-    bool has_reset = c->field[RESET] != Py_None, has_offsets = c->field[OFFSETS] != Py_None;
-    if (c->include_initial && (job->exclusive || has_reset || has_offsets))
-        return FAIL(PyExc_ValueError, "include_initial cannot be used with %s",
-                    job->exclusive ? "exclusive"
-                    : has_reset    ? "reset"
-                                   : "offsets");
-    if (has_offsets && (has_reset || c->field[INITIAL] != Py_None))
-        return FAIL(PyExc_ValueError, "offsets cannot be used with %s",
-                    has_reset ? "reset" : "initial");
-    return read_dtype(&c->held, c->field[DTYPE], &c->dtype);
 }
 
 static PyObject *input_value(const scan_call *c, int k) {
@@ -120,7 +51,9 @@ static bool read_arguments(scan_call *c) {
     return true;
 }
 
-static bool read_operands(scan_call *c) {
+bool read_operands(scan_call *c) {
+    if (!read_arguments(c))
+        return false;
     c->goes_through_numpy = c->dtype && format_of(c->dtype) == NO_FORMAT;
     for (int k = 0; k < c->operands; k++) {
         PyObject *value = input_value(c, k);
@@ -228,7 +161,7 @@ static bool find_types_of_call(scan_call *c, setting_types settings) {
     c->job.result = op->gives_int64 ? FORMAT_I64 : type;
     if (c->given == NO_FORMAT)
         c->given = type;
-    if (!check_element_type(op, op->name, type_of(type), c->dtype ? "dtype" : op->operand))
+    if (!check_element_type(op, type_of(type), c->dtype ? "dtype" : op->operand))
         return false;
     return c->job.nan != NAN_KEEP || !is_integer(type) || is_integer(c->given) ||
            FAIL(PyExc_ValueError, "nan='keep' needs a result that can hold NaN, but dtype is %S",
@@ -259,65 +192,16 @@ static bool settle_inputs(scan_call *c, bool checks_settings) {
            check_settings(c->job.op, c->input + c->operands, c->inputs - c->operands, wide);
 }
 
-static bool read_initial(scan_call *c) {
-    PyObject *value = c->field[INITIAL];
-    PyArrayObject *given = read_array(&c->held, value, "initial");
-    if (!given || !(c->initial = read_numbers(&c->held, value, given, c->job.type, "initial")))
-        return false;
-    return array_broadcasts_to(c->initial, &c->section) ||
-           FAIL(PyExc_ValueError,
-                "initial has shape %S, which does not broadcast to %S, the input's shape without "
-                "the axis",
-                tuple_of_sizes(&c->held, c->initial), shape_tuple(&c->held, &c->section));
-}
-
-/* These come from the package's adapters, not from users. */
-INLINE bool read_flag_array(scan_call *c, PyObject *value, bool is_written, PyArrayObject **flags) {
-    *flags = value == Py_None ? NULL : (PyArrayObject *)value;
-    return !*flags ||
-           (PyArray_Check(value) && PyArray_ISBOOL(*flags) &&
-            array_broadcasts_to(*flags, &c->shape) &&
-            (!is_written || PyArray_ISWRITEABLE(*flags))) ||
-           FAIL(PyExc_ValueError, "a mask does not fit the input");
-}
-
-static bool read_frame(scan_call *c) {
-    c->initial = c->reset = c->offsets = NULL;
-    return (c->field[RESET] == Py_None ||
-            (c->reset = read_reset(&c->held, c->field[RESET], &c->shape, c->length))) &&
-           (c->field[OFFSETS] == Py_None ||
-            (c->offsets = read_offsets(&c->held, c->field[OFFSETS], c->length))) &&
-           (c->field[INITIAL] == Py_None || read_initial(c)) &&
-           read_flag_array(c, c->field[MASK], false, &c->mask) &&
-           read_flag_array(c, c->field[LACKING], true, &c->lacking);
-}
-
-/* Field by field, since GCC's way to clear a struct is slow to start. */
-static void clear_job(scan_job *job) {
-    job->kernels = NULL;
-    job->start = NULL;
-    job->offsets = NULL;
-    job->position = 0;
-    job->earlier_state = NULL;
-    job->report = NULL;
-    memset(job->parameters, 0, sizeof job->parameters);
-}
-
-bool read_call(scan_call *c, PyObject *const *args, Py_ssize_t count, bool checks_settings) {
-    c->held.count = 0;
-    clear_job(&c->job);
-    take_fields(c->field, FIELDS, args, count);
-    if (!(c->job.op = find_operation(c->field[FUNCTION])) || !read_options(c) ||
-        !read_arguments(c) || !read_operands(c))
-        return false;
+bool check_foreign_type(const scan_call *c) {
     const scan_op *op = c->job.op;
-    if (c->goes_through_numpy) {
-        PyArray_Descr *given = PyArray_DESCR(c->input[0]);
-        return c->dtype ? check_element_type(op, op->name, c->dtype, "dtype")
-                        : !PyDataType_ISCOMPLEX(given) ||
-                              check_element_type(op, op->name, given, op->operand);
-    }
+    PyArray_Descr *given = PyArray_DESCR(c->input[0]);
+    if (c->dtype)
+        return check_element_type(op, c->dtype, "dtype");
+    return !PyDataType_ISCOMPLEX(given) || check_element_type(op, given, op->operand);
+}
+
+bool read_inputs(scan_call *c, bool checks_settings) {
     setting_types settings = {0};
     return find_shape(c) && read_setting_types(c, &settings) && find_types_of_call(c, settings) &&
-           settle_inputs(c, checks_settings) && read_frame(c);
+           settle_inputs(c, checks_settings);
 }

@@ -1,0 +1,105 @@
+#include "python/request.h"
+
+#include "python/inputs.h"
+#include "python/numbers.h"
+#include "python/operations.h"
+#include "python/segments.h"
+
+enum { POLICIES = 3 };
+static const char *const policy_names[POLICIES] = {
+    [NAN_PROPAGATE] = "propagate", [NAN_SKIP] = "skip", [NAN_KEEP] = "keep"};
+
+INLINE bool read_flag(PyObject *value, bool *flag) {
+    int truth = value == Py_False ? 0 : PyObject_IsTrue(value);
+    *flag = truth;
+    return truth >= 0;
+}
+
+static bool read_nan_policy(PyObject *value, nan_policy *policy) {
+    /* The default comes as this very object. */
+    static PyObject *propagate;
+    if (!propagate && !(propagate = PyUnicode_InternFromString(policy_names[NAN_PROPAGATE])))
+        return false;
+    *policy = NAN_PROPAGATE;
+    if (value == propagate)
+        return true;
+    for (int k = 0; PyUnicode_Check(value) && k < POLICIES; k++)
+        if (PyUnicode_CompareWithASCIIString(value, policy_names[ *policy = k]) == 0)
+            return true;
+    return FAIL(PyExc_ValueError, "nan must be 'propagate', 'skip' or 'keep', not %R", value);
+}
+
+static bool read_options(scan_call *c) {
+    scan_job *job = &c->job;
+    if (!read_flag(c->field[EXCLUSIVE], &job->exclusive) ||
+        !read_flag(c->field[REVERSE], &job->reverse) ||
+        !read_flag(c->field[INCLUDE_INITIAL], &c->include_initial) ||
+        !read_nan_policy(c->field[NAN_POLICY], &job->nan))
+        return false;
+    if (job->op->always_skips)
+        job->nan = NAN_SKIP;
+    bool has_reset = c->field[RESET] != Py_None, has_offsets = c->field[OFFSETS] != Py_None;
+    if (c->include_initial && (job->exclusive || has_reset || has_offsets))
+        return FAIL(PyExc_ValueError, "include_initial cannot be used with %s",
+                    job->exclusive ? "exclusive"
+                    : has_reset    ? "reset"
+                                   : "offsets");
+    if (has_offsets && (has_reset || c->field[INITIAL] != Py_None))
+        return FAIL(PyExc_ValueError, "offsets cannot be used with %s",
+                    has_reset ? "reset" : "initial");
+    return read_dtype(&c->held, c->field[DTYPE], &c->dtype);
+}
+
+static bool read_initial(scan_call *c) {
+    PyObject *value = c->field[INITIAL];
+    PyArrayObject *given = read_array(&c->held, value, "initial");
+    if (!given || !(c->initial = read_numbers(&c->held, value, given, c->job.type, "initial")))
+        return false;
+    return array_broadcasts_to(c->initial, &c->section) ||
+           FAIL(PyExc_ValueError,
+                "initial has shape %S, which does not broadcast to %S, the input's shape without "
+                "the axis",
+                tuple_of_sizes(&c->held, c->initial), shape_tuple(&c->held, &c->section));
+}
+
+/* These come from the package's adapters, not from users. */
+INLINE bool read_flag_array(scan_call *c, PyObject *value, bool is_written, PyArrayObject **flags) {
+    *flags = value == Py_None ? NULL : (PyArrayObject *)value;
+    return !*flags ||
+           (PyArray_Check(value) && PyArray_ISBOOL(*flags) &&
+            array_broadcasts_to(*flags, &c->shape) &&
+            (!is_written || PyArray_ISWRITEABLE(*flags))) ||
+           FAIL(PyExc_ValueError, "a mask does not fit the input");
+}
+
+static bool read_frame(scan_call *c) {
+    c->initial = c->reset = c->offsets = NULL;
+    return (c->field[RESET] == Py_None ||
+            (c->reset = read_reset(&c->held, c->field[RESET], &c->shape, c->length))) &&
+           (c->field[OFFSETS] == Py_None ||
+            (c->offsets = read_offsets(&c->held, c->field[OFFSETS], c->length))) &&
+           (c->field[INITIAL] == Py_None || read_initial(c)) &&
+           read_flag_array(c, c->field[MASK], false, &c->mask) &&
+           read_flag_array(c, c->field[LACKING], true, &c->lacking);
+}
+
+/* Field by field, since GCC's way to clear a struct is slow to start. */
+static void clear_job(scan_job *job) {
+    job->kernels = NULL;
+    job->start = NULL;
+    job->offsets = NULL;
+    job->position = 0;
+    job->earlier_state = NULL;
+    job->report = NULL;
+    memset(job->parameters, 0, sizeof job->parameters);
+}
+
+bool read_call(scan_call *c, PyObject *const *args, Py_ssize_t count, bool checks_settings) {
+    c->held.count = 0;
+    clear_job(&c->job);
+    take_fields(c->field, FIELDS, args, count);
+    if (!(c->job.op = find_operation(c->field[FUNCTION])) || !read_options(c) || !read_operands(c))
+        return false;
+    return c->goes_through_numpy ? check_foreign_type(c)
+                                 : read_inputs(c, checks_settings) && read_frame(c);
+}
