@@ -175,16 +175,20 @@ def test_a_line_of_moments_is_skimmed(function, isa, two_threads):
 
 
 def test_a_line_that_remembers_is_soon_noticed():
-    impulse = np.zeros(LONG)
-    impulse[0] = 1
-    for function, x, own in [
-        ("linrec", noise(LONG), [0.9999]),
-        ("bounded_cumsum", impulse, [0, 3]),
-    ]:
+    for function, own in [("linrec", [0.9999]), ("bounded_cumsum", [-1e9, 1e9])]:
+        x = noise(LONG)
         with running_on(threads=1):
             facts = explain(function, x, *own)
         assert facts["guessed"] == 0
         assert facts["read_in_place"] < 1.05 * LONG
+
+
+def test_a_state_that_has_come_to_rest_is_guessed():
+    """After an impulse it is subnormal, and never meets a state that starts from nothing."""
+    impulse = np.zeros(LONG)
+    impulse[0] = 1
+    with running_on(threads=1):
+        assert explain("linrec", impulse, 0.75, out=np.empty(LONG))["guessed"] > 0.7 * LONG
 
 
 def test_strips_resume_where_a_line_begins_to_forget():

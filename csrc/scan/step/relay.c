@@ -111,6 +111,8 @@ static unsigned relay_task(void *argument, char *scratch) {
     const step_plan *plan = job->plan;
     runner r;
     lay_out(&r, plan, (word *)scratch);
+    r.line.window.lines = 1;
+    blank_states(&r.line);
     for (ptrdiff_t ticket; (ticket = job->next_ticket++) < job->tiles * plan->bundles;) {
         ptrdiff_t line = ticket % plan->bundles, tile = ticket / plan->bundles;
         ptrdiff_t first = larger(tile * plan->tile - job->lead, 0),

@@ -33,21 +33,26 @@ static bool has_state(const worker *line, planes state) {
     return !line->troubled;
 }
 
+static void copy_state(worker *to, int to_lane, const worker *from, int from_lane) {
+    for (int k = 0; k < to->plan->traits->words; k++)
+        plane(to->states, k)[to_lane] = plane(from->states, k)[from_lane];
+}
+
 bool probe_line(strips *s, worker *line, ptrdiff_t *first, ptrdiff_t end) {
     ptrdiff_t patience = strip_length(line->plan, end - *first);
-    /* A line that has only begun is itself blank. */
+    /* The guess starts from a state that is a little out of date. */
+    worker *stale = &s->lanes;
+    stale->faults = 0;
+    view_strips(stale, line, 1, patience);
+    copy_state(stale, 0, line, 0);
     step_range(line, *first, *first + FIRST_CHECKPOINT);
     ptrdiff_t start = *first += FIRST_CHECKPOINT;
-    worker *blank = &s->lanes;
-    blank->faults = 0;
-    view_strips(blank, line, 1, patience);
-    blank_states(blank);
     for (ptrdiff_t at = 0; at < patience / 8;) {
         at = next_checkpoint(at, patience);
-        bool is_sound = guess_range(blank, *first, start + at);
+        bool is_sound = guess_range(stale, *first, start + at);
         step_range(line, *first, start + at);
         *first = start + at;
-        if (!is_sound || has_state(line, blank->states))
+        if (!is_sound || has_state(line, stale->states))
             return is_sound;
     }
     return false;
@@ -57,18 +62,15 @@ static void cut_strips(strips *s, const worker *line, ptrdiff_t first, ptrdiff_t
     s->first = first;
     s->length = strip_length(line->plan, end - first);
     s->lanes.faults = 0;
+    s->lanes.troubled = false;
     view_strips(&s->lanes, line, line->plan->strips, s->length);
-}
-
-static void copy_state(worker *to, int to_lane, const worker *from, int from_lane) {
-    for (int k = 0; k < to->plan->traits->words; k++)
-        plane(to->states, k)[to_lane] = plane(from->states, k)[from_lane];
 }
 
 void guess_strips(strips *s, const worker *line, ptrdiff_t first, ptrdiff_t end) {
     worker *lanes = &s->lanes;
     cut_strips(s, line, first, end);
-    blank_states(lanes);
+    for (int strip = 0; strip < line->plan->strips; strip++)
+        copy_state(lanes, strip, line, 0);
     planes saved = s->checkpoints;
     for (ptrdiff_t at = 0, next; at < s->length; at = next) {
         next = next_checkpoint(at, s->length);
@@ -102,7 +104,6 @@ ptrdiff_t mend_strips(const strips *s, worker *line) {
 
 void skim_strips(strips *s, worker *line, ptrdiff_t first, ptrdiff_t end) {
     cut_strips(s, line, first, line->troubled ? first : end);
-    s->lanes.troubled = false;
     for (int strip = 0; s->length && strip < line->plan->strips; strip++, first += s->length) {
         copy_state(&s->lanes, strip, line, 0);
         if (!skim_range(line, first, first + s->length)) {

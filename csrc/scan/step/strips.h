@@ -1,8 +1,9 @@
 /* One long line in all the lanes, with the bits of the plain loop.
  *
- * A tile is cut into strips, which are guessed side by side, each from a blank state. Then each is
- * mended: it runs again from its true state, until that has the bits of the guessed one. From there
- * on the guess was right.
+ * A tile is cut into strips, which are guessed side by side, each from the latest state that the
+ * thread knows: if that has come to rest, it is the true one. Then each is mended: it runs again
+ * from its true state, until that has the bits of the guessed one. From there on the guess was
+ * right.
  *
  * Where results take longer than steps, the line is instead skimmed for the state before each
  * strip, and the strips then start from those. */
@@ -22,7 +23,7 @@ void strips_init(strips *s, const step_plan *plan, arena *a);
  * `end`. Returns that, and moves `first` on. */
 bool probe_line(strips *s, worker *line, ptrdiff_t *first, ptrdiff_t end);
 
-/* Writes guessed results for most of [first, end). The line's state plays no part. */
+/* Writes guessed results for most of [first, end). The line's state may be any. */
 void guess_strips(strips *s, const worker *line, ptrdiff_t first, ptrdiff_t end);
 
 /* Takes the line's true state through the guessed strips. Returns how many results stood. */
