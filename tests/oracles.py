@@ -101,11 +101,12 @@ def _running_value(
         y = ufunc.accumulate(x, -1, x.dtype)
     else:
         y = ufunc.accumulate(np.concatenate([start, x], -1), -1, x.dtype)[..., 1:]
-    if nan == "keep" and holes.any():
-        y[holes] = np.nan
     if exclusive or include_initial:
         y = np.concatenate([start, y], -1)
-    return y[..., :-1] if exclusive else y
+    y = y[..., :-1] if exclusive else y
+    if nan == "keep" and holes.any():
+        y[..., int(include_initial) :][holes] = np.nan
+    return y
 
 
 def _running_index(name, x, nan="propagate"):

@@ -1,13 +1,17 @@
 """Draws function x type x shape x strides x options x threads, and compares with an oracle.
 
-ASCAN_FUZZ_SECONDS sets how long it runs, and ASCAN_FUZZ_SEED where it starts. A failure names
-its seed.
+Both the results and the floating-point faults are compared. By default the cases are always the
+same. With ASCAN_FUZZ_SECONDS it runs for that long, from a fresh seed that it prints. A failure
+names its seed, and ASCAN_FUZZ_SEED starts either kind of run from there.
 """
 
 import itertools
 import os
+import secrets
 import time
+from contextlib import contextmanager
 
+import ml_dtypes
 import numpy as np
 import pytest
 from loops import ORACLES, assert_follows, draw_case, loop
@@ -29,8 +33,12 @@ from support import COMPLEXES, ISAS, NATIVE, REALS, TILE, assert_same_bits, runn
 
 import ascan
 
-SECONDS = float(os.environ.get("ASCAN_FUZZ_SECONDS", "5"))
-FIRST_SEED = int(os.environ.get("ASCAN_FUZZ_SEED", "0"))
+SECONDS = float(os.environ.get("ASCAN_FUZZ_SECONDS") or 0)
+SEED = os.environ.get("ASCAN_FUZZ_SEED")
+# The fixed cases are many tests, so that a sample of the tests (--one-in) has some of them.
+PARTS, CASES_IN_PART = 30, 20
+# Only floats have faults, so they are drawn more often.
+TYPES = NATIVE + 2 * REALS
 
 
 def pick(rng, choices):
@@ -64,8 +72,51 @@ def disguise(rng, values):
 def draw_options(rng, name):
     options = {"reverse": bool(rng.integers(2)), "nan": pick(rng, ["propagate", "skip", "keep"])}
     if name not in ARG_SCANS:
-        options["exclusive"] = options["nan"] != "keep" and rng.random() < 0.4
+        options["exclusive"] = rng.random() < 0.4
     return options
+
+
+def huge(dtype):
+    """The largest power of two."""
+    return 2.0 ** (ml_dtypes.finfo(dtype).maxexp - 1)
+
+
+def with_hazards(rng, x, values, length):
+    """Puts a few of `values` in each line of that length, or only a few in all."""
+    share = pick(rng, [8 / length, 2 / length, 2 / x.size])
+    values = pick(rng, [values, values, [pick(rng, values)]])
+    return sprinkle(x, values, min(share, 0.5), rng.integers(2**32))
+
+
+@contextmanager
+def recording():
+    """Yields the set of the faults that are reported meanwhile."""
+    seen = set()
+    with np.errstate(all="call", under="ignore", call=lambda kind, _: seen.add(kind.split()[0])):
+        yield seen
+
+
+def faults_shown(oracle, x):
+    """For each fault, the results that show it: an infinity or a NaN that `x` did not bring.
+
+    What `x` brings is what remains when its other values are all 1.
+    """
+    y, ones = widen(oracle(x)), np.ones(x.shape)
+    over, invalid = np.isinf(y), np.isnan(y)
+    if over.any():
+        over &= np.isfinite(oracle(np.where(np.isfinite(x), ones, widen(x))))
+    if invalid.any():
+        invalid &= ~np.isnan(oracle(np.where(np.isnan(x), widen(x), ones)))
+    return {"overflow": over, "invalid": invalid}
+
+
+def kinds(faults):
+    return {kind for kind, places in faults.items() if places.any()}
+
+
+def unhidden(options):
+    """A fault is reported even if a kept NaN hides its value."""
+    return options | {"nan": "skip"} if options.get("nan") == "keep" else options
 
 
 def by_segments(scan, bounds, axis, is_indexed):
@@ -92,11 +143,19 @@ def run_into(rng, function, operands, expected, **options):
 
 def check_scan(rng, seed):
     name = pick(rng, [*SCANS, *ARG_SCANS, "linrec"])
-    dtype = pick(rng, REALS + COMPLEXES if name == "linrec" else NATIVE)
+    dtype = pick(rng, REALS + COMPLEXES if name == "linrec" else TYPES)
     dtype = dtype if name == "linrec" or accepts(name, dtype) else np.dtype("f")
     shape = draw_shape(rng)
     axis = int(rng.integers(len(shape)))
     x = exact_data("cumsum" if name == "linrec" else name, shape, dtype, axis, seed)
+    unit = 1
+    if is_real(dtype) and rng.random() < 0.6:
+        # Powers of two keep every order exact, up to the same overflow.
+        if name == "cumsum":
+            unit = pick(rng, [1, huge(dtype) / 2 ** rng.integers(1, 7)])
+            x = (widen(x) * unit).astype(dtype)
+        own = {"cumsum": [0], "cumprod": [0, huge(dtype)]}.get(name, [huge(dtype), -huge(dtype)])
+        x = with_hazards(rng, x, [np.inf, -np.inf, *own], shape[axis])
     if is_real(dtype) and rng.random() < 0.3:
         x = sprinkle(x, [np.nan], 2 / shape[axis] / (1 + 99 * (name == "cumprod")), seed)
     gates = exact_data("cumprod", shape, dtype, axis, seed + 1) if name == "linrec" else None
@@ -114,30 +173,37 @@ def check_scan(rng, seed):
         reset = reset[1:] if options["reverse"] else reset[:-1]
         extra = pick(rng, [{"offsets": bounds}, {"reset": disguise(rng, reset)}])
     elif name not in ARG_SCANS and rng.random() < 0.3:
-        options["initial"] = 1
+        options["initial"] = unit
 
-    def oracle(part):
-        if name == "linrec":
-            return round_once(linrec_loop(gates[part], x[part], axis, **options), dtype)
-        return reference(name, x[part], axis, **options)
+    def oracle(x, options):
+        def scan(part):
+            if name == "linrec":
+                return round_once(linrec_loop(gates[part], x[part], axis, **options), x.dtype)
+            return reference(name, x[part], axis, **options)
 
-    expected = by_segments(oracle, bounds, axis, name in ARG_SCANS)
+        return by_segments(scan, bounds, axis, name in ARG_SCANS)
+
+    expected, faults = oracle(x, options), set()
+    if is_real(dtype) and name in ("cumsum", "cumprod", "linrec"):
+        faults = kinds(faults_shown(lambda x: oracle(x, unhidden(options)), x))
     operands = [disguise(rng, a) for a in (gates, x) if a is not None]
     if is_fixed:
         operands[0] = np.broadcast_to(gates.flat[0], shape)
     function = getattr(ascan, name)
-    if name in ARG_SCANS:
-        actual = function(*operands, axis, **options, **extra)
-    elif "offsets" not in extra and rng.random() < 0.3:
-        cuts = sorted(rng.integers(0, shape[axis] + 1, rng.integers(4)).tolist())
-        pieces = zip(*(np.split(a, cuts, axis) for a in operands), strict=True)
-        resets = np.split(extra["reset"], cuts) if extra else [None] * (len(cuts) + 1)
-        stream, step = ascan.Stream(function, axis, **options), -1 if options["reverse"] else 1
-        pushes = list(zip(pieces, resets, strict=True))[::step]
-        actual = np.concatenate([stream.push(*p, reset=r) for p, r in pushes][::step], axis)
-    else:
-        actual = run_into(rng, function, operands, expected, axis=axis, **options, **extra)
+    with recording() as seen:
+        if name in ARG_SCANS:
+            actual = function(*operands, axis, **options, **extra)
+        elif "offsets" not in extra and rng.random() < 0.3:
+            cuts = sorted(rng.integers(0, shape[axis] + 1, rng.integers(4)).tolist())
+            pieces = zip(*(np.split(a, cuts, axis) for a in operands), strict=True)
+            resets = np.split(extra["reset"], cuts) if extra else [None] * (len(cuts) + 1)
+            stream, step = ascan.Stream(function, axis, **options), -1 if options["reverse"] else 1
+            pushes = list(zip(pieces, resets, strict=True))[::step]
+            actual = np.concatenate([stream.push(*p, reset=r) for p, r in pushes][::step], axis)
+        else:
+            actual = run_into(rng, function, operands, expected, axis=axis, **options, **extra)
     assert_matches(name, actual, expected)
+    assert seen == faults
 
 
 def check_step(rng, seed):
@@ -146,53 +212,97 @@ def check_step(rng, seed):
     while np.prod(shape) > (20_000 if ORACLES[name].exact else 3000):
         shape = draw_shape(rng)
     axis = int(rng.integers(len(shape)))
-    dtype = pick(rng, [t for t in NATIVE if t.kind != "c" or ORACLES[name].takes_complex])
+    dtype = pick(rng, [t for t in TYPES if t.kind != "c" or ORACLES[name].takes_complex])
     x, options = draw_case(name, rng, shape, axis, dtype)
+    faults = set()
+    if is_real(dtype) and rng.random() < 0.6:
+        # A moment promises nothing once its own float64 sums overflow.
+        large = [huge(dtype), -huge(dtype)] * (ORACLES[name].exact or dtype.itemsize < 8)
+        x = with_hazards(rng, x, [np.inf, -np.inf, *large], shape[axis])
+        faults = kinds(faults_shown(lambda x: loop(name, x, axis, **unhidden(options)), x))
+        if not ORACLES[name].exact:
+            faults.discard("invalid")  # its NaN over infinities is no fault
     expected = loop(name, x, axis, **options)
     options = {k: disguise(rng, v) if np.ndim(v) else v for k, v in options.items()}
     operands = [options.pop("a")] if "a" in options else []
     function, operands = getattr(ascan, name), [*operands, disguise(rng, x)]
-    if "out" in ORACLES[name].options:
-        actual = run_into(rng, function, operands, expected, axis=axis, **options)
-    else:
-        actual = function(*operands, axis, **options)
+    with recording() as seen:
+        if "out" in ORACLES[name].options:
+            actual = run_into(rng, function, operands, expected, axis=axis, **options)
+        else:
+            actual = function(*operands, axis, **options)
     assert_follows(name, actual, expected)
+    assert seen == faults
 
 
 def check_reduction(rng, seed):
-    name, dtype, shape = pick(rng, ["sum", "prod"]), pick(rng, NATIVE), draw_shape(rng)
+    name, dtype, shape = pick(rng, ["sum", "prod"]), pick(rng, TYPES), draw_shape(rng)
     axes = tuple(d for d in range(len(shape)) if rng.random() < 0.5)
     x = exact_data("cumsum" if dtype.kind not in "iu" else f"cum{name}", shape, dtype, seed=seed)
     if name == "prod" and dtype.kind not in "iub":
         x = sprinkle(np.ones(shape, dtype), [-1, 2, 0.5], min(0.5, 20 / x.size), seed)
-    if is_real(dtype) and rng.random() < 0.3:
-        x = sprinkle(x, [np.nan, np.inf, 0], 2 / x.size, seed)
-    expected = getattr(np, name)(widen(x), axes, keepdims=True)
-    expected = round_once(expected, result_type("cumsum", dtype))
-    operands = [disguise(rng, x)]
-    actual = run_into(rng, getattr(ascan, name), operands, expected, axis=axes, keepdims=True)
+    # Only the rounding to a narrow type may overflow, since that is the same in any order.
+    if is_real(dtype) and dtype.itemsize < 8 and rng.random() < 0.5:
+        if name == "sum":
+            x = (widen(x) * (huge(dtype) / 2 ** rng.integers(1, 7))).astype(dtype)
+        else:
+            x.flat[rng.integers(x.size, size=3)] = huge(dtype)
+    if is_real(dtype) and rng.random() < 0.5:
+        x = with_hazards(rng, x, [np.nan, np.inf, -np.inf, 0], np.prod([shape[d] for d in axes]))
+
+    def oracle(x):
+        y = getattr(np, name)(widen(x), axes, keepdims=True)
+        return round_once(y, result_type("cumsum", x.dtype))
+
+    expected, operands = oracle(x), [disguise(rng, x)]
+    with recording() as seen:
+        actual = run_into(rng, getattr(ascan, name), operands, expected, axis=axes, keepdims=True)
     assert_matches(name, actual, expected)
+    # A line that holds a NaN may or may not report a fault among its other elements.
+    possible = faults_shown(oracle, np.where(x != x, np.ones_like(x), x))
+    assert kinds(faults_shown(oracle, x)) <= seen <= kinds(possible)
 
 
 def check_arithmetic(rng, seed):
     name, shape = pick(rng, ["add", "subtract", "multiply", "divide"]), draw_shape(rng)
-    dtype = pick(rng, NATIVE[:-1])
+    dtype = pick(rng, [t for t in TYPES if t.kind != "b"])
     operands = []
     for kind in (dtype, dtype if rng.random() < 0.7 else pick(rng, NATIVE)):
         own = [n if rng.random() < 0.7 else 1 for n in shape]
         operands.append(exact_data("cumsum", own, kind, seed=seed + len(operands)))
-    expected = getattr(np, name)(*operands)
-    actual = run_into(rng, getattr(ascan, name), [disguise(rng, a) for a in operands], expected)
+    if all(is_real(x.dtype) for x in operands) and rng.random() < 0.6:
+        wild = [np.nan, np.inf, -np.inf]
+        operands = [with_hazards(rng, x, [*wild, huge(x.dtype)], 8) for x in operands]
+    with recording() as faults:
+        expected = getattr(np, name)(*operands)
+    operands = [disguise(rng, x) for x in operands]
+    with recording() as seen:
+        actual = run_into(rng, getattr(ascan, name), operands, expected)
     if expected.dtype.kind == "c":
         np.testing.assert_allclose(actual, expected, rtol=8 * np.finfo(expected.dtype).eps)
     else:
         assert_same_bits(actual, expected)
+    assert seen == faults
+
+
+def seeds(part):
+    if not SECONDS:
+        first = int(SEED or 0) + part * CASES_IN_PART
+        yield from range(first, first + CASES_IN_PART)
+        return
+    first, end = int(SEED or secrets.randbits(48)), time.monotonic() + SECONDS
+    print(f"ASCAN_FUZZ_SEED={first} repeats this run", flush=True)
+    for count in itertools.count(1):
+        yield first + count - 1
+        if time.monotonic() > end:
+            break
+    print(f"{count} cases")
 
 
 @pytest.mark.timeout(SECONDS + 300)
-def test_random_calls_agree_with_the_oracles():
-    end = time.monotonic() + SECONDS
-    for seed in itertools.count(FIRST_SEED):
+@pytest.mark.parametrize("part", range(1 if SECONDS else PARTS))
+def test_random_calls_agree_with_the_oracles(part):
+    for seed in seeds(part):
         rng = np.random.default_rng(seed)
         check = pick(rng, [check_scan] * 3 + [check_step] * 2 + [check_reduction, check_arithmetic])
         isa, threads = pick(rng, ISAS), pick(rng, [None, None, 1, 2, 3, 7])
@@ -201,6 +311,3 @@ def test_random_calls_agree_with_the_oracles():
                 check(rng, seed)
         except Exception as error:
             raise AssertionError(f"ASCAN_FUZZ_SEED={seed} fails") from error
-        if seed >= FIRST_SEED + 100 and time.monotonic() > end:
-            break
-    print(f"{seed + 1 - FIRST_SEED} cases")

@@ -199,8 +199,6 @@ def test_nan_modes(name, dtype, mode):
         x = sprinkle(exact_data(name, (21, 35), dtype, axis), holes, 0.15)
         x[3], x[:11, 5], x[9:, 6] = nan, nan, nan
         for options in flags(name):
-            if mode == "keep" and "exclusive" in options:
-                continue  # whether the NaN shifts with the scan is left open
             check(name, x, axis, nan=mode, **options)
             if name in SCANS:
                 check(name, x, axis, nan=mode, initial=2, **options)
