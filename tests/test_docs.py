@@ -1,9 +1,12 @@
 """The examples in the docs and the docstrings run."""
 
+import ast
 import doctest
 import re
 from pathlib import Path
 
+import nbclient
+import nbformat
 import numpy as np
 import pytest
 
@@ -26,11 +29,18 @@ def run_transcript(text, name, names):
     names.update(test.globs)
 
 
+def shown_values(text):
+    """The statements that call ascan and drop the result, which a comment may then misstate."""
+    bare = [ast.unparse(node) for node in ast.parse(text).body if isinstance(node, ast.Expr)]
+    return [source for source in bare if source.startswith(("ascan.", "print("))]
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_page(page):
     names = {}
     for language, text in EXAMPLE.findall(page.read_text()):
         if language == "python":
+            assert not shown_values(text), "only a pycon block has its results checked"
             exec(compile(text, str(page), "exec"), names)
         else:
             run_transcript(text, page.name, names)
@@ -48,7 +58,6 @@ def test_docstring(name):
 
 
 def test_notebook():
-    nbclient, nbformat = pytest.importorskip("nbclient"), pytest.importorskip("nbformat")
     notebook = nbformat.read(ROOT / "docs/tour.ipynb", as_version=4)
     nbclient.NotebookClient(notebook, timeout=200).execute()
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", ())]
