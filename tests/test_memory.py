@@ -89,7 +89,7 @@ def test_long_lines_against_an_unreadable_page(isa, dtype, at_end):
 
 
 LEAK_CHECK = """
-import contextlib, gc, resource, sys
+import ctypes, gc, resource, sys
 import numpy as np, ascan
 
 x, out, wide = np.full(20, 1e308), np.empty(20), np.ones((3, 2000), np.float32)
@@ -106,24 +106,43 @@ calls = [
     lambda: ascan.linrec(x[::-1], flags, out=x.copy(), dtype="f8"),
     lambda: ascan.prod(flags, 0, "?"),
     lambda: ascan.cummin(out, out=out[::-1]), lambda: ascan.cummax(x, include_initial=True),
+]
+# These fail: inside the core, and at its door.
+refused = [
     lambda: ascan.bounded_cumsum(x, lower=1, upper=0), lambda: ascan.cumsum(bounds, initial=10**30),
     lambda: ascan.cumsum(x, offsets=bounds[:2]), lambda: ascan.cumsum(x, dtype="no type"),
     lambda: ascan.cumsum(x, reset=[[1], []]), lambda: stream.push(wide),
-    # These fail too: inside the core, and at its door.
     lambda: ascan.cumsum(x), lambda: ascan.cumsum(x, out=out), lambda: ascan.sum(x),
     lambda: ascan.add(x, x), lambda: ascan.add(x, x[:3]), lambda: ascan.cumsum(x, 5),
     lambda: ascan.cumsum(x, nan=[]), lambda: ascan.cumsum(x, out=flags),
 ]
 watched = [x, out, wide, flags, bounds, x.dtype, wide.dtype, np.dtype(np.intp), None, True, False]
 
-def run(total):
-    for call in calls * (total // len(calls)):
-        with contextlib.suppress(ValueError, TypeError, FloatingPointError):
-            call()
-    gc.collect()  # also empties the interpreter's free lists
+class Mallinfo(ctypes.Structure):
+    _fields_ = [("counts", ctypes.c_size_t * 10)]
+
+def memory():
+    # On Linux, ru_maxrss starts from the parent's peak, under which a leak would hide.
+    if mallinfo := getattr(ctypes.CDLL(None), "mallinfo2", None):
+        mallinfo.restype = Mallinfo
+        counts = mallinfo().counts
+        return counts[4] + counts[7]  # hblkhd and uordblks: the bytes in use
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    peak *= 1 if sys.platform == "darwin" else 1024
-    return np.array([sys.getallocatedblocks(), peak, *map(sys.getrefcount, watched)])
+    return peak * (1 if sys.platform == "darwin" else 1024)
+
+def run(total):
+    for _ in range(total // len(calls + refused)):
+        for call in calls:
+            call()
+        for call in refused:
+            try:
+                call()
+            except (ValueError, TypeError, FloatingPointError):
+                continue
+            sys.exit(f"the call on line {call.__code__.co_firstlineno} was not refused")
+    used = memory()
+    gc.collect()  # also empties the interpreter's free lists
+    return np.array([sys.getallocatedblocks(), used, *map(sys.getrefcount, watched)])
 
 np.seterr(all="raise")
 run(2000)
@@ -135,9 +154,9 @@ print(*(run(100_000) - before))
 @pytest.mark.unsanitized
 def test_a_hundred_thousand_calls_leak_nothing():
     """One leak in any call would show 3,000 times."""
-    blocks, peak_bytes, *references = map(int, run_python(LEAK_CHECK).split())
+    blocks, grown, *references = map(int, run_python(LEAK_CHECK).split())
     assert blocks < 100
-    assert peak_bytes < 200_000
+    assert grown < (50_000 if hasattr(LIBC, "mallinfo2") else 200_000)
     assert max(map(abs, references)) < 20
 
 
