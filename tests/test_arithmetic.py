@@ -565,7 +565,7 @@ def test_unfit_out(name):
     x, call = np.ones((2, 3)), getattr(ascan, name)
     for out in (np.zeros(3), np.zeros((1, 3)), np.zeros((3, 2)), np.broadcast_to(0.0, (2, 3))):
         with pytest.raises(ValueError):
-            call(x, x, out=out)
+            call(x, 2 * x, out=out)
         assert not out.any()
     for out in (x.tolist(), 1.0):
         with pytest.raises(TypeError):

@@ -5,6 +5,8 @@ import subprocess
 import sys
 
 import numpy as np
+import polars as pl
+import pyarrow as pa
 import pytest
 from numpy.testing import assert_array_equal
 
@@ -24,9 +26,9 @@ MAKERS = {
     "array": lambda _: array.array("d", VALUES),
     "memoryview": lambda _: memoryview(bytes([3, 1, 4, 1])),
     "memmap": memory_map,
-    "polars": lambda _: pytest.importorskip("polars").Series(VALUES),
-    "arrow": lambda _: pytest.importorskip("pyarrow").array(VALUES),
-    "chunked": lambda _: pytest.importorskip("pyarrow").chunked_array([VALUES[:1], VALUES[1:]]),
+    "polars": lambda _: pl.Series(VALUES),
+    "arrow": lambda _: pa.array(VALUES),
+    "chunked": lambda _: pa.chunked_array([VALUES[:1], VALUES[1:]]),
 }
 
 
@@ -52,9 +54,9 @@ def test_a_memory_map_as_out(tmp_path):
     assert np.fromfile(tmp_path / "out").tolist() == [3, 4, 8, 9]
 
 
-@pytest.mark.parametrize(("library", "maker"), [("polars", "Series"), ("pyarrow", "array")])
-def test_nulls_become_nan(library, maker):
-    x = getattr(pytest.importorskip(library), maker)([1, None, 2])
+@pytest.mark.parametrize("make", [pl.Series, pa.array])
+def test_nulls_become_nan(make):
+    x = make([1, None, 2])
     assert_array_equal(ascan.cumsum(x, nan="keep"), [1, np.nan, 3])
 
 
@@ -64,7 +66,6 @@ def run(code):
 
 def test_jax():
     # Once JAX has started, it warns at every fork, and other tests fork.
-    pytest.importorskip("jaxlib")
     run("""
 import ascan, jax.numpy as jnp, numpy as np
 for dtype in (jnp.float32, jnp.bfloat16):

@@ -5,6 +5,9 @@ import os
 import subprocess
 import sys
 
+import dask
+import dask.array as da
+import distributed
 import numpy as np
 import pytest
 from oracles import (
@@ -23,9 +26,6 @@ from support import REALS, assert_same_bits
 import ascan
 from ascan import _arrays, _containers
 from ascan._request import Scan
-
-dask = pytest.importorskip("dask")
-da = pytest.importorskip("dask.array")
 
 INF, NAN = np.inf, np.nan
 
@@ -164,11 +164,19 @@ def test_a_selection_of_unknown_size():
             run(y)
 
 
-@pytest.mark.parametrize("a_shape", [(), (11, 1), (1, 3), (11, 3)])
-@pytest.mark.parametrize("b_shape", [(), (11, 1), (1, 3), (11, 3)])
+def test_linrec_of_two_scalars():
+    a, b = lazy(0.5, ()), lazy(3.0, ())
+    for operands in [(a, b), (0.5, b), (a, 3.0)]:
+        assert_same_bits(run(ascan.linrec(*operands)), [3.0])
+        assert_same_bits(run(ascan.linrec(*operands, initial=8, include_initial=True)), [8.0, 7])
+
+
+@pytest.mark.parametrize(
+    ("a_shape", "b_shape"), list(itertools.product([(), (11, 1), (1, 3), (11, 3)], repeat=2))[1:]
+)
 def test_linrec(a_shape, b_shape):
     rng = np.random.default_rng(3)
-    for trial in range(6 if a_shape or b_shape else 0):
+    for trial in range(6):
         a = rng.choice([0.5, -1, 2, 1j if trial == 5 else 0], a_shape)
         b = rng.choice([1, -2, 3, NAN], b_shape)
         full_a, full_b = np.broadcast_arrays(a, b)
@@ -390,8 +398,9 @@ def test_the_graph_is_linear_and_only_carries_cross_blocks():
     needs = y.dask.get_all_dependencies()
     assert len(needs) <= 4 * 100
     assert all(len(keys) <= 3 for keys in needs.values())
-    for key, keys in needs.items():
-        assert all(other[1] == key[1] for other in keys if other[0] == x.name)
+    reads = [(key, other) for key, keys in needs.items() for other in keys if other[0] == x.name]
+    assert len(reads) >= 100
+    assert all(other[1] == key[1] for key, other in reads)
     between = [key for key in needs if key[0].startswith("carry")]
     assert {carry.size for carry in dask.get(dict(y.dask), between)} == {1}
 
@@ -432,7 +441,6 @@ def test_ascan_does_not_import_dask():
 
 
 def test_a_cluster_that_loses_a_worker(tmp_path):
-    distributed = pytest.importorskip("distributed")
     marker, parent = tmp_path / "killed", os.getpid()
 
     def die_once(block, block_id=None):

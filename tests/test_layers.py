@@ -3,7 +3,6 @@
 import ast
 import graphlib
 import re
-import shutil
 import subprocess
 from pathlib import Path
 
@@ -70,7 +69,6 @@ def test_an_entry_must_give_every_answer():
         _operations._indexed(*(one for one in OPERATIONS.values() if one.name != "ffill"))
 
 
-@pytest.mark.skipif(not shutil.which("cc"), reason="needs a C compiler")
 @pytest.mark.parametrize(
     ("source", "fitting", "excessive"),
     [

@@ -4,6 +4,7 @@ from decimal import Decimal, localcontext
 from itertools import product
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from oracles import (
@@ -18,6 +19,7 @@ from oracles import (
     sprinkle,
     widen,
 )
+from scipy import signal
 from support import COMPLEXES, REALS, TILE, assert_same_bits, running_on
 
 from ascan import Stream, linrec
@@ -118,7 +120,6 @@ def test_error_is_within_the_bound_of_a_loop(kind):
 
 @pytest.mark.parametrize("a", [0.0, 0.5, 0.999, -0.97, 1.0, 1.002, 0.6 + 0.79j, 1j])
 def test_matches_lfilter(a, isa):
-    signal = pytest.importorskip("scipy.signal")
     b, start = rough_data("cumsum", (LONG, 3)), np.array([2.0, 0, -7])
     expected, _ = signal.lfilter([1], [1, -a], b, axis=0, zi=a * start[None])
     scale, _ = signal.lfilter([1], [1, -abs(a)], abs(b), axis=0, zi=abs(a * start[None]))
@@ -128,7 +129,6 @@ def test_matches_lfilter(a, isa):
 @pytest.mark.parametrize("alpha", [1.0, 0.3, 0.001])
 @pytest.mark.parametrize("gaps", [0, 0.1])
 def test_matches_pandas_ewm(alpha, gaps):
-    pd = pytest.importorskip("pandas")
     prices = sprinkle(100 + rough_data("cumsum", (LONG, 3)), [nan], gaps)
     prices[0] = 99, 100, 101
     expected = pd.DataFrame(prices).ewm(alpha=alpha, adjust=False, ignore_na=True).mean()

@@ -3,13 +3,11 @@
 import operator
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import ascan
 from ascan import _arrays
-
-pd = pytest.importorskip("pandas")
-pytest.importorskip("pyarrow")
 
 NA = pd.NA
 SCANS = ["cumsum", "cumprod", "cummax", "cummin"]

@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import ml_dtypes
@@ -13,7 +14,11 @@ from support import ISAS, python, run_python
 import ascan
 
 PRINT_INFO = "import ascan, json; print(json.dumps(ascan.info()))"
-needs_openmp = pytest.mark.skipif(not ascan.info()["openmp"], reason="built without OpenMP")
+# A build falls back to plain threads by itself. On Linux that must have been asked for.
+MAY_LACK_OPENMP = sys.platform != "linux" or os.environ.get("ASCAN_OPENMP") == "0"
+needs_openmp = pytest.mark.skipif(
+    MAY_LACK_OPENMP and not ascan.info()["openmp"], reason="built without OpenMP"
+)
 
 
 @pytest.fixture(autouse=True)
@@ -32,6 +37,11 @@ def test_info():
     assert info["version"] == ascan.__version__
     assert info["threads"] == ascan.get_num_threads() >= 1
     assert {info["isa"], "baseline"} <= set(info["isas"]) <= {"baseline", "avx2", "avx512"}
+
+
+@needs_openmp
+def test_the_threads_are_those_of_openmp():
+    assert ascan.info()["openmp"]
 
 
 def test_bfloat16_is_that_of_ml_dtypes():
@@ -95,7 +105,7 @@ for n in (10, 2048):
     ascan.cumsum(np.ones((n, n)), 1)
     print(len(os.listdir("/proc/self/task")) - before)
 """
-    assert python("-c", script).stdout.split() == ["0", "1"]
+    assert run_python(script).split() == ["0", "1"]
 
 
 def test_the_best_instruction_set_is_the_default():

@@ -4,11 +4,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 from loops import loop
 from oracles import linrec_loop, reference
 
-torch = pytest.importorskip("torch")
-pytest.importorskip("ascan.torch")
+import ascan.torch  # noqa: F401 (registers the operators that the graphs name)
 
 # PyTorch reads a graph's constants from an immutable buffer.
 pytestmark = pytest.mark.filterwarnings("ignore:The given buffer is not writable")

@@ -2,8 +2,14 @@
 
 from itertools import product
 
+import dask
+import dask.array as da
 import numpy as np
+import pandas as pd
+import pyarrow as pa
 import pytest
+import torch
+import xarray as xr
 from loops import ORACLES, assert_follows, assert_same, draw_case, loop, taking
 from oracles import rough_data, sprinkle
 from support import assert_same_bits
@@ -110,20 +116,14 @@ def test_a_stream_of_masked_chunks(name):
 # pandas
 
 
-@pytest.fixture
-def pd():
-    pytest.importorskip("pyarrow")
-    return pytest.importorskip("pandas")
-
-
 def numpy_type(column):
     return getattr(column.dtype, "numpy_dtype", column.dtype)
 
 
-def as_column(pd, x, storage):
+def as_column(x, storage):
     """A masked array as a nullable or Arrow column, in which a NaN stays apart from a null."""
     if storage == "arrow":
-        arrow = pytest.importorskip("pyarrow").array(x.data, mask=np.ma.getmaskarray(x))
+        arrow = pa.array(x.data, mask=np.ma.getmaskarray(x))
         return pd.Series(pd.arrays.ArrowExtensionArray(arrow))
     kinds = {"b": pd.arrays.BooleanArray, "f": pd.arrays.FloatingArray}
     return pd.Series(kinds.get(x.dtype.kind, pd.arrays.IntegerArray)(x.data, np.ma.getmaskarray(x)))
@@ -134,7 +134,7 @@ def as_masked(column):
     return np.ma.array(np.array(values, numpy_type(column)), mask=column.isna().to_numpy())
 
 
-def test_matches_the_methods_of_pandas(pd):
+def test_matches_the_methods_of_pandas():
     data = sprinkle(rough_data("cumsum", (40, 3)), [nan], 0.4)
     frame = pd.DataFrame(data, pd.date_range("2020", periods=40, name="day"), list("abb"))
     frame.attrs["units"] = "mm"
@@ -153,23 +153,54 @@ def test_matches_the_methods_of_pandas(pd):
             assert actual.attrs == x.attrs
 
 
+HARD = {
+    "noise": lambda x: x,
+    "an offset": lambda x: 1e9 + x,
+    "a first value far away": lambda x: np.r_[1e9, x],
+    "a first value far below": lambda x: np.r_[0, 1e9 + x],
+    "flat after the first": lambda x: np.r_[0, np.full(len(x), 0.1)],
+    "a spike": lambda x: np.r_[x[:100], 1e9, x[101:]],
+    "a trend": lambda x: np.arange(len(x)) + x,
+    "neighbouring floats": lambda x: 1 + (x > 0) * 2.0**-52,
+}
+
+
+@pytest.mark.parametrize("kind", HARD)
+def test_moments_are_as_accurate_as_pandas(kind):
+    x = HARD[kind](rough_data("cumsum", 10_000))
+    expanding, variance = pd.Series(x).expanding(), loop("cumvar", x)
+    for ours, theirs, exact, scale in [
+        (cummean(x), expanding.mean(), loop("cummean", x), np.maximum.accumulate(abs(x))),
+        (cumvar(x), expanding.var(), variance, variance),
+        (cumstd(x), expanding.std(), np.sqrt(variance), np.sqrt(variance)),
+    ]:
+        counted = scale > 0
+        assert_same(ours[~counted], exact[~counted])
+        error, allowed = (
+            (abs(y - exact)[counted] / scale[counted]).max() for y in (ours, theirs.to_numpy())
+        )
+        assert error <= max(4 * allowed, 1e-13)
+        assert error <= 1e-11  # on neighbouring floats pandas has no right digit
+    assert (cumvar(x, ddof=0) >= 0).all()
+
+
 @each_function
-def test_a_frame_has_the_bits_of_its_array(name, pd):
+def test_a_frame_has_the_bits_of_its_array(name):
     for x, axis, options in random_cases(name, 8, labelled=True):
         y = call(name, pd.DataFrame(x), ["index", "columns"][axis], **options)
         assert_same(y.to_numpy(), call(name, x, axis, **options))
 
 
 @pytest.mark.parametrize("storage", ["nullable", "arrow"])
-def test_nulls_act_as_masks(storage, pd):
+def test_nulls_act_as_masks(storage):
     for name, values, options, expected in WITH_MASKS:
-        y = call(name, as_column(pd, holey(values), storage), **options)
-        assert y.dtype == as_column(pd, holey(expected), storage).dtype
+        y = call(name, as_column(holey(values), storage), **options)
+        assert y.dtype == as_column(holey(expected), storage).dtype
         assert_same(as_masked(y), holey(expected))
 
 
 @each_function
-def test_each_column_is_taken_in_its_own_type(name, pd):
+def test_each_column_is_taken_in_its_own_type(name):
     types = ["float32", "int8", "Int64", "uint8", "double[pyarrow]", "Float32", "int8", "boolean"]
     values = np.random.default_rng(0).integers(0, 2, (9, len(types)))
     frame = pd.DataFrame(values).astype(dict(enumerate(types)))
@@ -183,7 +214,7 @@ def test_each_column_is_taken_in_its_own_type(name, pd):
         assert_follows(name, convert(y[i]), loop(name, convert(column), reset=np.arange(9) == 4))
 
 
-def test_cumcount_takes_any_column(pd):
+def test_cumcount_takes_any_column():
     words, days = ["a", None, "", None], pd.to_datetime(["2020", None, "2021", None])
     columns = [pd.Series(words, dtype=t) for t in (object, "string", "string[pyarrow]", "category")]
     columns += [pd.Series(words), pd.Series(["a", pd.NA, 0, pd.NaT], dtype=object)]
@@ -197,7 +228,7 @@ def test_cumcount_takes_any_column(pd):
     assert cumcount(frame, 1).iloc[:, -1].tolist() == [len(columns), 0, len(columns), 0]
 
 
-def test_labelled_bounds_in_pandas(pd):
+def test_labelled_bounds_in_pandas():
     frame = pd.DataFrame({"a": [3, 3, 3], "b": [2.5, 2.5, -9]}, list("xyz"))
     by_row, by_column = pd.Series([1, 9, 5], frame.index), pd.Series([4, 3], frame.columns)
     for upper, a, b in [
@@ -215,7 +246,7 @@ def test_labelled_bounds_in_pandas(pd):
                 bounded_cumsum(x, lower=bad)
 
 
-def test_what_pandas_cannot_take(pd):
+def test_what_pandas_cannot_take():
     for scan in (cummean, cumvar, cumstd, bounded_cumsum):
         for x in (pd.Series(["a"]), pd.Series(pd.to_timedelta([1], "s"))):
             with pytest.raises(TypeError):
@@ -234,7 +265,7 @@ def rain():
     """Square, so that a bound matched by position would pass any check of shapes."""
     coords = {"site": list("abcd"), "day": [3, 5, 6, 9], "run": 7}
     data = np.random.default_rng(0).normal(1, 2, (4, 4))
-    return pytest.importorskip("xarray").DataArray(data, coords, ("site", "day"), "rain", {"u": 1})
+    return xr.DataArray(data, coords, ("site", "day"), "rain", {"u": 1})
 
 
 @each_function
@@ -262,13 +293,8 @@ def test_bounds_are_matched_by_dimension(rain):
 # PyTorch
 
 
-@pytest.fixture
-def torch():
-    return pytest.importorskip("torch")
-
-
 @each_function
-def test_a_tensor_has_the_bits_of_its_array(name, torch):
+def test_a_tensor_has_the_bits_of_its_array(name):
     for x, axis, options in random_cases(name, 12):
         tensors = {k: torch.tensor(v) for k, v in options.items() if isinstance(v, np.ndarray)}
         y = call(name, torch.tensor(x), axis, **options | tensors)
@@ -283,7 +309,7 @@ def test_a_tensor_has_the_bits_of_its_array(name, torch):
 
 
 @each_function
-def test_a_gradient_is_refused(name, torch):
+def test_a_gradient_is_refused(name):
     scan, x = getattr(ascan, name), torch.tensor([1.0, 3, 8])
     leaf, forward = x.clone().requires_grad_(), torch.autograd.forward_ad
     for attempt in (
@@ -301,12 +327,12 @@ def test_a_gradient_is_refused(name, torch):
 
 
 @pytest.mark.parametrize("option", ["lower", "upper", "initial"])
-def test_a_gradient_is_refused_for_an_option(option, torch):
+def test_a_gradient_is_refused_for_an_option(option):
     with pytest.raises(TypeError, match="gradient"):
         bounded_cumsum(torch.ones(3), **{option: torch.tensor(1.0, requires_grad=True)})
 
 
-def test_vmap_and_compile(torch):
+def test_vmap_and_compile():
     def features(x, cap, reset):
         return (
             ffill(x, limit=1),
@@ -336,25 +362,22 @@ def test_vmap_and_compile(torch):
 
 
 @pytest.fixture
-def da():
+def no_computing():
     """Only `run` may compute, so every call in a test that takes this is shown to be lazy."""
-    array = pytest.importorskip("dask.array")
-    with pytest.importorskip("dask").config.set(scheduler="computed too early"):
-        yield array
+    with dask.config.set(scheduler="computed too early"):
+        yield
 
 
 def run(y):
     """The result, after a check that each block is what the array says."""
-    whole, *blocks = pytest.importorskip("dask").compute(
-        y, *y.to_delayed().ravel(), scheduler="sync"
-    )
+    whole, *blocks = dask.compute(y, *y.to_delayed().ravel(), scheduler="sync")
     for block, shape in zip(blocks, product(*y.chunks), strict=True):
         assert block.dtype == y.dtype
         assert np.isnan(shape).any() or block.shape == shape
     return whole
 
 
-def chunked(da, rng, x):
+def chunked(rng, x):
     """Cut at random, often with empty chunks."""
     cuts = (np.sort(rng.integers(0, n + 1, rng.integers(6 if n > 4 else 2))) for n in x.shape)
     chunks = [tuple(np.diff([0, *at, n]).tolist()) for at, n in zip(cuts, x.shape, strict=True)]
@@ -368,18 +391,18 @@ def unknown(x):
 
 @pytest.mark.parametrize("masked", [False, True], ids=["plain", "masked"])
 @each_function
-def test_any_chunking_has_the_bits_of_one_call(name, masked, da):
+def test_any_chunking_has_the_bits_of_one_call(name, masked, no_computing):
     rng = np.random.default_rng(1)
     for x, axis, options in random_cases(name, 6 if masked else 12, masked=masked):
         arrays = [key for key, value in options.items() if np.ndim(value) and rng.random() < 0.6]
-        lazy = chunked(da, rng, x)
-        y = call(name, lazy, axis, **options | {k: chunked(da, rng, options[k]) for k in arrays})
+        lazy = chunked(rng, x)
+        y = call(name, lazy, axis, **options | {k: chunked(rng, options[k]) for k in arrays})
         assert y.chunks == lazy.chunks or options.get("include_initial")
         assert_same(run(y), call(name, x, axis, **options))
 
 
 @each_function
-def test_chunks_of_unknown_size(name, da):
+def test_chunks_of_unknown_size(name, no_computing):
     x = sprinkle(1e9 + rough_data("cumsum", 30), [nan], 0.5)
     lazy = unknown(da.from_array(x, ((0, 7, 1, 0, 20, 2),)))
     for reverse in (False, True):
@@ -390,17 +413,17 @@ def test_chunks_of_unknown_size(name, da):
 
 
 @pytest.mark.parametrize("size", [1, 2, 5])
-def test_a_limit_is_counted_across_chunks(size, da):
+def test_a_limit_is_counted_across_chunks(size, no_computing):
     x = da.from_array(np.array([1, nan, nan, nan, nan, 2]), size)
     assert_same_bits(run(ffill(x, limit=3)), [1, 1, 1, 1, nan, 2])
 
 
-def test_lazy_strings_are_counted(da):
+def test_lazy_strings_are_counted(no_computing):
     x = da.from_array(np.array(["a", None, "", nan], object), 3)
     assert_same(run(cumcount(x)), np.array([1, 1, 2, 2]))
 
 
-def test_calls_that_differ_in_one_option_share_no_tasks(da):
+def test_calls_that_differ_in_one_option_share_no_tasks(no_computing):
     x, square = np.array([[1, 2], [nan, 5], [nan, 3]]), np.array([[0.0, 1], [2, 3]])
     for scan, data, first, second in [
         (ffill, x, dict(limit=1), dict(limit=2)),
@@ -413,13 +436,13 @@ def test_calls_that_differ_in_one_option_share_no_tasks(da):
 
 
 @each_function
-def test_a_data_array_stays_lazy(name, rain, da):
+def test_a_data_array_stays_lazy(name, rain, no_computing):
     y = call(name, rain.chunk(day=3), "day")
     assert y.chunks == ((4,), (3, 1))
     assert_same(run(y.data), call(name, rain.values, 1))
 
 
-def test_bad_arguments_raise_when_the_graph_is_built(da):
+def test_bad_arguments_raise_when_the_graph_is_built(no_computing):
     x = da.ones((4, 3), chunks=2)
     for error, scan, options in [
         *((ValueError, getattr(ascan, name), dict(axis=None)) for name in NAMES),
@@ -442,7 +465,7 @@ def test_bad_arguments_raise_when_the_graph_is_built(da):
         cummean(x.astype(complex), 0)
 
 
-def test_the_values_of_a_lazy_bound_are_checked_when_it_is_computed(da):
+def test_the_values_of_a_lazy_bound_are_checked_when_it_is_computed(no_computing):
     for last in (nan, 9):
         y = bounded_cumsum(da.ones(3, chunks=2), lower=da.from_array([0, 0, last], 1), upper=5)
         with pytest.raises(ValueError):

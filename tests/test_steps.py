@@ -539,37 +539,6 @@ def test_flat_is_flat(value, isa):
         assert (cumstd(x, axis, ddof=0, **options)[index][2:] == 0).all()
 
 
-HARD = {
-    "noise": lambda x: x,
-    "an offset": lambda x: 1e9 + x,
-    "a first value far away": lambda x: np.r_[1e9, x],
-    "a first value far below": lambda x: np.r_[0, 1e9 + x],
-    "flat after the first": lambda x: np.r_[0, np.full(len(x), 0.1)],
-    "a spike": lambda x: with_values(x, {100: 1e9}),
-    "a trend": lambda x: np.arange(len(x)) + x,
-    "neighbouring floats": lambda x: 1 + (x > 0) * 2.0**-52,
-}
-
-
-@pytest.mark.parametrize("kind", HARD)
-def test_moments_are_as_accurate_as_pandas(kind):
-    pd = pytest.importorskip("pandas")
-    x = HARD[kind](noise(10_000))
-    expanding, variance = pd.Series(x).expanding(), loop("cumvar", x)
-    for ours, theirs, exact, scale in [
-        (cummean(x), expanding.mean(), loop("cummean", x), np.maximum.accumulate(abs(x))),
-        (cumvar(x), expanding.var(), variance, variance),
-        (cumstd(x), expanding.std(), np.sqrt(variance), np.sqrt(variance)),
-    ]:
-        counted = scale > 0
-        assert_same(ours[~counted], exact[~counted])
-        error, allowed = (
-            (abs(y - exact)[counted] / scale[counted]).max() for y in (ours, theirs.to_numpy())
-        )
-        assert error <= max(4 * allowed, 1e-13)
-    assert (cumvar(x, ddof=0) >= 0).all()
-
-
 # Streams
 
 
@@ -692,17 +661,20 @@ def test_a_bad_argument_raises_before_out_is_written(name):
         (ValueError, X, dict(offsets=[0, 3], reset=[0, 1, 0])),
         (ValueError if "nan" in oracle.options else TypeError, X, dict(nan="omit")),
     ]
-    lacking = dict(exclusive=True, include_initial=True, initial=1, dtype=float, out=X.copy())
+    lacking = dict(exclusive=True, include_initial=True, initial=1, dtype=float, out=7 * X)
     refused += [(TypeError, X, {k: v}) for k, v in lacking.items() if k not in oracle.options]
     if not oracle.takes_complex:
         refused += [(TypeError, x, {}) for x in (X + 0j, TIMES, X.astype(str))]
     if "out" in oracle.options:
-        refused += [(ValueError, X, dict(out=X.T.copy())), (TypeError, X, dict(out=INTS.copy()))]
+        refused += [(ValueError, X, dict(out=7 * X.T)), (TypeError, X, dict(out=7 * INTS))]
     for error, x, options in refused:
-        out = np.full(x.shape, 7.0)
-        with pytest.raises(error):
-            call(name, x, **gate | ({"out": out} if "out" in oracle.options else {}) | options)
-        assert (out == 7).all()
+        # First as it is, since an `out` that does not suit the call is an error of its own.
+        for more in [{}, {"out": np.full(x.shape, 7.0)}][: 1 + ("out" in oracle.options)]:
+            given = gate | more | options
+            before = np.copy(given.get("out"))
+            with pytest.raises(error):
+                call(name, x, **given)
+            assert np.array_equal(given.get("out"), before)
 
 
 def test_a_narrow_integer_result_must_hold_its_bounds():

@@ -8,11 +8,11 @@ from functools import partial
 
 import numpy as np
 import pytest
+import torch
 from support import NATIVE, assert_same_bits
 
 import ascan
 
-torch = pytest.importorskip("torch")
 forward_ad = torch.autograd.forward_ad
 
 # PyTorch's forward mode and compiler use parts of PyTorch that it has deprecated.
@@ -125,6 +125,13 @@ def with_initial(function, has_initial, **options):
 # Values, types and memory
 
 
+def refusal(name, dtype, axis):
+    needs_order = name in ("cummax", "cummin", "cumargmax", "cumargmin", "logcumsumexp")
+    if (needs_order and dtype.kind == "c") or (name == "subtract" and dtype.kind == "b"):
+        return TypeError
+    return ValueError if name == "linrec" and axis == (None,) else None
+
+
 @pytest.mark.parametrize("dtype", NATIVE, ids=str)
 def test_results_are_those_of_arrays(dtype):
     array = np.random.default_rng(0).uniform(1, 3, (3, 4)).astype(dtype)
@@ -133,12 +140,12 @@ def test_results_are_those_of_arrays(dtype):
         axes = [()] if name in ARITHMETIC else [(0,), (-1,), (None,)]
         for axis, tracked in itertools.product(axes, {False, dtype.kind not in "biu"}):
             tensor, function = from_array(array).requires_grad_(tracked), getattr(ascan, name)
-            try:
-                expected = function(*[array.T] * count, *axis)
-            except (TypeError, ValueError) as error:
-                with pytest.raises(type(error)):
-                    function(*[tensor.T] * count, *axis)
+            if error := refusal(name, dtype, axis):
+                for x in (array, tensor):
+                    with pytest.raises(error):
+                        function(*[x.T] * count, *axis)
             else:
+                expected = function(*[array.T] * count, *axis)
                 assert_holds(function(*[tensor.T] * count, *axis), expected)
 
 

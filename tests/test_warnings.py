@@ -1,17 +1,15 @@
 """A warning points at the caller's line, by whichever way the call went."""
 
 import numpy as np
+import pandas as pd
 import pytest
+import torch
+import xarray as xr
 
 import ascan
 
 HUGE = np.full(3, 1e308)
 VAST = np.full(3, np.finfo(np.longdouble).max)
-
-
-def tensor(x, **options):
-    return pytest.importorskip("torch").tensor(x, **options)
-
 
 CALLS = {
     "plain": lambda: ascan.cumsum(HUGE),
@@ -30,10 +28,10 @@ CALLS = {
     "longdouble reduction": lambda: ascan.sum(VAST),
     "longdouble arithmetic": lambda: ascan.add(VAST, VAST),
     "masked": lambda: ascan.cumsum(np.ma.array(HUGE, mask=[0, 1, 0])),
-    "pandas": lambda: ascan.cumsum(pytest.importorskip("pandas").Series(HUGE)),
-    "xarray": lambda: ascan.cumsum(pytest.importorskip("xarray").DataArray(HUGE)),
-    "tensor": lambda: ascan.cumsum(tensor(HUGE)),
-    "autograd": lambda: ascan.cumsum(tensor(HUGE, requires_grad=True)),
+    "pandas": lambda: ascan.cumsum(pd.Series(HUGE)),
+    "xarray": lambda: ascan.cumsum(xr.DataArray(HUGE)),
+    "tensor": lambda: ascan.cumsum(torch.tensor(HUGE)),
+    "autograd": lambda: ascan.cumsum(torch.tensor(HUGE, requires_grad=True)),
 }
 
 

@@ -2,14 +2,15 @@
 
 import operator
 
+import dask
 import numpy as np
 import pytest
+import xarray as xr
 from numpy.testing import assert_array_equal
 from oracles import UFUNCS
 
 import ascan
 
-xr = pytest.importorskip("xarray")
 assert_identical = xr.testing.assert_identical
 
 
@@ -98,7 +99,6 @@ def test_out(x):
 
 
 def test_out_that_is_still_in_its_file(x, tmp_path):
-    pytest.importorskip("scipy")
     x.to_netcdf(tmp_path / "x.nc", engine="scipy")
     with xr.open_dataarray(tmp_path / "x.nc", engine="scipy", cache=False) as out:
         assert_array_equal(ascan.cumsum(x.T, "day", out=out), x.data.cumsum(1))
@@ -142,8 +142,6 @@ def test_stream(x):
 
 
 def test_dask_stays_lazy(x):
-    dask = pytest.importorskip("dask")
-
     def calls(x):
         yield ascan.cumsum(x, "day", reset=x.T > 6, initial=x[:, 0])
         yield ascan.cumargmax(x, "site")
