@@ -3,12 +3,7 @@
 
 #include <stdatomic.h>
 
-#include "base/format.h"
-
-enum { MAX_THREADS = 1024, PAGE = 4 << 10, HUGE_PAGE = 2 << 20 };
-
-void parallel_init(void);
-bool has_openmp(void);
+#include "parallel/runtime.h"
 
 /* 0 restores the default. */
 void set_thread_count(int threads);
@@ -65,10 +60,3 @@ int run_team(int team, team_task *task, void *job, size_t scratch_bytes);
 
 /* Returns once `turn` has reached `ticket`. */
 void wait_for_turn(atomic_ptrdiff_t *turn, ptrdiff_t ticket);
-
-/* Faults in the pages of a range that other threads may be writing, and changes nothing. */
-void touch_range(char *data, ptrdiff_t bytes, bool downward);
-
-/* Faults in a new array's pages, each thread its own part. Threads that meet on a fresh huge
- * page would each clear one. */
-void touch_pages(char *data, ptrdiff_t bytes, int team);

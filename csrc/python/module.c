@@ -99,7 +99,7 @@ PyMODINIT_FUNC PyInit__core(void) {
         !index_operations())
         return NULL;
 
-    parallel_init();
+    runtime_init();
     PyObject *module = PyModule_Create(&definition);
     if (module && PyModule_AddFunctions(module, check_methods) == 0 && add_records(module) &&
         PyModule_AddIntConstant(module, "TILE", TILE) == 0 &&

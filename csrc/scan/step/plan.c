@@ -1,5 +1,6 @@
 #include "scan/step/plan.h"
 
+#include "parallel/pages.h"
 #include "parallel/parallel.h"
 #include "scan/step/rows.h"
 

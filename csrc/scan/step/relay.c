@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "parallel/pages.h"
 #include "parallel/parallel.h"
 #include "scan/step/block.h"
 #include "scan/step/strips.h"

@@ -1,5 +1,6 @@
 /* The engine of associative scans, which groups their elements in one fixed order. */
 #include "base/control.h"
+#include "parallel/pages.h"
 #include "parallel/parallel.h"
 #include "scan/tree/chain.h"
 #include "scan/tree/range.h"
