@@ -8,7 +8,7 @@ from oracles import ARG_SCANS, SCANS
 import ascan
 
 ALL = SCANS + ARG_SCANS
-THROUGH_NUMPY = ["m8[s]", "M8[D]", "g", "O"]
+THROUGH_NUMPY = ["g", "O"]
 
 
 def assert_refused(error, name, x, *args, out=None, **options):
@@ -177,8 +177,7 @@ def test_unknown_nan_mode(name, mode):
 @pytest.mark.parametrize("name", SCANS)
 def test_options_that_types_through_numpy_lack(name, dtype):
     x = np.array([1, 2, 3], dtype)
-    lacking = [{"initial": x[0]}, {"nan": "skip"}, {"nan": "keep"}]
-    lacking += [{"reset": [0, 1, 0]}, {"offsets": [0, 3]}]
+    lacking = [{"initial": x[0]}, {"reset": [0, 1, 0]}, {"offsets": [0, 3]}]
     if name not in ("cumsum", "cumprod"):
         lacking += [{"exclusive": True}, {"include_initial": True}]
     for options in lacking:

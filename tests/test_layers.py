@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from ascan import _operations
-from ascan._operations import OPERATIONS, Carry, Derivative, Gaps, Operation
+from ascan._operations import OPERATIONS, Carry, Derivative, Gaps, Operation, Unit
 
 ROOT = Path(__file__).parent.parent
 CSRC, PACKAGE = ROOT / "csrc", ROOT / "python/ascan"
@@ -64,7 +64,7 @@ def test_an_entry_must_give_every_answer():
         Operation("ffill", Derivative.REFUSED)
     for answers in [(None, Carry.STATE), (Derivative.REFUSED, None), (Carry.SUM, Derivative.SUM)]:
         with pytest.raises(TypeError, match="needs a"):
-            Operation("ffill", *answers, Gaps.STAY, None, None, True)
+            Operation("ffill", *answers, Gaps.STAY, Unit.KEPT, None, None, True)
     with pytest.raises(ImportError, match="disagree on ffill"):
         _operations._indexed(*(one for one in OPERATIONS.values() if one.name != "ffill"))
 

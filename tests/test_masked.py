@@ -199,7 +199,7 @@ def test_types(dtype):
 
 def test_types_that_cannot_be_skipped():
     with pytest.raises(TypeError, match="cannot take a mask"):
-        ascan.cummax(holey([1, None], dtype="M8[s]"))
+        ascan.cummax(holey([1, None], dtype=np.longdouble))
     with pytest.raises(TypeError, match="does not support"):
         ascan.cumsum(ma.masked_all(2, "i4,i4"))
 

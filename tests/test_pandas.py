@@ -142,8 +142,7 @@ def test_durations_and_nat():
     assert ascan.sum(x[:2]) == pd.Timedelta(3, "s")
     arrow = "duration[s][pyarrow]"
     assert_same(ascan.cumsum(x.astype(arrow)), x.cumsum().astype(arrow))
-    with pytest.raises(TypeError, match="cannot take nan"):
-        ascan.cumsum(x, nan="keep")
+    assert_same(ascan.cumsum(x, nan="keep"), x.cumsum())
 
 
 def test_empty():
@@ -207,11 +206,6 @@ def test_errors():
         (TypeError, "out cannot", lambda: ascan.cumsum(x, out=np.empty(6))),
         (TypeError, "out cannot", lambda: ascan.sum(np.ones((6, 2)), 1, out=x)),
         (TypeError, "bfloat16", lambda: ascan.cumsum(frame, dtype=ascan.bfloat16)),
-        (
-            TypeError,
-            "take a mask",
-            lambda: ascan.cummax(pd.Series([0, NA], dtype="date32[pyarrow]")),
-        ),
         (TypeError, "keepdims", lambda: ascan.sum(frame, keepdims=True)),
         (TypeError, "cannot take dtype", lambda: ascan.add(x, x, dtype=float)),
         (TypeError, "type category", lambda: ascan.cummax(x.astype("category"))),

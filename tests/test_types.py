@@ -229,8 +229,7 @@ def test_a_list_as_initial_keeps_large_integers():
 
 
 def test_objects_in_and_out():
-    with np.errstate(invalid="ignore"):  # NumPy warns of comparing a NaN object
-        assert ascan.cumargmax(np.array([1.0, np.nan, 2.0], object)).tolist() == [0, 1, 2]
+    assert ascan.cumargmax(np.array([1.0, np.nan, 2.0], object)).tolist() == [0, 1, 1]
     assert ascan.cummax(np.array([True, False]), out=np.zeros(2, object))[1] is True
     assert ascan.sum(np.array([[1], [2, 3]], object), out=np.zeros((), object))[()] == [1, 2, 3]
     with pytest.raises(TypeError, match="out"):

@@ -7,11 +7,10 @@
 typedef struct {
     void (*fill)(word *to, word value, ptrdiff_t count);
     void (*replace)(word *values, const word *flags, word value, ptrdiff_t count);
-    void (*flag_nans)(word *flags, const word *values, ptrdiff_t count);
-    /* Returns whether any value is not finite, and if so sets or clears each one's flag. A spared
-     * NaN is one in both parts. */
+    void (*flag_nans)(word *flags, const word *values, ptrdiff_t count, bool are_times);
+    /* Sets or clears each value's flag, and returns whether any is set. */
     bool (*flag_not_finite)(word *flags, const word *real, const word *imag, ptrdiff_t count,
-                            bool spares_nans);
+                            bool flags_zeros);
     /* Numbers the window's positions from `first` by `step`; as ~number where a flag is set. */
     void (*number)(word *to, const window *w, int64_t first, int64_t step, const word *flags);
     /* Takes `from` where a flag is set. */

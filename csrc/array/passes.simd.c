@@ -1,5 +1,5 @@
 #include "array/passes.h"
-#include "base/rough.h"
+#include "base/vector.h"
 
 static void fill(word *to, word value, ptrdiff_t count) {
     for (ptrdiff_t i = 0; i < count; i++)
@@ -18,32 +18,23 @@ static void merge(word *values, const word *flags, const word *from, ptrdiff_t c
                                  load(values + i)));
 }
 
-static void flag_nans(word *flags, const word *values, ptrdiff_t count) {
-    for (ptrdiff_t i = 0; i < count; i += LANES)
-        store(flags + i, (vec)((ivec)load(flags + i) | (is_nan(load(values + i)) & 1)));
+static void flag_nans(word *flags, const word *values, ptrdiff_t count, bool are_times) {
+    for (ptrdiff_t i = 0; i < count; i += LANES) {
+        mask missing = are_times ? is_nat(load(values + i)) : is_nan(load(values + i));
+        store(flags + i, (vec)((ivec)load(flags + i) | (missing & 1)));
+    }
 }
 
 static bool flag_not_finite(word *flags, const word *real, const word *imag, ptrdiff_t count,
-                            bool spares_nans) {
-    ptrdiff_t whole = count & -LANES;
-    vec most = {0};
-    for (ptrdiff_t i = 0; i < whole; i += LANES)
-        most = roughly_greater(
-            most, roughly_greater(magnitude(load(real + i)), magnitude(load(imag + i))));
-    mask rest = ~(is_finite(load(real + whole)) & is_finite(load(imag + whole)));
-    if (!any(~is_finite(most) | (rest & first_lanes(count - whole))))
-        return false;
-
+                            bool flags_zeros) {
     mask found = {0};
     for (ptrdiff_t i = 0; i < count; i += LANES) {
         vec re = load(real + i), im = load(imag + i);
-        mask infinite = ~(is_finite(re) & is_finite(im));
-        if (spares_nans)
-            infinite &= ~(is_nan(re) & is_nan(im));
-        if (i + LANES > count)
-            infinite &= first_lanes(count - i);
-        store(flags + i, (vec)(infinite & 1));
-        found |= infinite;
+        mask wild =
+            ~(is_finite(re) & is_finite(im)) | (equal(re, splat(0)) & -(int64_t)flags_zeros);
+        wild &= first_lanes(count - i);
+        store(flags + i, (vec)(wild & 1));
+        found |= wild;
     }
     return any(found);
 }

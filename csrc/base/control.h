@@ -5,6 +5,8 @@
 
 /* The values are NumPy's NPY_FPE_ flags. */
 enum { FAULT_DIVIDE = 1, FAULT_OVERFLOW = 2, FAULT_UNDERFLOW = 4, FAULT_INVALID = 8 };
+/* A duration does not fit. That is an exception whatever np.errstate says. */
+enum { FAULT_OUT_OF_RANGE = 16 };
 
 #ifdef __SSE2__
 #include <emmintrin.h>

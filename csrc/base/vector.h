@@ -224,6 +224,7 @@ INLINE mask same_bits(uvec a, uvec b) {
 }
 
 INLINE mask is_nan(vec v) { return opaque((mask)(v != v)); }
+INLINE mask is_nat(vec v) { return same_bits((uvec)v, (uvec)splat(word_of(NAT))); }
 INLINE vec magnitude(vec v) { return (vec)((ivec)v & INT64_MAX); }
 INLINE mask is_finite(vec v) { return above(splat(INFINITY), magnitude(v)); }
 

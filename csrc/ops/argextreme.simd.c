@@ -34,6 +34,12 @@ static void flip_all(planes states, ptrdiff_t count) { flip(states, count, -1); 
 static void flip_sign(planes states, ptrdiff_t count) { flip(states, count, INT64_MIN); }
 static void flip_but_sign(planes states, ptrdiff_t count) { flip(states, count, INT64_MAX); }
 
+/* NAT is the lowest word, and this makes it the highest. */
+static void wrap_nat(planes states, ptrdiff_t count) {
+    for (ptrdiff_t i = 0; i < count; i += LANES)
+        store(states.data + i, (vec)((uvec)load(states.data + i) - 1));
+}
+
 #define INDEXED(name, flipped)                                                                     \
     TREE_KERNELS(name, .lift = flipped, .emit = emit_index, .is_exact = true, .is_indexed = true)
 
@@ -51,5 +57,12 @@ static const scan_kernels *argmin(const scan_job *job) {
     return &by_domain[domain_of(job->type)].common;
 }
 
-ORDER_RECORD(cumargmax, lowest_of, argmax, .gives_int64 = true);
-ORDER_RECORD(cumargmin, highest_of, argmin, .gives_int64 = true);
+static const scan_kernels *time_argmax(UNUSED const scan_job *job) {
+    static const tree_kernels kernels = INDEXED(signed_argmax, wrap_nat);
+    return &kernels.common;
+}
+
+ORDER_RECORD(cumargmax, lowest_of, argmax, .times = {"mM", NAT + 1, time_argmax},
+             .gives_int64 = true);
+ORDER_RECORD(cumargmin, highest_of, argmin, .times = {"mM", INT64_MAX, argmin},
+             .gives_int64 = true);

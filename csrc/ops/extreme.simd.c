@@ -1,5 +1,6 @@
 /* Running maxima and minima. Of equal values, the earlier stays. */
 #include "ops/order.h"
+#include "ops/times.h"
 
 /* Negated, the comparison is a strict one, which takes one instruction. */
 INLINE state earlier_if(mask stays, state a, state b) { return choose_state(~stays, b, a, 1); }
@@ -77,5 +78,5 @@ static const scan_kernels *choose_extreme(const extremes *all, const scan_job *j
 static const scan_kernels *maximum(const scan_job *job) { return choose_extreme(&maxima, job); }
 static const scan_kernels *minimum(const scan_job *job) { return choose_extreme(&minima, job); }
 
-ORDER_RECORD(cummax, lowest_of, maximum);
-ORDER_RECORD(cummin, highest_of, minimum);
+ORDER_RECORD(cummax, lowest_of, maximum, .times = {"mM", NAT, PER_ISA(time_maximum)});
+ORDER_RECORD(cummin, highest_of, minimum, .times = {"mM", NAT, PER_ISA(time_minimum)});

@@ -25,6 +25,10 @@ DEFINE_STEP(fill, 2, (step, result, lacks), .blank = {-1}, .inputs = 1, .takes_f
             .forgets = true);
 DEFINE_STEP(complex_fill, 3, (step, result, lacks), .blank = {-1}, .inputs = 1, .is_complex = true,
             .forgets = true);
+DEFINE_STEP(time_fill, 2, (step, result, lacks), .blank = {-1}, .inputs = 1, .is_time = true,
+            .forgets = true);
+
+static const scan_kernels *time_kernels(UNUSED const scan_job *job) { return &time_fill.common; }
 
 static const scan_kernels *kernels(const scan_job *job) {
     return domain_of(job->type) == COMPLEX ? &complex_fill.common : &fill.common;
@@ -40,4 +44,5 @@ const scan_op PER_ISA(ffill) = {
     .may_lack = true,
     .identity = nan_of,
     .kernels = kernels,
+    .times = {"mM", NAT, time_kernels},
 };

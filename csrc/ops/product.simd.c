@@ -27,9 +27,9 @@ DEFINE_TREE(real_product, 1, INTERLEAVED | FUSED | ALSO_SEGMENTED, .combine = mu
 DEFINE_TREE(complex_product, 2, INTERLEAVED, .combine = multiply_complex, .tame = complex_is_tame,
             .is_wild_when_small = true, .is_complex = true)
 
-DEFINE_FOLD(integer_product, false);
-DEFINE_FOLD(real_product, true);
-DEFINE_FOLD(complex_product, false);
+DEFINE_FOLD(integer_product, false, NO_ENDS);
+DEFINE_FOLD(real_product, true, INFINITIES_AND_ZEROS);
+DEFINE_FOLD(complex_product, false, NO_ENDS);
 
 extern const scan_op PER_ISA(cummin);
 

@@ -1,3 +1,4 @@
+#include "ops/times.h"
 #include "reduce/fold.h"
 #include "scan/tree/define.h"
 
@@ -27,9 +28,9 @@ DEFINE_TREE(complex_sum, 2, INTERLEAVED | FUSED, .combine = add_complex, NEUTRAL
             .tame = complex_is_tame, .floats_stay_wild = true, .is_complex = true,
             .has_separate_parts = true)
 
-DEFINE_FOLD(integer_sum, false);
-DEFINE_FOLD(real_sum, true);
-DEFINE_FOLD(complex_sum, true);
+DEFINE_FOLD(integer_sum, false, NO_ENDS);
+DEFINE_FOLD(real_sum, true, INFINITIES);
+DEFINE_FOLD(complex_sum, true, INFINITIES);
 
 extern const scan_op PER_ISA(cummax);
 
@@ -49,6 +50,7 @@ const scan_op PER_ISA(cumsum) = {
     .flattens = true,
     .identity = zero_of,
     .kernels = kernels,
+    .times = {"m", 0, PER_ISA(duration_sum)},
     .reduction = "sum",
     .folds = {&integer_sum_folds, &integer_sum_folds, &real_sum_folds, &complex_sum_folds},
 };

@@ -2,12 +2,30 @@
 
 #include "python/faults.h"
 
-static bool refuse_masked(holder *held, PyObject *value, const char *argument) {
-    PyObject *is_masked = hold(held, import_name("numpy.ma", "is_masked"));
-    PyObject *answer =
-        is_masked ? hold(held, PyObject_CallFunctionObjArgs(is_masked, value, NULL)) : NULL;
-    return answer && (answer != Py_True ||
-                      FAIL(PyExc_ValueError, "%s must not have masked elements", argument));
+static bool holds_only_numbers(PyObject *value, int depth) {
+    if (PyFloat_CheckExact(value) || PyLong_CheckExact(value) || PyBool_Check(value) ||
+        PyComplex_CheckExact(value))
+        return true;
+    /* Times may differ in their units. */
+    if (PyArray_CheckExact(value))
+        return !PyArray_ISDATETIME((PyArrayObject *)value);
+    if (!PyList_CheckExact(value) && !PyTuple_CheckExact(value))
+        return PyArray_IsScalar(value, Bool) ||
+               (PyArray_IsScalar(value, Number) && !PyArray_IsScalar(value, Timedelta));
+    bool all = depth < MAX_RANK;
+    for (Py_ssize_t i = 0, count = PySequence_Size(value); all && i < count; i++) {
+        PyObject *item = PySequence_GetItem(value, i);
+        /* Another thread may have shortened the list. */
+        if (!item)
+            PyErr_Clear();
+        all = item && holds_only_numbers(item, depth + 1);
+        Py_XDECREF(item);
+    }
+    return all;
+}
+
+bool is_plain(PyObject *value) {
+    return value == Py_None || PyArray_CheckExact(value) || holds_only_numbers(value, 0);
 }
 
 PyArrayObject *read_array(holder *held, PyObject *value, const char *argument) {
@@ -17,16 +35,9 @@ PyArrayObject *read_array(holder *held, PyObject *value, const char *argument) {
         PyErr_Format(PyExc_TypeError, "%s must be an array or a number, not None", argument);
         return NULL;
     }
-    if (PyArray_Check(value) && !refuse_masked(held, value, argument))
-        return NULL;
     PyArrayObject *array = hold(held, PyArray_FROM_OF(value, NPY_ARRAY_ENSUREARRAY));
-    if (!array) {
-        const char *trouble = "cannot be made an array";
-        reword(held, PyExc_ValueError, PyExc_ValueError, argument, trouble);
-        reword(held, PyExc_TypeError, PyExc_TypeError, argument, trouble);
-        /* Such as from a tensor that needs a gradient. */
-        reword(held, PyExc_RuntimeError, PyExc_TypeError, argument, trouble);
-    }
+    if (!array)
+        reword(held, PyExc_ValueError, PyExc_ValueError, argument, "cannot be made an array");
     return array;
 }
 
@@ -90,56 +101,6 @@ PyArrayObject *view_of(holder *held, PyArrayObject *array, int rank, const npy_i
     return hold(held,
                 PyArray_NewFromDescr(&PyArray_Type, PyArray_DESCR(array), rank, sizes, strides,
                                      data, PyArray_FLAGS(array) & NPY_ARRAY_WRITEABLE, NULL));
-}
-
-typedef struct {
-    uintptr_t start, end;
-} extent;
-
-static extent extent_of(PyArrayObject *array) {
-    extent e = {(uintptr_t)PyArray_DATA(array), (uintptr_t)PyArray_DATA(array)};
-    for (int d = 0; d < PyArray_NDIM(array); d++) {
-        if (!PyArray_DIM(array, d))
-            return (extent){0};
-        npy_intp span = (PyArray_DIM(array, d) - 1) * PyArray_STRIDE(array, d);
-        *(span < 0 ? &e.start : &e.end) += span;
-    }
-    e.end += PyArray_ITEMSIZE(array);
-    return e;
-}
-
-/* Whether each item of `input` lies where the same of `out` does. */
-static bool lies_alike(PyArrayObject *out, PyArrayObject *input) {
-    if (PyArray_DATA(out) != PyArray_DATA(input) ||
-        PyArray_ITEMSIZE(out) != PyArray_ITEMSIZE(input) ||
-        PyArray_SIZE(out) != PyArray_SIZE(input))
-        return false;
-    if (PyArray_NDIM(out) != PyArray_NDIM(input))
-        return PyArray_IS_C_CONTIGUOUS(out) && PyArray_IS_C_CONTIGUOUS(input);
-    for (int d = 0; d < PyArray_NDIM(out); d++)
-        if (PyArray_DIM(out, d) > 1 && PyArray_STRIDE(out, d) != PyArray_STRIDE(input, d))
-            return false;
-    return true;
-}
-
-/* A broadcast array stays small. */
-static PyArrayObject *copy_distinct(holder *held, PyArrayObject *array) {
-    npy_intp sizes[MAX_RANK];
-    for (int d = 0; d < PyArray_NDIM(array); d++)
-        sizes[d] = PyArray_STRIDE(array, d) ? PyArray_DIM(array, d) : 1;
-    PyArrayObject *distinct = view_of(held, array, PyArray_NDIM(array), sizes,
-                                      PyArray_STRIDES(array), PyArray_BYTES(array));
-    return distinct ? hold(held, PyArray_NewCopy(distinct, NPY_KEEPORDER)) : NULL;
-}
-
-PyArrayObject *apart_from(holder *held, PyArrayObject *out, PyArrayObject *input,
-                          bool is_elementwise) {
-    if (!out)
-        return input;
-    extent written = extent_of(out), read = extent_of(input);
-    bool overlaps = written.start < read.end && read.start < written.end;
-    return !overlaps || (is_elementwise && lies_alike(out, input)) ? input
-                                                                   : copy_distinct(held, input);
 }
 
 void shape_lines(line_set *set, const shape *s, axis_set along) {

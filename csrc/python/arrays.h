@@ -6,7 +6,11 @@
 
 INLINE format array_format(PyArrayObject *array) { return format_of(PyArray_DESCR(array)); }
 
-/* As np.asarray, but for None and masked elements. */
+/* Whether np.asarray drops nothing of a value: None, a number, an ndarray, or lists of the last
+ * two. The package makes any other an array before it comes here. */
+bool is_plain(PyObject *value);
+
+/* As np.asarray, but for None. */
 PyArrayObject *read_array(holder *held, PyObject *value, const char *argument);
 
 PyArrayObject *cast_array(holder *held, PyArrayObject *array, format f);
@@ -20,11 +24,6 @@ PyArrayObject *new_like(holder *held, PyArrayObject *model, const shape *s, form
 /* Another look at an array's memory, for use while the array lives. */
 PyArrayObject *view_of(holder *held, PyArrayObject *array, int rank, const npy_intp *sizes,
                        const npy_intp *strides, char *data);
-
-/* `input`, or a copy if writing to `out`, which may be NULL, could change it before it is read.
- * With `is_elementwise`, an input that `out` replaces element for element is safe. */
-PyArrayObject *apart_from(holder *held, PyArrayObject *out, PyArrayObject *input,
-                          bool is_elementwise);
 
 /* Starts a set of the given shape, with no arrays. */
 void shape_lines(line_set *set, const shape *s, axis_set along);

@@ -5,6 +5,7 @@
 #include "python/arrays.h"
 #include "python/entries.h"
 #include "python/faults.h"
+#include "python/overlap.h"
 
 /* The fields of the package's Binary. */
 enum { FUNCTION, A, B, OUT, DTYPE, FIELDS };
@@ -48,8 +49,9 @@ static PyObject *type_for_numpy(const side *s) {
 /* NumPy's answers are kept, since asking takes longer than a small job. */
 static bool find_type(holder *held, int index, const side sides[], PyArray_Descr *dtype,
                       format *f) {
-    static uint8_t answers[BINARIES][CLASSES][CLASSES][FORMATS + 1]; /* the format, plus one */
-    uint8_t *answer =
+    static _Atomic uint8_t answers[BINARIES][CLASSES][CLASSES]
+                                  [FORMATS + 1]; /* the format, plus one */
+    _Atomic uint8_t *answer =
         &answers[index][sides[0].class][sides[1].class][dtype ? format_of(dtype) : FORMATS];
     if (!*answer) {
         const binary_op *op = &binaries()->ops[index];
@@ -142,7 +144,7 @@ static PyObject *binary(holder *held, PyObject *const field[]) {
         (out && !check_out(held, field[OUT], &s, type_of(job.type))))
         return NULL;
 
-    PyArrayObject *shared = out && array_format(out) != NO_FORMAT ? out : NULL;
+    PyArrayObject *shared = out && takes_results_directly(out) ? out : NULL;
     PyArrayObject *result =
         shared ? shared : new_like(held, model_of(sides[0].array, sides[1].array), &s, job.type);
     if (!result)
@@ -175,5 +177,8 @@ PyObject *py_binary(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ssize
     holder held;
     held.count = 0;
     take_fields(field, FIELDS, args, count);
-    return release(&held, binary(&held, field));
+    float_state saved = float_state_reset();
+    PyObject *result = binary(&held, field);
+    float_state_restore(&saved);
+    return release(&held, result);
 }

@@ -4,7 +4,11 @@
  * that returns false, NULL or a negative number has set an exception, unless it says otherwise. */
 #pragma once
 
+/* Free-threaded Python has no limited API. */
+#include <pyconfig.h>
+#ifndef Py_GIL_DISABLED
 #define Py_LIMITED_API 0x030A0000
+#endif
 #define PY_SSIZE_T_CLEAN
 #include <Python.h>
 

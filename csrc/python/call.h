@@ -22,6 +22,7 @@ enum {
     MASK,
     LACKING,
     PUSH,
+    IS_TIME,
     FIELDS
 };
 

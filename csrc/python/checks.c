@@ -6,14 +6,6 @@
 #include "python/operations.h"
 #include "python/segments.h"
 
-static PyObject *py_as_array(PyObject *Py_UNUSED(module), PyObject *args) {
-    holder held = {0};
-    PyObject *value;
-    const char *argument;
-    bool parsed = PyArg_ParseTuple(args, "Os", &value, &argument);
-    return release(&held, parsed ? read_array(&held, value, argument) : NULL);
-}
-
 static PyObject *py_as_index(PyObject *Py_UNUSED(module), PyObject *args) {
     holder held = {0};
     PyObject *value;
@@ -132,8 +124,19 @@ static PyObject *py_report_faults(PyObject *Py_UNUSED(module), PyObject *args) {
     return goes_on ? Py_NewRef(Py_None) : NULL;
 }
 
+static PyObject *py_warn(PyObject *Py_UNUSED(module), PyObject *args) {
+    const char *message;
+    return PyArg_ParseTuple(args, "s", &message) && warn(PyExc_UserWarning, message)
+               ? Py_NewRef(Py_None)
+               : NULL;
+}
+
+static PyObject *py_missing_objects(PyObject *Py_UNUSED(module), PyObject *objects) {
+    holder held = {0};
+    return release(&held, find_missing_objects(&held, objects));
+}
+
 PyMethodDef check_methods[] = {
-    {"as_array", py_as_array, METH_VARARGS, NULL},
     {"as_index", py_as_index, METH_VARARGS, NULL},
     {"as_dtype", py_as_dtype, METH_O, NULL},
     {"has_kernels", py_has_kernels, METH_VARARGS, NULL},
@@ -146,5 +149,7 @@ PyMethodDef check_methods[] = {
     {"check_out", py_check_out, METH_VARARGS, NULL},
     {"common_type", py_common_type, METH_VARARGS, NULL},
     {"report_faults", py_report_faults, METH_VARARGS, NULL},
+    {"warn", py_warn, METH_VARARGS, NULL},
+    {"missing_objects", py_missing_objects, METH_O, NULL},
     {0},
 };

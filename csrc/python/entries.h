@@ -1,7 +1,10 @@
 /* The module's functions that take a request's fields. Each gives NotImplemented where a type has
- * no kernels, having checked all else that it can. _core.pyi describes them. */
+ * no kernels, having checked all else that it can. _core.pyi describes them.
+ *
+ * They run with the default floating-point state, or NumPy's casts could flush subnormals. */
 #pragma once
 
+#include "base/control.h"
 #include "python/binding.h"
 
 typedef PyObject *entry(PyObject *module, PyObject *const *args, Py_ssize_t count);

@@ -73,7 +73,12 @@ PyThreadState *release_gil_for(ptrdiff_t elements) {
 bool conclude(PyThreadState *released, const char *function, int outcome) {
     if (released)
         PyEval_RestoreThread(released);
-    return outcome == OUT_OF_MEMORY ? PyErr_NoMemory() != NULL : report_faults(function, outcome);
+    if (outcome == OUT_OF_MEMORY)
+        return PyErr_NoMemory() != NULL;
+    if (outcome & FAULT_OUT_OF_RANGE)
+        return FAIL(PyExc_OverflowError,
+                    "a result of %s does not fit the unit of x; cast x to a coarser one", function);
+    return report_faults(function, outcome);
 }
 
 bool reword(holder *held, PyObject *caught, PyObject *raised, const char *argument,

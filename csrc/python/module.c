@@ -63,13 +63,41 @@ static PyObject *py_set_alone(PyObject *Py_UNUSED(module), PyObject *flag) {
     return PyBool_FromLong(set_alone(flag == Py_True));
 }
 
+static bool are_plain(PyObject *const *values, Py_ssize_t count) {
+    for (Py_ssize_t i = 0; i < count; i++)
+        if (!is_plain(values[i]))
+            return false;
+    return true;
+}
+
 static PyObject *py_are_plain(PyObject *Py_UNUSED(module), PyObject *const *args,
                               Py_ssize_t count) {
-    bool are_plain = count && args[0] == Py_None;
-    for (Py_ssize_t i = 1; are_plain && i < count; i++)
-        are_plain = args[i] == Py_None || (PyArray_CheckExact(args[i]) &&
-                                           array_format((PyArrayObject *)args[i]) != NO_FORMAT);
-    return Py_NewRef(are_plain ? Py_True : Py_False);
+    return Py_NewRef(are_plain(args, count) ? Py_True : Py_False);
+}
+
+static PyObject *py_suits_core(PyObject *Py_UNUSED(module), PyObject *const *args,
+                               Py_ssize_t count) {
+    bool suits = count && args[0] == Py_None;
+    for (Py_ssize_t i = 1; suits && i < count; i++)
+        suits =
+            args[i] == Py_None ||
+            (PyArray_CheckExact(args[i]) && array_format((PyArrayObject *)args[i]) != NO_FORMAT) ||
+            PyFloat_CheckExact(args[i]) || PyLong_CheckExact(args[i]);
+    return Py_NewRef(suits ? Py_True : Py_False);
+}
+
+static PyObject *py_reset_floats(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(args)) {
+    float_state saved = float_state_reset();
+    return PyBytes_FromStringAndSize((char *)&saved, sizeof saved);
+}
+
+static PyObject *py_restore_floats(PyObject *Py_UNUSED(module), PyObject *bytes) {
+    float_state saved;
+    if (PyBytes_Size(bytes) != sizeof saved)
+        return PyErr_Format(PyExc_ValueError, "that is no floating-point state");
+    memcpy(&saved, PyBytes_AsString(bytes), sizeof saved);
+    float_state_restore(&saved);
+    return Py_NewRef(Py_None);
 }
 
 #define FASTCALL(function) (PyCFunction)(void (*)(void))(function), METH_FASTCALL
@@ -81,6 +109,9 @@ static PyMethodDef methods[] = {
     {"reduce", FASTCALL(py_reduce), NULL},
     {"binary", FASTCALL(py_binary), NULL},
     {"are_plain", FASTCALL(py_are_plain), NULL},
+    {"suits_core", FASTCALL(py_suits_core), NULL},
+    {"reset_floats", py_reset_floats, METH_NOARGS, NULL},
+    {"restore_floats", py_restore_floats, METH_O, NULL},
     {"isas", py_isas, METH_NOARGS, NULL},
     {"get_isa", py_get_isa, METH_NOARGS, NULL},
     {"set_isa", py_set_isa, METH_VARARGS, NULL},
@@ -101,6 +132,10 @@ PyMODINIT_FUNC PyInit__core(void) {
 
     runtime_init();
     PyObject *module = PyModule_Create(&definition);
+#ifdef Py_GIL_DISABLED
+    if (module)
+        PyUnstable_Module_SetGIL(module, Py_MOD_GIL_NOT_USED);
+#endif
     if (module && PyModule_AddFunctions(module, check_methods) == 0 && add_records(module) &&
         PyModule_AddIntConstant(module, "TILE", TILE) == 0 &&
         PyModule_AddIntConstant(module, "MAX_THREADS", MAX_THREADS) == 0 &&

@@ -119,3 +119,33 @@ bool check_settings(const scan_op *op, PyArrayObject *settings[], int count, for
                                             &(hearing){op, accumulator}, &objection) &&
                               (!objection || FAIL(PyExc_ValueError, "%s", objection)));
 }
+
+static bool is_missing(PyObject *value) {
+    if (!value || value == Py_None)
+        return true;
+    if (PyFloat_CheckExact(value) || PyLong_CheckExact(value))
+        return PyFloat_CheckExact(value) && isnan(PyFloat_AsDouble(value));
+    PyObject *same = PyObject_RichCompare(value, value, Py_EQ);
+    /* A comparison with pandas' NA gives NA. */
+    bool is_answer = same && (PyBool_Check(same) || PyArray_IsScalar(same, Bool));
+    bool missing = is_answer ? !PyObject_IsTrue(same) : same == value;
+    Py_XDECREF(same);
+    return missing;
+}
+
+PyArrayObject *find_missing_objects(holder *held, PyObject *objects) {
+    PyArrayObject *dense = hold(held, PyArray_FROM_OTF(objects, NPY_OBJECT, NPY_ARRAY_IN_ARRAY));
+    shape s;
+    if (!dense)
+        return NULL;
+    copy_shape(&s, dense);
+    PyArrayObject *flags = new_like(held, NULL, &s, FORMAT_BOOL);
+    for (npy_intp i = 0, size = PyArray_SIZE(dense); flags && i < size; i++) {
+        PyObject *value = Py_XNewRef(((PyObject **)PyArray_DATA(dense))[i]);
+        PyArray_BYTES(flags)[i] = is_missing(value);
+        Py_XDECREF(value);
+        if (PyErr_Occurred())
+            return NULL;
+    }
+    return flags;
+}

@@ -38,8 +38,9 @@ static PyObject *describe_operation(const scan_op *op) {
             Py_CLEAR(arguments);
         Py_XDECREF(kind);
     }
-    return Py_BuildValue("ssNNz", op->name, op->operand, arguments, PyBool_FromLong(op->may_lack),
-                         op->reduction);
+    return Py_BuildValue("ssNNNzs", op->name, op->operand, arguments, PyBool_FromLong(op->may_lack),
+                         PyBool_FromLong(op->gives_int64), op->reduction,
+                         op->times.kinds ? op->times.kinds : "");
 }
 
 bool add_records(PyObject *module) {

@@ -5,6 +5,7 @@
 #include "python/entries.h"
 #include "python/faults.h"
 #include "python/operations.h"
+#include "python/overlap.h"
 
 /* The fields of the package's Reduce. */
 typedef struct {
@@ -65,8 +66,8 @@ static PyObject *reduce(holder *held, const reduce_request *r) {
     if (out && !check_out(held, r->out, &final, type_of(element)))
         return NULL;
 
-    /* Bools are counted, and types without kernels are cast from the accumulator afterwards. */
-    bool is_direct = element != FORMAT_BOOL && (!out || array_format(out) != NO_FORMAT);
+    /* Bools are counted, and some kinds of `out` are cast from the accumulator afterwards. */
+    bool is_direct = element != FORMAT_BOOL && (!out || takes_results_directly(out));
     job.type = is_direct ? element : widest_of(element);
     PyArrayObject *totals;
     if (out && is_direct) {
@@ -97,5 +98,8 @@ PyObject *py_reduce(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ssize
     held.count = 0;
     take_fields(field, 6, args, count);
     reduce_request r = {field[0], field[1], field[2], field[3], field[4], field[5]};
-    return release(&held, reduce(&held, &r));
+    float_state saved = float_state_reset();
+    PyObject *result = reduce(&held, &r);
+    float_state_restore(&saved);
+    return release(&held, result);
 }

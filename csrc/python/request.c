@@ -17,7 +17,7 @@ INLINE bool read_flag(PyObject *value, bool *flag) {
 
 static bool read_nan_policy(PyObject *value, nan_policy *policy) {
     /* The default comes as this very object. */
-    static PyObject *propagate;
+    static PyObject *_Atomic propagate;
     if (!propagate && !(propagate = PyUnicode_InternFromString(policy_names[NAN_PROPAGATE])))
         return false;
     *policy = NAN_PROPAGATE;
@@ -36,6 +36,7 @@ static bool read_options(scan_call *c) {
         !read_flag(c->field[INCLUDE_INITIAL], &c->include_initial) ||
         !read_nan_policy(c->field[NAN_POLICY], &job->nan))
         return false;
+    job->is_time = c->field[IS_TIME] == Py_True && job->op->times.kinds;
     if (job->op->always_skips)
         job->nan = NAN_SKIP;
     bool has_reset = c->field[RESET] != Py_None, has_offsets = c->field[OFFSETS] != Py_None;

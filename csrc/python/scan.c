@@ -2,6 +2,7 @@
 #include "python/cursor.h"
 #include "python/entries.h"
 #include "python/faults.h"
+#include "python/overlap.h"
 #include "python/request.h"
 
 /* The array that the job writes, and the part of it that follows any start value. */
@@ -27,8 +28,8 @@ static bool find_target(scan_call *c, target *t) {
     PyArrayObject *out = c->field[OUT] == Py_None ? NULL : (PyArrayObject *)c->field[OUT];
     if (out && !check_out(&c->held, (PyObject *)out, &s, type_of(c->job.result)))
         return false;
-    t->shared = out && array_format(out) != NO_FORMAT ? out : NULL;
-    /* An `out` without kernels is filled from the accumulator's type. */
+    t->shared = out && takes_results_directly(out) ? out : NULL;
+    /* Any other `out` is filled from the accumulator's type. */
     bool is_wide = out && !c->dtype && !is_integer(c->job.result);
     format f = is_wide ? widest_of(c->job.result) : c->job.result;
     t->rest = t->whole = t->shared ? t->shared : new_like(&c->held, largest_operand(c), &s, f);
@@ -103,7 +104,7 @@ static PyObject *run_call(scan_call *c) {
     if (!find_target(c, &t) || !make_job(c, &t))
         return NULL;
     job->is_stream = c->field[PUSH] != Py_None;
-    job->kernels = job->op->kernels(job);
+    job->kernels = (job->is_time ? job->op->times.kernels : job->op->kernels)(job);
     if (job->is_stream && !(cursor = advance_cursor(c)))
         return NULL;
 
@@ -120,7 +121,10 @@ static PyObject *run_call(scan_call *c) {
 
 PyObject *py_scan(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ssize_t count) {
     scan_call c;
-    return release(&c.held, read_call(&c, args, count, true) ? run_call(&c) : NULL);
+    float_state saved = float_state_reset();
+    PyObject *result = read_call(&c, args, count, true) ? run_call(&c) : NULL;
+    float_state_restore(&saved);
+    return release(&c.held, result);
 }
 
 PyObject *py_check_scan(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ssize_t count) {

@@ -23,7 +23,9 @@ bool find_types(void) {
 bool check_numeric(PyArray_Descr *type, const char *argument) {
     return format_of(type) != NO_FORMAT || PyDataType_ISNUMBER(type) ||
            PyDataType_ISDATETIME(type) || PyDataType_ISOBJECT(type) ||
-           FAIL(PyExc_TypeError, "%s has type %S, which ascan does not support", argument, type);
+           FAIL(PyExc_TypeError,
+                "%s has type %S, which ascan does not support; cast it to a numeric type", argument,
+                type);
 }
 
 bool read_dtype(holder *held, PyObject *dtype, PyArray_Descr **type) {

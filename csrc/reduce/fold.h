@@ -6,10 +6,10 @@
 #include "scan/tree/state.h"
 
 /* Defines the fold_kernels name_folds, after DEFINE_TREE(name). */
-#define DEFINE_FOLD(name, floats)                                                                  \
-    static void name##_fold(const fold_block *b) { fold(name##_op, floats, b); }                   \
-    static void name##_loop(const fold_block *b, const word *flags) { loop(name##_op, b, flags); } \
-    static const fold_kernels name##_folds = {name##_parts, floats, name##_fold, name##_loop}
+#define DEFINE_FOLD(name, floats, ends)                                                            \
+    static bool name##_fold(const fold_block *b) { return run_fold(name##_op, floats, false, b); } \
+    static void name##_loop(const fold_block *b) { run_fold(name##_op, floats, true, b); }         \
+    static const fold_kernels name##_folds = {name##_parts, floats, ends, name##_fold, name##_loop}
 
 enum { FOLD_VECTORS = FOLD_WIDTH / LANES };
 
@@ -20,8 +20,10 @@ typedef struct {
 
 INLINE partial start_partial(state s) { return (partial){s, splat(INFINITY)}; }
 
+/* A real zero counts as large: its bits wrap. If it came of an underflow, the CPU says so. */
 INLINE vec size_of_state(operation op, state s) {
-    return op.rule->is_complex ? magnitude(s.part[0]) + magnitude(s.part[1]) : magnitude(s.part[0]);
+    return op.rule->is_complex ? magnitude(s.part[0]) + magnitude(s.part[1])
+                               : magnitude((vec)((uvec)s.part[0] - 1));
 }
 
 INLINE void include(operation op, partial *p, state s) {
@@ -37,19 +39,20 @@ INLINE partial joined(operation op, partial a, partial b, bool may_have_lost) {
                      may_have_lost ? roughly_lesser(size, roughly_lesser(a.least, b.least)) : size};
 }
 
-/* An overflow stays in a total by itself, and an underflow is passed off as one. Like all else
- * in a fold, this flags no fault for a NaN. */
-INLINE state checked(operation op, partial p) {
+/* A total that may have lost digits to an underflow becomes NaN. Like all else in a fold, this
+ * flags no fault for a NaN. */
+INLINE state checked(operation op, partial p, mask *any_lost) {
     if (op.rule->is_wild_when_small) {
         mask lost = ((ivec)p.least < bits_of(0x1p-1000)) & ~is_nan(p.total.part[0]);
-        p.total.part[0] = choose(lost, splat(INFINITY), p.total.part[0]);
+        p.total.part[0] = (vec)((mask)p.total.part[0] | lost);
+        *any_lost |= lost;
     }
     return p.total;
 }
 
 INLINE state identity_state(const fold_block *b) { return (state){{splat(b->identity)}}; }
 
-INLINE void fold_row(operation op, fold_block *b, ptrdiff_t line) {
+INLINE void fold_row(operation op, fold_block *b, ptrdiff_t line, mask *any_lost) {
     ptrdiff_t count = b->window.count, at = count < FOLD_WIDTH ? 0 : FOLD_WIDTH;
     partial partials[FOLD_VECTORS];
     prefetch_next(&b->ahead, FOLD_WIDTH / PREFETCH_ITEMS);
@@ -85,10 +88,10 @@ INLINE void fold_row(operation op, fold_block *b, ptrdiff_t line) {
         }
     }
     include(op, &partials[0], load_state(b->totals, line, op.parts, true));
-    store_state(b->totals, line, op.parts, true, checked(op, partials[0]));
+    store_state(b->totals, line, op.parts, true, checked(op, partials[0], any_lost));
 }
 
-INLINE void fold_columns(operation op, fold_block *b, ptrdiff_t line, state total) {
+INLINE void fold_columns(operation op, fold_block *b, ptrdiff_t line, state total, mask *any_lost) {
     partial p = start_partial(total);
     /* Not even four float32 have a product too small for float64. */
     const int first_lossy_level = op.reads_floats ? GROUP_LEVELS : 1;
@@ -108,47 +111,83 @@ INLINE void fold_columns(operation op, fold_block *b, ptrdiff_t line, state tota
     }
     for (; at < b->window.count; at++)
         include(op, &p, read_source(op, b->source, at, line));
-    store_state(b->totals, line, op.parts, false, checked(op, p));
+    store_state(b->totals, line, op.parts, false, checked(op, p, any_lost));
 }
 
-INLINE void fold_variant(operation op, const fold_block *given) {
+/* In the plain loop every lane holds a real step or the identity, so any fault that the CPU flags
+ * is real. */
+INLINE void loop_columns(operation op, fold_block *b, ptrdiff_t line, state before) {
+    mask wanted = is_set(load(b->redo + line)) & first_lanes(b->window.lines - line);
+    state total = choose_state(wanted, before, identity_state(b), op.parts);
+    for (ptrdiff_t at = 0; any(wanted) && at < b->window.count; at++) {
+        if (at % GROUP == 0)
+            prefetch_next(&b->ahead, LANES);
+        state s = read_source(op, b->source, at, line);
+        total = combine(op, total, choose_state(wanted, s, identity_state(b), op.parts));
+    }
+    store_state(b->totals, line, op.parts, false, choose_state(wanted, total, before, op.parts));
+}
+
+/* A real product that is zero or infinite only changes its sign, or becomes NaN, in any order. */
+INLINE state after_an_end(operation op, const fold_block *b, ptrdiff_t line, ptrdiff_t *at,
+                          state total) {
+    state lanes = one_part(magnitude(total.part[0])), more = lanes;
+    for (; *at + 2 * LANES <= b->window.count; *at += 2 * LANES) {
+        lanes = combine(op, lanes, read_source(op, b->source, line, *at));
+        more = combine(op, more, read_source(op, b->source, line, *at + LANES));
+    }
+    lanes = combine(op, lanes, more);
+    for (int lane = 0; lane < LANES; lane++)
+        total = combine(op, total, one_part(splat(lanes.part[0][lane])));
+    return total;
+}
+
+INLINE void loop_row(operation op, fold_block *b, ptrdiff_t line) {
+    state total = load_state(b->totals, line, op.parts, true);
+    ptrdiff_t at = 0;
+    word size = magnitude(total.part[0])[0];
+    if (op.rule->is_wild_when_small && !op.rule->is_complex && (size == 0 || size == INFINITY))
+        total = after_an_end(op, b, line, &at, total);
+    for (; at < b->window.count; at++) {
+        if (at % GROUP == 0 && any(is_nan(total.part[0]) & is_nan(total.part[op.parts - 1])))
+            break;
+        state s = {0};
+        UNROLLED (p, op.parts) {
+            s.part[p] =
+                splat(((const word *)(b->source[p].data + line * b->source[p].run_stride))[at]);
+        }
+        total = combine(op, total, s);
+    }
+    store_state(b->totals, line, op.parts, true, total);
+}
+
+INLINE bool run_variant(operation op, bool is_loop, const fold_block *given) {
     fold_block b = *given;
-    for (ptrdiff_t line = 0; b.window.by_rows && line < b.window.lines; line++)
-        fold_row(op, &b, line);
-    if (b.window.by_rows)
-        return;
+    mask lost = {0};
+    if (b.window.by_rows) {
+        for (ptrdiff_t line = 0; line < b.window.lines; line++) {
+            if (!is_loop)
+                fold_row(op, &b, line, &lost);
+            else if (!op.reads_floats && bits_of(b.redo[line]))
+                loop_row(op, &b, line);
+        }
+        return any(lost);
+    }
     ptrdiff_t last = last_vector(b.window.lines);
     state last_total = load_state(b.totals, last, op.parts, false);
-    for (ptrdiff_t line = 0; line < b.window.lines; line += LANES)
-        fold_columns(op, &b, smaller(line, last),
-                     line < last ? load_state(b.totals, line, op.parts, false) : last_total);
-}
-
-INLINE void fold(operation op, bool takes_floats, const fold_block *b) {
-    if (takes_floats && b->reads_floats)
-        fold_variant(reading_floats(op), b);
-    else
-        fold_variant(op, b);
-}
-
-/* Every lane holds a real step or the identity, so any fault that the CPU flags is real. */
-INLINE void loop(operation op, const fold_block *b, const word *flags) {
-    const window w = b->window;
-    for (ptrdiff_t line = 0; op.rule->tame && line < w.lines; line += w.by_rows ? 1 : LANES) {
-        mask wanted = is_set(w.by_rows ? splat(flags[line]) : load(flags + line)) &
-                      first_lanes(w.by_rows ? LANES : w.lines - line);
-        if (!any(wanted))
-            continue;
-        state before = load_state(b->totals, line, op.parts, w.by_rows);
-        state total = choose_state(wanted, before, identity_state(b), op.parts);
-        planes x = {(word *)b->source[0].data,
-                    (b->source[op.parts - 1].data - b->source[0].data) / sizeof(word)};
-        for (ptrdiff_t i = 0; i < w.count; i++) {
-            state s =
-                load_state(x, line * line_step(&w) + i * position_step(&w), op.parts, w.by_rows);
-            total = combine(op, total, choose_state(wanted, s, identity_state(b), op.parts));
-        }
-        store_state(b->totals, line, op.parts, w.by_rows,
-                    choose_state(wanted, total, before, op.parts));
+    for (ptrdiff_t line = 0; line < b.window.lines; line += LANES) {
+        state total = line < last ? load_state(b.totals, line, op.parts, false) : last_total;
+        if (is_loop)
+            loop_columns(op, &b, smaller(line, last), total);
+        else
+            fold_columns(op, &b, smaller(line, last), total, &lost);
     }
+    return any(lost);
+}
+
+INLINE bool run_fold(operation op, bool takes_floats, bool is_loop, const fold_block *b) {
+    if (is_loop && !op.rule->tame)
+        return false;
+    return takes_floats && b->reads_floats ? run_variant(reading_floats(op), is_loop, b)
+                                           : run_variant(op, is_loop, b);
 }

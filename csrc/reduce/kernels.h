@@ -13,14 +13,19 @@ typedef struct {
     prefetcher ahead;
     word identity;
     planes totals; /* a word for each line, to which the block is added */
+    word *redo;    /* for each line, 1 if the plain loop is to take it */
 } fold_block;
+
+/* The values from which a total never comes back, and which any order reaches alike unless a step
+ * leaves the range. Each part counts on its own. */
+typedef enum { NO_ENDS, INFINITIES, INFINITIES_AND_ZEROS } fold_ends;
 
 struct fold_kernels {
     int parts;
     bool reads_floats; /* whether it can */
-    /* Leaves a total that is not finite if any step has left the range of normal numbers. */
-    void (*fold)(const fold_block *b);
-    /* The plain loop, over dense planes, for the lines whose flag is 1. Its faults are in the CPU's
-     * flags. */
-    void (*loop)(const fold_block *b, const word *flags);
+    fold_ends ends;
+    /* Returns whether it has made some total NaN, since a step came close to an underflow. */
+    bool (*fold)(const fold_block *b);
+    /* The plain loop, whose rows must be dense planes. Its faults are in the CPU's flags. */
+    void (*loop)(const fold_block *b);
 };

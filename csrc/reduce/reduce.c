@@ -1,7 +1,10 @@
 /* Each line is cut into tiles, whose totals are folded in turn. The cuts depend on the shape and
- * the strides alone. A line whose total is not finite is done again by the plain loop, which
- * alone decides on infinities, zeros and faults. A NaN stands if no step of the fold has faulted,
- * for then it was among the elements. */
+ * the strides alone.
+ *
+ * If no step of the fold has left the range, its infinities, zeros and NaNs came from the elements,
+ * and stand. Otherwise the plain loop does such lines again, and decides on them and on faults. The
+ * CPU's flags speak for a whole bundle, so the loop must not change a total that would have stood.
+ */
 #include "reduce/reduce.h"
 
 #include <math.h>
@@ -23,7 +26,7 @@ typedef struct {
     ptrdiff_t tile, tiles;
     bool prefetches;
     planes tile_totals; /* by bundle, tile and line, if a line has several tiles */
-    atomic_bool any_fold_faulted;
+    atomic_uint doubts; /* of all the tiles */
     work_queue queue;
 } reduction;
 
@@ -32,9 +35,9 @@ typedef struct {
     view views[SLOTS];
     fold_block block;
     planes x;
-    word *redo;
+    planes folded; /* the totals, while the plain loop has their place */
     char *staging;
-    bool fold_faulted;
+    unsigned doubts; /* the faults of the fold, which may be none of the plain loop */
     unsigned faults;
 } folder;
 
@@ -45,9 +48,9 @@ static ptrdiff_t line_pitch(const reduction *r) {
     return round_up(r->bundling.lines + 1, PLANE_SLACK);
 }
 
-/* Two planes of elements, two of staging, two of totals and one of flags. */
+/* Two planes of elements, two of staging, four of totals and one of flags. */
 static size_t scratch_bytes(const reduction *r) {
-    return (4 * block_pitch(r) + 3 * line_pitch(r)) * sizeof(word);
+    return (4 * block_pitch(r) + 5 * line_pitch(r)) * sizeof(word);
 }
 
 static void folder_init(folder *f, reduction *r, char *scratch) {
@@ -56,7 +59,8 @@ static void folder_init(folder *f, reduction *r, char *scratch) {
     f->x = (planes){(word *)scratch, block_pitch(r)};
     f->staging = (char *)plane(f->x, 2);
     f->block.totals = (planes){plane(f->x, 4), line_pitch(r)};
-    f->redo = plane(f->block.totals, 2);
+    f->folded = planes_from(f->block.totals, 2);
+    f->block.redo = plane(f->folded, 2);
     f->block.identity = r->job->op->identity(r->job->type);
     f->block.window.by_rows = r->bundling.by_rows;
 }
@@ -66,7 +70,7 @@ static void enter(folder *f, ptrdiff_t bundle) {
 }
 
 static void clear_totals(folder *f) {
-    f->fold_faulted = false;
+    f->doubts = 0;
     for (int p = 0; p < f->r->kernels->parts; p++)
         passes()->fill(plane(f->block.totals, p), p ? 0 : f->block.identity, f->block.totals.pitch);
 }
@@ -104,8 +108,17 @@ static void aim(folder *f, ptrdiff_t first, ptrdiff_t end) {
 
 static void add_block(folder *f) {
     take_faults();
-    f->r->kernels->fold(&f->block);
-    f->fold_faulted |= take_faults() & (FAULT_OVERFLOW | FAULT_INVALID);
+    bool has_lost = f->r->kernels->fold(&f->block);
+    f->doubts |= take_faults() | (has_lost ? FAULT_UNDERFLOW : 0);
+}
+
+/* Whether the flagged lines, or all of them, are NaN in every part. */
+static bool is_settled(const folder *f, const word *flags) {
+    for (int p = 0; p < f->r->kernels->parts; p++)
+        for (ptrdiff_t line = 0; line < f->block.window.lines; line++)
+            if ((!flags || bits_of(flags[line])) && !isnan(plane(f->block.totals, p)[line]))
+                return false;
+    return true;
 }
 
 static void fold_tile(folder *f, ptrdiff_t tile) {
@@ -116,48 +129,80 @@ static void fold_tile(folder *f, ptrdiff_t tile) {
         aim(f, first, end);
         find_source(f);
         add_block(f);
+        if (f->doubts && is_settled(f, NULL))
+            break;
     }
-}
-
-/* Flags the lines whose totals are not finite, and starts them afresh. Returns whether any are. */
-static bool flag_wild_lines(folder *f) {
-    planes totals = f->block.totals;
-    bool any_wild =
-        passes()->flag_not_finite(f->redo, totals.data, plane(totals, f->r->kernels->parts - 1),
-                                  f->block.window.lines, !f->fold_faulted);
-    for (int p = 0; any_wild && p < f->r->kernels->parts; p++)
-        passes()->replace(plane(totals, p), f->redo, p ? 0 : f->block.identity,
-                          f->block.window.lines);
-    return any_wild;
-}
-
-/* Whether the plain loop can stop, since all its lines are NaN in every part. */
-static bool is_settled(const folder *f) {
-    for (int p = 0; p < f->r->kernels->parts; p++)
-        for (ptrdiff_t line = 0; line < f->block.window.lines; line++)
-            if (bits_of(f->redo[line]) && !isnan(plane(f->block.totals, p)[line]))
-                return false;
-    return true;
-}
-
-static void finish_bundle(folder *f) {
-    const reduction *r = f->r;
-    if (!is_integer(r->job->type) && flag_wild_lines(f)) {
-        for (ptrdiff_t first = 0; first < r->length && !is_settled(f); first += r->count) {
-            aim(f, first, r->length);
-            load_planes(f);
-            take_faults();
-            r->kernels->loop(&f->block, f->redo);
-            f->faults |= take_faults() & (FAULT_OVERFLOW | FAULT_INVALID);
-        }
-    }
-    window results = {0, 1, f->block.window.lines, false};
-    f->faults |= write_window(&f->views[SLOT_OUT], &results, f->block.totals,
-                              widest_of(r->job->type), false, f->staging);
 }
 
 static planes totals_of_bundle(const reduction *r, ptrdiff_t bundle) {
     return planes_at(r->tile_totals, bundle * r->tiles * r->bundling.lines);
+}
+
+/* Flags the lines whose totals are in doubt, and starts them afresh. Returns whether any are. */
+static bool flag_wild_lines(folder *f) {
+    const fold_kernels *k = f->r->kernels;
+    planes totals = f->block.totals;
+    ptrdiff_t lines = f->block.window.lines;
+    if ((k->ends && !f->doubts) ||
+        !passes()->flag_not_finite(f->block.redo, totals.data, plane(totals, k->parts - 1), lines,
+                                   k->ends == INFINITIES_AND_ZEROS))
+        return false;
+    for (int p = 0; p < k->parts; p++) {
+        memcpy(plane(f->folded, p), plane(totals, p), lines * sizeof(word));
+        passes()->replace(plane(totals, p), f->block.redo, p ? 0 : f->block.identity, lines);
+    }
+    return true;
+}
+
+/* Where a sum has only met infinities of both signs, its finite tiles can tell the loop nothing. */
+static bool can_skip_tile(const folder *f, ptrdiff_t bundle, ptrdiff_t tile) {
+    const reduction *r = f->r;
+    if (r->tiles == 1 || r->kernels->ends != INFINITIES || f->doubts != FAULT_INVALID)
+        return false;
+    planes totals = planes_at(totals_of_bundle(r, bundle), tile * f->block.window.lines);
+    return !passes()->flag_not_finite((word *)f->staging, totals.data,
+                                      plane(totals, r->kernels->parts - 1), f->block.window.lines,
+                                      false);
+}
+
+static void loop_tile(folder *f, ptrdiff_t tile) {
+    const reduction *r = f->r;
+    ptrdiff_t end = smaller((tile + 1) * r->tile, r->length);
+    for (ptrdiff_t first = tile * r->tile; first < end && !is_settled(f, f->block.redo);
+         first += r->count) {
+        aim(f, first, end);
+        if (r->bundling.by_rows)
+            load_planes(f);
+        else
+            find_source(f);
+        take_faults();
+        r->kernels->loop(&f->block);
+        f->faults |= take_faults() & (FAULT_OVERFLOW | FAULT_INVALID);
+    }
+}
+
+/* Where the fold has reached an end and the loop a NaN, only the loop's order was at fault. */
+static void keep_what_stood(folder *f) {
+    const fold_kernels *k = f->r->kernels;
+    for (int p = 0; k->ends && p < k->parts; p++) {
+        word *looped = plane(f->block.totals, p), *folded = plane(f->folded, p);
+        for (ptrdiff_t line = 0; line < f->block.window.lines; line++)
+            if (isnan(looped[line]) || (k->ends == INFINITIES && isfinite(folded[line])))
+                looped[line] = folded[line];
+    }
+}
+
+static void finish_bundle(folder *f, ptrdiff_t bundle) {
+    const reduction *r = f->r;
+    if (!is_integer(r->job->type) && flag_wild_lines(f)) {
+        for (ptrdiff_t tile = 0; tile < r->tiles; tile++)
+            if (!can_skip_tile(f, bundle, tile))
+                loop_tile(f, tile);
+        keep_what_stood(f);
+    }
+    window results = {0, 1, f->block.window.lines, false};
+    f->faults |= write_window(&f->views[SLOT_OUT], &results, f->block.totals,
+                              widest_of(r->job->type), false, f->staging);
 }
 
 static unsigned tile_task(void *argument, char *scratch) {
@@ -169,11 +214,11 @@ static unsigned tile_task(void *argument, char *scratch) {
         enter(&f, bundle);
         fold_tile(&f, tile);
         if (r->tiles == 1) {
-            finish_bundle(&f);
+            finish_bundle(&f, bundle);
             continue;
         }
-        if (f.fold_faulted)
-            r->any_fold_faulted = true;
+        if (f.doubts)
+            r->doubts |= f.doubts;
         ptrdiff_t lines = f.block.window.lines;
         for (int p = 0; p < r->kernels->parts; p++)
             memcpy(plane(totals_of_bundle(r, bundle), p) + tile * lines, plane(f.block.totals, p),
@@ -193,9 +238,9 @@ static unsigned join_task(void *argument, char *scratch) {
         f.block.window.count = r->tiles;
         f.block.ahead = (prefetcher){0};
         use_planes(&f.block, totals_of_bundle(r, share.index));
-        f.fold_faulted = r->any_fold_faulted;
+        f.doubts = r->doubts;
         add_block(&f);
-        finish_bundle(&f);
+        finish_bundle(&f, share.index);
     }
     return f.faults;
 }

@@ -6,10 +6,10 @@
 /* Start values are written for this many lines at a time. */
 enum { START_LINES = 128, START_PITCH = START_LINES + PLANE_SLACK };
 
-bool is_worth_streaming(const scan_job *job, ptrdiff_t elements, bool fills_pages) {
+bool is_worth_streaming(const scan_job *job, bool fills_pages) {
     /* A new page is in the cache when it has been cleared. */
-    return outgrows_cache(elements * size_of(job->set.arrays[SLOT_OUT].stored)) &&
-           !is_in_place(&job->set) && !(job->new_result && fills_pages);
+    return outgrows_cache(result_bytes(job)) && !is_in_place(&job->set) &&
+           !(job->new_result && fills_pages);
 }
 
 /* Writes `initial`, or the identity, for a set of lines that each have one position. */
@@ -23,7 +23,7 @@ static unsigned start_task(void *argument, char *scratch) {
     for (ptrdiff_t index = 0, bundles = count_bundles(set, &b); index < bundles; index++) {
         view views[SLOTS];
         window w = {0, 1, view_bundle(set, &b, index, views), false};
-        passes()->fill(values.data, job->op->identity(job->type), w.lines);
+        passes()->fill(values.data, identity_of(job), w.lines);
         passes()->fill(plane(values, 1), 0, w.lines);
         if (has_array(job, SLOT_INITIAL))
             read_cast_window(&views[SLOT_INITIAL], &w, values, staging);

@@ -11,6 +11,7 @@ struct scan_job {
     const scan_op *op;
     const scan_kernels *kernels;
     format type, result; /* of the elements after any cast, and of the results */
+    bool is_time;        /* the elements are int64 that stand for times */
     bool exclusive, reverse;
     nan_policy nan;
     /* For each argument: a count's value, or else 1 if it was given and 0 if it was None. */
@@ -36,11 +37,16 @@ INLINE ptrdiff_t result_bytes(const scan_job *job) {
 }
 
 INLINE bool skips_nans(const scan_job *job) {
-    return job->nan != NAN_PROPAGATE && !is_integer(job->set.arrays[SLOT_X].stored);
+    return job->nan != NAN_PROPAGATE &&
+           (job->is_time || !is_integer(job->set.arrays[SLOT_X].stored));
+}
+
+INLINE word identity_of(const scan_job *job) {
+    return job->is_time ? word_of(job->op->times.identity) : job->op->identity(job->type);
 }
 
 /* Whether results should bypass the cache. With `fills_pages`, one thread writes a page at once. */
-bool is_worth_streaming(const scan_job *job, ptrdiff_t elements, bool fills_pages);
+bool is_worth_streaming(const scan_job *job, bool fills_pages);
 
 /* Runs a job of any size. Returns its faults, or OUT_OF_MEMORY. */
 int run_scan(scan_job *job);

@@ -50,6 +50,15 @@ enum {
     ORDERED = ANY_FORMAT & ~COMPLEXES,
 };
 
+typedef const scan_kernels *kernel_choice(const scan_job *job);
+
+/* How an operation takes times, which come as int64 with NAT in place of NaN. */
+typedef struct {
+    const char *kinds; /* NumPy's letters: "m" for durations, "M" for instants; NULL for neither */
+    int64_t identity;
+    kernel_choice *kernels;
+} time_rule;
+
 typedef struct {
     const char *name;
     const char *operand; /* the name of x */
@@ -67,7 +76,8 @@ typedef struct {
     bool may_lack;     /* a result is missing where it has too few values */
     /* The first word of the result of no elements; any second one is zero. */
     word (*identity)(format type);
-    const scan_kernels *(*kernels)(const scan_job *job);
+    kernel_choice *kernels;
+    time_rule times;
 
     /* Optional: the function that gives only the total, and its kernels. */
     const char *reduction;

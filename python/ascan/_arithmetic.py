@@ -5,8 +5,8 @@ from typing import Any
 from numpy import ndarray
 from numpy.typing import DTypeLike
 
-from ._core import are_plain
 from ._core import binary as core_binary
+from ._core import suits_core
 from ._route import binary
 
 
@@ -19,7 +19,7 @@ def add(a: Any, b: Any, out: Any = None, *, dtype: DTypeLike | None = None) -> A
     array([[11, 21],
            [12, 22]])
     """
-    is_plain = type(a) is type(b) is ndarray and are_plain(dtype, a, b, out)
+    is_plain = type(a) is type(b) is ndarray and suits_core(dtype, a, b, out)
     return (core_binary if is_plain else binary)("add", a, b, out, dtype)
 
 
@@ -29,7 +29,7 @@ def subtract(a: Any, b: Any, out: Any = None, *, dtype: DTypeLike | None = None)
     >>> ascan.subtract([5, 7], 2)
     array([3, 5])
     """
-    is_plain = type(a) is type(b) is ndarray and are_plain(dtype, a, b, out)
+    is_plain = type(a) is type(b) is ndarray and suits_core(dtype, a, b, out)
     return (core_binary if is_plain else binary)("subtract", a, b, out, dtype)
 
 
@@ -39,7 +39,7 @@ def multiply(a: Any, b: Any, out: Any = None, *, dtype: DTypeLike | None = None)
     >>> ascan.multiply([5, 7], 2)
     array([10, 14])
     """
-    is_plain = type(a) is type(b) is ndarray and are_plain(dtype, a, b, out)
+    is_plain = type(a) is type(b) is ndarray and suits_core(dtype, a, b, out)
     return (core_binary if is_plain else binary)("multiply", a, b, out, dtype)
 
 
@@ -49,5 +49,5 @@ def divide(a: Any, b: Any, out: Any = None, *, dtype: DTypeLike | None = None) -
     >>> ascan.divide([5, 7], 2)
     array([2.5, 3.5])
     """
-    is_plain = type(a) is type(b) is ndarray and are_plain(dtype, a, b, out)
+    is_plain = type(a) is type(b) is ndarray and suits_core(dtype, a, b, out)
     return (core_binary if is_plain else binary)("divide", a, b, out, dtype)

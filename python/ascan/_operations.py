@@ -47,6 +47,14 @@ class Gaps(Enum):
     COUNTED = auto()  # likewise; and values do not matter, only whether they are missing
 
 
+class Unit(Enum):
+    """What becomes of the physical unit of x."""
+
+    KEPT = auto()
+    CHANGED = auto()  # as by a power or a logarithm
+    IGNORED = auto()  # the result has none, and is the same in any
+
+
 class Record(NamedTuple):
     """What the core says of an operation."""
 
@@ -54,7 +62,9 @@ class Record(NamedTuple):
     operand: str  # the public name of x
     arguments: dict[str, str]  # its own, in a request's order: "operand", "setting" or "count"
     may_lack: bool  # a result is missing where it has too few values
+    gives_int64: bool  # a count or an index
     reduction: str | None
+    time_kinds: str  # those for which it has kernels: "m" for durations, "M" for instants
 
 
 _RECORDS = {fields[0]: Record(*fields) for fields in _core.RECORDS}
@@ -66,12 +76,14 @@ class Operation:
     derivative: Derivative
     carry: Carry
     gaps: Gaps
+    unit: Unit
     ufunc: Any  # NumPy's for one step, or None
     without_kernels: Callable[[Scan, Any], Any] | None  # takes the ufunc; None refuses such types
     streams: bool
 
     def __post_init__(self) -> None:
-        for answer, kind in ((self.derivative, Derivative), (self.carry, Carry), (self.gaps, Gaps)):
+        answers = self.derivative, self.carry, self.gaps, self.unit
+        for answer, kind in zip(answers, (Derivative, Carry, Gaps, Unit), strict=True):
             if not isinstance(answer, kind):
                 raise TypeError(f"{self.name} needs a {kind.__name__}, not {answer!r}")
 
@@ -106,22 +118,36 @@ def _indexed(*entries: Operation) -> dict[str, Operation]:
     return table
 
 
-_D, _C, _G, _N = Derivative, Carry, Gaps, _through_numpy
+_D, _C, _G, _U, _N = Derivative, Carry, Gaps, Unit, _through_numpy
 
 OPERATIONS = _indexed(
-    Operation("cumsum", _D.SUM, _C.SUM, _G.STAY, np.add, _N.from_identity, True),
-    Operation("cumprod", _D.PRODUCT, _C.PRODUCT, _G.STAY, np.multiply, _N.from_identity, True),
-    Operation("cummax", _D.MAXIMUM, _C.EXTREME, _G.STAY, np.maximum, _N.from_first, True),
-    Operation("cummin", _D.MINIMUM, _C.EXTREME, _G.STAY, np.minimum, _N.from_first, True),
-    Operation("cumargmax", _D.CONSTANT, _C.BEST_ELEMENT, _G.STAY, np.maximum, _N.places, False),
-    Operation("cumargmin", _D.CONSTANT, _C.BEST_ELEMENT, _G.STAY, np.minimum, _N.places, False),
-    Operation("logcumsumexp", _D.LOG_SUM, _C.LAST_RESULT, _G.STAY, np.logaddexp, _N.floats, True),
-    Operation("linrec", _D.RECURRENCE, _C.RECURRENCE, _G.STAY, None, None, True),
-    Operation("ffill", _D.REFUSED, _C.STATE, _G.FILLED, None, _N.by_places, True),
-    Operation("cumcount", _D.REFUSED, _C.STATE, _G.COUNTED, None, _N.by_gaps, True),
-    Operation("cummean", _D.REFUSED, _C.STATE, _G.STAY, None, None, True),
-    Operation("cumvar", _D.REFUSED, _C.STATE, _G.STAY, None, None, True),
-    Operation("cumstd", _D.REFUSED, _C.STATE, _G.STAY, None, None, True),
-    Operation("bounded_cumsum", _D.REFUSED, _C.STATE, _G.STAY, None, None, True),
-)
+    Operation("cumsum", _D.SUM, _C.SUM, _G.STAY, _U.KEPT,
+              np.add, _N.from_identity, True),
+    Operation("cumprod", _D.PRODUCT, _C.PRODUCT, _G.STAY, _U.CHANGED,
+              np.multiply, _N.from_identity, True),
+    Operation("cummax", _D.MAXIMUM, _C.EXTREME, _G.STAY, _U.KEPT,
+              np.maximum, _N.from_first, True),
+    Operation("cummin", _D.MINIMUM, _C.EXTREME, _G.STAY, _U.KEPT,
+              np.minimum, _N.from_first, True),
+    Operation("cumargmax", _D.CONSTANT, _C.BEST_ELEMENT, _G.STAY, _U.IGNORED,
+              np.maximum, _N.places, False),
+    Operation("cumargmin", _D.CONSTANT, _C.BEST_ELEMENT, _G.STAY, _U.IGNORED,
+              np.minimum, _N.places, False),
+    Operation("logcumsumexp", _D.LOG_SUM, _C.LAST_RESULT, _G.STAY, _U.CHANGED,
+              np.logaddexp, _N.floats, True),
+    Operation("linrec", _D.RECURRENCE, _C.RECURRENCE, _G.STAY, _U.KEPT,
+              None, None, True),
+    Operation("ffill", _D.REFUSED, _C.STATE, _G.FILLED, _U.KEPT,
+              None, _N.by_places, True),
+    Operation("cumcount", _D.REFUSED, _C.STATE, _G.COUNTED, _U.IGNORED,
+              None, _N.by_gaps, True),
+    Operation("cummean", _D.REFUSED, _C.STATE, _G.STAY, _U.KEPT,
+              None, None, True),
+    Operation("cumvar", _D.REFUSED, _C.STATE, _G.STAY, _U.CHANGED,
+              None, None, True),
+    Operation("cumstd", _D.REFUSED, _C.STATE, _G.STAY, _U.KEPT,
+              None, None, True),
+    Operation("bounded_cumsum", _D.REFUSED, _C.STATE, _G.STAY, _U.KEPT,
+              None, None, True),
+)  # fmt: skip
 REDUCTIONS = {one.record.reduction: one for one in OPERATIONS.values() if one.record.reduction}

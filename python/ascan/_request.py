@@ -23,6 +23,7 @@ class Scan(NamedTuple):
     mask: Any = None  # bool, of x's rank: elements to skip
     lacking: Any = None  # bool, of x's shape: receives where a result has too few values
     push: list[Any] | None = None  # a stream's cursor or None, which the core replaces
+    is_time: bool | None = None  # the arrays are int64 that stand for times
 
 
 class Reduce(NamedTuple):

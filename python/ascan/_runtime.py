@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -35,6 +35,15 @@ def single_threaded() -> Iterator[None]:
         yield
     finally:
         _core.set_alone(before)
+
+
+def with_default_floats(function: Callable[..., Any], *args: Any) -> Any:
+    """Another library may have set the CPU to flush subnormals, even in NumPy's casts."""
+    state = _core.reset_floats()
+    try:
+        return function(*args)
+    finally:
+        _core.restore_floats(state)
 
 
 def info() -> dict[str, Any]:

@@ -5,8 +5,8 @@ from typing import Any, Literal, TypeAlias
 from numpy import ndarray
 from numpy.typing import DTypeLike
 
-from ._core import are_plain
 from ._core import scan as core_scan
+from ._core import suits_core
 from ._route import scan
 
 Axis: TypeAlias = Any
@@ -32,7 +32,7 @@ def cumsum(
     Parameters
     ----------
     x
-        An array, tensor, frame or anything that `np.asarray` takes. The result is of its kind.
+        An array, tensor, frame, column or list. The result is of its kind.
     axis
         The axis to scan along. `None` flattens in C order.
     dtype
@@ -64,7 +64,8 @@ def cumsum(
     >>> ascan.cumsum([1, 2, 3, 4], reset=[0, 0, 1, 0])
     array([1, 3, 3, 7])
     """
-    return (core_scan if type(x) is ndarray and are_plain(dtype, x, out) else scan)(
+    is_plain = type(x) is ndarray and suits_core(dtype, x, out, initial, reset, offsets)
+    return (core_scan if is_plain else scan)(
         "cumsum", x, (), axis, dtype, out,
         exclusive, reverse, include_initial, initial, reset, offsets, nan,
     )  # fmt: skip
@@ -89,7 +90,8 @@ def cumprod(
     >>> ascan.cumprod([0.5, 0.5, 0.5], exclusive=True)
     array([1.  , 0.5 , 0.25])
     """
-    return (core_scan if type(x) is ndarray and are_plain(dtype, x, out) else scan)(
+    is_plain = type(x) is ndarray and suits_core(dtype, x, out, initial, reset, offsets)
+    return (core_scan if is_plain else scan)(
         "cumprod", x, (), axis, dtype, out,
         exclusive, reverse, include_initial, initial, reset, offsets, nan,
     )  # fmt: skip
@@ -114,7 +116,8 @@ def cummax(
     >>> ascan.cummax([-9, -7, -8, 0])
     array([-9, -7, -7,  0])
     """
-    return (core_scan if type(x) is ndarray and are_plain(dtype, x, out) else scan)(
+    is_plain = type(x) is ndarray and suits_core(dtype, x, out, initial, reset, offsets)
+    return (core_scan if is_plain else scan)(
         "cummax", x, (), axis, dtype, out,
         exclusive, reverse, include_initial, initial, reset, offsets, nan,
     )  # fmt: skip
@@ -139,7 +142,8 @@ def cummin(
     >>> ascan.cummin([3.0, np.nan, 1.0], nan="skip")
     array([3., 3., 1.])
     """
-    return (core_scan if type(x) is ndarray and are_plain(dtype, x, out) else scan)(
+    is_plain = type(x) is ndarray and suits_core(dtype, x, out, initial, reset, offsets)
+    return (core_scan if is_plain else scan)(
         "cummin", x, (), axis, dtype, out,
         exclusive, reverse, include_initial, initial, reset, offsets, nan,
     )  # fmt: skip
@@ -164,7 +168,8 @@ def logcumsumexp(
     >>> ascan.logcumsumexp([-np.inf, 1000.0, 1000.0]).round(3)
     array([    -inf, 1000.   , 1000.693])
     """
-    return (core_scan if type(x) is ndarray and are_plain(dtype, x, out) else scan)(
+    is_plain = type(x) is ndarray and suits_core(dtype, x, out, initial, reset, offsets)
+    return (core_scan if is_plain else scan)(
         "logcumsumexp", x, (), axis, dtype, out,
         exclusive, reverse, include_initial, initial, reset, offsets, nan,
     )  # fmt: skip
@@ -186,7 +191,8 @@ def cumargmax(
     >>> ascan.cumargmax([2, 5, 5, 1])
     array([0, 1, 1, 1])
     """
-    return (core_scan if type(x) is ndarray and are_plain(None, x) else scan)(
+    is_plain = type(x) is ndarray and suits_core(None, x, reset, offsets)
+    return (core_scan if is_plain else scan)(
         "cumargmax", x, (), axis, None, None,
         False, reverse, False, None, reset, offsets, nan,
     )  # fmt: skip
@@ -208,7 +214,8 @@ def cumargmin(
     >>> ascan.cumargmin([2, 5, 5, 1])
     array([0, 0, 0, 3])
     """
-    return (core_scan if type(x) is ndarray and are_plain(None, x) else scan)(
+    is_plain = type(x) is ndarray and suits_core(None, x, reset, offsets)
+    return (core_scan if is_plain else scan)(
         "cumargmin", x, (), axis, None, None,
         False, reverse, False, None, reset, offsets, nan,
     )  # fmt: skip

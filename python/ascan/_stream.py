@@ -8,10 +8,12 @@ from typing import Any, NamedTuple, NoReturn
 import numpy as np
 from numpy.typing import DTypeLike
 
-from . import _core, _loops, _route, _scans
+from . import _core, _loops, _meanings, _route, _scans
+from ._inputs import admit, as_array
 from ._operations import OPERATIONS
 from ._request import Scan
 from ._shapes import Shape
+from ._times import is_time
 from ._types import WIDE, Array, DType, is_integer
 
 
@@ -26,7 +28,7 @@ class Cursor(NamedTuple):
     state: Array  # None until an element has come; its first planes are the latest results
 
     def carry(self) -> Any:
-        wide = WIDE[self.result]
+        wide = self.result if is_time(self.result) else WIDE[self.result]
         parts = self.state[: wide.itemsize // self.state.itemsize]
         latest = parts.T.copy().view(wide).reshape(self.section)
         return (latest.astype(self.result) if is_integer(wide) else latest)[()]
@@ -65,7 +67,7 @@ class Stream:
         if not any(scan is signatures[name] for name in streamable):
             raise TypeError(f"scan must be one of ascan's {', '.join(streamable)}; got {scan!r}")
         if initial is not None:
-            _core.as_array(initial, "initial")  # only a check: an adapter may want its labels
+            as_array(initial, "initial")  # only a check: an adapter may want its labels
         request = Scan(
             scan.__name__,
             None,
@@ -81,10 +83,12 @@ class Stream:
         self._operands = (*operands, record.operand)
         own = _own_options(scan, request, options)
         # The types and shapes are not known yet, but all else is.
-        trial = Scan(scan.__name__, 0.0, (*[0.0 for _ in operands], *own), nan=nan)
+        plain = map(admit, own, list(record.arguments)[len(operands) :])
+        trial = Scan(scan.__name__, 0.0, (*[0.0 for _ in operands], *plain), nan=nan)
         _core.check_scan(True, *trial)
         self._options = request._replace(own=own)
         self._cursor: tuple[Any, ...] | None = None
+        self._units: list[Any] = []  # of the chunks so far
 
     def push(self, *chunk: Any, out: Any = None, reset: Any = None, **named: Any) -> Any:
         """Scan the next chunk: `push(x)`, or `push(a, b)` for `linrec`.
@@ -92,20 +96,27 @@ class Stream:
         Chunks may have any length, but one type and cross-section. After an exception, the stream
         is as it was.
         """
-        function, _, own, axis, dtype, _, exclusive, reverse, _, initial, _, _, nan, _, _, _ = (
-            self._options
-        )
+        function, _, own, axis, dtype, _, exclusive, reverse, _, initial, _, _, nan = self._options[
+            :13
+        ]
         if named or len(chunk) != len(self._operands):
             missing = self._operands[len(chunk) :]
             if len(chunk) > len(self._operands) or set(named) != set(missing):
                 raise TypeError(f"push takes {' and '.join(self._operands)} for {function}")
             chunk = (*chunk, *(named[name] for name in missing))
+        units = self._units
+        if not units or units[0] is not None or type(chunk[-1]) is not np.ndarray:
+            units = [
+                _meanings.common_unit(
+                    {"the stream": units, "this chunk": _meanings.units_in(chunk[-1])}
+                )
+            ]
         push = [self._cursor]
         result = _route.scan(
             function, chunk[-1], chunk[:-1] + own, axis, dtype, out,
             exclusive, reverse, False, initial, reset, None, nan, None, None, push,
         )  # fmt: skip
-        self._cursor = push[0]
+        self._cursor, self._units = push[0], units
         return result
 
     @property

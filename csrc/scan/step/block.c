@@ -145,7 +145,7 @@ static unsigned call_kernel(worker *w, const step_block *b) {
 
 static bool runs_without_faults(worker *w, const step_block *b) {
     take_faults();
-    call_kernel(w, b);
+    w->faults |= call_kernel(w, b);
     return !(take_faults() & (w->plan->traits->faults | FAULT_OVERFLOW));
 }
 

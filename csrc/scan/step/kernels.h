@@ -36,7 +36,7 @@ typedef struct {
     bool checks_faults; /* by the values, which takes words; the waiting faults must be in place */
 } step_block;
 
-/* Returns the faults, if it was asked to check them. */
+/* Returns the faults; those of floats, only if it was asked to check them. */
 typedef unsigned step_kernel(const step_block *b);
 
 typedef struct {
@@ -45,6 +45,7 @@ typedef struct {
     int inputs;            /* x, then the arguments that are arrays */
     int limits;        /* so many of the last inputs only bound the state, and may be infinite */
     bool is_complex;   /* inputs and results have two parts */
+    bool is_time;      /* they are times, among which NAT is the NaN */
     bool takes_floats; /* its kernels should read and write float32 themselves */
     bool fuses_rows;   /* and transpose them too: for a step so short that this matters */
     bool counts;       /* results are integers whatever the inputs are */
@@ -62,6 +63,6 @@ typedef struct {
     step_kernel *line;  /* for one line, whose items may lie any distance apart */
     /* With `fuses_rows`: for a vector of rows as `rows.simd.c` finds fit. */
     void (*float_rows)(const step_block *b);
-    /* The results of states. Where one lacks values it is NaN, or among integers 0. */
+    /* The results of states. Where one lacks values it is NaN or NAT, or among integers 0. */
     void (*show)(planes results, planes states, ptrdiff_t lines, const scan_job *job);
 } step_kernels;

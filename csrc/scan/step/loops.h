@@ -78,14 +78,15 @@ INLINE element read_element(variant v, const step_block *b, element e, ptrdiff_t
             bool is_float = k ? b->inputs[k].holds_floats : v.reads_floats;
             e.input[k].part[p] = read_item(v, b->inputs[k].parts[p], is_float, at, line);
         }
-        nan |= is_nan(e.input[0].part[p]);
+        nan |= v.rule->traits.is_time ? is_nat(e.input[0].part[p]) : is_nan(e.input[0].part[p]);
     }
     e.may_miss = v.flags != FLAGS_NONE;
     if (v.flags == FLAGS_IN_NANS)
         e.missing = nan;
-    if (v.flags == FLAGS_IN_BYTES)
-        e.missing =
-            (nan & -(int64_t)b->finds_nans) | read_flags(v, b->gaps + flag_place(b, at, line));
+    if (v.flags == FLAGS_IN_BYTES) {
+        e.skips_nans = (mask){0} - (int64_t)b->finds_nans;
+        e.missing = (nan & e.skips_nans) | read_flags(v, b->gaps + flag_place(b, at, line));
+    }
     return e;
 }
 
@@ -119,6 +120,16 @@ INLINE ivec check_step(variant v, const step_block *b, ptrdiff_t line, state bef
     return faults & first_lanes(b->lines - line);
 }
 
+INLINE mask kept_gaps(const step_block *b, element e) {
+    return e.missing & -(int64_t)b->keeps_nans;
+}
+
+INLINE vec with_gaps(variant v, const step_block *b, element e, vec y) {
+    if (v.rule->traits.is_time)
+        return e.may_miss ? choose(kept_gaps(b, e), splat(word_of(NAT)), y) : y;
+    return (vec)((mask)y | (e.missing & (b->keeps_nans ? bits_of(NAN) : 0)));
+}
+
 /* Takes one position of a vector of lines. */
 INLINE state visit(variant v, const step_block *b, state h, element parameters, ptrdiff_t at,
                    ptrdiff_t line, ivec *faults) {
@@ -140,8 +151,11 @@ INLINE state visit(variant v, const step_block *b, state h, element parameters, 
 
     state shown = b->exclusive ? h : next;
     value y = rule->result(shown, e.parameter);
+    if (rule->is_out_of_range)
+        *faults |= rule->is_out_of_range(shown) & ~kept_gaps(b, e) & first_lanes(b->lines - line) &
+                   FAULT_OUT_OF_RANGE;
     UNROLLED (p, v.parts) {
-        vec kept = (vec)((mask)y.part[p] | (e.missing & (b->keeps_nans ? bits_of(NAN) : 0)));
+        vec kept = with_gaps(v, b, e, y.part[p]);
         write_item(v, b->results.parts[p], v.reads_floats && !rule->traits.counts, at, line, kept);
     }
     if (has_bytes && rule->lacks && b->lacking)
@@ -216,7 +230,7 @@ INLINE void show_states(const step_rule *rule, planes results, planes states, pt
                         const scan_job *job) {
     variant v = variant_of(rule, false);
     element e = with_parameters(job->parameters);
-    vec nothing = splat(is_integer(job->result) ? 0 : NAN);
+    vec nothing = splat(job->is_time ? word_of(NAT) : is_integer(job->result) ? 0 : NAN);
     for (ptrdiff_t line = 0; line < lines; line += LANES) {
         state h = load_state(v, states, line);
         value y = rule->result(h, e.parameter);

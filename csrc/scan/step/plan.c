@@ -96,6 +96,6 @@ void plan_steps(step_plan *plan, const scan_job *job) {
     bool is_columns = !by_lines && !plan->bundling.by_rows;
     plan->shares_pages = is_columns && job->new_result && plan->bundling.lines < neighbours &&
                          plan->count < plan->length && plan->team > 1;
-    plan->streaming = is_columns && is_worth_streaming(job, elements, true);
+    plan->streaming = is_columns && is_worth_streaming(job, true);
     plan->writes_through = plan->writes_as_is && !plan->streaming && !is_in_place(set);
 }

@@ -148,6 +148,9 @@ int run_relay(const step_plan *plan) {
     relay job = {plan, find_lead(plan), .batons = calloc(plan->bundles, sizeof(baton))};
     if (!job.batons)
         return OUT_OF_MEMORY;
+    /* A first tile that is too short to probe must leave that to the second. */
+    for (ptrdiff_t line = 0; line < plan->bundles; line++)
+        job.batons[line].remembers = plan->tile - job.lead < MIN_GUESSED;
     job.tiles = divide_up(job.lead + plan->length, plan->tile);
     runner unused;
     int faults = run_team(smaller(plan->team, job.tiles * plan->bundles), relay_task, &job,

@@ -19,7 +19,8 @@ typedef struct {
     value input[MAX_INPUTS];
     vec parameter[MAX_ARGUMENTS];
     mask missing;
-    bool may_miss; /* a constant, so that the helpers below vanish where nothing is missing */
+    mask skips_nans; /* the same in every lane; only for times */
+    bool may_miss;   /* a constant, so that the helpers below vanish where nothing is missing */
 } element;
 
 typedef struct {
@@ -29,6 +30,8 @@ typedef struct {
     value (*result)(state h, const vec parameter[]);
     /* Optional: where a state has too few values for a result. */
     mask (*lacks)(state h, const vec parameter[]);
+    /* Optional: where a state has no result that fits, so that showing it is a fault. */
+    mask (*is_out_of_range)(state h);
 } step_rule;
 
 INLINE vec if_missing(element e, vec yes, vec no) {

@@ -106,9 +106,11 @@ static unsigned chain_task(void *argument, char *scratch) {
 
 int run_chained(const tree_plan *plan) {
     size_t baton = (1 + MAX_PARTS) * plan->bundling.lines * sizeof(word);
-    chain *ch = aligned_alloc(CACHE_LINE, round_up(sizeof(chain) + baton, CACHE_LINE));
-    if (!ch)
+    /* macOS has aligned_alloc only from 10.15. */
+    void *memory;
+    if (posix_memalign(&memory, CACHE_LINE, sizeof(chain) + baton))
         return OUT_OF_MEMORY;
+    chain *ch = memory;
     *ch =
         (chain){.plan = plan, .tiles = divide_up(plan->job->position % TILE + plan->length, TILE)};
     int faults = run_team(plan->team, chain_task, ch, worker_scratch_bytes(plan));

@@ -29,7 +29,7 @@ static void find_gaps(worker *w) {
     else
         memset(w->gaps, 0, size * sizeof(word));
     for (int p = 0; w->plan->finds_nans && p < parts_of(w->views[SLOT_X].array.stored); p++)
-        passes()->flag_nans(w->gaps, plane(w->block.x, p), size);
+        passes()->flag_nans(w->gaps, plane(w->block.x, p), size, w->plan->job->is_time);
 }
 
 void number_elements(const worker *w, word *to, const word *gaps) {

@@ -23,7 +23,7 @@ static ptrdiff_t shortest_row(const scan_job *job, ptrdiff_t length) {
 
 static void choose_gaps(tree_plan *plan) {
     const scan_job *job = plan->job;
-    plan->start[0] = plan->filler[0] = job->op->identity(job->type);
+    plan->start[0] = plan->filler[0] = identity_of(job);
     plan->start[1] = plan->filler[1] = 0;
     plan->marks_gaps = skips_nans(job) && job->nan == NAN_KEEP;
     plan->finds_nans = skips_nans(job);
@@ -57,7 +57,7 @@ static void share_out(tree_plan *plan) {
 
     plan->prefetches = is_worth_prefetching(elements, &set->arrays[SLOT_X]);
     bool fills_pages = !plan->chained && (plan->bundling.by_rows || plan->count == length);
-    plan->streaming = is_worth_streaming(job, elements, fills_pages);
+    plan->streaming = is_worth_streaming(job, fills_pages);
 }
 
 /* Finds the passes and buffers that this job can do without. */

@@ -5,17 +5,30 @@ may hold the others, as a DataArray does a Dask array, so they send it to `unlab
 """
 
 from functools import partial
+from typing import Any
 
+from .._request import Request
+from .._runtime import with_default_floats
 from . import unlabelled
-from .dispatch import send
+from .dispatch import find_adapter, is_compiling
 
 _ADAPTERS = [
     ("xarray", "DataArray", "xarray"),
     ("pandas", "DataFrame", "pandas"),
     ("pandas", "Series", "pandas"),
-    *unlabelled.ADAPTERS,
 ]
 
-scan = partial(send, _ADAPTERS, "scan")
-reduce = partial(send, _ADAPTERS, "reduce")
-binary = partial(send, _ADAPTERS, "binary")
+
+def _send(method: str, request: Request) -> Any:
+    if is_compiling(request):
+        # torch.compile can follow an import statement, but not the search below.
+        from .torch import compiled
+
+        return compiled.run(request)
+    adapter = find_adapter(_ADAPTERS, request) or unlabelled
+    return with_default_floats(getattr(adapter, method), request)
+
+
+scan = partial(_send, "scan")
+reduce = partial(_send, "reduce")
+binary = partial(_send, "binary")

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.ma import MaskedArray, nomask
 
 from .. import _arrays, _core, _shapes
+from .._inputs import admit, as_term
 from .._operations import OPERATIONS, REDUCTIONS, Gaps
 from .._request import Binary, Reduce, Scan
 from .._shapes import Shape
@@ -16,10 +17,13 @@ from .._types import BOOL, WEAK
 def scan(request: Scan) -> Any:
     operation = OPERATIONS[request.function]
     operands = operation.operands(request)
-    bare = operation.replaced(request, {name: _bare(one) for name, one in operands.items()})
+    bare = operation.replaced(
+        request, {name: admit(_bare(one), name) for name, one in operands.items()}
+    )
     bare = bare._replace(out=_bare_out(request.out, *operands.values()))
     if len(operands) > 1:
-        _core.check_scan(False, *bare)  # before their masks meet
+        # Before their masks meet.
+        _core.check_scan(False, *bare._replace(initial=None, reset=None, offsets=None))
     shape = _shapes.broadcast(*(_shape(one, name) for name, one in operands.items())) or (1,)
     mask, skipped = _union(**operands), request.mask
     if mask.any():
@@ -59,7 +63,10 @@ def reduce(request: Reduce) -> Any:
 
 
 def binary(request: Binary) -> Any:
-    a, b = request.a, request.b
+    a, b = (
+        one if isinstance(one, MaskedArray) else admit(one, name)
+        for name, one in (("a", request.a), ("b", request.b))
+    )
     shapes = _shape(a, "a"), _shape(b, "b")
     shape = _shapes.broadcast(*shapes)
     bare = request._replace(a=_bare(a), b=_bare(b), out=_bare_out(request.out, a, b))
@@ -106,7 +113,7 @@ def _bare_out(out: Any, *operands: Any) -> Any:
 
 
 def _shape(operand: Any, argument: str) -> Shape:
-    return _core.as_array(_bare(operand), argument).shape
+    return as_term(_bare(operand), argument).shape
 
 
 def _union(**operands: Any) -> Any:

@@ -1,13 +1,15 @@
 """Series and frames: the labels stay, and each column is taken in its own type."""
 
 from collections import defaultdict
+from datetime import datetime
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from ml_dtypes import bfloat16
 
-from .. import _core, _shapes
+from .. import _core, _meanings, _shapes
+from .._inputs import as_array
 from .._operations import OPERATIONS, Gaps
 from .._request import Reduce, Scan
 from . import unlabelled
@@ -26,6 +28,7 @@ _ALL = slice(None)
 def scan(request: Scan) -> Any:
     _refuse_options(request)
     refuse_include_initial(request)
+    _meanings.check_units(request)
     operation = OPERATIONS[request.function]
     operands = operation.operands(request)
     labelled = [operand for operand in operands.values() if _is_labelled(operand)]
@@ -115,11 +118,7 @@ def _match(value: Any, name: str, model: Any, axes: list[int]) -> Any:
     elif hasattr(value, "coords"):
         raise TypeError(f"{name} is an xarray object among pandas ones; convert it with to_pandas")
     else:
-        return (
-            value
-            if np.ma.isMaskedArray(value) or np.isscalar(value)
-            else _core.as_array(value, name)
-        )
+        return value if np.ma.isMaskedArray(value) or np.isscalar(value) else as_array(value, name)
     wanted = " or ".join(("index", "columns")[axis] for axis in axes) or "scalar state"
     raise ValueError(
         f"the labels of {name} disagree with the input's {wanted}; "
@@ -149,13 +148,15 @@ def _reset(value: Any, model: Any, axis: int) -> Any:
     if value is None:
         return None
     flags = _match(value, "reset", model, _scan_axis_first(model, axis))
-    flags = _core.check_reset(to_array(flags) if _is_labelled(flags) else flags, model.shape, axis)
+    flags = as_array(to_array(flags) if _is_labelled(flags) else flags, "reset")
+    flags = _core.check_reset(flags, model.shape, axis)
     return _shapes.align_reset(flags, model.shape, axis)
 
 
 def _initial(value: Any, model: Any, axis: int) -> Any:
     if value is None:
         return None
+    _check_zone(value, model)
     initial = _match(value, "initial", model, _scan_axis_first(model, axis)[1:])
     if _is_labelled(value):
         initial = initial.ravel()
@@ -163,6 +164,17 @@ def _initial(value: Any, model: Any, axis: int) -> Any:
     if not _shapes.broadcasts_to(np.shape(initial), section):  # before columns are picked from it
         raise ValueError(f"initial has shape {np.shape(initial)}, but must broadcast to {section}")
     return initial
+
+
+def _check_zone(initial: Any, model: Any) -> None:
+    """Instants are compared in UTC, so a time without a zone cannot meet one that has."""
+    if isinstance(initial, datetime) and initial is not pd.NaT:
+        for dtype in types_of(model):
+            zone = getattr(getattr(dtype, "pyarrow_dtype", dtype), "tz", None)
+            if dtype.kind == "M" and (zone is None) != (initial.tzinfo is None):
+                raise TypeError(
+                    f"initial and a column of {dtype} must both have a time zone, or neither"
+                )
 
 
 def _groups(operands: list[Any]) -> list[Group]:

@@ -1,6 +1,7 @@
 """DataArrays: operands are matched by dimension name, and the labels stay."""
 
 from collections.abc import Hashable
+from datetime import date, timedelta
 from typing import Any
 
 import numpy as np
@@ -10,11 +11,11 @@ from xarray import DataArray
 
 from .. import _core
 from .._operations import OPERATIONS
-from .._request import Reduce, Scan
+from .._protocols import dims_of
+from .._request import Binary, Reduce, Scan
 from . import unlabelled
-from .labelled import binary, check_unlabelled, refuse_include_initial
-
-__all__ = ["binary", "reduce", "scan"]
+from .labelled import binary as by_operator
+from .labelled import check_unlabelled, refuse_include_initial
 
 Dims = tuple[Hashable, ...]
 
@@ -38,8 +39,10 @@ def scan(request: Scan) -> Any:
         raise ValueError(f"{request.function} needs an axis for a DataArray with dimensions {dims}")
     axis = _core.scan_axis(request.function, _position(request.axis, dims), len(dims))
     for name, operand in operands.items():
-        if not isinstance(operand, DataArray):
+        if dims_of(operand) is None:
             check_unlabelled(operand, name, shape)
+        elif not set(operand.dims) <= set(dims):
+            raise TypeError(f"{name} has the dimensions {operand.dims}; make it a DataArray too")
 
     # A scalar stays one, since it may have less say in the result's type.
     arranged = {
@@ -83,6 +86,29 @@ def reduce(request: Reduce) -> Any:
     return DataArray(result, coords, dims, x.name, x.attrs) if out is None else request.out
 
 
+def binary(request: Binary) -> Any:
+    result = by_operator(request)
+    if (
+        not isinstance(result, DataArray)
+        or not isinstance(result.dtype, np.dtype)
+        or result.dtype.kind not in "mM"
+    ):
+        return result
+    # The operator lets times wrap, so it only gives the labels.
+    a, b = (
+        DataArray(one) if isinstance(one, date | timedelta) else one
+        for one in (request.a, request.b)
+    )
+    checked = xr.apply_ufunc(
+        lambda a, b: unlabelled.binary(request._replace(a=a, b=b)),
+        a,
+        b,
+        join=xr.get_options()["arithmetic_join"],  # type: ignore[no-untyped-call]
+        dask="allowed",
+    )
+    return result.copy(deep=False, data=checked.transpose(*result.dims).astype(result.dtype).data)
+
+
 def _arrange_out(out: Any, dims: Dims | None = None) -> Any:
     """As `_arrange`. Without `dims`, only `out` has labels, and it goes by position."""
     if not isinstance(out, DataArray):
@@ -117,7 +143,9 @@ def _check_labels(**arguments: Any) -> None:
 
 
 def _arrange(value: Any, name: str, dims: Dims) -> Any:
-    """A DataArray's data with an axis for each of `dims`. Anything else goes by position."""
+    """Data with an axis for each of `dims`. What does not name them goes by position."""
+    if isinstance(value, xr.Variable) and set(value.dims) <= set(dims):
+        value = DataArray(value)
     if not isinstance(value, DataArray):
         return value
     if isinstance(value.dtype, pd.api.extensions.ExtensionDtype):

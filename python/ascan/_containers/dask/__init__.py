@@ -1,7 +1,8 @@
 """Dask arrays: a request is checked at once, and becomes a graph of requests on blocks."""
 
-from .arithmetic import binary
-from .reductions import reduce
-from .scans import scan
+from . import arithmetic, reductions, scans
+from .classes import for_both_classes
 
-__all__ = ["binary", "reduce", "scan"]
+binary = for_both_classes(arithmetic.binary)
+reduce = for_both_classes(reductions.reduce)
+scan = for_both_classes(scans.scan)

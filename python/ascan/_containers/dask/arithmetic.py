@@ -1,19 +1,28 @@
-"""Arithmetic is left to Dask's own operators."""
+"""Arithmetic is left to Dask's own operators, but for that of times, which they let wrap."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
+from dask.array.core import Array as Lazy
+from dask.array.core import elemwise
 
-from ... import _core
+from ... import _core, _times
 from ..._request import Binary
 from ..._types import WEAK
-from .operands import as_operand, refuse_out
+from .. import unlabelled
+from .operands import as_lazy, as_operand, outline, refuse_out
 
 
 def binary(request: Binary) -> Any:
     refuse_out(request.out)
-    a, b = as_operand(request.a, "a"), as_operand(request.b, "b")
-    if (dtype := _core.as_dtype(request.dtype)) is not None:
+    a, b = _as_term(request.a, "a"), _as_term(request.b, "b")
+    dtype = _core.as_dtype(request.dtype)
+    if any(hasattr(one, "dtype") and _times.is_time(one.dtype) for one in (a, b)):
+        on_blocks = partial(_on_blocks, request.function, dtype)
+        element = np.asarray(on_blocks(outline(a, 0), outline(b, 0))).dtype
+        return elemwise(on_blocks, a, b, dtype=element)  # type: ignore[no-untyped-call]
+    if dtype is not None:
         # Dask's own dtype= casts the result, not the operands.
         left, right = (type(one) if type(one) in WEAK else np.result_type(one) for one in (a, b))
         element = _core.common_type(request.function, left, right, dtype)
@@ -21,3 +30,17 @@ def binary(request: Binary) -> Any:
             np.asarray(one, element) if np.isscalar(one) else one.astype(element) for one in (a, b)
         )
     return getattr(np, request.function)(a, b)
+
+
+def _as_term(value: Any, argument: str) -> Any:
+    term = as_operand(value, argument)
+    return (
+        as_lazy(term, "auto" if term.dtype != object else -1)
+        if np.ndim(term) and not isinstance(term, Lazy)
+        else term
+    )
+
+
+def _on_blocks(function: str, dtype: Any, a: Any, b: Any) -> Any:
+    with np.errstate(all="ignore"):
+        return unlabelled.binary(Binary(function, a, b, None, dtype))

@@ -8,6 +8,7 @@ import numpy as np
 
 from ... import _arrays, _core, _shapes
 from ..._core import TILE
+from ..._inputs import admit
 from ..._operations import OPERATIONS
 from ..._request import Scan
 from ..._shapes import Shape
@@ -140,7 +141,11 @@ def make_block(
 ) -> Block:
     """`inputs` are the named operands and settings. `offsets` count from the block's start."""
     operation = OPERATIONS[options.function]
-    request = operation.replaced(options, dict(zip(names, inputs, strict=True)))
+    given = zip(names, inputs, strict=True)
+    request = operation.replaced(
+        options,
+        {name: one if np.ma.isMaskedArray(one) else admit(one, name) for name, one in given},
+    )
     operands = operation.operands(request)
     shape = _shapes.broadcast(*map(np.shape, operands.values())) or (1,)
     hidden = None
@@ -154,7 +159,9 @@ def make_block(
         is_bound[offsets] = True
         reset = _shapes.resets_at(is_bound, options.reverse)
     if reset is not None:
-        reset = _core.check_reset(reset, shape, options.axis).astype(BOOL, copy=False)
+        reset = _core.check_reset(admit(reset, "reset"), shape, options.axis).astype(
+            BOOL, copy=False
+        )
         reset = _shapes.align_reset(reset, shape, options.axis)
     bare = {name: np.asarray(one) for name, one in operands.items() if np.ma.isMaskedArray(one)}
     request = operation.replaced(request, bare)._replace(

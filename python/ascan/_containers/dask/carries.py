@@ -184,13 +184,20 @@ class ThroughNumpy(Method):
 
     def finish(self, block: Block, carry: Any) -> Array:
         local = block.scan()
-        return local if carry is None else self._combine(carry, local)
+        return local if carry is None else self._joined(carry, local, self.options.nan)
 
     def _last(self, block: Block) -> Array:
         return block.last(self.finish(block.inclusive(), None))
 
     def _combine(self, carry: Array, last: Array, *rest: Any) -> Any:
-        return self.ufunc(carry, last)
+        return self._joined(carry, last, "propagate" if self.options.nan == "propagate" else "skip")
+
+    def _joined(self, carry: Array, later: Array, nan: str) -> Array:
+        """Only a scan without an identity has NaN for "no value yet"; in another it is a result."""
+        pairs = np.stack(np.broadcast_arrays(carry, later))
+        policy = nan if self.ufunc.identity is None else "propagate"
+        joined: Array = _arrays.scan(Scan(self.options.function, pairs, axis=0, nan=policy))[1]
+        return joined
 
 
 class _Best(NamedTuple):

@@ -6,33 +6,47 @@ from typing import Any
 import numpy as np
 
 from ... import _arrays, _core, _shapes
+from ..._inputs import admit
 from ..._operations import OPERATIONS
 from ..._types import Array
 from . import totals
 from .blocks import Block
 from .carries import Method
-from .grid import Grid, Index, moved
+from .grid import Grid, moved
+from .links import Link
+
+# Where lines are reset in different blocks, a carry is made afresh from so many summaries at most.
+_MOST_SUMMARIES = 64
 
 
 def add_line(
-    method: Method, grid: Grid, blocks: dict[Index, Any], initial: Any, include_initial: bool
+    method: Method, grid: Grid, links: list[Link], initial: Any, include_initial: bool
 ) -> None:
-    """`blocks` are in scan order."""
-    first, last = next(iter(blocks)), next(reversed(blocks))
+    first = links[0].index
     carry: Any = None
     if initial is not None:
         carry = grid.derive("initial", first, _first_carry, method, len(first), initial)
-    for index, block in blocks.items():
-        summary = None if index == last else grid.add("summary", index, _summarize, method, block)
+    summaries: list[Any] = []
+    start = -1  # of the blocks that the carry covers; `initial` comes before the first
+    for turn, (index, block, needed) in enumerate(links):
+        if needed > start and turn - needed <= _MOST_SUMMARIES:
+            start, carry = needed, None
+            pending = summaries[start:]
+        else:
+            pending = summaries[-1:]
+        if pending:
+            carry = grid.add("carry", index, _advance, method, carry, *pending)
+        is_last = turn == len(links) - 1
+        summaries.append(None if is_last else grid.add("summary", index, _summarize, method, block))
         grid.add(
-            "", index, _finish, method, block, carry, summary, include_initial and index == first
+            "", index, _finish, method, block, carry, summaries[-1], include_initial and not turn
         )
-        if summary is not None:
-            carry = grid.add("carry", index, _advance, method, carry, summary)
 
 
 def _first_carry(method: Method, ndim: int, initial: Any) -> Array:
-    carry = _core.widen_initial(initial, method.element).astype(totals.carry_type(method.element))
+    carry = _core.widen_initial(admit(initial, "initial"), method.element).astype(
+        totals.carry_type(method.element)
+    )
     aligned: Array = _shapes.align_initial(carry, ndim, method.options.axis)
     return aligned
 
@@ -41,8 +55,10 @@ def _summarize(method: Method, block: Block) -> Any:
     return method.summarize(block) if math.prod(block.shape) else None
 
 
-def _advance(method: Method, carry: Any, summary: Any) -> Any:
-    return carry if summary is None else method.advance(carry, summary)
+def _advance(method: Method, carry: Any, *summaries: Any) -> Any:
+    for summary in summaries:
+        carry = carry if summary is None else method.advance(carry, summary)
+    return carry
 
 
 def _finish(method: Method, block: Block, carry: Any, summary: Any, include_initial: bool) -> Array:

@@ -3,12 +3,12 @@
 import math
 from typing import Any
 
-import dask.array as da
 import numpy as np
+from dask.array.blockwise import blockwise
 
 from ..._types import Array
-from .grid import Grid, token
-from .operands import meta
+from .grid import Grid
+from .operands import meta, token
 
 
 def flatten(x: Any) -> Any:
@@ -16,7 +16,7 @@ def flatten(x: Any) -> Any:
         return x.ravel()
     # Dask cannot reshape empty or unknown chunks, so join those of each band of rows.
     width = math.prod(x.shape[1:])
-    return da.blockwise(  # type: ignore[no-untyped-call]
+    return blockwise(  # type: ignore[no-untyped-call]
         np.ravel, (0,), x, tuple(range(x.ndim)),
         concatenate=True,
         adjust_chunks={0: tuple(rows * width for rows in x.chunks[0])},
@@ -28,6 +28,8 @@ def flatten_like(x: Any, flags: Any, argument: str) -> Any:
     """Flattens what broadcasts to `x`. What is 1-D runs along the flat array already."""
     if flags is None or flags.ndim == 1:
         return flags
+    if isinstance(flags, np.ndarray) and flags.shape == x.shape:
+        return flags.ravel()
     grid, axes = Grid(f"spread-{token(x, flags)}", x), range(x.ndim)
     piece, model = grid.cut(flags, argument, axes), grid.cut(x, "x", axes)
     for index in grid.indices():

@@ -5,17 +5,15 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import nullcontext
 from typing import Any, TypeAlias
 
-import dask.array as da
 import numpy as np
 from dask.array.core import Array as Lazy
 from dask.highlevelgraph import HighLevelGraph
 from dask.task_spec import Task, TaskRef
-from dask.tokenize import tokenize
 
 from ... import _runtime
 from ..._types import Array
 from . import pacing
-from .operands import is_known
+from .operands import as_lazy, is_known
 
 Index: TypeAlias = tuple[int, ...]
 Chunks: TypeAlias = Sequence[tuple[Any, ...]]  # a size is NaN where it is unknown
@@ -104,9 +102,7 @@ class Grid:
         if isinstance(operand, Lazy) and not any(operand.shape) and operand.ndim:
             operand = np.empty(operand.shape, operand.dtype)  # Dask will not rechunk this
         if not isinstance(operand, Lazy):
-            operand = da.from_array(
-                operand, chunks, f"array-{token(operand, chunks)}", asarray=False
-            )  # type: ignore[no-untyped-call]
+            operand = as_lazy(operand, chunks)
         elif changes := {k: new for k, new in enumerate(chunks) if new is not own[k]}:
             operand = operand.rechunk(changes)  # type: ignore[no-untyped-call]
         self._sources.append(operand)
@@ -146,11 +142,6 @@ class Grid:
         return own if new == own else new
 
 
-def token(*values: Any) -> str:
-    """Dask's own is the same for an array and its transpose."""
-    return tokenize(*values, [one.strides for one in values if isinstance(one, np.ndarray)])
-
-
 def moved(index: Index, d: int, position: int) -> Index:
     return (*index[:d], position, *index[d + 1 :])
 
@@ -162,7 +153,7 @@ def _block(array: Lazy, index: Index) -> TaskRef:
 def _run(is_lone: bool, function: Callable[..., Any], *args: Any) -> Any:
     # Dask has a task for every core. A fault in a partial result need not be one of the result.
     with nullcontext() if is_lone else _runtime.single_threaded(), np.errstate(all="ignore"):
-        return function(*args)
+        return _runtime.with_default_floats(function, *args)
 
 
 def _bounds(*sizes: int) -> list[int]:

@@ -8,20 +8,28 @@ import numpy as np
 from ... import _arrays
 from .. import masked
 from .blocks import Block
-from .grid import Grid, Index
+from .grid import Grid
+from .links import Link
 from .pacing import LEAD
 
 
-def add_line(grid: Grid, blocks: dict[Index, Any], initial: Any, include_initial: bool) -> None:
-    """`blocks` are in scan order."""
+def add_line(grid: Grid, links: list[Link], initial: Any, include_initial: bool) -> None:
     cursors: list[Any] = [None] * LEAD
-    for turn, (index, block) in enumerate(blocks.items()):
+    for turn, (index, block, needed) in enumerate(links):
+        if needed == turn:
+            cursors, initial = [None] * LEAD, None
         pushed = grid.add(
             "push", index, _push, block, cursors[-1], initial, include_initial and not turn
         )
-        grid.hold_back(turn, pushed, cursors[-LEAD])
         grid.add("", index, operator.getitem, pushed, 0)
-        cursors.append(grid.add("cursor", index, operator.getitem, pushed, 1))
+        gate, leaving = cursors[-LEAD], pushed
+        # What a block with a reset in every line hands on does not depend on what it was handed.
+        if needed < turn < len(links) - 1 and links[turn + 1].needed == turn:
+            cursors, initial = [None] * LEAD, None
+            leaving = grid.add("restart", index, _push, block, None, None, False)
+            grid.hold_back(turn, leaving, None)
+        grid.hold_back(turn, pushed, gate)
+        cursors.append(grid.add("cursor", index, operator.getitem, leaving, 1))
 
 
 def _push(block: Block, cursor: Any, initial: Any, include_initial: bool) -> tuple[Any, Any]:

@@ -5,8 +5,10 @@ from typing import Any
 
 import numpy as np
 from dask.array.core import Array as Lazy
+from dask.array.core import from_array
+from dask.tokenize import tokenize
 
-from ... import _core
+from ..._inputs import as_array
 from ..._types import Array, DType
 
 
@@ -19,7 +21,22 @@ def as_operand(value: Any, argument: str) -> Any:
     """A Dask array, a masked array, a plain one or a scalar."""
     if isinstance(value, Lazy | np.ma.MaskedArray) or np.isscalar(value):
         return value
-    return _core.as_array(value, argument)
+    return own_copy(as_array(value, argument))
+
+
+def own_copy(array: Array) -> Array:
+    """What the graph holds must not change with the caller's array. Larger ones Dask copies."""
+    return array if array.ndim else array.copy()
+
+
+def as_lazy(array: Array, chunks: Any) -> Any:
+    return from_array(array, chunks, f"array-{token(array, chunks)}", asarray=False)  # type: ignore[no-untyped-call]
+
+
+def token(*values: Any) -> str:
+    """Dask's own is the same for an array and its transpose, and for a mask and its."""
+    arrays = [one for one in values if isinstance(one, np.ndarray)]
+    return tokenize(*values, [(one.strides, np.ma.getmask(one).strides) for one in arrays])
 
 
 def is_known(*sizes: float) -> bool:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from dask.tokenize import tokenize
 
-from ... import _arrays, _core
+from ... import _arrays, _casts, _core, _times
 from ..._operations import REDUCTIONS
 from ..._request import Reduce
 from ..._types import DType
@@ -20,7 +20,7 @@ _FAN_IN = 8
 
 
 class _Partial(NamedTuple):
-    total: totals.Total
+    total: Any  # a Total, or a sum of durations
     hidden: Any  # where no element has been seen
     is_masked: bool
 
@@ -57,10 +57,14 @@ def _partial(function: str, block: Any, axes: tuple[int, ...], element: DType) -
         np.asarray(np.ma.filled(block, REDUCTIONS[function].ufunc.identity)),
         np.ma.getmask(block),
     )
-    if totals.is_rounded(element):
-        x = totals.cast(x, element)
+    x = totals.cast(x, element) if totals.is_rounded(element) else _casts.cast(x, element, "x")
+    total = (
+        _times.Sum.of(x, axes)
+        if _times.is_time(element)
+        else totals.reduced(function, x, axes, element)
+    )
     hidden = not x.size if mask is np.ma.nomask else np.all(mask, axes, keepdims=True)
-    return _Partial(totals.reduced(function, x, axes, element), hidden, np.ma.isMaskedArray(block))
+    return _Partial(total, hidden, np.ma.isMaskedArray(block))
 
 
 def _merge(function: str, *parts: _Partial) -> _Partial:
@@ -72,8 +76,9 @@ def _merge(function: str, *parts: _Partial) -> _Partial:
 
 
 def _finish(whole: _Partial, dropped: tuple[int, ...], element: DType) -> Any:
-    result = np.empty_like(whole.total.value, element)
-    totals.round_into(result, whole.total.value)
+    value = whole.total.value
+    result = np.empty_like(value, element)
+    totals.round_into(result, value)
     if whole.is_masked:
         result = np.ma.MaskedArray(result, np.broadcast_to(whole.hidden, result.shape).copy())
     return result.squeeze(dropped)[()]

@@ -8,16 +8,18 @@ import numpy as np
 from dask.array.core import Array as Lazy
 from dask.task_spec import Task
 
-from ... import _arrays, _core, _shapes
+from ... import _arrays, _core, _shapes, _times
+from ..._inputs import admit, as_array
 from ..._operations import OPERATIONS, Carry
 from ..._request import Scan
-from ..._types import Array, DType
+from ..._types import WIDE, Array, DType
 from . import carrying, handing
 from .blocks import make_block
 from .carries import method_for
 from .flatten import flatten, flatten_like
-from .grid import Grid, moved, token
-from .operands import as_operand, is_known, meta, outline, refuse_out
+from .grid import Grid, moved
+from .links import Link, needed_turns
+from .operands import as_operand, is_known, meta, outline, own_copy, refuse_out, token
 
 
 def scan(request: Scan) -> Any:
@@ -42,11 +44,11 @@ def _checked(request: Scan) -> tuple[Scan, DType, bool]:
     """
     operation = OPERATIONS[request.function]
     operands = {name: as_operand(one, name) for name, one in operation.operands(request).items()}
-    settings = {name: as_operand(one, name) for name, one in operation.settings(request).items()}
+    settings = {name: _as_setting(one, name) for name, one in operation.settings(request).items()}
     if len(operands) == 1 and not request.x.ndim:
         operands = {name: one.reshape(1) for name, one in operands.items()}
     reset, initial, offsets = (
-        value if value is None or isinstance(value, Lazy) else _core.as_array(value, name)
+        value if value is None or isinstance(value, Lazy) else own_copy(as_array(value, name))
         for name in ("reset", "initial", "offsets")
         for value in [getattr(request, name)]
     )
@@ -78,7 +80,8 @@ def _checked(request: Scan) -> tuple[Scan, DType, bool]:
         push = [None] if operation.carry is Carry.STATE else None
         element = _arrays.scan(trial(0, {})._replace(push=push)).dtype
     if initial is not None and not isinstance(initial, Lazy):
-        initial = _core.widen_initial(request.initial, element)
+        widen = _times.exact_initial if _times.is_time(element) else _core.widen_initial
+        initial = widen(admit(request.initial, "initial"), element).copy()
     if isinstance(offsets, Lazy) and (offsets.ndim != 1 or offsets.dtype.kind not in "iu"):
         _core.check_offsets(outline(offsets, 1), 0)
     checked = operation.replaced(request, operands | settings)._replace(
@@ -89,6 +92,10 @@ def _checked(request: Scan) -> tuple[Scan, DType, bool]:
         offsets=offsets,
     )
     return checked, element, has_kernels
+
+
+def _as_setting(value: Any, argument: str) -> Any:
+    return value if isinstance(value, Lazy) else as_operand(admit(value, argument), argument)
 
 
 def _graph(request: Scan, element: DType, has_kernels: bool) -> Any:
@@ -120,7 +127,9 @@ def _graph(request: Scan, element: DType, has_kernels: bool) -> Any:
         include_initial=False, initial=None, reset=None, offsets=None, mask=None
     )
     add_line: Any = handing.add_line
-    if operation.carry is not Carry.STATE:
+    # Times, and what is cast from a type without kernels, have all the options but no carries.
+    is_converted = not has_kernels and (element in WIDE or _times.is_time(element))
+    if operation.carry is not Carry.STATE and not (is_converted and operation.streams):
         is_segmented = request.reset is not None or request.offsets is not None
         add_line = partial(
             carrying.add_line, method_for(options, element, has_kernels, is_segmented)
@@ -134,9 +143,9 @@ def _graph(request: Scan, element: DType, has_kernels: bool) -> Any:
     order = range(count)[:: -1 if request.reverse else 1]
     for first in grid.indices(without=[axis]):
         line = [moved(first, axis, i) for i in order]
-        add_line(
-            grid, {index: block(index) for index in line}, initial(first), request.include_initial
-        )
+        needs = needed_turns(grid, request, line, offsets)
+        links = list(map(Link, line, map(block, line), needs))
+        add_line(grid, links, initial(first), request.include_initial)
 
     chunks, sizes = list(grid.chunks), list(grid.chunks[axis])
     sizes[order[0]] += request.include_initial

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from ml_dtypes import bfloat16
 
-from ... import _arrays, _core, _shapes, _types
+from ... import _arrays, _casts, _core, _shapes, _types
 from ..._operations import REDUCTIONS
 from ..._request import Reduce, Scan
 from ..._types import WIDE, Array, DType
@@ -23,7 +23,7 @@ def carry_type(element: DType) -> DType:
 def cast(x: Array, dtype: DType, nan: str = "propagate") -> Array:
     """The cast that `dtype=` makes. A NaN that is to be skipped stays one."""
     if x.dtype == dtype or not _core.has_kernels(x.dtype, "x"):
-        return x.astype(dtype, copy=False)
+        return _casts.cast(x, dtype, "x")
     nan = nan if nan == "propagate" else "keep"
     result: Array = _arrays.scan(Scan("cumsum", x[None], axis=0, dtype=dtype, nan=nan))[0, ...]
     return result

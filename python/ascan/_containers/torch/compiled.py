@@ -31,6 +31,3 @@ def run(request: Request) -> Any:
     if request.dtype is bfloat16:
         request = request._replace(dtype=torch.bfloat16)
     return _recorded(type(request).__name__, *request)
-
-
-scan = reduce = binary = run

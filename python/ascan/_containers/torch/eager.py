@@ -10,16 +10,24 @@ import numpy as np
 import torch
 
 from ... import _core
+from ..._inputs import admit
 from ..._operations import OPERATIONS
 from ..._request import Request, Scan
 from . import autograd, operators, views
 from .calls import operands_of, tensors_of, updated
 from .modes import is_traced, is_tracked
 
+_TORCH_VALUES = (torch.Tensor, torch.SymInt, torch.SymFloat)
+
 
 def run(request: Request) -> torch.Tensor:
     _check_operands(request)
-    request = updated(request, _plain_options(request))
+    others = {
+        n: one for n, one in operands_of(request).items() if not isinstance(one, _TORCH_VALUES)
+    }
+    request = updated(
+        request, {n: admit(one, n) for n, one in others.items()} | _plain_options(request)
+    )
     is_push = isinstance(request, Scan) and request.push is not None
     tracked = is_tracked(tensors_of(request).values())
     if tracked and (is_push or request.out is not None):

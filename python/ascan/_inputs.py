@@ -1,0 +1,104 @@
+"""The gate: the one place where a value becomes an array.
+
+`np.asarray` takes anything, and drops what it cannot hold. Here the numbers come through unchanged,
+or the value is refused. What units and names mean for a whole call is for `_meanings.py`.
+"""
+
+import datetime
+import numbers
+from typing import Any
+
+import numpy as np
+
+from . import _core, _tables, _times
+from ._protocols import attribute, is_collection, is_columnar, is_nest, nested_arrays, offers
+from ._types import Array
+
+_SCALARS = (numbers.Number, datetime.timedelta, datetime.date, datetime.time)
+
+
+def admit(value: Any, name: str, *, exact: bool = True) -> Any:
+    """As `as_array`, but what the core takes as it is stays so."""
+    return value if _core.are_plain(value) else as_array(value, name, exact=exact)
+
+
+def as_array(value: Any, name: str, *, exact: bool = True) -> Array:
+    """Unless `exact`, it only matters which elements are missing."""
+    array = as_term(value, name, exact=exact)
+    if is_wrapped(value, array) and not _is_scalar(value):
+        raise TypeError(
+            f"{name} is a {type(value).__name__}, which is neither an array nor a number; "
+            "pass its values, as from toarray(), to_numpy() or list()"
+        )
+    return array
+
+
+def as_term(value: Any, name: str, *, exact: bool = True) -> Array:
+    """For arithmetic, which leaves what is no array to that object's own operators."""
+    if type(value) is np.ndarray:
+        return value
+    if value is None:
+        raise TypeError(f"{name} must be an array or a number, not None")
+    if np.ma.isMaskedArray(value) and np.ma.is_masked(value):
+        raise ValueError(f"{name} must not have masked elements")
+    value = _contents(value)
+    if is_columnar(value):
+        return _tables.read(value, name, exact)
+    try:
+        array = np.asanyarray(value)
+    except (ValueError, TypeError, RuntimeError) as error:
+        # A RuntimeError comes from a tensor that needs a gradient, say.
+        kind = ValueError if isinstance(error, ValueError) else TypeError
+        raise kind(f"{name} cannot be made an array: {error}") from None
+    refuse_mask(value, name)
+    refuse_mask(array, name)
+    return _from_nest(value, array, name, exact) if is_nest(value) else np.asarray(array)
+
+
+def is_wrapped(value: Any, array: Array) -> bool:
+    """Whether NumPy has only put the value itself into an array."""
+    return array.dtype == object and not array.ndim and array[()] is value
+
+
+def refuse_mask(value: Any, name: str) -> None:
+    mask = attribute(value, "mask")
+    if isinstance(mask, np.ndarray | np.bool_ | bool) and np.asarray(mask).astype(bool).any():
+        raise TypeError(
+            f"{name} has masked elements, which would count as values; "
+            "pass it as one numpy.ma.MaskedArray, or fill them"
+        )
+
+
+def _is_scalar(value: Any) -> bool:
+    if is_collection(value):
+        # pandas' NA takes part in ufuncs, as an expression does.
+        return isinstance(value, _SCALARS) or (
+            not offers(value, "__getitem__", "__iter__") and (value == value) is value
+        )
+    return isinstance(value, _SCALARS) or offers(value, "__float__", "__add__")
+
+
+def _contents(value: Any) -> Any:
+    """What a quantity or a lazy collection holds, which may have a mask or nulls."""
+    magnitude = attribute(value, "magnitude")
+    if magnitude is not None and attribute(value, "units") is not None:
+        value = magnitude
+    return value.compute() if offers(value, "__dask_graph__") and offers(value, "ndim") else value
+
+
+def _from_nest(value: Any, array: Array, name: str, exact: bool) -> Array:
+    # Among strings, NumPy spells a NaN out.
+    if array.dtype.kind in "SU":
+        gaps = _core.missing_objects(np.array(value, object))
+        return _tables.as_text(np.array(value, object), gaps) if gaps.any() else array
+    parts = []
+    # NumPy itself makes the masked constant a NaN, and says so.
+    for part in nested_arrays(value, array.ndim):
+        if part is not np.ma.masked:
+            refuse_mask(part, name)
+            parts.append(as_term(part, name, exact=exact))
+    if array.dtype.kind in "mM" and exact:
+        _times.check_casts(parts, array.dtype, name)
+    if array.dtype.kind == "f":
+        return array.astype(np.result_type(array, *{part.dtype for part in parts}), copy=False)
+    return array
