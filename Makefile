@@ -1,4 +1,6 @@
 # Every target sets up what it needs in .venv.
+SHELL := bash
+.SHELLFLAGS := -o pipefail -c
 PYTHON ?= python3
 VENV ?= .venv
 export BIN := $(VENV)/bin
@@ -6,6 +8,8 @@ export BIN := $(VENV)/bin
 PYTEST := OMP_WAIT_POLICY=passive $(BIN)/python -m pytest -q -n auto --dist worksteal
 C_FILES := $(shell find csrc -name '*.[ch]')
 FUZZ_SECONDS ?= 60
+# Or a build would be compared with itself.
+IMPORTS_FROM = $(BIN)/python -c 'import ascan._core as core; assert "build/$(1)/" in core.__file__'
 # With QUICK=1, the checks of other builds leave out their slowest parts.
 QUICK ?=
 
@@ -47,10 +51,11 @@ SANITIZED := LD_PRELOAD=$$(gcc -print-file-name=libasan.so):$$(g++ -print-file-n
 	ASAN_OPTIONS=detect_leaks=0:malloc_context_size=0 PYTHONPATH=build/sanitized
 # The long lines of the model and numerics tests take too long here; the fuzzer covers their paths.
 CORE_TESTS := $(patsubst %,tests/test_%.py,memory fuzz layouts types limits segments stream \
-	reductions arithmetic steps plans)
+	reductions arithmetic steps plans times)
 sanitize: $(VENV)/tools-dev build/digest
 	CC=$(CURDIR)/.ci/sanitizing-cc CFLAGS="-Werror $(SANITIZERS)" LDFLAGS="$(SANITIZERS)" \
 		.ci/build sanitized
+	$(SANITIZED) $(call IMPORTS_FROM,sanitized)
 	$(SANITIZED) $(BIN)/python tests/digest.py | diff build/digest -
 	$(SANITIZED) $(PYTEST) -m 'not unsanitized' $(if $(QUICK),--one-in 10) $(CORE_TESTS)
 
@@ -63,6 +68,7 @@ no-openmp: $(VENV)/tools-dev build/digest
 
 clang: $(VENV)/tools-dev build/digest
 	CC=$(if $(QUICK),$(CURDIR)/.ci/quick-clang,clang) .ci/build clang
+	PYTHONPATH=build/clang $(call IMPORTS_FROM,clang)
 	PYTHONPATH=build/clang $(BIN)/python tests/digest.py | diff build/digest -
 	PYTHONPATH=build/clang $(BIN)/python -m pytest -q tests/test_runtime.py -k threads
 
@@ -73,12 +79,12 @@ ifndef QUICK
 	OMP_WAIT_POLICY=passive .ci/aarch64-python -m pytest -q tests/test_model.py -k 'wild and not complex64'
 endif
 
-build/digest: $(VENV)/built
+build/digest: $(VENV)/built tests/digest.py
 	$(BIN)/python -c 'import ascan; print("instruction sets on this CPU:", *ascan.info()["isas"])'
 	mkdir -p build
 	$(BIN)/python tests/digest.py > $@
 
-packaging: $(VENV)/tools-dev
+packaging: build/digest
 	.ci/check-packaging
 
 clean:

@@ -5,9 +5,11 @@ again only if it, a header that it includes or its command has changed.
 """
 
 import hashlib
+import itertools
 import os
 import shlex
 import subprocess
+import sysconfig
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -56,12 +58,36 @@ def is_current(target: Path) -> bool:
         return False
 
 
+def architectures(compiler: list[str]) -> list[str]:
+    """Those of a build for macOS, which may have several."""
+    return [name for flag, name in itertools.pairwise(compiler) if flag == "-arch"]
+
+
+def predefined_macros(compiler: list[str]) -> bytes:
+    """The preprocessor takes one architecture only. Of several, that is x86-64 if it is there."""
+    names = architectures(compiler)
+    command = [word for word in compiler if word != "-arch" and word not in names]
+    if names:
+        command += ["-arch", "x86_64" if "x86_64" in names else names[0]]
+    return subprocess.check_output([*command, "-dM", "-E", "-x", "c", os.devnull])
+
+
+def instruction_sets(compiler: list[str]) -> dict[str, list[str]]:
+    """The flags of each. For another architecture of the build they compile to unused code."""
+    isas: dict[str, list[str]] = {"baseline": []}
+    only_there = ["-Xarch_x86_64"] if len(set(architectures(compiler))) > 1 else []
+    if b"__x86_64__" in predefined_macros(compiler):
+        for isa, flags in X86_ISAS.items():
+            isas[isa] = [word for flag in flags for word in (*only_there, flag)]
+    return isas
+
+
 class BuildCore(build_ext):
     def build_extension(self, ext: Extension) -> None:
         openmp = ["-fopenmp"] if self.finds_openmp() else []
         ext.extra_link_args += openmp
-        macros = self.predefined_macros()
-        isas = {"baseline": [], **(X86_ISAS if b"__x86_64__" in macros else {})}
+        macros = predefined_macros(self.compiler.compiler_so)
+        isas = instruction_sets(self.compiler.compiler_so)
         folder_flags = {
             "ops": [] if b"__clang__" in macros else STATES_IN_REGISTERS,
             "base": VECTORISED,
@@ -93,10 +119,6 @@ class BuildCore(build_ext):
             self.spawn([*command, "-o", str(target)])
         return str(target)
 
-    def predefined_macros(self) -> bytes:
-        command = [*self.compiler.compiler_so, "-dM", "-E", "-x", "c", os.devnull]
-        return subprocess.check_output(command)
-
     def finds_openmp(self) -> bool:
         if os.environ.get("ASCAN_OPENMP") == "0":
             return False
@@ -115,6 +137,7 @@ class BuildCore(build_ext):
         return True
 
 
+HAS_LIMITED_API = not sysconfig.get_config_var("Py_GIL_DISABLED")
 MODULE = "csrc/python/module.c"
 setup(
     ext_modules=[
@@ -125,9 +148,9 @@ setup(
             include_dirs=["csrc", numpy.get_include()],
             extra_compile_args=FLAGS,
             libraries=["m"],
-            py_limited_api=True,
+            py_limited_api=HAS_LIMITED_API,
         )
     ],
     cmdclass={"build_ext": BuildCore},
-    options={"bdist_wheel": {"py_limited_api": "cp310"}},
+    options={"bdist_wheel": {"py_limited_api": "cp310"}} if HAS_LIMITED_API else {},
 )

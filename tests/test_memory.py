@@ -3,6 +3,7 @@
 import ctypes
 import mmap
 import sys
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -186,3 +187,15 @@ print(peak() - before)
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 def test_extra_memory_is_under_16_mib():
     assert int(run_python(PEAK_CHECK)) < 16 << 20
+
+
+def test_a_column_beside_out_is_not_copied():
+    table = np.ones((2**18, 2))
+    tracemalloc.start()
+    try:
+        ascan.cumsum(table[:, 0], out=table[:, 1])
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert peak < 2**16
+    assert table[-1].tolist() == [1, 2**18]

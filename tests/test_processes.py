@@ -1,8 +1,8 @@
 """No hang, and the same bits, whatever else the process does with threads."""
 
 import ctypes
-import importlib.util
 import platform
+import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -40,7 +40,7 @@ def torch_team():
     assert torch.ones(2**22).add(1).sum() == 2**23
 """
 
-needs_torch = pytest.mark.skipif(not importlib.util.find_spec("torch"), reason="needs PyTorch")
+on_linux = pytest.mark.skipif(sys.platform != "linux", reason="uses /proc or Linux's limits")
 
 
 @pytest.fixture(scope="module")
@@ -49,7 +49,8 @@ def expected():
 
 
 def assert_prints_digests(code, expected, **environment):
-    assert set(run_python(PRELUDE + code, **environment).split()) == {expected}
+    printed = run_python(PRELUDE + code, **environment).split()
+    assert printed == [expected] * code.count("print(")
 
 
 def test_a_forked_child_and_its_parent_after_a_team(expected):
@@ -59,7 +60,6 @@ def test_a_forked_child_and_its_parent_after_a_team(expected):
     assert_prints_digests(code, expected)
 
 
-@needs_torch
 @pytest.mark.parametrize(
     "code",
     [
@@ -71,6 +71,91 @@ def test_a_forked_child_and_its_parent_after_a_team(expected):
 )
 def test_beside_pytorch(code, expected):
     assert_prints_digests(code, expected)
+
+
+HIDDEN_FLAGS = r"""
+#define _GNU_SOURCE
+#include <dlfcn.h>
+#include <stdio.h>
+#include <string.h>
+FILE *fopen(const char *path, const char *mode) {
+    static char stat[] = "1 (python) R 0 0 0 0 0 0 0";
+    if (!strcmp(path, "/proc/self/stat"))
+        return fmemopen(stat, sizeof stat, mode);
+    return ((FILE *(*)(const char *, const char *))dlsym(RTLD_NEXT, "fopen"))(path, mode);
+}
+FILE *fopen64(const char *path, const char *mode) { return fopen(path, mode); }
+"""
+
+
+@on_linux
+def test_a_fork_in_a_sandbox_that_hides_it(expected, tmp_path):
+    shim = str(tmp_path / "shim.so")
+    command = ["cc", "-shared", "-fPIC", "-o", shim, "-x", "c", "-", "-ldl"]
+    subprocess.run(command, input=HIDDEN_FLAGS, text=True, check=True)
+    code = "torch_team(); in_child(lambda: print(digest()))"
+    assert_prints_digests(code, expected, LD_PRELOAD=shim)
+
+
+@on_linux
+@pytest.mark.parametrize(
+    ("before", "spare", "environment"),
+    [
+        ("", 4, {}),
+        ("", 20, {}),
+        ("", 200, {"OMP_STACKSIZE": "1G"}),
+        ("scan(2)", 4, {}),
+        ("scan(8); os.waitpid(os.fork() or os._exit(0), 0)", 4, {}),
+    ],
+    ids=["no room", "room for some", "large stacks", "a larger team", "a dismissed team"],
+)
+def test_a_thread_that_cannot_start(before, spare, environment):
+    code = f"""
+import os, resource, ascan, numpy as np
+x, y = np.ones((2, 2**20))
+def scan(threads):
+    ascan.set_num_threads(threads)
+    return ascan.cumsum(x, out=y)[-1] + ascan.sum(x)
+{before}
+used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+resource.setrlimit(resource.RLIMIT_AS, (used + {spare} * 2**20,) * 2)
+print(scan(8), scan(8))
+"""
+    assert run_python(code, **environment).split() == ["2097152.0"] * 2
+
+
+@on_linux
+@pytest.mark.skipif(ascan.get_num_threads() < 2, reason="needs two CPUs")
+def test_a_team_that_is_kept_waiting_is_given_up_for_a_while():
+    code = """
+import os, subprocess, sys, time, numpy as np, ascan
+from ascan._request import Scan
+x = np.ones(2**18)
+def team():
+    return dict(ascan._core.explain(*Scan("cumsum", x))[1])["team"]
+def comes_to(is_wanted):
+    deadline = time.monotonic() + 60
+    while not is_wanted(team()):
+        assert time.monotonic() < deadline
+
+assert team() > 1
+# The other members get one CPU, at the lowest priority, beside a process that never rests.
+cpu = [max(os.sched_getaffinity(0))]
+with subprocess.Popen([sys.executable, "-S", "-c", "while True: pass"]) as neighbour:
+    try:
+        os.sched_setaffinity(neighbour.pid, cpu)
+        for thread in set(map(int, os.listdir("/proc/self/task"))) - {os.getpid()}:
+            os.sched_setaffinity(thread, cpu)
+            os.setpriority(os.PRIO_PROCESS, thread, 19)
+        comes_to(lambda size: size == 1)
+    finally:
+        neighbour.kill()
+ascan.set_num_threads(2)
+assert team() == 2
+ascan.set_num_threads(None)
+comes_to(lambda size: size > 1)
+"""
+    run_python(code)
 
 
 @pytest.mark.parametrize("method", ["fork", "spawn", "forkserver"])

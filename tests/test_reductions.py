@@ -444,6 +444,31 @@ def test_zeros_subnormals_and_nans(dtype, isa):
     assert_same_bits(ascan.sum(np.full(3, -0.0, dtype), ()), np.zeros(3, dtype))
 
 
+@each_name
+@each_type([REALS[3], COMPLEXES[1]])
+def test_a_wild_line_has_the_same_bits_beside_any_other(name, dtype):
+    rng = np.random.default_rng(0)
+    wild = [0, -0.0, np.inf, -np.inf, HUGE, -HUGE, TINY, 2.0**-600, 2.0**600]
+    for length, lines in [(21, 300), (4200, 20)]:
+        x = rng.uniform(0.9, 1.1, (length, lines)).astype(dtype)
+        x[rng.integers(length, size=(4, lines)), np.arange(lines)] = rng.choice(wild, (4, lines))
+        for whole, axis in [(x, 0), (x.T.copy(), 1)]:
+            with np.errstate(all="ignore"):
+                together = getattr(ascan, name)(whole, axis)
+                for line, isa in zip(range(lines), itertools.cycle(ascan.info()["isas"])):
+                    alone = np.ones_like(whole)
+                    np.moveaxis(alone, axis, -1)[line] = x[:, line]
+                    with running_on(isa):
+                        assert_same_bits(getattr(ascan, name)(alone, axis)[line], together[line])
+
+
+def test_a_product_keeps_its_sign_after_it_has_left_the_range(isa):
+    signs = np.random.default_rng(0).choice([-1.0, 1], (5, 9001))
+    for size, end in [(0.5, 0.0), (2, np.inf)]:
+        with np.errstate(over="ignore"):
+            assert_same_bits(ascan.prod(size * signs, 1), end * signs.prod(1))
+
+
 def test_a_product_of_probabilities_underflows_quietly(isa):
     assert_quietly_gives("prod", np.random.default_rng(0).uniform(0, 0.5, 9001), 0.0)
 

@@ -3,6 +3,9 @@
 
 #include "base/isa.h"
 
+/* The rows that are taken together. More would be more streams than the CPU prefetches well. */
+#define ROWS_AT_ONCE(lanes) ((lanes) < 4 ? 4 : (lanes))
+
 /* Strides in bytes through a two-level loop. */
 typedef struct {
     ptrdiff_t run, item;

@@ -45,7 +45,7 @@ INLINE void interleave_bytes(char *restrict to, const char *restrict from, pace 
 /* The flags of a vector of rows are too few for a square. Returns false for anything else. */
 static bool interleave_flags(char *to, pace t, const char *from, pace f, ptrdiff_t runs,
                              ptrdiff_t items) {
-    enum { ROWS = LANES < 4 ? 4 : LANES };
+    enum { ROWS = ROWS_AT_ONCE(LANES) };
     if (items != ROWS || t.item != 1 || t.run != ROWS || labs(f.run) != 1)
         return false;
     if (f.run > 0)

@@ -1,9 +1,10 @@
 /* Reads a request for arithmetic, and runs it. */
+#include "python/entries.h"
+
 #include "base/convert.h"
 #include "broadcast/broadcast.h"
 #include "parallel/parallel.h"
 #include "python/arrays.h"
-#include "python/entries.h"
 #include "python/faults.h"
 #include "python/overlap.h"
 

@@ -1,7 +1,8 @@
 /* What the files of the extension module share.
  *
  * The binding reads and checks every argument of a call on arrays, and words the errors. A function
- * that returns false, NULL or a negative number has set an exception, unless it says otherwise. */
+ * that returns false, NULL or a negative number has set an exception, unless it says otherwise.
+ * Python.h must come before any header of the system, and so this one first. */
 #pragma once
 
 /* Free-threaded Python has no limited API. */

@@ -4,8 +4,9 @@
  * They run with the default floating-point state, or NumPy's casts could flush subnormals. */
 #pragma once
 
-#include "base/control.h"
 #include "python/binding.h"
+
+#include "base/control.h"
 
 typedef PyObject *entry(PyObject *module, PyObject *const *args, Py_ssize_t count);
 

@@ -1,11 +1,11 @@
 /* Reads a reduction's request, and runs it. */
-#include "reduce/reduce.h"
+#include "python/entries.h"
 
 #include "python/arrays.h"
-#include "python/entries.h"
 #include "python/faults.h"
 #include "python/operations.h"
 #include "python/overlap.h"
+#include "reduce/reduce.h"
 
 /* The fields of the package's Reduce. */
 typedef struct {

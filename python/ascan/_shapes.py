@@ -8,7 +8,14 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 Shape = tuple[int, ...]
+
+
+def shape_of(value: Any) -> Shape:
+    """np.shape asks the array's library, which may not have that function."""
+    return tuple(value.shape if hasattr(type(value), "shape") else np.shape(value))
 
 
 def broadcast(*shapes: Sequence[int]) -> Shape:

@@ -31,7 +31,8 @@ def floats(request: Scan, ufunc: np.ufunc) -> Any:
         raise TypeError(
             f"x has type {request.x.dtype}, for which there is no {request.function}; pass a dtype"
         )
-    return _accumulate(request, ufunc, lambda x, gaps: np.array(ufunc.identity, x.dtype))
+    with np.errstate(invalid="ignore"):  # which NumPy reports for any NaN here
+        return _accumulate(request, ufunc, lambda x, gaps: np.array(ufunc.identity, x.dtype))
 
 
 def places(request: Scan, ufunc: np.ufunc) -> Any:

@@ -55,8 +55,8 @@ static void hold_results(runner *r, ptrdiff_t first) {
 /* Takes a tile's page faults while its thread has nothing else to do. */
 static void touch_tile(const view *out, ptrdiff_t first, ptrdiff_t end) {
     ptrdiff_t step = out->along->dims[0].stride[SLOT_OUT];
-    for (ptrdiff_t at = first; at < end; at += divide_up(PAGE, labs(step)))
-        out->array.data[at * step] = 0;
+    touch_range(out->array.data + (step > 0 ? first : end - 1) * step,
+                (end - 1 - first) * labs(step), step < 0);
 }
 
 static void take_baton(baton *b, worker *line, ptrdiff_t tile) {

@@ -2,10 +2,8 @@
  */
 #pragma once
 
+#include "base/move.h"
 #include "scan/step/kernels.h"
-
-/* The rows that are taken together. More would be more streams than the CPU prefetches well. */
-#define ROWS_AT_ONCE(lanes) ((lanes) < 4 ? 4 : (lanes))
 
 /* Their positions: so few that the CPU overlaps the reading with the work on those before. */
 enum { BATCH = 64 };

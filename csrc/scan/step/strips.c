@@ -42,7 +42,6 @@ bool probe_line(strips *s, worker *line, ptrdiff_t *first, ptrdiff_t end) {
     ptrdiff_t patience = strip_length(line->plan, end - *first);
     /* The guess starts from a state that is a little out of date. */
     worker *stale = &s->lanes;
-    stale->faults = 0;
     view_strips(stale, line, 1, patience);
     copy_state(stale, 0, line, 0);
     step_range(line, *first, *first + FIRST_CHECKPOINT);
@@ -61,8 +60,6 @@ bool probe_line(strips *s, worker *line, ptrdiff_t *first, ptrdiff_t end) {
 static void cut_strips(strips *s, const worker *line, ptrdiff_t first, ptrdiff_t end) {
     s->first = first;
     s->length = strip_length(line->plan, end - first);
-    s->lanes.faults = 0;
-    s->lanes.troubled = false;
     view_strips(&s->lanes, line, line->plan->strips, s->length);
 }
 

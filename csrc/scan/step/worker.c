@@ -74,6 +74,8 @@ void view_strips(worker *strips, const worker *w, ptrdiff_t lines, ptrdiff_t str
     }
     strips->window = (window){.lines = lines, .by_rows = lines > 1};
     strips->strip = strip;
+    strips->faults = 0;
+    strips->troubled = false;
     load_fixed_inputs(strips);
 }
 

@@ -3,10 +3,9 @@
 import operator
 from typing import Any
 
-import numpy as np
-
 from .. import _shapes
 from .._request import Binary, Scan
+from .._shapes import shape_of
 
 _OPERATORS = {
     "add": operator.add,
@@ -36,7 +35,7 @@ def refuse_include_initial(request: Scan) -> None:
 
 
 def check_unlabelled(operand: Any, name: str, shape: _shapes.Shape) -> None:
-    if not _shapes.broadcasts_to(np.shape(operand), shape):
+    if not _shapes.broadcasts_to(shape_of(operand), shape):
         raise ValueError(
-            f"{name} has no labels, so its shape {np.shape(operand)} must broadcast to {shape}"
+            f"{name} has no labels, so its shape {shape_of(operand)} must broadcast to {shape}"
         )

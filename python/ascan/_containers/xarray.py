@@ -13,6 +13,7 @@ from .. import _core
 from .._operations import OPERATIONS
 from .._protocols import dims_of
 from .._request import Binary, Reduce, Scan
+from .._shapes import shape_of
 from . import unlabelled
 from .labelled import binary as by_operator
 from .labelled import check_unlabelled, refuse_include_initial
@@ -46,7 +47,7 @@ def scan(request: Scan) -> Any:
 
     # A scalar stays one, since it may have less say in the result's type.
     arranged = {
-        name: _arrange(value, name, dims if np.ndim(value) else ())
+        name: _arrange(value, name, dims if shape_of(value) else ())
         for name, value in (operands | settings).items()
     }
     result = unlabelled.scan(

@@ -9,6 +9,7 @@ from dask.array.core import elemwise
 
 from ... import _core, _times
 from ..._request import Binary
+from ..._shapes import shape_of
 from ..._types import WEAK
 from .. import unlabelled
 from .operands import as_lazy, as_operand, outline, refuse_out
@@ -36,7 +37,7 @@ def _as_term(value: Any, argument: str) -> Any:
     term = as_operand(value, argument)
     return (
         as_lazy(term, "auto" if term.dtype != object else -1)
-        if np.ndim(term) and not isinstance(term, Lazy)
+        if shape_of(term) and not isinstance(term, Lazy)
         else term
     )
 

@@ -11,6 +11,7 @@ from dask.highlevelgraph import HighLevelGraph
 from dask.task_spec import Task, TaskRef
 
 from ... import _runtime
+from ..._shapes import shape_of
 from ..._types import Array
 from . import pacing
 from .operands import as_lazy, is_known
@@ -95,7 +96,7 @@ class Grid:
 
     def cut(self, operand: Any, argument: str, axes: Sequence[int]) -> Callable[[Index], Any]:
         """The function from a block's index to its piece of an operand that runs along `axes`."""
-        if operand is None or not (np.ndim(operand) or isinstance(operand, Lazy)):
+        if operand is None or not (shape_of(operand) or isinstance(operand, Lazy)):
             return lambda index: operand
         own = operand.chunks if isinstance(operand, Lazy) else [(n,) for n in operand.shape]
         chunks = tuple(self._match(*pair, argument) for pair in zip(own, axes, strict=True))

@@ -12,6 +12,7 @@ from ... import _arrays, _core, _shapes, _times
 from ..._inputs import admit, as_array
 from ..._operations import OPERATIONS, Carry
 from ..._request import Scan
+from ..._shapes import shape_of
 from ..._types import WIDE, Array, DType
 from . import carrying, handing
 from .blocks import make_block
@@ -55,14 +56,14 @@ def _checked(request: Scan) -> tuple[Scan, DType, bool]:
 
     # With any size unknown, only ranks are compared here; the grid compares what sizes it can.
     given: list[Any] = [*operands.values(), *settings.values(), reset, initial]
-    size = None if all(is_known(*np.shape(one)) for one in given) else 1
+    size = None if all(is_known(*shape_of(one)) for one in given) else 1
     at_hand = all(
-        not isinstance(one, Lazy) and not (size and np.ndim(one)) for one in settings.values()
+        not isinstance(one, Lazy) and not (size and shape_of(one)) for one in settings.values()
     )
 
     def trial(size: int | None, values: dict[str, Any]) -> Scan:
         outlines = {name: outline(one, size) for name, one in (operands | settings).items()}
-        shape = _shapes.broadcast(*(np.shape(outlines[name]) for name in operands)) or (1,)
+        shape = _shapes.broadcast(*(shape_of(outlines[name]) for name in operands)) or (1,)
         axis = _core.scan_axis(request.function, request.axis, len(shape))
         length = math.prod(shape) if axis is None else shape[axis]
         return operation.replaced(request, outlines | values)._replace(
@@ -103,13 +104,13 @@ def _graph(request: Scan, element: DType, has_kernels: bool) -> Any:
     axis = request.axis
     name = f"{request.function}-{token(*request._replace(own=()), *request.own)}"
     operands = operation.operands(request)
-    arrays = [one for one in operands.values() if np.ndim(one)]
+    arrays = [one for one in operands.values() if shape_of(one)]
     grid = Grid(name, *arrays or [np.zeros(1)])
     axes = range(len(grid.shape))
     section = [d for d in axes if d != axis]
 
     def cut(operand: Any, argument: str) -> Any:
-        ndim = np.ndim(operand)
+        ndim = len(shape_of(operand))
         return grid.cut(operand, argument, [axis] if ndim == 1 else axes[:ndim])
 
     inputs = {
@@ -117,7 +118,7 @@ def _graph(request: Scan, element: DType, has_kernels: bool) -> Any:
     }
     mask, reset = cut(request.mask, "mask"), cut(request.reset, "reset")
     initial = grid.cut(
-        request.initial, "initial", section[len(section) - np.ndim(request.initial) :]
+        request.initial, "initial", section[len(section) - len(shape_of(request.initial)) :]
     )
     count = len(grid.chunks[axis])
     places = grid.places(axis) if operation.carry is Carry.BEST_ELEMENT else [None] * count
