@@ -7,6 +7,7 @@ again only if it, a header that it includes or its command has changed.
 import hashlib
 import itertools
 import os
+import re
 import shlex
 import subprocess
 import sysconfig
@@ -83,6 +84,11 @@ def instruction_sets(compiler: list[str]) -> dict[str, list[str]]:
 
 
 class BuildCore(build_ext):
+    def get_ext_filename(self, fullname: str) -> str:
+        """From 3.15, Python would name the platform too, and older ones would not find the file."""
+        name = super().get_ext_filename(fullname)
+        return re.sub(r"\.abi3-[^/]*\.so$", ".abi3.so", name)
+
     def build_extension(self, ext: Extension) -> None:
         openmp = ["-fopenmp"] if self.finds_openmp() else []
         ext.extra_link_args += openmp

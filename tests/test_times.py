@@ -92,11 +92,11 @@ def test_layouts_and_threads(name, nan, isa, threads):
         results, indices = np.moveaxis(lines, 0, -1)
         dtype = np.dtype("m8[ns]" if name == "cumsum" else "M8[ms]")
         x = values.view(dtype)
-        for given in (x, np.asfortranarray(x), x.astype(dtype.newbyteorder())):
-            actual = getattr(ascan, name)(given, 0, reset=reset, nan=nan)
+        for laid_out in (x, np.asfortranarray(x), x.astype(dtype.newbyteorder())):
+            actual = getattr(ascan, name)(laid_out, 0, reset=reset, nan=nan)
             assert_array_equal(actual, results.view(dtype), strict=True)
             if name != "cumsum":
-                places = getattr(ascan, f"cumarg{name[3:]}")(given, 0, reset=reset, nan=nan)
+                places = getattr(ascan, f"cumarg{name[3:]}")(laid_out, 0, reset=reset, nan=nan)
                 assert_array_equal(places, indices)
 
 
