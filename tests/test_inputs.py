@@ -1,9 +1,11 @@
 """Inputs that mean more than their numbers give the right numbers, or are refused."""
 
 import collections
+import datetime
 import decimal
 import operator
 from fractions import Fraction
+from functools import partial
 
 import astropy.units
 import dask.array as da
@@ -77,6 +79,9 @@ def test_units_that_disagree_are_refused(u):
         lambda: ascan.prod(percent),
         lambda: ascan.logcumsumexp(percent),
         lambda: ascan.cumsum(km, out=m),
+        lambda: ascan.divide(km, km, out=km),
+        lambda: ascan.cumsum(percent, out=km / km),
+        lambda: ascan.add(pd.Series(ONES), percent),
         lambda: ascan.multiply(km, m, out=km),
         lambda: ascan.Stream(ascan.cumsum, initial=m[0]).push(km),
         lambda: stream.push(m),
@@ -113,6 +118,19 @@ def test_where_no_unit_is_lost_nothing_is_said(u):
     named = pd.DataFrame({"unit": [1, 2], "units": [3, 4], "dims": [5, 6]})
     assert ascan.cumsum(named)["unit"].tolist() == [1, 3]
     assert ascan.cumsum(xr.DataArray(ONES, attrs={"units": "km"})).values.tolist() == [1, 2]
+
+
+@pytest.mark.filterwarnings("ignore:.*is lost")
+def test_units_that_only_look_different():
+    q, units = pint.Quantity, astropy.units
+    assert ascan.add(q(ONES, "N"), q(ONES, "kg m / s**2")).tolist() == [2, 2]
+    assert ascan.add(q(ONES, "degC"), q(ONES, "delta_degC")).tolist() == [2, 2]
+    assert ascan.cummax(q(ONES, "degree"), initial=-np.inf).tolist() == [1, 1]
+    assert ascan.cummax([20, 21] * units.ABmag).tolist() == [20, 21]
+    assert ascan.cumsum([50 * units.percent] * 2).tolist() == [0.5, 1]
+    for a, b in [(q(ONES, "degC"), q(ONES, "K")), ([50 * units.percent], [50] * units.percent)]:
+        with pytest.raises(TypeError, match="unit"):
+            ascan.subtract(a, b)
 
 
 def test_a_quantity_as_out_keeps_its_unit():
@@ -189,6 +207,13 @@ def test_names_that_disagree_with_positions_are_refused():
             call()
     assert ascan.add(xy, y).tolist() == [[0, 2], [0, 1]]
     assert ascan.cumsum(xy, 0, reset=x, initial=y).tolist() == [[0, 2], [0, 2]]
+    with pytest.raises(TypeError, match="different orders"):
+        ascan.cumsum([xy, xy.T], 0)
+    stream, chunk = ascan.Stream(ascan.cumsum, "t"), xr.DataArray(xy).expand_dims("t")
+    stream.push(chunk)
+    stream.push(chunk.transpose("x", "t", "y"))
+    with pytest.raises(ValueError, match="dimensions"):
+        stream.push(chunk.transpose("t", "y", "x"))
     by_name = ascan.cumsum(xr.DataArray(xy + 1), "y", reset=xy.T)
     assert by_name.values.tolist() == [[1, 2], [1, 2]]
 
@@ -243,6 +268,7 @@ COLUMNS = {
     "polars": pl.Series,
     "arrow": pa.array,
     "chunked": lambda values: pa.chunked_array([pa.array(values)[:1], pa.array(values)[1:]]),
+    "dictionary": lambda values: pa.chunked_array([pa.array(values).dictionary_encode()]),
     "pandas": pd.array,
     "index": lambda values: pd.Index(pd.array(values)),
     "dask": lambda values: dd.from_pandas(pd.Series(pd.array(values)), 2),
@@ -267,12 +293,24 @@ def test_tables(make):
     assert ascan.cumcount(mixed, 0).tolist() == [[1, 1]]
 
 
-@each_column
+@pytest.mark.parametrize("column", [*COLUMNS.values(), lambda v: xr.Variable("t", pd.array(v))])
 def test_a_null_must_not_round_an_integer(column):
     value = column([2**53 + 1, None])
-    for call in each_call(value):
-        with pytest.raises((TypeError, ValueError), match=r"would round|reset must not"):
+    for call in [
+        *(partial(getattr(ascan, name), value) for name in ("cumsum", "cummax", "ffill", "sum")),
+        lambda: ascan.cumsum(np.ones((2, 2), int), 0, initial=value),
+        lambda: ascan.add(ONES, value),
+        lambda: ascan.add(xr.DataArray([1, 2]), value),
+        lambda: ascan.Stream(ascan.cumsum).push(value),
+    ]:
+        with pytest.raises(TypeError, match="would round"):
             call()
+    for rounded in (
+        ascan.cumsum(value, dtype=float),
+        ascan.linrec(1, value),
+        ascan.divide(value, 1),
+    ):
+        assert_array_equal(rounded, [2.0**53, NAN])
     assert ascan.cumcount(value).tolist() == [1, 1]
     exact = ascan.cumsum(column([2**60, None, 2**60]), nan="keep")
     assert_array_equal(exact, np.array([2**60, NAN, 2**61]), strict=True)
@@ -308,9 +346,17 @@ def test_a_column_of_text_is_no_numbers(column):
     assert ascan.cumcount(column(["a", None, "b"])).tolist() == [1, 1, 2]
 
 
+def test_decimals_beside_floats_are_floats():
+    table = pl.DataFrame({"a": [decimal.Decimal("1.5")], "b": [0.25]})
+    assert_array_equal(ascan.cumsum(table, 1), [[1.5, 1.75]], strict=True)
+
+
 def test_categories_with_their_own_order_are_refused():
     with pytest.raises(TypeError, match="order"):
         ascan.cummax(pd.Categorical([1, 2], categories=[2, 1], ordered=True))
+    assert ascan.cumsum(pd.Categorical([1, 3], ordered=True)).tolist() == [1, 4]
+    with pytest.raises(ValueError, match="reset must not"):
+        ascan.cumsum(ONES, reset=pd.Categorical([0, None]))
 
 
 def test_gaps_are_found_before_a_cast():
@@ -323,6 +369,9 @@ def test_gaps_are_found_before_a_cast():
         with pytest.raises(ValueError, match="x has missing elements"):
             ascan.cumsum(x, dtype=int)
     assert ascan.cumsum([1, None, 2], dtype=float, nan="skip", initial=1).tolist() == [2, 2, 4]
+    day = datetime.timedelta(1)
+    assert ascan.cumsum([None, day, None, day], nan="skip").tolist() == [0, day, day, 2 * day]
+    assert ascan.sum([[1, None], [2, 3]], 1).tolist() == [None, 5]
     assert ascan.cumsum([2**70, None, 2], nan="skip").tolist() == [2**70, 2**70, 2**70 + 2]
 
 

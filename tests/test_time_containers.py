@@ -80,3 +80,14 @@ def test_dask_has_the_results_of_one_call(name):
     for options in choices:
         lazy = scan(xr.DataArray(x).chunk(4).data, 0, **options)
         assert_array_equal(lazy.compute(), scan(x, 0, **options), strict=True)
+
+
+def test_no_value_yet_is_a_null_in_arrow():
+    x = pd.Series([1, 2], dtype="timestamp[us][pyarrow]")
+    assert ascan.cummax(x, exclusive=True).isna().tolist() == [True, False]
+
+
+def test_a_chunk_need_not_fit_on_its_own():
+    x = np.array([-HALF, HALF, HALF, HALF, -HALF])
+    lazy = ascan.cumsum(da.from_array(x, ((1, 3, 1),)), reset=[0, 0, 0, 1, 0])
+    assert (lazy.compute() // HALF).tolist() == [-1, 0, 1, 1, 0]

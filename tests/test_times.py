@@ -193,3 +193,16 @@ def test_what_fits_in_the_end_is_no_error():
     assert np.isnat(ascan.add([HALF], np.timedelta64("NaT")))
     gap = ascan.subtract(np.datetime64("2300"), np.datetime64("2200-01-01", "ns"))
     assert gap == np.timedelta64(36524, "D")
+
+
+def test_masked_places_cannot_overflow():
+    x = np.ma.array([HALF, HALF, HALF], mask=[0, 0, 1])
+    assert ascan.cumsum(x, exclusive=True).compressed().tolist() == [0, HALF.item()]
+    assert ascan.add(x[1:], np.array([-HALF, HALF])).tolist() == [0, None]
+
+
+def test_casts_to_a_coarser_unit():
+    earliest = np.array([NAT + 1], "M8[ns]")
+    assert ascan.cummax(earliest, dtype="M8[s]") == np.datetime64("1677-09-21T00:12:43")
+    month = np.array(["2020-03"], "M8[M]")
+    assert ascan.cummax(month, dtype="M8[W]") == month.astype("M8[W]")

@@ -59,10 +59,10 @@ bool may_have_lost_team(void) {
 }
 #endif
 
-/* The bytes that the runtime has been told to give each stack, or 0. */
-static size_t stack_setting(void) {
-    const char *text = getenv("OMP_STACKSIZE");
-    if (!text && !(text = getenv("GOMP_STACKSIZE")))
+/* The bytes that a variable tells the runtime to give each stack, or 0. */
+static size_t stack_setting(const char *variable) {
+    const char *text = getenv(variable);
+    if (!text)
         return 0;
     int shift = strpbrk(text, "gG") ? 30 : strpbrk(text, "mM") ? 20 : strpbrk(text, "bB") ? 0 : 10;
     return strtoull(text, NULL, 10) << shift;
@@ -82,7 +82,8 @@ bool has_room_for_threads(int count) {
     if (pthread_attr_init(&attributes))
         return false;
     /* A size that is refused leaves the default, as in the runtime. */
-    pthread_attr_setstacksize(&attributes, stack_setting());
+    pthread_attr_setstacksize(
+        &attributes, larger(stack_setting("OMP_STACKSIZE"), stack_setting("GOMP_STACKSIZE")));
     pthread_t *threads = malloc(wanted * sizeof *threads);
     pthread_mutex_t gate = PTHREAD_MUTEX_INITIALIZER;
     pthread_mutex_lock(&gate);

@@ -38,8 +38,9 @@ static PyObject *describe_operation(const scan_op *op) {
             Py_CLEAR(arguments);
         Py_XDECREF(kind);
     }
-    return Py_BuildValue("ssNNNzs", op->name, op->operand, arguments, PyBool_FromLong(op->may_lack),
-                         PyBool_FromLong(op->gives_int64), op->reduction,
+    return Py_BuildValue("ssNNNNzs", op->name, op->operand, arguments,
+                         PyBool_FromLong(op->may_lack), PyBool_FromLong(op->gives_int64),
+                         PyBool_FromLong(op->formats >> FORMAT_I64 & 1), op->reduction,
                          op->times.kinds ? op->times.kinds : "");
 }
 

@@ -165,8 +165,10 @@ static bool can_skip_tile(const folder *f, ptrdiff_t bundle, ptrdiff_t tile) {
                                       false);
 }
 
-static void loop_tile(folder *f, ptrdiff_t tile) {
+/* Returns the faults. */
+static unsigned loop_tile(folder *f, ptrdiff_t tile) {
     const reduction *r = f->r;
+    unsigned faults = 0;
     ptrdiff_t end = smaller((tile + 1) * r->tile, r->length);
     for (ptrdiff_t first = tile * r->tile; first < end && !is_settled(f, f->block.redo);
          first += r->count) {
@@ -177,8 +179,9 @@ static void loop_tile(folder *f, ptrdiff_t tile) {
             find_source(f);
         take_faults();
         r->kernels->loop(&f->block);
-        f->faults |= take_faults() & (FAULT_OVERFLOW | FAULT_INVALID);
+        faults |= take_faults();
     }
+    return faults;
 }
 
 /* Where the fold has reached an end and the loop a NaN, only the loop's order was at fault. */
@@ -192,13 +195,27 @@ static void keep_what_stood(folder *f) {
     }
 }
 
+/* Those of which the flagged lines' totals bear a trace. */
+static unsigned faults_shown(const folder *f) {
+    unsigned shown = 0;
+    for (int p = 0; p < f->r->kernels->parts; p++) {
+        for (ptrdiff_t line = 0; line < f->block.window.lines; line++) {
+            word total = bits_of(f->block.redo[line]) ? plane(f->block.totals, p)[line] : 0;
+            shown |= (isfinite(total) ? 0 : FAULT_OVERFLOW) | (isnan(total) ? FAULT_INVALID : 0);
+        }
+    }
+    return shown;
+}
+
 static void finish_bundle(folder *f, ptrdiff_t bundle) {
     const reduction *r = f->r;
     if (!is_integer(r->job->type) && flag_wild_lines(f)) {
+        unsigned faults = 0;
         for (ptrdiff_t tile = 0; tile < r->tiles; tile++)
             if (!can_skip_tile(f, bundle, tile))
-                loop_tile(f, tile);
+                faults |= loop_tile(f, tile);
         keep_what_stood(f);
+        f->faults |= faults & faults_shown(f);
     }
     window results = {0, 1, f->block.window.lines, false};
     f->faults |= write_window(&f->views[SLOT_OUT], &results, f->block.totals,

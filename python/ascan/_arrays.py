@@ -6,9 +6,10 @@ import numpy as np
 
 from . import _casts, _core, _inputs, _through_numpy, _times
 from ._operations import OPERATIONS, REDUCTIONS, Gaps, Operation
-from ._protocols import is_collection, offers
+from ._protocols import offers
 from ._request import Binary, Reduce, Scan
-from ._types import DType, in_native_order, is_integer
+from ._tables import Need
+from ._types import WIDE, DType, in_native_order, is_integer
 
 
 def scan(request: Scan) -> Any:
@@ -39,12 +40,19 @@ def _admitted(operation: Operation, request: Scan) -> Scan:
     ):
         return request
     _inputs.refuse_mask(request.out, "out")
-    exact = operation.gaps is not Gaps.COUNTED
+    need = _need(request.dtype, operation.record.takes_integers)
+    need = Need.GAPS if operation.gaps is Gaps.COUNTED else need
     inputs = operation.operands(request) | operation.settings(request)
     frame = {name: getattr(request, name) for name in ("initial", "reset", "offsets")}
     return operation.replaced(
-        request, {name: _inputs.admit(one, name, exact=exact) for name, one in inputs.items()}
+        request, {name: _inputs.admit(one, name, need) for name, one in inputs.items()}
     )._replace(**{name: _inputs.admit(one, name) for name, one in frame.items()})
+
+
+def _need(dtype: Any, takes_integers: bool = True) -> Need:
+    asked = _core.as_dtype(dtype)
+    rounds = not takes_integers if asked is None else asked in WIDE and not is_integer(asked)
+    return Need.FLOATS if rounds else Need.EXACT
 
 
 def _cast(operation: Operation, request: Scan, dtype: DType) -> Scan:
@@ -82,7 +90,7 @@ def _scan_times(operation: Operation, request: Scan) -> Any:
 
 def reduce(request: Reduce) -> Any:
     _inputs.refuse_mask(request.out, "out")
-    request = request._replace(x=_inputs.admit(request.x, "x"))
+    request = request._replace(x=_inputs.admit(request.x, "x", _need(request.dtype)))
     if (result := _core.reduce(*request)) is not NotImplemented:
         return result
     return _through_numpy.reduce(request, REDUCTIONS[request.function].ufunc)
@@ -90,8 +98,11 @@ def reduce(request: Reduce) -> Any:
 
 def binary(request: Binary) -> Any:
     _inputs.refuse_mask(request.out, "out")
+    need = _need(request.dtype, request.function != "divide")
     given = {"a": request.a, "b": request.b}
-    a, b = (one if _core.are_plain(one) else _inputs.as_term(one, n) for n, one in given.items())
+    a, b = (
+        one if _core.are_plain(one) else _inputs.as_term(one, n, need) for n, one in given.items()
+    )
     wholes = [
         name for name, term in zip(given, (a, b), strict=True) if _is_whole(given[name], term)
     ]
@@ -108,5 +119,5 @@ def binary(request: Binary) -> Any:
 
 
 def _is_whole(value: Any, term: Any) -> bool:
-    """Whether a term is a collection that NumPy takes for one object, as a sparse matrix."""
-    return term is not value and _inputs.is_wrapped(value, term) and is_collection(value)
+    """Whether a term is an array that NumPy takes for one object, as a sparse matrix."""
+    return term is not value and _inputs.is_wrapped(value, term) and offers(value, "shape")

@@ -11,20 +11,28 @@ from typing import Any
 import numpy as np
 
 from . import _core, _tables, _times
-from ._protocols import attribute, is_collection, is_columnar, is_nest, nested_arrays, offers
+from ._protocols import (
+    attribute,
+    dims_of,
+    is_collection,
+    is_columnar,
+    is_nest,
+    nested_arrays,
+    offers,
+)
+from ._tables import Need
 from ._types import Array
 
 _SCALARS = (numbers.Number, datetime.timedelta, datetime.date, datetime.time)
 
 
-def admit(value: Any, name: str, *, exact: bool = True) -> Any:
+def admit(value: Any, name: str, need: Need = Need.EXACT) -> Any:
     """As `as_array`, but what the core takes as it is stays so."""
-    return value if _core.are_plain(value) else as_array(value, name, exact=exact)
+    return value if _core.are_plain(value) else as_array(value, name, need)
 
 
-def as_array(value: Any, name: str, *, exact: bool = True) -> Array:
-    """Unless `exact`, it only matters which elements are missing."""
-    array = as_term(value, name, exact=exact)
+def as_array(value: Any, name: str, need: Need = Need.EXACT) -> Array:
+    array = as_term(value, name, need)
     if is_wrapped(value, array) and not _is_scalar(value):
         raise TypeError(
             f"{name} is a {type(value).__name__}, which is neither an array nor a number; "
@@ -33,7 +41,7 @@ def as_array(value: Any, name: str, *, exact: bool = True) -> Array:
     return array
 
 
-def as_term(value: Any, name: str, *, exact: bool = True) -> Array:
+def as_term(value: Any, name: str, need: Need = Need.EXACT) -> Array:
     """For arithmetic, which leaves what is no array to that object's own operators."""
     if type(value) is np.ndarray:
         return value
@@ -43,7 +51,7 @@ def as_term(value: Any, name: str, *, exact: bool = True) -> Array:
         raise ValueError(f"{name} must not have masked elements")
     value = _contents(value)
     if is_columnar(value):
-        return _tables.read(value, name, exact)
+        return _tables.read(value, name, need)
     try:
         array = np.asanyarray(value)
     except (ValueError, TypeError, RuntimeError) as error:
@@ -52,7 +60,7 @@ def as_term(value: Any, name: str, *, exact: bool = True) -> Array:
         raise kind(f"{name} cannot be made an array: {error}") from None
     refuse_mask(value, name)
     refuse_mask(array, name)
-    return _from_nest(value, array, name, exact) if is_nest(value) else np.asarray(array)
+    return _from_nest(value, array, name, need) if is_nest(value) else np.asarray(array)
 
 
 def is_wrapped(value: Any, array: Array) -> bool:
@@ -79,25 +87,33 @@ def _is_scalar(value: Any) -> bool:
 
 
 def _contents(value: Any) -> Any:
-    """What a quantity or a lazy collection holds, which may have a mask or nulls."""
+    """What a quantity, a variable or a lazy collection holds, which may have a mask or nulls."""
     magnitude = attribute(value, "magnitude")
     if magnitude is not None and attribute(value, "units") is not None:
         value = magnitude
+    if dims_of(value) is not None and is_columnar(attribute(value, "data")):
+        value = value.data
     return value.compute() if offers(value, "__dask_graph__") and offers(value, "ndim") else value
 
 
-def _from_nest(value: Any, array: Array, name: str, exact: bool) -> Array:
+def _from_nest(value: Any, array: Array, name: str, need: Need) -> Array:
     # Among strings, NumPy spells a NaN out.
     if array.dtype.kind in "SU":
         gaps = _core.missing_objects(np.array(value, object))
         return _tables.as_text(np.array(value, object), gaps) if gaps.any() else array
     parts = []
+    orders: dict[Any, Any] = {}
     # NumPy itself makes the masked constant a NaN, and says so.
     for part in nested_arrays(value, array.ndim):
         if part is not np.ma.masked:
             refuse_mask(part, name)
-            parts.append(as_term(part, name, exact=exact))
-    if array.dtype.kind in "mM" and exact:
+            dims = dims_of(part) or ()
+            if orders.setdefault(frozenset(dims), dims) != dims:
+                raise TypeError(
+                    f"{name} holds arrays with dimensions in different orders; transpose them"
+                )
+            parts.append(as_term(part, name, need))
+    if array.dtype.kind in "mM" and need is not Need.GAPS:
         _times.check_casts(parts, array.dtype, name)
     if array.dtype.kind == "f":
         return array.astype(np.result_type(array, *{part.dtype for part in parts}), copy=False)

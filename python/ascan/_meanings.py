@@ -5,13 +5,24 @@ where it would not, a TypeError.
 """
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from . import _core
-from ._operations import OPERATIONS, REDUCTIONS, Unit
-from ._protocols import dims_of, is_nest, is_ratio, is_table, nested_arrays, offers, unit_of
+from ._operations import OPERATIONS, REDUCTIONS, Gaps, Unit
+from ._protocols import (
+    are_alike,
+    dims_of,
+    is_nest,
+    is_one,
+    is_ratio,
+    is_table,
+    nested_arrays,
+    offers,
+    stated_unit,
+    unit_of,
+)
 from ._request import Binary, Request, Scan
 from ._types import PLAIN
 
@@ -45,13 +56,24 @@ def _arguments(request: Request) -> dict[str, Any]:
 
 
 def units_in(value: Any) -> list[Any]:
-    """A list may hold several. None stands for plain numbers, but zero suits any unit."""
-    if value is None or (np.isscalar(value) and value == 0):
+    """A list may hold several. None stands for plain numbers."""
+    if value is None:
         return []
     if not may_mean_more(value):
         return [None]
     parts = list(nested_arrays(value)) if is_nest(value) else []
-    return [unit_of(part) for part in parts or [value]]
+    return [_unit_in_list(part) for part in parts] or [unit_of(value)]
+
+
+def _unit_in_list(part: Any) -> Any:
+    """NumPy reads a 0-d array in a list with float(), which turns 50% into 0.5."""
+    unit = unit_of(part)
+    is_converted = isinstance(part, np.ndarray) and not part.ndim and is_ratio(unit)
+    return None if is_converted else unit
+
+
+def _suits_any_unit(value: Any) -> bool:
+    return _core.are_plain(value) and bool(np.isin(value, [0, np.inf, -np.inf]).all())
 
 
 def common_unit(units: dict[str, list[Any]]) -> Any:
@@ -59,23 +81,26 @@ def common_unit(units: dict[str, list[Any]]) -> Any:
     pairs = [(name, unit) for name, found in units.items() for unit in found]
     first, common = next((pair for pair in pairs if pair[1] is not None), ("", None))
     for name, unit in pairs if common is not None else ():
-        if is_ratio(common) if unit is None else not unit == common:  # noqa: SIM201
+        if is_ratio(common) if unit is None else not are_alike(unit, common):
             theirs = "none" if unit is None else unit
             raise TypeError(f"{first} has the unit {common}, but {name} has {theirs}; {_ADVICE}")
     return common
 
 
 def check_units(request: Request) -> None:
-    units = {name: units_in(value) for name, value in _arguments(request).items()}
-    units.pop("reset", None)
-    out = common_unit({"out": units.pop("out")})
-    unit, is_kept = _result_unit(request, units)
-    if unit is None:
+    arguments = _arguments(request)
+    arguments.pop("reset", None)
+    out = arguments.pop("out")
+    units = {name: units_in(value) for name, value in arguments.items()}
+    if all(unit is None for found in units.values() for unit in found):
         return
-    if out is None:
+    units |= {name: [] for name, value in arguments.items() if _suits_any_unit(value)}
+    unit, is_kept = _result_unit(request, units)
+    given = stated_unit(out)
+    if unit is not None and given is not None and not (is_kept and are_alike(given, unit)):
+        raise TypeError(f"out has the unit '{given}', which the result has not; {_ADVICE}")
+    if unit is not None and given is None and not is_one(unit):
         _core.warn(f"{request.function} returns plain numbers: the unit {unit} is lost")
-    elif not (is_kept and out == unit):
-        raise TypeError(f"out has the unit {out}, which the result has not; {_ADVICE}")
 
 
 def _result_unit(request: Request, units: dict[str, list[Any]]) -> tuple[Any, bool]:
@@ -84,14 +109,11 @@ def _result_unit(request: Request, units: dict[str, list[Any]]) -> tuple[Any, bo
     if isinstance(request, Binary):
         if function in ("add", "subtract"):
             return common_unit(units), True
-        a, b = (common_unit({name: units[name]}) for name in "ab")
-        if b is None or (a is None and function == "multiply"):
-            return (a if b is None else b), True
-        if function == "divide" and a == b:
-            return None, True
-        return _combined(function, a, b), True
+        return _combined(function, *(common_unit({name: units[name]}) for name in "ab")), True
 
     operation = (OPERATIONS if isinstance(request, Scan) else REDUCTIONS)[function]
+    if operation.gaps is Gaps.COUNTED:
+        return None, False
     for name in operation.own(request, "operand") if isinstance(request, Scan) else ():
         if (factor := common_unit({name: units.pop(name)})) is not None:
             raise TypeError(f"{name} is a factor, but has the unit {factor}; {_ADVICE}")
@@ -102,10 +124,34 @@ def _result_unit(request: Request, units: dict[str, list[Any]]) -> tuple[Any, bo
 
 
 def _combined(function: str, a: Any, b: Any) -> Any:
+    if b is None or (a is None and function == "multiply"):
+        return a if b is None else b
     try:
         return a * b if function == "multiply" else b**-1 if a is None else a / b
-    except (TypeError, ValueError, ArithmeticError) as error:
+    except Exception as error:  # each library has its own
         raise TypeError(f"{function} cannot take the units {a} and {b}: {error}") from None
+
+
+class Chunks(NamedTuple):
+    """What a stream's chunks so far have meant."""
+
+    units: list[Any]
+    dims: list[Any]  # of their cross-section, or none
+
+    def with_next(self, chunk: Any, function: str, axis: Any) -> "Chunks":
+        units = self.units
+        if OPERATIONS[function].gaps is not Gaps.COUNTED:
+            units = [common_unit({"the stream": units, "this chunk": units_in(chunk)})]
+        named = dims_of(chunk) if may_mean_more(chunk) else None
+        if not named or axis is None:
+            return Chunks(units, self.dims)
+        along = axis if isinstance(axis, str) else named[_core.check_axis(axis, len(named))]
+        dims = [dim for dim in named if dim != along]
+        if self.dims and dims != self.dims and set(self.dims) <= set(named):
+            raise ValueError(
+                f"this chunk's other dimensions are {dims}, but the stream has {self.dims}"
+            )
+        return Chunks(units, dims)
 
 
 def _check_names(request: Request, arguments: dict[str, Any]) -> None:

@@ -63,6 +63,7 @@ class Record(NamedTuple):
     arguments: dict[str, str]  # its own, in a request's order: "operand", "setting" or "count"
     may_lack: bool  # a result is missing where it has too few values
     gives_int64: bool  # a count or an index
+    takes_integers: bool  # if not, it makes them floats
     reduction: str | None
     time_kinds: str  # those for which it has kernels: "m" for durations, "M" for instants
 

@@ -1,6 +1,7 @@
 """What a value says of itself. ascan asks this, and not which library it comes from."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -20,7 +21,8 @@ def offers(value: Any, *methods: str) -> bool:
 
 def is_columnar(value: Any) -> bool:
     """Whether it is a column or a table, of the kind that may hold nulls."""
-    return offers(value, "__arrow_c_stream__", "__arrow_c_array__", "isna")
+    has_nulls = offers(value, "__arrow_c_stream__", "__arrow_c_array__", "isna")
+    return has_nulls and not offers(value, "dims")
 
 
 def is_table(value: Any) -> bool:
@@ -69,21 +71,27 @@ def dims_of(value: Any) -> tuple[Any, ...] | None:
 
 def unit_of(value: Any) -> Any:
     """Its physical unit, or that of the array which it wraps. None for plain numbers."""
+    unit = stated_unit(value)
+    return None if unit is None or is_one(unit) else unit
+
+
+def stated_unit(value: Any) -> Any:
+    """Likewise, but it may be the unit of plain numbers."""
     for name in ("unit", "units"):
         unit = attribute(value, name)
         # A time's resolution, or a note in a file, is only text.
         if unit is not None and not isinstance(unit, str):
-            return None if _is_one(unit) else unit
+            return unit
     if dims_of(value) is not None or isinstance(value, np.ma.MaskedArray):
-        return unit_of(attribute(value, "data"))
+        return stated_unit(attribute(value, "data"))
     chunk = attribute(value, "_meta")
-    return None if chunk is None else unit_of(chunk)
+    return None if chunk is None else stated_unit(chunk)
 
 
-def _is_one(unit: Any) -> bool:
+def is_one(unit: Any) -> bool:
     try:
         return bool(unit * unit == unit)
-    except (TypeError, ValueError, ArithmeticError):  # such as for a logarithmic unit
+    except Exception:  # each library has its own, such as for a logarithmic unit
         return False
 
 
@@ -91,5 +99,20 @@ def is_ratio(unit: Any) -> bool:
     """Whether a unit is a number, as a percent is, so that plain numbers differ from it."""
     try:
         return float(1 * unit) != 1
-    except (TypeError, ValueError, ArithmeticError):
+    except Exception:
         return False
+
+
+def are_alike(a: Any, b: Any) -> bool:
+    """Whether numbers in these two units can be added as they are."""
+    tests: tuple[Callable[[], Any], ...] = (
+        lambda: str(a) == str(b) or a == b,
+        lambda: 1 * a == 1 * b and 2 * a == 2 * b,
+        # A temperature, and a difference of two.
+        lambda: unit_of(1 * a - 1 * a) == b or unit_of(1 * b - 1 * b) == a,
+    )
+    for test in tests:
+        with suppress(Exception):
+            if test():
+                return True
+    return False

@@ -88,7 +88,7 @@ class Stream:
         _core.check_scan(True, *trial)
         self._options = request._replace(own=own)
         self._cursor: tuple[Any, ...] | None = None
-        self._units: list[Any] = []  # of the chunks so far
+        self._chunks = _meanings.Chunks([], [])
 
     def push(self, *chunk: Any, out: Any = None, reset: Any = None, **named: Any) -> Any:
         """Scan the next chunk: `push(x)`, or `push(a, b)` for `linrec`.
@@ -104,19 +104,15 @@ class Stream:
             if len(chunk) > len(self._operands) or set(named) != set(missing):
                 raise TypeError(f"push takes {' and '.join(self._operands)} for {function}")
             chunk = (*chunk, *(named[name] for name in missing))
-        units = self._units
-        if not units or units[0] is not None or type(chunk[-1]) is not np.ndarray:
-            units = [
-                _meanings.common_unit(
-                    {"the stream": units, "this chunk": _meanings.units_in(chunk[-1])}
-                )
-            ]
+        chunks = self._chunks
+        if type(chunk[-1]) is not np.ndarray or not chunks.units or chunks.units[0] is not None:
+            chunks = chunks.with_next(chunk[-1], function, axis)
         push = [self._cursor]
         result = _route.scan(
             function, chunk[-1], chunk[:-1] + own, axis, dtype, out,
             exclusive, reverse, False, initial, reset, None, nan, None, None, push,
         )  # fmt: skip
-        self._cursor, self._units = push[0], units
+        self._cursor, self._chunks = push[0], chunks
         return result
 
     @property

@@ -1,32 +1,42 @@
 """Columns and tables that have no adapter, as arrays. A null becomes NaN, NaT or None."""
 
+from enum import Enum, auto
 from typing import Any
 
 import numpy as np
 
-from . import _core, _times
+from . import _casts, _core, _times
 from ._protocols import attribute, is_table, offers
-from ._types import FLOAT64, Array, is_integer
+from ._types import FLOAT64, Array, DType, is_integer
 
 # From here on, float64 skips some integers.
 _SPARSE_INTEGERS = 2.0**53
 
 
-def read(value: Any, name: str, exact: bool) -> Array:
-    """Unless `exact`, it only matters which elements are missing."""
+class Need(Enum):
+    """What a call needs of an input's elements."""
+
+    EXACT = auto()
+    FLOATS = auto()  # it rounds integers anyway
+    GAPS = auto()  # only which are missing
+
+
+def read(value: Any, name: str, need: Need) -> Array:
     if not is_table(value):
-        return _read_column(value, name, exact)
+        return _read_column(value, name, need)
     if offers(value, "items"):
         columns = [column for _, column in value.items()]
     else:
         columns = [value[one] if isinstance(one, str) else one for one in value.columns]
-    arrays = [_read_column(column, name, exact) for column in columns]
+    arrays = [_read_column(column, name, need) for column in columns]
     if not arrays:
         return np.asarray(value)
-    if exact:
-        _check_common_type(arrays, name)
-    elif len({array.dtype for array in arrays}) > 1:
+    kinds = {array.dtype.kind for array in arrays}
+    if need is Need.GAPS and len({array.dtype for array in arrays}) > 1:
         arrays = [array.astype(object) for array in arrays]
+    elif {"O", "f"} <= kinds:  # decimals cannot meet floats
+        arrays = [_casts.cast(one, FLOAT64, name) if one.dtype == object else one for one in arrays]
+    _check_common_type(arrays, name, need)
     return np.stack(arrays).swapaxes(0, 1)
 
 
@@ -36,12 +46,12 @@ def as_text(values: Array, gaps: Array) -> Array:
     return np.where(gaps, np.array(None), np.frompyfunc(str, 1, 1)(values)).astype(text)
 
 
-def _read_column(column: Any, name: str, exact: bool) -> Array:
+def _read_column(column: Any, name: str, need: Need) -> Array:
     # A Series or an Index has labels around its values.
-    column = column.array if offers(column, "array") else column
-    if name == "reset" and _has_nulls(column):
-        raise ValueError("reset must not have missing elements")
-    if exact and attribute(attribute(column, "dtype"), "ordered"):
+    if offers(column, "array") and attribute(column, "levels") is None:
+        column = column.array
+    categories = attribute(attribute(column, "dtype"), "ordered") and column.dtype.categories
+    if need is not Need.GAPS and attribute(categories, "is_monotonic_increasing") is False:
         raise TypeError(f"{name} has categories in an order of their own; pass its codes or values")
     try:
         array = np.asarray(column)
@@ -49,32 +59,50 @@ def _read_column(column: Any, name: str, exact: bool) -> Array:
         raise TypeError(
             f"{name} cannot be made an array: {error}; cast it to another type"
         ) from None
-    if array.dtype.kind not in "fO" or not array.size:
+    if not array.size:
         return array
 
     # An empty piece has no nulls, and so shows the column's own type.
     own = np.asarray(column[:0]).dtype
+    nulls = _find_nulls(column, own)
+    if nulls is not None:
+        if name == "reset":
+            raise ValueError("reset must not have missing elements")
+        array = _with_gaps(array, nulls, own)
     if array.dtype == object:
         gaps = _core.missing_objects(array)
-        if isinstance(array.flat[gaps.argmin()], str | bytes):
-            return as_text(array, gaps)
-        return np.where(gaps, np.nan, array).astype(FLOAT64) if is_integer(own) else array
-    if not is_integer(own):
+        return as_text(array, gaps) if isinstance(array.flat[gaps.argmin()], str | bytes) else array
+    if array.dtype.kind != "f" or not is_integer(own):
         return array
     array = array.astype(FLOAT64, copy=False)
-    if exact and own.itemsize == FLOAT64.itemsize:
+    if need is Need.EXACT and own.itemsize == FLOAT64.itemsize:
         for at in np.argwhere(abs(array) >= _SPARSE_INTEGERS).tolist():
             if len(at) > 1 or _item(column, *at) != array.item(*at):
                 raise _rounding(name)
     return array
 
 
-def _has_nulls(column: Any) -> bool:
-    """A NaN is a number, even where a column has no other way to say that a value is missing."""
+def _find_nulls(column: Any, own: DType) -> Array | None:
+    """None if there are none. Among floats, a NaN is a number."""
     if offers(column, "null_count"):
-        return bool(column.null_count() if callable(column.null_count) else column.null_count)
+        count = column.null_count() if callable(column.null_count) else column.null_count
+        return np.asarray(column.is_null()) if count else None
     uses_nan = isinstance(attribute(attribute(column, "dtype"), "na_value"), float)
-    return offers(column, "isna") and not uses_nan and bool(np.any(column.isna()))
+    if not offers(column, "isna") or (uses_nan and own.kind == "f") or attribute(column, "levels"):
+        return None
+    nulls = np.asarray(column.isna())
+    return nulls if nulls.any() else None
+
+
+def _with_gaps(array: Array, nulls: Array, own: DType) -> Array:
+    """Not every library says in its array where the nulls were."""
+    gap: Any = None if array.dtype == object and not is_integer(own) else np.nan
+    if _times.is_time(array.dtype):
+        gap = np.array("NaT", array.dtype)
+    if is_integer(own):
+        return np.where(nulls, gap, array.T).T.astype(FLOAT64, copy=False)
+    unmarked = nulls & ~_casts.find_gaps(array.T)
+    return np.where(unmarked, gap, array.T).T if unmarked.any() else array
 
 
 def _item(column: Any, at: int) -> int:
@@ -89,7 +117,7 @@ def _rounding(name: str) -> TypeError:
     )
 
 
-def _check_common_type(arrays: list[Array], name: str) -> None:
+def _check_common_type(arrays: list[Array], name: str, need: Need) -> None:
     types = dict.fromkeys(array.dtype for array in arrays)
     kinds = {dtype.kind for dtype in types}
     if len(kinds) > 1 and not kinds <= set("biufcO"):
@@ -100,7 +128,7 @@ def _check_common_type(arrays: list[Array], name: str) -> None:
     common = np.result_type(*types)
     if common.kind in "mM":
         _times.check_casts(arrays, common, name)
-    for array in arrays:
+    for array in arrays if need is Need.EXACT else ():
         if array.dtype.kind in "iu" and common.kind in "fc":
             large = array[abs(array.astype(FLOAT64)) >= _SPARSE_INTEGERS]
             if any(float(value) != value for value in large.tolist()):

@@ -12,10 +12,22 @@ from ._request import Binary, Reduce, Scan
 from ._types import WEAK, Array, in_native_order
 
 
+class _Nothing:
+    """The identity among objects, of which some, such as durations, cannot meet a 0."""
+
+    def __add__(self, other: Any) -> Any:
+        return other
+
+    __radd__ = __mul__ = __rmul__ = __add__
+
+
+_NOTHING = _Nothing()
+
+
 def from_identity(request: Scan, ufunc: np.ufunc) -> Any:
     """A scan whose identity NumPy knows for any type."""
     _refuse_options(request._replace(exclusive=False, include_initial=False, mask=None))
-    return _accumulate(request, ufunc, lambda x, gaps: np.array(ufunc.identity, x.dtype))
+    return _accumulate(request, ufunc, lambda x, gaps: _neutral(ufunc, x))
 
 
 def from_first(request: Scan, ufunc: np.ufunc) -> Any:
@@ -32,7 +44,7 @@ def floats(request: Scan, ufunc: np.ufunc) -> Any:
             f"x has type {request.x.dtype}, for which there is no {request.function}; pass a dtype"
         )
     with np.errstate(invalid="ignore"):  # which NumPy reports for any NaN here
-        return _accumulate(request, ufunc, lambda x, gaps: np.array(ufunc.identity, x.dtype))
+        return _accumulate(request, ufunc, lambda x, gaps: _neutral(ufunc, x))
 
 
 def places(request: Scan, ufunc: np.ufunc) -> Any:
@@ -89,8 +101,18 @@ def reduce(request: Reduce, ufunc: np.ufunc) -> Any:
     else:
         _refuse_times(request.function, x)
         with faults_of(request.function):
-            result = ufunc.reduce(x[None], tuple(d + 1 for d in axes), keepdims=request.keepdims)
+            result = _totals(ufunc, x[None], tuple(d + 1 for d in axes), request.keepdims)
     return result[0] if request.out is None else deliver(result[0, ...], request.out)
+
+
+def _totals(ufunc: np.ufunc, x: Array, axes: tuple[int, ...], keepdims: bool) -> Any:
+    """A None makes its total None. Any other gap passes itself on."""
+    if x.dtype != object or not find_gaps(x).any():
+        return ufunc.reduce(x, axes, keepdims=keepdims)
+    nones = np.vectorize(lambda one: one is None, [bool])(x)
+    result = ufunc.reduce(np.where(nones, _neutral(ufunc, x), x), axes, keepdims=keepdims)
+    result[nones.any(axes, keepdims=keepdims)] = None
+    return result
 
 
 def binary(request: Binary) -> Any:
@@ -119,6 +141,10 @@ def _in_scan_order(request: Scan, array: Array) -> Array:
     return np.moveaxis(array, axis or 0, 0)[:: -1 if request.reverse else 1]
 
 
+def _neutral(ufunc: np.ufunc, x: Array) -> Array:
+    return np.array(_NOTHING if x.dtype == object else ufunc.identity, x.dtype)
+
+
 def _first_values(x: Array, gaps: Array) -> Array:
     """For each line, a value that cannot change its running extreme."""
     first = gaps.argmin(0)[None]
@@ -132,13 +158,15 @@ def _accumulate(request: Scan, ufunc: np.ufunc, filler: Callable[[Array, Array],
     axis = _core.scan_axis(request.function, request.axis, given.ndim)
     shape = _shapes.scanned_shape(given.shape, axis, request.include_initial)
     if request.mask is not None:
-        given = np.where(request.mask, np.array(ufunc.identity, given.dtype), given)
+        given = np.where(request.mask, _neutral(ufunc, given), given)
     x = _in_scan_order(request, given)
     # Objects have no rule for a NaN that can be relied on.
     gaps = find_gaps(x) if request.nan != "propagate" or x.dtype == object else np.array(False)
     values = np.where(gaps, filler(x, gaps), x) if gaps.any() else x
     with faults_of(request.function):
         scanned = ufunc.accumulate(values[:-1] if request.exclusive else values)
+    if x.dtype == object and (gaps.any() or request.mask is not None):
+        scanned[np.vectorize(lambda one: one is _NOTHING, [bool])(scanned)] = ufunc.identity
     if gaps.any():
         _show_gaps(request.nan, ufunc, scanned, x[: len(scanned)], gaps[: len(scanned)])
 

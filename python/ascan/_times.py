@@ -30,20 +30,32 @@ def ticks(times: Array) -> Array:
 
 
 def cast(values: Array, dtype: DType, name: str) -> Array:
-    """As `astype` to a type of time. A finer unit must hold the values."""
+    """As `astype` to a type of time, which must hold the values."""
     if values.dtype == object:
         values = _from_objects(values, dtype, name)
+    if values.dtype.kind == "M" and np.datetime_data(dtype)[0] == "W" and values.dtype != dtype:
+        values = cast(values, np.dtype("M8[D]"), name)  # a month does not begin with a week
     result = values.astype(dtype, copy=False)
     if result is values:
         return result
-    if is_time(values.dtype):
-        is_finer = np.can_cast(values.dtype, result.dtype)
-        fits = not is_finer or _are_equal(result.astype(values.dtype), values)
-    else:
+    if not is_time(values.dtype):
         fits = values.dtype.kind != "u" or not (ticks(result) < 0).any()
+    elif np.can_cast(values.dtype, result.dtype):
+        fits = _are_equal(result.astype(values.dtype), values)
+    else:
+        return _mend_earliest(values, result)
     if not fits:
         raise OverflowError(f"{name} has a value that does not fit {result.dtype}")
     return result
+
+
+def _mend_earliest(values: Array, coarser: Array) -> Array:
+    """NumPy's rounding down wraps at the start of a unit's range."""
+    wrapped = (ticks(values) < 0) & (ticks(coarser) > 0)
+    if wrapped.any():
+        step = np.ones((), _span(coarser.dtype)).astype(_span(values.dtype))
+        np.copyto(ticks(coarser), ticks(values) // ticks(step), where=wrapped)
+    return coarser
 
 
 def check_casts(arrays: Iterable[Array], dtype: DType, name: str) -> None:

@@ -151,9 +151,11 @@ INLINE state visit(variant v, const step_block *b, state h, element parameters, 
 
     state shown = b->exclusive ? h : next;
     value y = rule->result(shown, e.parameter);
-    if (rule->is_out_of_range)
-        *faults |= rule->is_out_of_range(shown) & ~kept_gaps(b, e) & first_lanes(b->lines - line) &
-                   FAULT_OUT_OF_RANGE;
+    if (rule->is_out_of_range) {
+        mask masked = has_bytes ? read_flags(v, b->gaps + flag_place(b, at, line)) : (mask){0};
+        *faults |= rule->is_out_of_range(shown) & ~(masked | kept_gaps(b, e)) &
+                   first_lanes(b->lines - line) & FAULT_OUT_OF_RANGE;
+    }
     UNROLLED (p, v.parts) {
         vec kept = with_gaps(v, b, e, y.part[p]);
         write_item(v, b->results.parts[p], v.reads_floats && !rule->traits.counts, at, line, kept);

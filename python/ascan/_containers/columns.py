@@ -102,7 +102,7 @@ def _to_column(values: Any, types: list[Any]) -> Any:
     ):
         import pyarrow as pa
 
-        arrow = pa.array(data, mask=mask)
+        arrow = pa.array(data, mask=mask | np.isnat(data) if kind in "mM" else mask)
         if instant is not None and instant.numpy_dtype == data.dtype:
             arrow = arrow.cast(instant.pyarrow_dtype)
         return pd.arrays.ArrowExtensionArray(arrow)

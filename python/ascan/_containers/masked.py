@@ -81,7 +81,7 @@ def _around(mask: Any, request: Binary, shape: Shape) -> Any:
     operands = request.a, request.b
     if request.out is None and all(np.asarray(operand).dtype != object for operand in operands):
         # Hidden values are mostly harmless, and picking out the others costs several passes.
-        with suppress(FloatingPointError), np.errstate(all="raise"):
+        with suppress(FloatingPointError, OverflowError), np.errstate(all="raise"):
             return _arrays.binary(request)
 
     if request.out is not None and _shapes.broadcasts_to(shape, request.out.shape):

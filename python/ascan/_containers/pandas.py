@@ -11,12 +11,11 @@ from ml_dtypes import bfloat16
 from .. import _core, _meanings, _shapes
 from .._inputs import as_array
 from .._operations import OPERATIONS, Gaps
-from .._request import Reduce, Scan
+from .._request import Binary, Reduce, Scan
 from . import unlabelled
 from .columns import to_array, to_frame, to_presence, to_series, types_of
-from .labelled import binary, check_unlabelled, refuse_include_initial
-
-__all__ = ["binary", "reduce", "scan"]
+from .labelled import binary as by_operator
+from .labelled import check_unlabelled, refuse_include_initial
 
 _AXES = {"index": 0, "rows": 0, "columns": 1}
 
@@ -77,6 +76,11 @@ def reduce(request: Reduce) -> Any:
         result = result.squeeze(axes if labels else axes[1:])
         pieces.append((to_series if result.ndim == 1 else to_frame)(result, types_of(part)))
     return _label(_join(pieces, groups), labels, x) if labels else pieces[0].iloc[0]
+
+
+def binary(request: Binary) -> Any:
+    _meanings.check_units(request)
+    return by_operator(request)
 
 
 def _is_labelled(value: Any) -> bool:

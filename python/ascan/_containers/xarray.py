@@ -10,8 +10,9 @@ import xarray as xr
 from xarray import DataArray
 
 from .. import _core
+from .._inputs import as_term
 from .._operations import OPERATIONS
-from .._protocols import dims_of
+from .._protocols import dims_of, is_columnar
 from .._request import Binary, Reduce, Scan
 from .._shapes import shape_of
 from . import unlabelled
@@ -88,6 +89,12 @@ def reduce(request: Reduce) -> Any:
 
 
 def binary(request: Binary) -> Any:
+    # The operator would convert a column unseen.
+    a, b = (
+        as_term(one, name) if is_columnar(one) or _wraps_column(one) else one
+        for name, one in (("a", request.a), ("b", request.b))
+    )
+    request = request._replace(a=a, b=b)
     result = by_operator(request)
     if (
         not isinstance(result, DataArray)
@@ -108,6 +115,10 @@ def binary(request: Binary) -> Any:
         dask="allowed",
     )
     return result.copy(deep=False, data=checked.transpose(*result.dims).astype(result.dtype).data)
+
+
+def _wraps_column(value: Any) -> bool:
+    return isinstance(value, xr.Variable) and not isinstance(value.dtype, np.dtype)
 
 
 def _arrange_out(out: Any, dims: Dims | None = None) -> Any:

@@ -25,7 +25,9 @@ def binary(request: Binary) -> Any:
         return elemwise(on_blocks, a, b, dtype=element)  # type: ignore[no-untyped-call]
     if dtype is not None:
         # Dask's own dtype= casts the result, not the operands.
-        left, right = (type(one) if type(one) in WEAK else np.result_type(outline(one)) for one in (a, b))
+        left, right = (
+            type(one) if type(one) in WEAK else np.result_type(outline(one)) for one in (a, b)
+        )
         element = _core.common_type(request.function, left, right, dtype)
         a, b = (
             np.asarray(one, element) if np.isscalar(one) else one.astype(element) for one in (a, b)

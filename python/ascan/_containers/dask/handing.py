@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from ... import _arrays
+from ..._request import Scan
 from .. import masked
 from .blocks import Block
 from .grid import Grid
@@ -26,10 +27,19 @@ def add_line(grid: Grid, links: list[Link], initial: Any, include_initial: bool)
         # What a block with a reset in every line hands on does not depend on what it was handed.
         if needed < turn < len(links) - 1 and links[turn + 1].needed == turn:
             cursors, initial = [None] * LEAD, None
-            leaving = grid.add("restart", index, _push, block, None, None, False)
+            leaving = grid.add("restart", index, _restart, block)
             grid.hold_back(turn, leaving, None)
         grid.hold_back(turn, pushed, gate)
         cursors.append(grid.add("cursor", index, operator.getitem, leaving, 1))
+
+
+def _restart(block: Block) -> tuple[Any, Any]:
+    """Each element before a line's last reset is a segment, since their sum need not fit."""
+    request = block.request
+    reset = _arrays.scan(
+        Scan("cummax", request.reset, axis=block.axis, reverse=not request.reverse)
+    )
+    return _push(block.with_options(reset=reset), None, None, False)
 
 
 def _push(block: Block, cursor: Any, initial: Any, include_initial: bool) -> tuple[Any, Any]:
