@@ -26,6 +26,7 @@ test: $(VENV)/tools-dev
 bench: $(VENV)/tools-bench
 	$(BIN)/python benchmarks/run.py
 	$(BIN)/python benchmarks/calls.py
+	$(BIN)/python benchmarks/crowd.py
 
 sweep: $(VENV)/built
 	$(BIN)/python benchmarks/sweep.py

@@ -22,7 +22,8 @@ CROWDS = {
 }
 SIZES = (2**17, 2**22)
 ELEMENTS = 2**27  # that each process scans
-ROUNDS = 5
+# Beside neighbours, luck decides who has a core alone, and that doubles or halves a round.
+ROUNDS = 15
 
 
 def spin() -> None:
@@ -57,15 +58,14 @@ def mean_time(size: int, threads: int | None, scanners: int, neighbours: int) ->
     return mean
 
 
-print("| Beside it | Values | One thread, ms | Default, ms | Ratio | Worst round |")
-print("|---|--:|--:|--:|--:|--:|")
+print("| Beside it | Values | One thread, ms | Default, ms | Ratio |")
+print("|---|--:|--:|--:|--:|")
 for name, crowd in CROWDS.items():
     for size in SIZES:
         pairs = [[mean_time(size, threads, *crowd) for threads in (1, None)] for _ in range(ROUNDS)]
-        one, default = (1000 * statistics.median(times) for times in zip(*pairs, strict=True))
-        worst = max(theirs / alone for alone, theirs in pairs)
+        one, default = (1000 * statistics.mean(times) for times in zip(*pairs, strict=True))
         print(
             f"| {name} | 2^{size.bit_length() - 1} | {one:.2f} | {default:.2f} "
-            f"| {default / one:.2f} | {worst:.2f} |",
+            f"| {default / one:.2f} |",
             flush=True,
         )

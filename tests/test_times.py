@@ -117,6 +117,22 @@ def test_the_kernels_are_native(name):
     assert _core.explain(*request)[0] == ("tree" if name == "cumargmax" else "step")
 
 
+def test_a_long_sum_that_is_safe_goes_through_the_tree(monkeypatch):
+    scan, engines = _core.scan, []
+
+    def spy(*request):
+        if request[1].dtype == np.int64:
+            engines.append(_core.explain(*request)[0])
+        return scan(*request)
+
+    monkeypatch.setattr(_core, "scan", spy)
+    x = np.arange(50_000).view("m8[s]")
+    for last in (x[0], np.timedelta64("NaT"), np.timedelta64(2**62, "s")):
+        x[-1] = last
+        assert_array_equal(ascan.cumsum(x), x.cumsum(), strict=True)
+    assert engines == ["tree", "step", "step"]
+
+
 def test_the_other_options():
     days = np.array(["2026-03-05", "NaT", "2026-03-01"], "M8[D]")
     assert_array_equal(ascan.cummax(days, nan="keep"), days[[0, 1, 0]], strict=True)

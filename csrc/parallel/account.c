@@ -4,7 +4,6 @@
 #include <time.h>
 
 enum {
-    MILLISECOND = 1000000,
     /* So much time pays for one unit of loss: trying teams again costs this share of it. */
     REPAYMENT = 32,
     /* Enough to outlast a hiccup on a quiet machine. */

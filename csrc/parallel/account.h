@@ -7,6 +7,8 @@
 
 #include "base/format.h"
 
+enum { MILLISECOND = 1000000 };
+
 int64_t wall_time(void);
 
 /* Times what a thread does, without the time in which it does not run. */

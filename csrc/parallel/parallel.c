@@ -1,26 +1,22 @@
 #include "parallel/parallel.h"
 
-#include <sched.h>
 #include <stdlib.h>
 
 #include "base/control.h"
 #include "parallel/account.h"
+#include "parallel/turns.h"
 
 enum {
     WORK_PER_THREAD = 1 << 16,
     WORK_PER_GAINED_NANOSECOND = 4,
     CACHE_BYTES = 16 << 20,
     SHARES_PER_THREAD = 8,
-    SPINS_BEFORE_YIELD = 256,
     SMALL_SCRATCH = 6 << 10, /* on the stack, of which a Python thread may have only 32 KiB */
 };
 
 static atomic_int chosen_threads, cpu_quota = MAX_THREADS;
 static atomic_bool eager;
 static _Thread_local bool alone;
-
-/* All the time that members of any team have spent waiting for their turns. */
-static _Atomic int64_t waited;
 
 void set_thread_count(int threads) { chosen_threads = threads; }
 void set_cpu_quota(int cpus) { cpu_quota = cpus; }
@@ -88,9 +84,9 @@ static void *join_crew(void *argument) {
 }
 
 static unsigned run_crew(crew *c) {
-    int64_t began = wall_time(), waited_before = waited;
+    int64_t began = wall_time(), waited_before = time_spent_waiting();
     run_on_threads(c->size, smaller(thread_count(), usable_cpus()), join_crew, c);
-    int64_t time_alone = larger(0, c->at_work - (waited - waited_before));
+    int64_t time_alone = larger(0, c->at_work - (time_spent_waiting() - waited_before));
     if (!chosen_threads)
         book_gain(time_alone - (wall_time() - began));
     return c->faults;
@@ -111,14 +107,4 @@ int run_team(int team, team_task *task, void *job, size_t scratch_bytes) {
                           : run_crew(&(crew){task, job, scratch, scratch_bytes, .size = team});
     free(memory);
     return faults;
-}
-
-void wait_for_turn(atomic_ptrdiff_t *turn, ptrdiff_t ticket) {
-    for (int spins = 0; spins < SPINS_BEFORE_YIELD; spins++, spin_pause())
-        if (atomic_load_explicit(turn, memory_order_acquire) == ticket)
-            return;
-    stopwatch watch = start_stopwatch();
-    while (atomic_load_explicit(turn, memory_order_acquire) != ticket)
-        sched_yield();
-    waited += time_at_work(watch);
 }

@@ -57,6 +57,3 @@ enum { OUT_OF_MEMORY = -1 };
 /* Runs `task` on at most `team` threads, each with its own aligned scratch and the default
  * floating-point state. Returns all their faults, or OUT_OF_MEMORY with nothing run. */
 int run_team(int team, team_task *task, void *job, size_t scratch_bytes);
-
-/* Returns once `turn` has reached `ticket`. */
-void wait_for_turn(atomic_ptrdiff_t *turn, ptrdiff_t ticket);

@@ -7,7 +7,7 @@
 INLINE format array_format(PyArrayObject *array) { return format_of(PyArray_DESCR(array)); }
 
 /* Whether np.asarray drops nothing of a value: None, a number, an ndarray, or lists of the last
- * two. The package makes any other an array before it comes here. */
+ * two. Any other is for the package's gate to read. */
 bool is_plain(PyObject *value);
 
 /* As np.asarray, but for None. */

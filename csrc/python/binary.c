@@ -131,6 +131,8 @@ static PyObject *binary(holder *held, PyObject *const field[]) {
     PyArray_Descr *dtype;
     side sides[2];
     shape s;
+    if (!is_plain(field[A]) || !is_plain(field[B]))
+        return Py_NotImplemented;
     int index = find_binary(field[FUNCTION]);
     if (index < 0 || !read_dtype(held, field[DTYPE], &dtype) ||
         !read_side(held, &sides[0], field[A], "a") || !read_side(held, &sides[1], field[B], "b") ||

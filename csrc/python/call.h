@@ -32,7 +32,7 @@ enum { FLATTENED = MAX_RANK };
 typedef struct {
     holder held;
     PyObject *field[FIELDS];
-    bool goes_through_numpy; /* a type has no kernels; if so, the rest has not been read */
+    bool goes_through_numpy; /* or the gate; if so, the rest has not been read */
     bool include_initial;
     PyArray_Descr *dtype; /* NULL if none was asked for */
     format given;         /* the type that a stream's chunks must share */

@@ -1,5 +1,6 @@
-/* The module's functions that take a request's fields. Each gives NotImplemented where a type has
- * no kernels, having checked all else that it can. _core.pyi describes them.
+/* The module's functions that take a request's fields. Each gives NotImplemented for an argument
+ * that is not plain; and for a type without kernels, having checked all else that it can. _core.pyi
+ * describes them.
  *
  * They run with the default floating-point state, or NumPy's casts could flush subnormals. */
 #pragma once

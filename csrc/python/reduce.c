@@ -45,6 +45,8 @@ static PyObject *reduce(holder *held, const reduce_request *r) {
     PyArray_Descr *dtype;
     axis_set axes;
     int keepdims;
+    if (!is_plain(r->x))
+        return Py_NotImplemented;
     if (!(job.op = find_operation(r->function)) || !(x = read_array(held, r->x, "x")) ||
         !read_dtype(held, r->dtype, &dtype) || !read_axes(r->axis, PyArray_NDIM(x), &axes) ||
         (keepdims = PyObject_IsTrue(r->keepdims)) < 0)

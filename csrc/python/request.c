@@ -95,11 +95,24 @@ static void clear_job(scan_job *job) {
     memset(job->parameters, 0, sizeof job->parameters);
 }
 
+static bool needs_gate(const scan_call *c) {
+    const argument *own = c->job.op->arguments;
+    for (int k = 0; k < MAX_ARGUMENTS && own[k].name && own[k].kind <= ARGUMENT_SETTING; k++)
+        if (k < PyTuple_Size(c->field[OWN]) && !is_plain(PyTuple_GetItem(c->field[OWN], k)))
+            return true;
+    return !is_plain(c->field[X]) || !is_plain(c->field[INITIAL]) || !is_plain(c->field[RESET]) ||
+           !is_plain(c->field[OFFSETS]);
+}
+
 bool read_call(scan_call *c, PyObject *const *args, Py_ssize_t count, bool checks_settings) {
     c->held.count = 0;
     clear_job(&c->job);
     take_fields(c->field, FIELDS, args, count);
-    if (!(c->job.op = find_operation(c->field[FUNCTION])) || !read_options(c) || !read_operands(c))
+    if (!(c->job.op = find_operation(c->field[FUNCTION])))
+        return false;
+    if ((c->goes_through_numpy = needs_gate(c)))
+        return true;
+    if (!read_options(c) || !read_operands(c))
         return false;
     return c->goes_through_numpy ? check_foreign_type(c)
                                  : read_inputs(c, checks_settings) && read_frame(c);

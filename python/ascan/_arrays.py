@@ -76,12 +76,13 @@ def _scan_times(operation: Operation, request: Scan) -> Any:
     out, dtype = request.out, in_native_order(request.x.dtype)
     if operation.record.gives_int64:
         return _times.scan(request)
+    as_integers = operation.ufunc is np.add and _times.sums_as_integers(request)
     if isinstance(out, np.ndarray) and in_native_order(out.dtype) == dtype:
-        _times.scan(request._replace(out=np.asarray(out)))
+        _times.scan(request._replace(out=np.asarray(out)), as_integers)
         return out
     # The stream must not move on if `out` is refused.
     push = request.push and [*request.push]
-    result = _times.scan(request._replace(out=None, push=push)).view(dtype)
+    result = _times.scan(request._replace(out=None, push=push), as_integers).view(dtype)
     result = _casts.deliver(result, out)
     if push and request.push:
         request.push[:] = push

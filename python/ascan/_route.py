@@ -17,7 +17,6 @@ def scan(*fields: Any) -> Any:
     is_plain = type(x) in PLAIN and type(out) in PLAIN
     for argument in own:
         is_plain = is_plain and type(argument) in PLAIN
-    is_plain = is_plain and _core.are_plain(x, *own, *fields[9:12])
     if is_plain and (result := _core.scan(*fields)) is not NotImplemented:
         return result
     flags = [bool(flag) for flag in fields[6:9]]
@@ -26,7 +25,7 @@ def scan(*fields: Any) -> Any:
 
 def reduce(*fields: Any) -> Any:
     _, x, _, _, out, keepdims = fields
-    is_plain = type(x) in PLAIN and type(out) in PLAIN and _core.are_plain(x)
+    is_plain = type(x) in PLAIN and type(out) in PLAIN
     if is_plain and (result := _core.reduce(*fields)) is not NotImplemented:
         return result
     return _containers.reduce(Reduce(*fields)._replace(keepdims=bool(keepdims)))
@@ -34,9 +33,7 @@ def reduce(*fields: Any) -> Any:
 
 def binary(*fields: Any) -> Any:
     function, a, b, out, dtype = fields
-    is_plain = (
-        type(a) in PLAIN and type(b) in PLAIN and type(out) in PLAIN and _core.are_plain(a, b)
-    )
+    is_plain = type(a) in PLAIN and type(b) in PLAIN and type(out) in PLAIN
     if is_plain and (result := _core.binary(*fields)) is not NotImplemented:
         return result
     if type(out) is tuple and len(out) == 1:

@@ -19,6 +19,7 @@ TICKS = np.dtype(np.int64)
 NAT = np.iinfo(TICKS).min
 # A wrapped count is off by a multiple of 2^64, and an estimate in float64 by far less than this.
 _TOLERANCE = 2.0**62
+_LONG = 1 << 14
 
 
 def is_time(dtype: DType) -> bool:
@@ -114,7 +115,15 @@ def exact_initial(initial: Any, dtype: DType) -> Array:
     return result
 
 
-def scan(request: Scan) -> Array:
+def sums_as_integers(request: Scan) -> bool:
+    """Whether one long line surely has no NaT and no overflow, so that threads can share it."""
+    x = request.x
+    is_one_line = x.ndim == 1 or request.axis is None
+    is_alone = request.push is None and request.initial is None
+    return bool(is_one_line and is_alone and x.size >= _LONG and _peak(x) * x.size < _TOLERANCE)
+
+
+def scan(request: Scan, as_integers: bool = False) -> Array:
     """`out` must have the result's type."""
     x, out, initial, push = request.x, request.out, request.initial, request.push
     dtype = in_native_order(x.dtype)
@@ -129,7 +138,7 @@ def scan(request: Scan) -> Array:
             out=None if out is None else ticks(out),
             initial=None if initial is None else ticks(exact_initial(initial, dtype)),
             push=cursor,
-            is_time=True,
+            is_time=not as_integers,
         )
     )
     if push and cursor:

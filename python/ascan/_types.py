@@ -13,7 +13,7 @@ BOOL, FLOAT64 = np.dtype("?"), np.dtype("d")
 
 # A Python number has no precision of its own: the other operand decides.
 WEAK = (int, float, complex)
-# These are no container. A list may still hold one, which `_core.are_plain` finds out.
+# These are no container. A list may still hold one, which the core finds out.
 PLAIN = {type(None), np.ndarray, list, bool, *WEAK, np.float32, np.float64, np.int64}
 
 # Each native type's accumulator.

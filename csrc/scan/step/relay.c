@@ -4,6 +4,7 @@
 
 #include "parallel/pages.h"
 #include "parallel/parallel.h"
+#include "parallel/turns.h"
 #include "scan/step/block.h"
 #include "scan/step/strips.h"
 
@@ -14,17 +15,17 @@ typedef struct {
     word state[MAX_WORDS + 1];
 } baton;
 
-/* Tickets go out in order, so a thread only ever waits for tiles that are under way. */
 typedef struct {
     const step_plan *plan;
     ptrdiff_t lead, tiles; /* a line's first tile is shorter than the others by `lead` */
     baton *batons;         /* one for each line */
-    atomic_ptrdiff_t next_ticket;
+    ticket_roll tickets;
 } relay;
 
 typedef struct {
     worker line;
     strips strips;
+    ticket_taker taker;
     /* Where `out` is an input, a tile's results wait here until none can be taken back. */
     char *held;
     space *held_line;
@@ -59,12 +60,13 @@ static void touch_tile(const view *out, ptrdiff_t first, ptrdiff_t end) {
                 (end - 1 - first) * labs(step), step < 0);
 }
 
-static void take_baton(baton *b, worker *line, ptrdiff_t tile) {
+static void take_baton(baton *b, runner *r, ptrdiff_t tile) {
+    worker *line = &r->line;
     if (tile == 0) {
         start_states(line);
         return;
     }
-    wait_for_turn(&b->turn, tile);
+    wait_for_turn(&r->taker, &b->turn, tile);
     line->troubled = b->troubled;
     for (int k = 0; k <= line->plan->traits->words; k++)
         *plane(line->states, k) = b->state[k];
@@ -85,7 +87,7 @@ static void run_tile(runner *r, baton *b, ptrdiff_t tile, ptrdiff_t first, ptrdi
         guess_strips(&r->strips, &r->line, first, end);
     else if (plan->job->new_result && tile > 0 && plan->team > 1)
         touch_tile(&r->line.views[SLOT_OUT], first, end);
-    take_baton(b, &r->line, tile);
+    take_baton(b, r, tile);
 
     if (may_guess && !has_guess) {
         has_guess = probe_line(&r->strips, &r->line, &first, end);
@@ -112,9 +114,10 @@ static unsigned relay_task(void *argument, char *scratch) {
     const step_plan *plan = job->plan;
     runner r;
     lay_out(&r, plan, (word *)scratch);
+    r.taker = join_roll(&job->tickets);
     r.line.window.lines = 1;
     blank_states(&r.line);
-    for (ptrdiff_t ticket; (ticket = job->next_ticket++) < job->tiles * plan->bundles;) {
+    for (ptrdiff_t ticket; (ticket = take_ticket(&r.taker)) < job->tiles * plan->bundles;) {
         ptrdiff_t line = ticket % plan->bundles, tile = ticket / plan->bundles;
         ptrdiff_t first = larger(tile * plan->tile - job->lead, 0),
                   end = smaller((tile + 1) * plan->tile - job->lead, plan->length);

@@ -5,14 +5,14 @@
 
 #include "base/control.h"
 #include "parallel/parallel.h"
+#include "parallel/turns.h"
 #include "scan/tree/finish.h"
 #include "scan/tree/range.h"
 
-/* Tickets go out in order, so a thread only ever waits for tiles that are under way. */
 typedef struct {
     const tree_plan *plan;
     ptrdiff_t tiles; /* in each bundle */
-    _Alignas(CACHE_LINE) atomic_ptrdiff_t next_ticket;
+    ticket_roll tickets;
     _Alignas(CACHE_LINE) atomic_ptrdiff_t turn;
     bool troubled;
     word baton[]; /* the statuses, then the planes of the last results */
@@ -27,9 +27,9 @@ static void pass_baton(chain *ch, const worker *w, planes last, ptrdiff_t ticket
     atomic_store_explicit(&ch->turn, ticket + 1, memory_order_release);
 }
 
-static void take_baton(chain *ch, worker *w, ptrdiff_t ticket) {
+static void take_baton(chain *ch, ticket_taker *me, worker *w, ptrdiff_t ticket) {
     ptrdiff_t lines = w->block.window.lines;
-    wait_for_turn(&ch->turn, ticket);
+    wait_for_turn(me, &ch->turn, ticket);
     w->last_is_stale = false;
     if ((w->cursor.troubled = ch->troubled))
         memcpy(w->cursor.status, ch->baton, lines * sizeof(word));
@@ -45,14 +45,14 @@ static ptrdiff_t aim_in_tile(worker *w, ptrdiff_t first, ptrdiff_t end) {
 }
 
 /* Returns the thread's next ticket. */
-static ptrdiff_t scan_later_tile(chain *ch, worker *w, ptrdiff_t ticket, ptrdiff_t first,
-                                 ptrdiff_t end) {
+static ptrdiff_t scan_later_tile(chain *ch, ticket_taker *me, worker *w, ptrdiff_t ticket,
+                                 ptrdiff_t first, ptrdiff_t end) {
     bool tame = true;
     for (ptrdiff_t at = first; at < end && !w->is_settled;) {
         at = aim_in_tile(w, at, end);
         tame &= scan_block(w, ch->plan->keeps_tile ? LOCAL_VALUES : TOTALS);
     }
-    take_baton(ch, w, ticket);
+    take_baton(ch, me, w, ticket);
     start_tile(w);
     /* The next thread need not wait for the results, unless the plain loop has a part in them. */
     bool settled = has_settled(w), passes_early = settled || (tame && !w->cursor.troubled);
@@ -63,7 +63,7 @@ static ptrdiff_t scan_later_tile(chain *ch, worker *w, ptrdiff_t ticket, ptrdiff
         pass_baton(ch, w, w->y, ticket);
     }
     /* After streaming stores, an atomic operation would wait for them to drain. */
-    ptrdiff_t next = passes_early ? ch->next_ticket++ : 0;
+    ptrdiff_t next = passes_early ? take_ticket(me) : 0;
     if (ch->plan->keeps_tile && !settled) {
         for (ptrdiff_t at = first; at < end;) {
             at = aim_in_tile(w, at, end);
@@ -75,7 +75,7 @@ static ptrdiff_t scan_later_tile(chain *ch, worker *w, ptrdiff_t ticket, ptrdiff
     if (passes_early)
         return next;
     pass_baton(ch, w, last_results(w), ticket);
-    return ch->next_ticket++;
+    return take_ticket(me);
 }
 
 static unsigned chain_task(void *argument, char *scratch) {
@@ -83,7 +83,8 @@ static unsigned chain_task(void *argument, char *scratch) {
     const tree_plan *plan = ch->plan;
     worker w;
     worker_init(&w, plan, scratch);
-    for (ptrdiff_t ticket = ch->next_ticket++, bundle = -1; ticket < ch->tiles * plan->bundles;) {
+    ticket_taker me = join_roll(&ch->tickets);
+    for (ptrdiff_t ticket = take_ticket(&me), bundle = -1; ticket < ch->tiles * plan->bundles;) {
         ptrdiff_t tile = ticket % ch->tiles;
         ptrdiff_t first = tile * TILE - plan->job->position % TILE,
                   end = smaller(first + TILE, plan->length);
@@ -91,11 +92,11 @@ static unsigned chain_task(void *argument, char *scratch) {
             enter_bundle(&w, bundle = ticket / ch->tiles);
         if (tile == 0) {
             scan_range(&w, 0, end);
-            wait_for_turn(&ch->turn, ticket);
+            wait_for_turn(&me, &ch->turn, ticket);
             pass_baton(ch, &w, last_results(&w), ticket);
-            ticket = ch->next_ticket++;
+            ticket = take_ticket(&me);
         } else {
-            ticket = scan_later_tile(ch, &w, ticket, first, end);
+            ticket = scan_later_tile(ch, &me, &w, ticket, first, end);
         }
         if (end == plan->length)
             leave_bundle(&w);
