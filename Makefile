@@ -26,6 +26,7 @@ test: $(VENV)/tools-dev
 bench: $(VENV)/tools-bench
 	$(BIN)/python benchmarks/run.py
 	$(BIN)/python benchmarks/calls.py
+	$(BIN)/python benchmarks/groups.py
 	$(BIN)/python benchmarks/crowd.py
 
 sweep: $(VENV)/built
@@ -52,7 +53,7 @@ SANITIZED := LD_PRELOAD=$$(gcc -print-file-name=libasan.so):$$(g++ -print-file-n
 	ASAN_OPTIONS=detect_leaks=0:malloc_context_size=0 PYTHONPATH=build/sanitized
 # The long lines of the model and numerics tests take too long here; the fuzzer covers their paths.
 CORE_TESTS := $(patsubst %,tests/test_%.py,memory fuzz layouts types limits segments stream \
-	reductions arithmetic steps plans times)
+	reductions arithmetic steps plans times groups keyed_streams)
 sanitize: $(VENV)/tools-dev build/digest
 	CC=$(CURDIR)/.ci/sanitizing-cc CFLAGS="-Werror $(SANITIZERS)" LDFLAGS="$(SANITIZERS)" \
 		.ci/build sanitized

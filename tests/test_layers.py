@@ -14,7 +14,7 @@ from ascan._operations import OPERATIONS, Carry, Derivative, Gaps, Operation, Un
 ROOT = Path(__file__).parent.parent
 CSRC, PACKAGE = ROOT / "csrc", ROOT / "python/ascan"
 # Lowest first.
-C_LAYERS = "base array parallel scan scan/tree scan/step reduce broadcast ops python".split()  # noqa: SIM905
+C_LAYERS = "base array parallel keys scan scan/tree scan/step reduce broadcast ops python".split()  # noqa: SIM905
 
 
 def test_includes_point_down():
@@ -64,7 +64,7 @@ def test_an_entry_must_give_every_answer():
         Operation("ffill", Derivative.REFUSED)
     for answers in [(None, Carry.STATE), (Derivative.REFUSED, None), (Carry.SUM, Derivative.SUM)]:
         with pytest.raises(TypeError, match="needs a"):
-            Operation("ffill", *answers, Gaps.STAY, Unit.KEPT, None, None, True)
+            Operation("ffill", *answers, Gaps.STAY, Unit.KEPT, None, None)
     with pytest.raises(ImportError, match="disagree on ffill"):
         _operations._indexed(*(one for one in OPERATIONS.values() if one.name != "ffill"))
 

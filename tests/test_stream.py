@@ -2,7 +2,6 @@
 
 import copy
 import os
-import pickle
 import subprocess
 import sys
 from itertools import pairwise, product
@@ -251,19 +250,11 @@ def test_copy_forks_a_stream(name, shape):
     assert_same_bits(unused.push(*operands), expected)
 
 
-def test_a_stream_is_not_pickled():
-    fresh, used = Stream(ascan.cumsum), Stream(ascan.cumsum)
-    used.push([1.0])
-    for stream, protocol in product([fresh, used], [0, pickle.HIGHEST_PROTOCOL]):
-        with pytest.raises((TypeError, pickle.PicklingError)):
-            pickle.dumps(stream, protocol)
-
-
 # Errors
 
 
-@pytest.mark.parametrize("scan", [ascan.cumargmax, ascan.cumargmin, np.cumsum, "cumsum", None])
-def test_only_the_six_scans_stream(scan):
+@pytest.mark.parametrize("scan", [ascan.sum, np.cumsum, "cumsum", None])
+def test_only_scans_stream(scan):
     with pytest.raises((TypeError, ValueError)):
         Stream(scan)
 

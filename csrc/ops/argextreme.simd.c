@@ -3,6 +3,7 @@
  * A skipped element has the worst value and the index ~i. It gives way to whatever follows, so
  * until a real element comes, the index is that of the current one. */
 #include "ops/order.h"
+#include "ops/steps.h"
 
 static void emit_index(planes states, ptrdiff_t count) {
     for (ptrdiff_t i = 0; i < count; i += LANES) {
@@ -63,6 +64,6 @@ static const scan_kernels *time_argmax(UNUSED const scan_job *job) {
 }
 
 ORDER_RECORD(cumargmax, lowest_of, argmax, .times = {"mM", NAT + 1, time_argmax},
-             .gives_int64 = true);
+             .steps = PER_ISA(argmax_steps), .gives_int64 = true);
 ORDER_RECORD(cumargmin, highest_of, argmin, .times = {"mM", INT64_MAX, argmin},
-             .gives_int64 = true);
+             .steps = PER_ISA(argmin_steps), .gives_int64 = true);

@@ -1,6 +1,6 @@
 /* Running maxima and minima. Of equal values, the earlier stays. */
 #include "ops/order.h"
-#include "ops/times.h"
+#include "ops/steps.h"
 
 /* Negated, the comparison is a strict one, which takes one instruction. */
 INLINE state earlier_if(mask stays, state a, state b) { return choose_state(~stays, b, a, 1); }
@@ -69,7 +69,9 @@ typedef struct {
 static const extremes maxima = EXTREMES(max), minima = EXTREMES(min);
 
 static const scan_kernels *choose_extreme(const extremes *all, const scan_job *job) {
-    bool skips = skips_nans(job) && !is_integer(job->type);
+    /* A stream's integers may follow NaNs of an earlier chunk. */
+    bool skips = (skips_nans(job) || (job->is_stream && job->nan != NAN_PROPAGATE)) &&
+                 !is_integer(job->type);
     /* Narrow unsigned integers are in order as signed words too, whose kernels are quicker. */
     domain d = is_integer(job->type) && job->type != FORMAT_U64 ? SIGNED : domain_of(job->type);
     return skips ? &all->skipping.common : &all->by_domain[d].common;
@@ -78,5 +80,7 @@ static const scan_kernels *choose_extreme(const extremes *all, const scan_job *j
 static const scan_kernels *maximum(const scan_job *job) { return choose_extreme(&maxima, job); }
 static const scan_kernels *minimum(const scan_job *job) { return choose_extreme(&minima, job); }
 
-ORDER_RECORD(cummax, lowest_of, maximum, .times = {"mM", NAT, PER_ISA(time_maximum)});
-ORDER_RECORD(cummin, highest_of, minimum, .times = {"mM", NAT, PER_ISA(time_minimum)});
+ORDER_RECORD(cummax, lowest_of, maximum, .times = {"mM", NAT, PER_ISA(maximum_steps)},
+             .steps = PER_ISA(maximum_steps));
+ORDER_RECORD(cummin, highest_of, minimum, .times = {"mM", NAT, PER_ISA(minimum_steps)},
+             .steps = PER_ISA(minimum_steps));

@@ -1,3 +1,4 @@
+#include "ops/steps.h"
 #include "reduce/fold.h"
 #include "scan/tree/define.h"
 
@@ -50,6 +51,7 @@ const scan_op PER_ISA(cumprod) = {
     .flattens = true,
     .identity = one_of,
     .kernels = kernels,
+    .steps = PER_ISA(product_steps),
     .reduction = "prod",
     .folds = {&integer_product_folds, &integer_product_folds, &real_product_folds,
               &complex_product_folds},

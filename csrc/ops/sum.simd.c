@@ -1,4 +1,4 @@
-#include "ops/times.h"
+#include "ops/steps.h"
 #include "reduce/fold.h"
 #include "scan/tree/define.h"
 
@@ -51,6 +51,7 @@ const scan_op PER_ISA(cumsum) = {
     .identity = zero_of,
     .kernels = kernels,
     .times = {"m", 0, PER_ISA(duration_sum)},
+    .steps = PER_ISA(sum_steps),
     .reduction = "sum",
     .folds = {&integer_sum_folds, &integer_sum_folds, &real_sum_folds, &complex_sum_folds},
 };

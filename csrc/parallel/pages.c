@@ -1,5 +1,7 @@
 #include "parallel/pages.h"
 
+#include <sys/mman.h>
+
 #include "parallel/parallel.h"
 
 void touch_range(char *data, ptrdiff_t bytes, bool downward) {
@@ -30,4 +32,13 @@ void touch_pages(char *data, ptrdiff_t bytes, int team) {
     touch_job job = {.data = data, .bytes = bytes, .lead = (uintptr_t)data % HUGE_PAGE};
     queue_init(&job.huge_pages, divide_up(job.lead + bytes, HUGE_PAGE), team);
     run_team(team, touch_task, &job, 0);
+}
+
+void prefer_huge_pages(UNUSED char *data, UNUSED size_t bytes) {
+#ifdef MADV_HUGEPAGE
+    /* From the start of its page, so that realloc can still move the whole mapping. */
+    size_t lead = (uintptr_t)data % PAGE;
+    if (bytes >= 2 * HUGE_PAGE)
+        madvise(data - lead, lead + bytes, MADV_HUGEPAGE);
+#endif
 }

@@ -21,6 +21,12 @@ bool check_out(holder *held, PyObject *out, const shape *s, PyArray_Descr *resul
 /* A new array in the memory order of `model`, which may be NULL. */
 PyArrayObject *new_like(holder *held, PyArrayObject *model, const shape *s, format f);
 
+INLINE PyArrayObject *new_line(holder *held, npy_intp length, format f) {
+    shape s;
+    s.rank = 1, s.sizes[0] = length;
+    return new_like(held, NULL, &s, f);
+}
+
 /* Another look at an array's memory, for use while the array lives. */
 PyArrayObject *view_of(holder *held, PyArrayObject *array, int rank, const npy_intp *sizes,
                        const npy_intp *strides, char *data);

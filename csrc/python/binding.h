@@ -29,6 +29,9 @@
 /* Raises, with PyErr_Format's arguments, and is false. */
 #define FAIL(...) (PyErr_Format(__VA_ARGS__), false)
 
+/* For a PyMethodDef. */
+#define FASTCALL(function) (PyCFunction)(void (*)(void))(function), METH_FASTCALL
+
 /* The references that a call owns, and lets go together at its end. */
 typedef struct {
     int count;

@@ -19,10 +19,12 @@ enum {
     RESET,
     OFFSETS,
     NAN_POLICY,
+    BY,
     MASK,
     LACKING,
     PUSH,
     IS_TIME,
+    GROUPS,
     FIELDS
 };
 
@@ -41,7 +43,7 @@ typedef struct {
     int operands, inputs;
     PyArrayObject *input[MAX_INPUTS];
     /* NULL where there is none. */
-    PyArrayObject *initial, *reset, *offsets, *mask, *lacking;
+    PyArrayObject *initial, *reset, *offsets, *codes, *mask, *lacking;
 
     shape shape, section; /* of the operands together, and that without the line */
     int axis;

@@ -11,7 +11,8 @@ static bool check_type(PyObject *before, format now) {
 }
 
 static bool check_chunk(scan_call *c, PyObject *before[], PyObject *section) {
-    if (!check_type(before[GIVEN], c->given) || !check_type(before[RESULT], c->job.result))
+    if ((!c->dtype && !check_type(before[GIVEN], c->given)) ||
+        !check_type(before[RESULT], c->job.result))
         return false;
     int is_same = PyObject_RichCompareBool(section, before[SECTION], Py_EQ);
     return is_same > 0 ||
@@ -20,13 +21,15 @@ static bool check_chunk(scan_call *c, PyObject *before[], PyObject *section) {
                  section, before[SECTION]));
 }
 
-/* Planes that each have the cross-section in C order. */
+/* Planes that each have the cross-section in C order; with groups, a set of them for each. */
 static PyObject *attach_states(scan_call *c, PyObject *earlier) {
     scan_job *job = &c->job;
     shape layout;
-    layout.rank = 2;
-    layout.sizes[0] = state_planes(job);
-    layout.sizes[1] = space_size(&job->set.across);
+    layout.rank = 0;
+    if (c->codes)
+        layout.sizes[layout.rank++] = job->codes.groups;
+    layout.sizes[layout.rank++] = state_planes(job);
+    layout.sizes[layout.rank++] = space_size(&job->set.across);
     PyArrayObject *state = new_like(&c->held, NULL, &layout, FORMAT_F64);
     if (!state)
         return NULL;
@@ -38,8 +41,8 @@ static PyObject *attach_states(scan_call *c, PyObject *earlier) {
         return (PyObject *)state;
 
     PyArrayObject *saved = (PyArrayObject *)earlier;
-    if (!PyArray_Check(earlier) || !PyArray_IS_C_CONTIGUOUS(saved) ||
-        PyArray_NBYTES(saved) != PyArray_NBYTES(state))
+    if (!PyArray_Check(earlier) || !PyArray_ISCARRAY_RO(saved) ||
+        PyArray_ITEMSIZE(saved) != sizeof(word) || PyArray_NBYTES(saved) != PyArray_NBYTES(state))
         return PyErr_Format(PyExc_ValueError, "the stream's state has the wrong size");
     job->earlier_state = PyArray_BYTES(saved);
     return (PyObject *)state;
@@ -57,11 +60,12 @@ PyObject *advance_cursor(scan_call *c) {
         for (int k = 0; k < CURSOR_FIELDS; k++)
             if (!(before[k] = PyTuple_GetItem(cursor, k)))
                 return NULL;
-        if (!check_chunk(c, before, section))
-            return NULL;
         job->position = PyLong_AsSsize_t(before[POSITION]);
         if (job->position < 0 || job->position > PTRDIFF_MAX - c->length)
             return PyErr_Format(PyExc_ValueError, "the stream's position is out of range");
+        /* Empty chunks do not fix the type. */
+        if (job->position && !check_chunk(c, before, section))
+            return NULL;
     }
     /* A reset in an earlier chunk may still be part of the state. */
     if (before[SEGMENTED] == Py_True && !is_segmented(job) && job->kernels->engine->keeps_resets)

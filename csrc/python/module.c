@@ -6,7 +6,9 @@
 #include "python/arrays.h"
 #include "python/checks.h"
 #include "python/entries.h"
+#include "python/keys.h"
 #include "python/operations.h"
+#include "python/store.h"
 #include "scan/tree/kernels.h"
 
 static PyObject *py_isas(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(args)) {
@@ -100,8 +102,6 @@ static PyObject *py_restore_floats(PyObject *Py_UNUSED(module), PyObject *bytes)
     return Py_NewRef(Py_None);
 }
 
-#define FASTCALL(function) (PyCFunction)(void (*)(void))(function), METH_FASTCALL
-
 static PyMethodDef methods[] = {
     {"scan", FASTCALL(py_scan), NULL},
     {"explain", FASTCALL(py_explain), NULL},
@@ -112,6 +112,7 @@ static PyMethodDef methods[] = {
     {"suits_core", FASTCALL(py_suits_core), NULL},
     {"reset_floats", py_reset_floats, METH_NOARGS, NULL},
     {"restore_floats", py_restore_floats, METH_O, NULL},
+    {"factorize", py_factorize, METH_O, NULL},
     {"isas", py_isas, METH_NOARGS, NULL},
     {"get_isa", py_get_isa, METH_NOARGS, NULL},
     {"set_isa", py_set_isa, METH_VARARGS, NULL},
@@ -136,7 +137,8 @@ PyMODINIT_FUNC PyInit__core(void) {
     if (module)
         PyUnstable_Module_SetGIL(module, Py_MOD_GIL_NOT_USED);
 #endif
-    if (module && PyModule_AddFunctions(module, check_methods) == 0 && add_records(module) &&
+    if (module && PyModule_AddFunctions(module, check_methods) == 0 &&
+        PyModule_AddFunctions(module, store_methods) == 0 && add_records(module) &&
         PyModule_AddIntConstant(module, "TILE", TILE) == 0 &&
         PyModule_AddIntConstant(module, "MAX_THREADS", MAX_THREADS) == 0 &&
         PyModule_AddObjectRef(module, "OPENMP", has_openmp() ? Py_True : Py_False) == 0)

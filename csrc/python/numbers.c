@@ -120,7 +120,7 @@ bool check_settings(const scan_op *op, PyArrayObject *settings[], int count, for
                               (!objection || FAIL(PyExc_ValueError, "%s", objection)));
 }
 
-static bool is_missing(PyObject *value) {
+bool is_missing_object(PyObject *value) {
     if (!value || value == Py_None)
         return true;
     if (PyFloat_CheckExact(value) || PyLong_CheckExact(value))
@@ -142,7 +142,7 @@ PyArrayObject *find_missing_objects(holder *held, PyObject *objects) {
     PyArrayObject *flags = new_like(held, NULL, &s, FORMAT_BOOL);
     for (npy_intp i = 0, size = PyArray_SIZE(dense); flags && i < size; i++) {
         PyObject *value = Py_XNewRef(((PyObject **)PyArray_DATA(dense))[i]);
-        PyArray_BYTES(flags)[i] = is_missing(value);
+        PyArray_BYTES(flags)[i] = is_missing_object(value);
         Py_XDECREF(value);
         if (PyErr_Occurred())
             return NULL;

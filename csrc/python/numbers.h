@@ -10,5 +10,8 @@ PyArrayObject *read_numbers(holder *held, PyObject *value, PyArrayObject *given,
 /* Raises an operation's objection to the values of its settings, if it has one. */
 bool check_settings(const scan_op *op, PyArrayObject *settings[], int count, format accumulator);
 
-/* A flag for each of an array's objects: whether it is None, or not equal to itself. */
+/* Whether it is None, or not equal to itself. It may leave an exception either way. */
+bool is_missing_object(PyObject *value);
+
+/* That, for each of an array's objects. */
 PyArrayObject *find_missing_objects(holder *held, PyObject *objects);

@@ -17,8 +17,11 @@ INLINE bool read_flag(PyObject *value, bool *flag) {
 
 static bool read_nan_policy(PyObject *value, nan_policy *policy) {
     /* The default comes as this very object. */
-    static PyObject *_Atomic propagate;
-    if (!propagate && !(propagate = PyUnicode_InternFromString(policy_names[NAN_PROPAGATE])))
+    static PyObject *_Atomic interned;
+    PyObject *propagate = interned;
+    if (!propagate)
+        interned = propagate = PyUnicode_InternFromString(policy_names[NAN_PROPAGATE]);
+    if (!propagate)
         return false;
     *policy = NAN_PROPAGATE;
     if (value == propagate)
@@ -45,6 +48,9 @@ static bool read_options(scan_call *c) {
                     job->exclusive ? "exclusive"
                     : has_reset    ? "reset"
                                    : "offsets");
+    if (c->field[BY] != Py_None && (has_offsets || c->include_initial))
+        return FAIL(PyExc_ValueError, "by cannot be used with %s",
+                    has_offsets ? "offsets" : "include_initial");
     if (has_offsets && (has_reset || c->field[INITIAL] != Py_None))
         return FAIL(PyExc_ValueError, "offsets cannot be used with %s",
                     has_reset ? "reset" : "initial");
@@ -73,9 +79,25 @@ INLINE bool read_flag_array(scan_call *c, PyObject *value, bool is_written, PyAr
            FAIL(PyExc_ValueError, "a mask does not fit the input");
 }
 
+/* The package has numbered the keys. */
+static bool read_codes(scan_call *c) {
+    PyArrayObject *codes = c->codes = (PyArrayObject *)c->field[BY];
+    if (c->axis == FLATTENED)
+        return FAIL(PyExc_ValueError, "by needs an axis for an input of rank %d", c->shape.rank);
+    c->job.codes.groups = PyLong_AsSsize_t(c->field[GROUPS]);
+    if (!PyArray_Check(c->field[BY]) || PyArray_NDIM(codes) != 1 || !PyArray_ISSIGNED(codes) ||
+        c->job.codes.groups < (PyArray_SIZE(codes) > 0) ||
+        c->job.codes.groups > PyArray_SIZE(codes))
+        return FAIL(PyExc_ValueError, "by has no valid codes");
+    return PyArray_SIZE(codes) == c->length ||
+           FAIL(PyExc_ValueError, "by has length %zd, but the axis has length %zd",
+                PyArray_SIZE(codes), c->length);
+}
+
 static bool read_frame(scan_call *c) {
-    c->initial = c->reset = c->offsets = NULL;
-    return (c->field[RESET] == Py_None ||
+    c->initial = c->reset = c->offsets = c->codes = NULL;
+    return (c->field[BY] == Py_None || read_codes(c)) &&
+           (c->field[RESET] == Py_None ||
             (c->reset = read_reset(&c->held, c->field[RESET], &c->shape, c->length))) &&
            (c->field[OFFSETS] == Py_None ||
             (c->offsets = read_offsets(&c->held, c->field[OFFSETS], c->length))) &&
@@ -89,6 +111,7 @@ static void clear_job(scan_job *job) {
     job->kernels = NULL;
     job->start = NULL;
     job->offsets = NULL;
+    job->codes.data = NULL;
     job->position = 0;
     job->earlier_state = NULL;
     job->report = NULL;
@@ -100,7 +123,8 @@ static bool needs_gate(const scan_call *c) {
     for (int k = 0; k < MAX_ARGUMENTS && own[k].name && own[k].kind <= ARGUMENT_SETTING; k++)
         if (k < PyTuple_Size(c->field[OWN]) && !is_plain(PyTuple_GetItem(c->field[OWN], k)))
             return true;
-    return !is_plain(c->field[X]) || !is_plain(c->field[INITIAL]) || !is_plain(c->field[RESET]) ||
+    return (c->field[BY] != Py_None && c->field[GROUPS] == Py_None) || !is_plain(c->field[X]) ||
+           !is_plain(c->field[INITIAL]) || !is_plain(c->field[RESET]) ||
            !is_plain(c->field[OFFSETS]);
 }
 

@@ -77,6 +77,16 @@ static bool attach_frame(scan_call *c, const target *t) {
                                   : attach(&job->set, c->along, SLOT_RESET, c->reset);
         flags->cast = FORMAT_BOOL;
     }
+    if (c->codes) {
+        job->codes.is_long = PyArray_ITEMSIZE(c->codes) > (int)sizeof(int32_t);
+        PyArrayObject *dense =
+            hold(&c->held,
+                 PyArray_FROM_OTF((PyObject *)c->codes, job->codes.is_long ? NPY_INT64 : NPY_INT32,
+                                  NPY_ARRAY_IN_ARRAY));
+        if (!dense)
+            return false;
+        job->codes.data = PyArray_DATA(dense);
+    }
     if (c->offsets) {
         job->offsets = PyArray_DATA(c->offsets);
         job->offset_count = PyArray_SIZE(c->offsets);
@@ -104,7 +114,7 @@ static PyObject *run_call(scan_call *c) {
     if (!find_target(c, &t) || !make_job(c, &t))
         return NULL;
     job->is_stream = c->field[PUSH] != Py_None;
-    job->kernels = (job->is_time ? job->op->times.kernels : job->op->kernels)(job);
+    job->kernels = choose_kernels(job);
     if (job->is_stream && !(cursor = advance_cursor(c)))
         return NULL;
 

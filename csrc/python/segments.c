@@ -48,7 +48,7 @@ static bool check_bounds(holder *held, PyArrayObject *given, const npy_intp *bou
 
 /* Every line walks the bounds, so a crowd of empty segments must not cost more than the line. */
 static PyArrayObject *without_repeats(holder *held, PyArrayObject *offsets, npy_intp length) {
-    PyArrayObject *room = new_like(held, NULL, &(shape){1, {length + 1}}, FORMAT_I64);
+    PyArrayObject *room = new_line(held, length + 1, FORMAT_I64);
     if (!room)
         return NULL;
     const npy_intp *bounds = PyArray_DATA(offsets);

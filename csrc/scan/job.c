@@ -6,6 +6,11 @@
 /* Start values are written for this many lines at a time. */
 enum { START_LINES = 128, START_PITCH = START_LINES + PLANE_SLACK };
 
+const scan_kernels *choose_kernels(const scan_job *job) {
+    const scan_kernels *kernels = (job->is_time ? job->op->times.kernels : job->op->kernels)(job);
+    return !job->codes.data ? kernels : kernels->grouped ? kernels->grouped : job->op->steps(job);
+}
+
 bool is_worth_streaming(const scan_job *job, bool fills_pages) {
     /* A new page is in the cache when it has been cleared. */
     return outgrows_cache(result_bytes(job)) && !is_in_place(&job->set) &&

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "array/lines.h"
+#include "keys/codes.h"
 #include "scan/operation.h"
 #include "scan/report.h"
 
@@ -21,6 +22,8 @@ struct scan_job {
     /* Segment bounds. They are only compared, so no value can lead out of an array. */
     const ptrdiff_t *offsets;
     ptrdiff_t offset_count;
+    /* In the order of the indices, even with `reverse`. No value can lead out of an array. */
+    group_codes codes;
     /* For a stream: how many elements earlier pushes have brought, and the state that they left. */
     bool is_stream;
     ptrdiff_t position;
@@ -44,6 +47,15 @@ INLINE bool skips_nans(const scan_job *job) {
 INLINE word identity_of(const scan_job *job) {
     return job->is_time ? word_of(job->op->times.identity) : job->op->identity(job->type);
 }
+
+/* The index of a position, counted in scan order from the job's start. A stream that runs backward
+ * counts down from -1. */
+INLINE int64_t index_at(const scan_job *job, ptrdiff_t at) {
+    ptrdiff_t end = job->is_stream ? 0 : space_size(&job->set.along);
+    return job->reverse ? end - 1 - (job->position + at) : job->position + at;
+}
+
+const scan_kernels *choose_kernels(const scan_job *job);
 
 /* Whether results should bypass the cache. With `fills_pages`, one thread writes a page at once. */
 bool is_worth_streaming(const scan_job *job, bool fills_pages);

@@ -16,9 +16,11 @@ typedef struct {
 } scan_engine;
 
 /* The first member of each engine's kernels. */
-typedef struct {
+typedef struct scan_kernels {
     const scan_engine *engine;
     int saved_planes; /* the words that a stream keeps for each line */
+    const struct scan_kernels
+        *grouped; /* the same step on a state for each group, if it is a step */
 } scan_kernels;
 
 /* An operation's own arguments. Those that are arrays come first, and follow x as inputs. */
@@ -78,6 +80,7 @@ typedef struct {
     word (*identity)(format type);
     kernel_choice *kernels;
     time_rule times;
+    kernel_choice *steps; /* for groups, where `kernels` are the tree's */
 
     /* Optional: the function that gives only the total, and its kernels. */
     const char *reduction;

@@ -3,6 +3,7 @@
 from ml_dtypes import bfloat16
 
 from ._arithmetic import add, divide, multiply, subtract
+from ._groups import Groups
 from ._loops import bounded_cumsum, cumcount, cummean, cumstd, cumvar, ffill
 from ._reductions import prod, sum
 from ._runtime import get_num_threads, info, set_num_threads
@@ -11,6 +12,7 @@ from ._stream import Stream
 from ._version import __version__
 
 __all__ = [
+    "Groups",
     "Stream",
     "__version__",
     "add",

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from . import _casts, _core, _inputs, _through_numpy, _times
+from ._groups import as_groups
 from ._operations import OPERATIONS, REDUCTIONS, Gaps, Operation
 from ._protocols import offers
 from ._request import Binary, Reduce, Scan
@@ -15,6 +16,9 @@ from ._types import WIDE, DType, in_native_order, is_integer
 def scan(request: Scan) -> Any:
     operation = OPERATIONS[request.function]
     request = _admitted(operation, request)
+    if request.by is not None and request.groups is None:
+        groups = as_groups(request.by)
+        request = request._replace(by=groups._codes, groups=len(groups))
     if (result := _core.scan(*request)) is not NotImplemented:
         return result
     operands = {
@@ -75,14 +79,14 @@ def _cast(operation: Operation, request: Scan, dtype: DType) -> Scan:
 def _scan_times(operation: Operation, request: Scan) -> Any:
     out, dtype = request.out, in_native_order(request.x.dtype)
     if operation.record.gives_int64:
-        return _times.scan(request)
+        return _times.scan(request, _times.TICKS)
     as_integers = operation.ufunc is np.add and _times.sums_as_integers(request)
     if isinstance(out, np.ndarray) and in_native_order(out.dtype) == dtype:
-        _times.scan(request._replace(out=np.asarray(out)), as_integers)
+        _times.scan(request._replace(out=np.asarray(out)), dtype, as_integers)
         return out
     # The stream must not move on if `out` is refused.
     push = request.push and [*request.push]
-    result = _times.scan(request._replace(out=None, push=push), as_integers).view(dtype)
+    result = _times.scan(request._replace(out=None, push=push), dtype, as_integers).view(dtype)
     result = _casts.deliver(result, out)
     if push and request.push:
         request.push[:] = push

@@ -49,7 +49,7 @@ def as_term(value: Any, name: str, need: Need = Need.EXACT) -> Array:
         raise TypeError(f"{name} must be an array or a number, not None")
     if np.ma.isMaskedArray(value) and np.ma.is_masked(value):
         raise ValueError(f"{name} must not have masked elements")
-    value = _contents(value)
+    value = contents(value)
     if is_columnar(value):
         return _tables.read(value, name, need)
     try:
@@ -86,7 +86,7 @@ def _is_scalar(value: Any) -> bool:
     return isinstance(value, _SCALARS) or offers(value, "__float__", "__add__")
 
 
-def _contents(value: Any) -> Any:
+def contents(value: Any) -> Any:
     """What a quantity, a variable or a lazy collection holds, which may have a mask or nulls."""
     magnitude = attribute(value, "magnitude")
     if magnitude is not None and attribute(value, "units") is not None:

@@ -17,6 +17,7 @@ def ffill(
     reverse: bool = False,
     reset: Any = None,
     offsets: Any = None,
+    by: Any = None,
 ) -> Any:
     """Fill each missing element (NaN, masked or null) with the latest value before it.
 
@@ -28,7 +29,7 @@ def ffill(
     """
     return scan(
         "ffill", x, (limit,), axis, None, out,
-        False, reverse, False, None, reset, offsets, "skip",
+        False, reverse, False, None, reset, offsets, "skip", by,
     )  # fmt: skip
 
 
@@ -40,6 +41,7 @@ def cumcount(
     reverse: bool = False,
     reset: Any = None,
     offsets: Any = None,
+    by: Any = None,
 ) -> Any:
     """How many values so far are not missing (NaN, NaT, None, masked or null), as int64.
 
@@ -50,7 +52,7 @@ def cumcount(
     """
     return scan(
         "cumcount", x, (), axis, None, None,
-        exclusive, reverse, False, None, reset, offsets, "skip",
+        exclusive, reverse, False, None, reset, offsets, "skip", by,
     )  # fmt: skip
 
 
@@ -64,6 +66,7 @@ def cummean(
     reverse: bool = False,
     reset: Any = None,
     offsets: Any = None,
+    by: Any = None,
     nan: NanPolicy = "propagate",
 ) -> Any:
     """The mean of all values so far, computed in float64 and rounded once.
@@ -76,7 +79,7 @@ def cummean(
     """
     return scan(
         "cummean", x, (), axis, dtype, out,
-        exclusive, reverse, False, None, reset, offsets, nan,
+        exclusive, reverse, False, None, reset, offsets, nan, by,
     )  # fmt: skip
 
 
@@ -90,6 +93,7 @@ def cumvar(
     reverse: bool = False,
     reset: Any = None,
     offsets: Any = None,
+    by: Any = None,
     nan: NanPolicy = "propagate",
     ddof: int = 1,
 ) -> Any:
@@ -103,7 +107,7 @@ def cumvar(
     """
     return scan(
         "cumvar", x, (ddof,), axis, dtype, out,
-        exclusive, reverse, False, None, reset, offsets, nan,
+        exclusive, reverse, False, None, reset, offsets, nan, by,
     )  # fmt: skip
 
 
@@ -117,6 +121,7 @@ def cumstd(
     reverse: bool = False,
     reset: Any = None,
     offsets: Any = None,
+    by: Any = None,
     nan: NanPolicy = "propagate",
     ddof: int = 1,
 ) -> Any:
@@ -127,7 +132,7 @@ def cumstd(
     """
     return scan(
         "cumstd", x, (ddof,), axis, dtype, out,
-        exclusive, reverse, False, None, reset, offsets, nan,
+        exclusive, reverse, False, None, reset, offsets, nan, by,
     )  # fmt: skip
 
 
@@ -145,6 +150,7 @@ def bounded_cumsum(
     initial: Any = None,
     reset: Any = None,
     offsets: Any = None,
+    by: Any = None,
     nan: NanPolicy = "propagate",
 ) -> Any:
     """The running sum `h = min(max(h + x, lower), upper)`: a stock, a battery, a queue, CUSUM.
@@ -158,5 +164,5 @@ def bounded_cumsum(
     """
     return scan(
         "bounded_cumsum", x, (lower, upper), axis, dtype, out,
-        exclusive, reverse, include_initial, initial, reset, offsets, nan,
+        exclusive, reverse, include_initial, initial, reset, offsets, nan, by,
     )  # fmt: skip

@@ -51,7 +51,12 @@ def _arguments(request: Request) -> dict[str, Any]:
     if not isinstance(request, Scan):
         return {"x": request.x, "out": request.out}
     operation = OPERATIONS[request.function]
-    frame = {"initial": request.initial, "reset": request.reset, "out": request.out}
+    frame = {
+        "initial": request.initial,
+        "reset": request.reset,
+        "by": request.by,
+        "out": request.out,
+    }
     return operation.operands(request) | operation.settings(request) | frame
 
 
@@ -89,7 +94,8 @@ def common_unit(units: dict[str, list[Any]]) -> Any:
 
 def check_units(request: Request) -> None:
     arguments = _arguments(request)
-    arguments.pop("reset", None)
+    for flags in ("reset", "by"):
+        arguments.pop(flags, None)
     out = arguments.pop("out")
     units = {name: units_in(value) for name, value in arguments.items()}
     if all(unit is None for found in units.values() for unit in found):
@@ -181,7 +187,7 @@ def _places(request: Request, name: str, model: tuple[Any, ...], ndim: int) -> t
     if isinstance(request, Scan):
         axis = _core.scan_axis(request.function, request.axis, len(model))
         axes = tuple(range(len(model))) if axis is None else (axis,)
-        if name == "reset" and ndim == 1:
+        if name in ("reset", "by") and ndim == 1:
             return () if axis is None else (model[axis],)
         is_section = name == "initial" or (name == "out" and axis is None)
     else:

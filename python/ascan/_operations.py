@@ -80,7 +80,6 @@ class Operation:
     unit: Unit
     ufunc: Any  # NumPy's for one step, or None
     without_kernels: Callable[[Scan, Any], Any] | None  # takes the ufunc; None refuses such types
-    streams: bool
 
     def __post_init__(self) -> None:
         answers = self.derivative, self.carry, self.gaps, self.unit
@@ -123,32 +122,32 @@ _D, _C, _G, _U, _N = Derivative, Carry, Gaps, Unit, _through_numpy
 
 OPERATIONS = _indexed(
     Operation("cumsum", _D.SUM, _C.SUM, _G.STAY, _U.KEPT,
-              np.add, _N.from_identity, True),
+              np.add, _N.from_identity),
     Operation("cumprod", _D.PRODUCT, _C.PRODUCT, _G.STAY, _U.CHANGED,
-              np.multiply, _N.from_identity, True),
+              np.multiply, _N.from_identity),
     Operation("cummax", _D.MAXIMUM, _C.EXTREME, _G.STAY, _U.KEPT,
-              np.maximum, _N.from_first, True),
+              np.maximum, _N.from_first),
     Operation("cummin", _D.MINIMUM, _C.EXTREME, _G.STAY, _U.KEPT,
-              np.minimum, _N.from_first, True),
+              np.minimum, _N.from_first),
     Operation("cumargmax", _D.CONSTANT, _C.BEST_ELEMENT, _G.STAY, _U.IGNORED,
-              np.maximum, _N.places, False),
+              np.maximum, _N.places),
     Operation("cumargmin", _D.CONSTANT, _C.BEST_ELEMENT, _G.STAY, _U.IGNORED,
-              np.minimum, _N.places, False),
+              np.minimum, _N.places),
     Operation("logcumsumexp", _D.LOG_SUM, _C.LAST_RESULT, _G.STAY, _U.CHANGED,
-              np.logaddexp, _N.floats, True),
+              np.logaddexp, _N.floats),
     Operation("linrec", _D.RECURRENCE, _C.RECURRENCE, _G.STAY, _U.KEPT,
-              None, None, True),
+              None, None),
     Operation("ffill", _D.REFUSED, _C.STATE, _G.FILLED, _U.KEPT,
-              None, _N.by_places, True),
+              None, _N.by_places),
     Operation("cumcount", _D.REFUSED, _C.STATE, _G.COUNTED, _U.IGNORED,
-              None, _N.by_gaps, True),
+              None, _N.by_gaps),
     Operation("cummean", _D.REFUSED, _C.STATE, _G.STAY, _U.KEPT,
-              None, None, True),
+              None, None),
     Operation("cumvar", _D.REFUSED, _C.STATE, _G.STAY, _U.CHANGED,
-              None, None, True),
+              None, None),
     Operation("cumstd", _D.REFUSED, _C.STATE, _G.STAY, _U.KEPT,
-              None, None, True),
+              None, None),
     Operation("bounded_cumsum", _D.REFUSED, _C.STATE, _G.STAY, _U.KEPT,
-              None, None, True),
+              None, None),
 )  # fmt: skip
 REDUCTIONS = {one.record.reduction: one for one in OPERATIONS.values() if one.record.reduction}

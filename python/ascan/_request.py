@@ -20,10 +20,12 @@ class Scan(NamedTuple):
     reset: Any = None
     offsets: Any = None
     nan: str = "propagate"
+    by: Any = None
     mask: Any = None  # bool, of x's rank: elements to skip
     lacking: Any = None  # bool, of x's shape: receives where a result has too few values
     push: list[Any] | None = None  # a stream's cursor or None, which the core replaces
     is_time: bool | None = None  # the arrays are int64 that stand for times
+    groups: int | None = None  # how many there are, once `by` has become their codes
 
 
 class Reduce(NamedTuple):

@@ -25,6 +25,7 @@ def cumsum(
     initial: Any = None,
     reset: Any = None,
     offsets: Any = None,
+    by: Any = None,
     nan: NanPolicy = "propagate",
 ) -> Any:
     """Running sum along an axis, accumulated in 64 bits and rounded once.
@@ -52,6 +53,8 @@ def cumsum(
         Where nonzero, the state is dropped before the element is taken.
     offsets
         Segment bounds along the axis, as a CSR `indptr`.
+    by
+        Keys along the axis: an array, a tuple of them, or `Groups`. Each group is scanned alone.
     nan
         `"skip"` passes over NaNs; `"keep"` does too, but leaves each in its own place.
 
@@ -63,11 +66,15 @@ def cumsum(
     array([0, 1, 3, 6])
     >>> ascan.cumsum([1, 2, 3, 4], reset=[0, 0, 1, 0])
     array([1, 3, 3, 7])
+    >>> ascan.cumsum([1, 2, 3, 4], by=["a", "b", "a", "b"])
+    array([1, 2, 4, 6])
     """
-    is_plain = type(x) is ndarray and suits_core(dtype, x, out, initial, reset, offsets)
+    is_plain = (
+        type(x) is ndarray and by is None and suits_core(dtype, x, out, initial, reset, offsets)
+    )
     return (core_scan if is_plain else scan)(
         "cumsum", x, (), axis, dtype, out,
-        exclusive, reverse, include_initial, initial, reset, offsets, nan,
+        exclusive, reverse, include_initial, initial, reset, offsets, nan, by,
     )  # fmt: skip
 
 
@@ -83,6 +90,7 @@ def cumprod(
     initial: Any = None,
     reset: Any = None,
     offsets: Any = None,
+    by: Any = None,
     nan: NanPolicy = "propagate",
 ) -> Any:
     """Running product along an axis. The arguments are those of `cumsum`.
@@ -90,10 +98,12 @@ def cumprod(
     >>> ascan.cumprod([0.5, 0.5, 0.5], exclusive=True)
     array([1.  , 0.5 , 0.25])
     """
-    is_plain = type(x) is ndarray and suits_core(dtype, x, out, initial, reset, offsets)
+    is_plain = (
+        type(x) is ndarray and by is None and suits_core(dtype, x, out, initial, reset, offsets)
+    )
     return (core_scan if is_plain else scan)(
         "cumprod", x, (), axis, dtype, out,
-        exclusive, reverse, include_initial, initial, reset, offsets, nan,
+        exclusive, reverse, include_initial, initial, reset, offsets, nan, by,
     )  # fmt: skip
 
 
@@ -109,6 +119,7 @@ def cummax(
     initial: Any = None,
     reset: Any = None,
     offsets: Any = None,
+    by: Any = None,
     nan: NanPolicy = "propagate",
 ) -> Any:
     """Running maximum along an axis, in the input's type. The arguments are those of `cumsum`.
@@ -116,10 +127,12 @@ def cummax(
     >>> ascan.cummax([-9, -7, -8, 0])
     array([-9, -7, -7,  0])
     """
-    is_plain = type(x) is ndarray and suits_core(dtype, x, out, initial, reset, offsets)
+    is_plain = (
+        type(x) is ndarray and by is None and suits_core(dtype, x, out, initial, reset, offsets)
+    )
     return (core_scan if is_plain else scan)(
         "cummax", x, (), axis, dtype, out,
-        exclusive, reverse, include_initial, initial, reset, offsets, nan,
+        exclusive, reverse, include_initial, initial, reset, offsets, nan, by,
     )  # fmt: skip
 
 
@@ -135,6 +148,7 @@ def cummin(
     initial: Any = None,
     reset: Any = None,
     offsets: Any = None,
+    by: Any = None,
     nan: NanPolicy = "propagate",
 ) -> Any:
     """Running minimum along an axis, in the input's type. The arguments are those of `cumsum`.
@@ -142,10 +156,12 @@ def cummin(
     >>> ascan.cummin([3.0, np.nan, 1.0], nan="skip")
     array([3., 3., 1.])
     """
-    is_plain = type(x) is ndarray and suits_core(dtype, x, out, initial, reset, offsets)
+    is_plain = (
+        type(x) is ndarray and by is None and suits_core(dtype, x, out, initial, reset, offsets)
+    )
     return (core_scan if is_plain else scan)(
         "cummin", x, (), axis, dtype, out,
-        exclusive, reverse, include_initial, initial, reset, offsets, nan,
+        exclusive, reverse, include_initial, initial, reset, offsets, nan, by,
     )  # fmt: skip
 
 
@@ -161,6 +177,7 @@ def logcumsumexp(
     initial: Any = None,
     reset: Any = None,
     offsets: Any = None,
+    by: Any = None,
     nan: NanPolicy = "propagate",
 ) -> Any:
     """`log(cumsum(exp(x)))`, for inputs of any size. The arguments are those of `cumsum`.
@@ -168,10 +185,12 @@ def logcumsumexp(
     >>> ascan.logcumsumexp([-np.inf, 1000.0, 1000.0]).round(3)
     array([    -inf, 1000.   , 1000.693])
     """
-    is_plain = type(x) is ndarray and suits_core(dtype, x, out, initial, reset, offsets)
+    is_plain = (
+        type(x) is ndarray and by is None and suits_core(dtype, x, out, initial, reset, offsets)
+    )
     return (core_scan if is_plain else scan)(
         "logcumsumexp", x, (), axis, dtype, out,
-        exclusive, reverse, include_initial, initial, reset, offsets, nan,
+        exclusive, reverse, include_initial, initial, reset, offsets, nan, by,
     )  # fmt: skip
 
 
@@ -182,6 +201,7 @@ def cumargmax(
     reverse: bool = False,
     reset: Any = None,
     offsets: Any = None,
+    by: Any = None,
     nan: NanPolicy = "propagate",
 ) -> Any:
     """The index, along the whole axis, of the running maximum; of equal values, the first met.
@@ -191,10 +211,10 @@ def cumargmax(
     >>> ascan.cumargmax([2, 5, 5, 1])
     array([0, 1, 1, 1])
     """
-    is_plain = type(x) is ndarray and suits_core(None, x, reset, offsets)
+    is_plain = type(x) is ndarray and by is None and suits_core(None, x, reset, offsets)
     return (core_scan if is_plain else scan)(
         "cumargmax", x, (), axis, None, None,
-        False, reverse, False, None, reset, offsets, nan,
+        False, reverse, False, None, reset, offsets, nan, by,
     )  # fmt: skip
 
 
@@ -205,6 +225,7 @@ def cumargmin(
     reverse: bool = False,
     reset: Any = None,
     offsets: Any = None,
+    by: Any = None,
     nan: NanPolicy = "propagate",
 ) -> Any:
     """The index, along the whole axis, of the running minimum; of equal values, the first met.
@@ -214,10 +235,10 @@ def cumargmin(
     >>> ascan.cumargmin([2, 5, 5, 1])
     array([0, 0, 0, 3])
     """
-    is_plain = type(x) is ndarray and suits_core(None, x, reset, offsets)
+    is_plain = type(x) is ndarray and by is None and suits_core(None, x, reset, offsets)
     return (core_scan if is_plain else scan)(
         "cumargmin", x, (), axis, None, None,
-        False, reverse, False, None, reset, offsets, nan,
+        False, reverse, False, None, reset, offsets, nan, by,
     )  # fmt: skip
 
 
@@ -234,6 +255,7 @@ def linrec(
     initial: Any = None,
     reset: Any = None,
     offsets: Any = None,
+    by: Any = None,
     nan: NanPolicy = "propagate",
 ) -> Any:
     """The linear recurrence `h[i] = a[i] * h[i-1] + b[i]`.
@@ -247,5 +269,5 @@ def linrec(
     """
     return scan(
         "linrec", b, (a,), axis, dtype, out,
-        exclusive, reverse, include_initial, initial, reset, offsets, nan,
+        exclusive, reverse, include_initial, initial, reset, offsets, nan, by,
     )  # fmt: skip

@@ -2,53 +2,42 @@
 
 import copy
 import inspect
+import threading
 from collections.abc import Callable
-from typing import Any, NamedTuple, NoReturn
+from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
 
-from . import _core, _loops, _meanings, _route, _scans
+from . import _core, _loops, _meanings, _route, _saved, _scans
+from ._cursor import Cursor
+from ._groups import Groups, as_groups, with_names_resolved
 from ._inputs import admit, as_array
-from ._operations import OPERATIONS
+from ._keyed import KeyedStates
+from ._keys import as_list
+from ._operations import OPERATIONS, Carry
 from ._request import Scan
-from ._shapes import Shape
-from ._times import is_time
-from ._types import WIDE, Array, DType, is_integer
 
-
-class Cursor(NamedTuple):
-    """What the core leaves after a push. It never changes, so streams may share it."""
-
-    given: DType
-    result: DType
-    section: Shape
-    position: int
-    segmented: bool
-    state: Array  # None until an element has come; its first planes are the latest results
-
-    def carry(self) -> Any:
-        wide = self.result if is_time(self.result) else WIDE[self.result]
-        parts = self.state[: wide.itemsize // self.state.itemsize]
-        latest = parts.T.copy().view(wide).reshape(self.section)
-        return (latest.astype(self.result) if is_integer(wide) else latest)[()]
+_SIGNATURES = {name: (vars(_scans) | vars(_loops))[name] for name in OPERATIONS}
 
 
 class Stream:
     """A scan that takes its data chunk by chunk, and gives the bits of a single call.
 
-    `scan` is any of ascan's scans but `cumargmax` and `cumargmin`. The other arguments are that
-    function's, and `**options` are those that only it has. With `reverse`, push the last chunk
-    first. `copy.copy` forks a stream.
+    `scan` is any of ascan's scans. The other arguments are that function's, and `**options` are
+    those that only it has. With `reverse`, push the last chunk first. `copy.copy` forks a stream,
+    and a pickled one goes on in any later release.
 
     >>> stream = ascan.Stream(ascan.cumsum)
-    >>> stream.push([1, 2])
-    array([1, 3])
-    >>> stream.push([3, 4])
-    array([ 6, 10])
-    >>> int(stream.carry)
-    10
+    >>> stream.push([1, 2], by=["a", "b"])
+    array([1, 2])
+    >>> stream.push([3, 4], by=["b", "c"])
+    array([5, 4])
+    >>> int(stream.carry["b"])
+    5
     """
+
+    __module__ = "ascan"
 
     def __init__(
         self,
@@ -62,10 +51,8 @@ class Stream:
         nan: _scans.NanPolicy = "propagate",
         **options: Any,
     ) -> None:
-        streamable = [name for name, operation in OPERATIONS.items() if operation.streams]
-        signatures = vars(_scans) | vars(_loops)
-        if not any(scan is signatures[name] for name in streamable):
-            raise TypeError(f"scan must be one of ascan's {', '.join(streamable)}; got {scan!r}")
+        if not any(scan is known for known in _SIGNATURES.values()):
+            raise TypeError(f"scan must be one of ascan's {', '.join(_SIGNATURES)}; got {scan!r}")
         if initial is not None:
             as_array(initial, "initial")  # only a check: an adapter may want its labels
         request = Scan(
@@ -79,6 +66,10 @@ class Stream:
             nan=nan,
         )
         record = OPERATIONS[scan.__name__].record
+        if request.reverse and OPERATIONS[scan.__name__].carry is Carry.BEST_ELEMENT:
+            raise ValueError(
+                f"a Stream of {scan.__name__} counts from its start, so it cannot reverse"
+            )
         operands = [name for name, kind in record.arguments.items() if kind == "operand"]
         self._operands = (*operands, record.operand)
         own = _own_options(scan, request, options)
@@ -89,49 +80,121 @@ class Stream:
         self._options = request._replace(own=own)
         self._cursor: tuple[Any, ...] | None = None
         self._chunks = _meanings.Chunks([], [])
+        self._key_arrays: int | None = None  # how many each push has, once there has been one
+        self._keyed = KeyedStates()
+        self._lock, self._is_pushing = threading.RLock(), False
 
-    def push(self, *chunk: Any, out: Any = None, reset: Any = None, **named: Any) -> Any:
+    def push(
+        self, *chunk: Any, out: Any = None, reset: Any = None, by: Any = None, **named: Any
+    ) -> Any:
         """Scan the next chunk: `push(x)`, or `push(a, b)` for `linrec`.
 
-        Chunks may have any length, but one type and cross-section. After an exception, the stream
-        is as it was.
+        Chunks may have any length, but one cross-section, and without `dtype` one type. `by` is in
+        every push or in none. After an exception, the stream is as it was.
         """
-        function, _, own, axis, dtype, _, exclusive, reverse, _, initial, _, _, nan = self._options[
-            :13
-        ]
         if named or len(chunk) != len(self._operands):
             missing = self._operands[len(chunk) :]
             if len(chunk) > len(self._operands) or set(named) != set(missing):
-                raise TypeError(f"push takes {' and '.join(self._operands)} for {function}")
+                wanted = " and ".join(self._operands)
+                raise TypeError(f"push takes {wanted} for {self._options.function}")
             chunk = (*chunk, *(named[name] for name in missing))
-        chunks = self._chunks
-        if type(chunk[-1]) is not np.ndarray or not chunks.units or chunks.units[0] is not None:
-            chunks = chunks.with_next(chunk[-1], function, axis)
-        push = [self._cursor]
+        with self._lock:
+            self._refuse_reentry()
+            try:
+                self._is_pushing = True
+                return self._push(chunk, out, reset, by)
+            finally:
+                self._is_pushing = False
+
+    def _push(self, chunk: tuple[Any, ...], out: Any, reset: Any, by: Any) -> Any:
+        function, _, own, axis, dtype, _, exclusive, reverse, _, initial, _, _, nan = self._options[
+            :13
+        ]
+        x, chunks, cursor = chunk[-1], self._chunks, self._cursor
+        if type(x) is not np.ndarray or not chunks.units or chunks.units[0] is not None:
+            chunks = chunks.with_next(x, function, axis)
+        groups = count = None
+        if by is not None:
+            by = groups = as_groups(by if type(x) is np.ndarray else with_names_resolved(by, x))
+            visit = self._keyed.visit(groups)
+            cursor = cursor and (*cursor[:5], self._keyed.fetch(visit))
+            if not groups._labelled:
+                by, count = groups._codes, len(groups)
+        key_arrays = self._check_keys(groups, "by")
+
+        push = [cursor]
         result = _route.scan(
-            function, chunk[-1], chunk[:-1] + own, axis, dtype, out,
-            exclusive, reverse, False, initial, reset, None, nan, None, None, push,
+            function, x, chunk[:-1] + own, axis, dtype, out,
+            exclusive, reverse, False, initial, reset, None, nan, by, None, None, push, None, count,
         )  # fmt: skip
-        self._cursor, self._chunks = push[0], chunks
+        cursor = push[0]
+        if groups is not None and cursor:
+            if len(groups):
+                self._keyed.save(visit, cursor[5])
+            cursor = (*cursor[:5], None)
+        self._cursor, self._chunks, self._key_arrays = cursor, chunks, key_arrays
         return result
+
+    def _check_keys(self, groups: Groups | None, name: str) -> int:
+        """The number of key arrays, which must stay the same."""
+        given = 0 if groups is None else len(groups._distinct)
+        if given != self._key_arrays and self._key_arrays is not None:
+            raise ValueError(
+                f"{name} has {given} arrays of keys, but earlier pushes had {self._key_arrays}"
+            )
+        return given
+
+    def _refuse_reentry(self) -> None:
+        """Another thread waits for the lock, but a handler of a warning or a signal has it."""
+        if self._is_pushing:
+            raise RuntimeError("the stream is in the middle of a push")
+
+    def drop(self, keys: Any) -> None:
+        """Forget these keys, spelt as `by` is, and free their memory. Unknown ones are ignored."""
+        groups = as_groups(keys)
+        with self._lock:
+            self._refuse_reentry()
+            self._check_keys(groups, "keys")
+            self._keyed.drop(groups)
 
     @property
     def carry(self) -> Any:
-        """The running value, unrounded. Until an element has come, it is `initial` or None."""
-        if self._cursor and (cursor := Cursor(*self._cursor)).position:
-            return cursor.carry()
+        """The running value, unrounded; with `by`, a dict of one for each key.
+
+        Until an element has come, it is `initial` or None.
+        """
+        with self._lock:
+            cursor = Cursor(*self._cursor) if self._cursor else None
+            if self._key_arrays:
+                keys, states = self._keyed.contents()
+                values = cursor.latest(states) if cursor and states is not None else ()
+                return dict(zip(as_list(keys), values, strict=True))
+        if cursor and cursor.position:
+            return cursor.latest(cursor.state)
         return copy.deepcopy(self._options.initial)
 
     def __copy__(self) -> "Stream":
         fork = object.__new__(type(self))
-        vars(fork).update(vars(self))
+        with self._lock:
+            vars(fork).update(vars(self), _keyed=copy.copy(self._keyed))
+        fork._lock, fork._is_pushing = threading.RLock(), False
         return fork
 
     def __deepcopy__(self, memo: object) -> "Stream":
         return copy.copy(self)
 
-    def __reduce__(self) -> NoReturn:
-        raise TypeError("a Stream cannot be pickled; save stream.carry and resume with initial=")
+    def __getstate__(self) -> dict[str, Any]:
+        with self._lock:
+            cursor = Cursor(*self._cursor) if self._cursor else None
+            progress = _saved.Progress(cursor, self._chunks, self._key_arrays, self._keyed)
+            return _saved.write(self._options, progress)
+
+    def __setstate__(self, saved: Any) -> None:
+        with _saved.as_value_errors():
+            function, arguments = _saved.read_arguments(saved)
+            Stream.__init__(self, _SIGNATURES[function], **arguments)
+            progress = _saved.read_progress(saved, self._options)
+        self._cursor, self._chunks, self._key_arrays, self._keyed = progress
 
 
 def _own_options(scan: Callable[..., Any], request: Scan, given: dict[str, Any]) -> tuple[Any, ...]:

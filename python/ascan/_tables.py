@@ -46,10 +46,13 @@ def as_text(values: Array, gaps: Array) -> Array:
     return np.where(gaps, np.array(None), np.frompyfunc(str, 1, 1)(values)).astype(text)
 
 
+def without_labels(column: Any) -> Any:
+    """The values of a Series or an Index. An index of several levels has none but itself."""
+    return column.array if offers(column, "array") and not offers(column, "levels") else column
+
+
 def _read_column(column: Any, name: str, need: Need) -> Array:
-    # A Series or an Index has labels around its values.
-    if offers(column, "array") and attribute(column, "levels") is None:
-        column = column.array
+    column = without_labels(column)
     categories = attribute(attribute(column, "dtype"), "ordered") and column.dtype.categories
     if need is not Need.GAPS and attribute(categories, "is_monotonic_increasing") is False:
         raise TypeError(f"{name} has categories in an order of their own; pass its codes or values")
@@ -64,7 +67,7 @@ def _read_column(column: Any, name: str, need: Need) -> Array:
 
     # An empty piece has no nulls, and so shows the column's own type.
     own = np.asarray(column[:0]).dtype
-    nulls = _find_nulls(column, own)
+    nulls = find_nulls(column, own)
     if nulls is not None:
         if name == "reset":
             raise ValueError("reset must not have missing elements")
@@ -82,13 +85,13 @@ def _read_column(column: Any, name: str, need: Need) -> Array:
     return array
 
 
-def _find_nulls(column: Any, own: DType) -> Array | None:
+def find_nulls(column: Any, own: DType) -> Array | None:
     """None if there are none. Among floats, a NaN is a number."""
     if offers(column, "null_count"):
         count = column.null_count() if callable(column.null_count) else column.null_count
         return np.asarray(column.is_null()) if count else None
     uses_nan = isinstance(attribute(attribute(column, "dtype"), "na_value"), float)
-    if not offers(column, "isna") or (uses_nan and own.kind == "f") or attribute(column, "levels"):
+    if not offers(column, "isna") or (uses_nan and own.kind == "f") or offers(column, "levels"):
         return None
     nulls = np.asarray(column.isna())
     return nulls if nulls.any() else None

@@ -204,6 +204,7 @@ def _refuse_options(request: Scan) -> None:
         "initial": request.initial is not None,
         "reset": request.reset is not None,
         "offsets": request.offsets is not None,
+        "by": request.by is not None,
         "a mask": request.mask is not None,
         "a Stream": request.push is not None,
     }

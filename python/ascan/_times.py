@@ -20,6 +20,11 @@ NAT = np.iinfo(TICKS).min
 # A wrapped count is off by a multiple of 2^64, and an estimate in float64 by far less than this.
 _TOLERANCE = 2.0**62
 _LONG = 1 << 14
+_MONTHS = {"Y": 12, "M": 1}
+_ATTOSECONDS = {unit: 1000**k for k, unit in enumerate(["as", "fs", "ps", "ns", "us", "ms", "s"])}
+_ATTOSECONDS |= {
+    unit: n * 10**18 for unit, n in {"m": 60, "h": 3600, "D": 86400, "W": 604800}.items()
+}
 
 
 def is_time(dtype: DType) -> bool:
@@ -100,6 +105,17 @@ def _from_object(value: Any, dtype: DType) -> Array:
     )
 
 
+def attoseconds(time: Any) -> tuple[str, int]:
+    """NumPy's letter for a time of any kind, and its exact size. Durations in months stay so."""
+    value = _from_object(time, TICKS)
+    unit, multiple = np.datetime_data(value.dtype)
+    if unit in ("Y", "M") and value.dtype.kind == "M":
+        return attoseconds(cast(value, np.dtype("M8[D]"), "by")[()])
+    if unit in _MONTHS:
+        return "months", int(ticks(value)) * multiple * _MONTHS[unit]
+    return value.dtype.kind, int(ticks(value)) * multiple * _ATTOSECONDS.get(unit, 1)
+
+
 def exact_initial(initial: Any, dtype: DType) -> Array:
     """`initial` in the result's unit. An integer counts that unit, as in NumPy's sums."""
     given = np.asarray(initial)
@@ -123,13 +139,13 @@ def sums_as_integers(request: Scan) -> bool:
     return bool(is_one_line and is_alone and x.size >= _LONG and _peak(x) * x.size < _TOLERANCE)
 
 
-def scan(request: Scan, as_integers: bool = False) -> Array:
+def scan(request: Scan, result_type: DType, as_integers: bool = False) -> Array:
     """`out` must have the result's type."""
     x, out, initial, push = request.x, request.out, request.initial, request.push
     dtype = in_native_order(x.dtype)
-    if push and push[0] and push[0][0] != dtype:
+    # A cursor has the type of the chunks, that of the results, the cross-section and the position.
+    if push and push[0] and push[0][3] and push[0][0] != dtype:
         raise ValueError(f"this chunk has type {dtype}, but the stream has {push[0][0]}")
-    # A cursor begins with the types of the chunks and of the results.
     cursor = push and [push[0] and (TICKS, TICKS, *push[0][2:])]
     result: Array = _core.scan(
         *request._replace(
@@ -142,7 +158,7 @@ def scan(request: Scan, as_integers: bool = False) -> Array:
         )
     )
     if push and cursor:
-        push[0] = (dtype, dtype, *cursor[0][2:])
+        push[0] = (dtype, result_type, *cursor[0][2:])
     return result
 
 

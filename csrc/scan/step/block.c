@@ -5,6 +5,7 @@
 
 #include "base/control.h"
 #include "scan/segments.h"
+#include "scan/step/groups.h"
 #include "scan/step/rows.h"
 
 /* The window where it lies, if the kernels can step through it there. If not, it has no data. */
@@ -128,6 +129,11 @@ static void load_block(worker *w, step_block *b, bool is_careful) {
     b->resets = w->resets;
     b->lacking = has_array(job, SLOT_LACKING) ? w->lacking : NULL;
     b->checks_faults = is_careful;
+    b->identity = plan->identity;
+    b->skips_nans = job->nan != NAN_PROPAGATE;
+    b->places = NULL;
+    if (is_grouped(plan))
+        aim_at_groups(w, b);
     if (b->flags == FLAGS_IN_BYTES)
         load_flags(w);
     for (int k = 0; k < plan->traits->inputs; k++) {
@@ -144,9 +150,16 @@ static unsigned call_kernel(worker *w, const step_block *b) {
 }
 
 static bool runs_without_faults(worker *w, const step_block *b) {
+    /* Rounding to float32 may overflow, but the kernels for groups leave that to a later pass. */
+    unsigned watched = w->plan->traits->faults | (b->places ? 0 : FAULT_OVERFLOW);
+    if (b->places && watched)
+        note_groups(w);
     take_faults();
     w->faults |= call_kernel(w, b);
-    return !(take_faults() & (w->plan->traits->faults | FAULT_OVERFLOW));
+    bool is_sound = !(take_faults() & watched);
+    if (b->places && !is_sound)
+        restore_groups(w);
+    return is_sound;
 }
 
 static void round_results(worker *w) {
@@ -202,8 +215,9 @@ static void step_carefully(worker *w) {
     for (ptrdiff_t line = 0; line < b.lines; line++)
         waiting[line] = w->troubled ? plane(w->states, words)[line] : 0;
     w->faults |= call_kernel(w, &b);
-    w->troubled = false;
-    for (ptrdiff_t line = 0; line < b.lines; line++)
+    /* Among groups, a fault may wait for as long as its group does. */
+    w->troubled = b.places && b.exclusive;
+    for (ptrdiff_t line = 0; !b.places && line < b.lines; line++)
         w->troubled |= bits_of(waiting[line]) != 0;
     round_results(w);
     end_block(w);

@@ -6,31 +6,43 @@
 /* One line gains nothing from the widest vectors, so AVX-512 borrows that kernel from AVX2. */
 #if LANES == 8
 #define LINE_OF(name) name##_line_avx2
-#define DEFINE_LINE(name) step_kernel LINE_OF(name);
+#define DEFINE_LINE(name, run, rule) step_kernel LINE_OF(name);
 #else
 #define LINE_OF(name) PER_ISA(name##_line)
-#define DEFINE_LINE(name)                                                                          \
-    unsigned LINE_OF(name)(const step_block *b) { return run_block(&name##_rule, true, b); }
+#define DEFINE_LINE(name, run, rule)                                                               \
+    unsigned LINE_OF(name)(const step_block *b) { return run(&rule, true, b); }
 #endif
 
-/* Defines the step_kernels `name`, for a state of so many words. `functions` are those of a
- * step_rule, and the rest are fields of step_traits. */
-#define DEFINE_STEP(name, state_words, functions, ...)                                             \
+#define DEFINE_LOOPS(name, run, rule)                                                              \
+    DEFINE_LINE(name, run, rule)                                                                   \
+    static unsigned name##_lanes(const step_block *b) { return run(&rule, false, b); }
+
+/* Defines the step_kernels `name`, for groups only, with a state of so many words. `functions` are
+ * those of a step_rule, and the rest are fields of step_traits. */
+#define DEFINE_GROUPED_STEP(name, state_words, functions, ...)                                     \
     _Static_assert(state_words <= MAX_WORDS, "the state of " #name " is too large");               \
     static const step_rule name##_rule = {{.words = state_words, __VA_ARGS__}, UNPACK functions};  \
-    DEFINE_LINE(name)                                                                              \
-    static unsigned name##_lanes(const step_block *b) {                                            \
-        return run_block(&name##_rule, false, b);                                                  \
-    }                                                                                              \
-    static void name##_rows(const step_block *b) { run_float_rows(&name##_rule, b); }              \
+    DEFINE_LOOPS(name, run_grouped_block, name##_rule)                                             \
     static void name##_show(planes to, planes states, ptrdiff_t lines, const scan_job *job) {      \
         show_states(&name##_rule, to, states, lines, job);                                         \
     }                                                                                              \
-    static const step_kernels name = {{&step_engine, state_words + 1},                             \
+    static const step_kernels name = {{&grouped_engine, state_words + 2, &name.common},            \
                                       &name##_rule.traits,                                         \
                                       name##_lanes,                                                \
                                       LINE_OF(name),                                               \
-                                      name##_rows,                                                 \
+                                      NULL,                                                        \
                                       name##_show}
+
+/* Likewise, for any scan. */
+#define DEFINE_STEP(name, state_words, ...)                                                        \
+    DEFINE_GROUPED_STEP(name##_grouped, state_words, __VA_ARGS__);                                 \
+    DEFINE_LOOPS(name, run_block, name##_grouped_rule)                                             \
+    static void name##_rows(const step_block *b) { run_float_rows(&name##_grouped_rule, b); }      \
+    static const step_kernels name = {{&step_engine, state_words + 1, &name##_grouped.common},     \
+                                      &name##_grouped_rule.traits,                                 \
+                                      name##_lanes,                                                \
+                                      LINE_OF(name),                                               \
+                                      name##_rows,                                                 \
+                                      name##_grouped_show}
 
 #define UNPACK(...) .step = __VA_ARGS__

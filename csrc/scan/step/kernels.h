@@ -28,6 +28,14 @@ typedef struct {
     bool skims;    /* only the state of its one line matters, for a step that divides */
     word *batches; /* for rows */
 
+    word identity;
+    bool skips_nans; /* as a policy, whoever finds them */
+
+    /* Only for groups, whose states change where they lie, in `after`. */
+    const ptrdiff_t *places; /* for each position, where its group's states begin in a plane */
+    bool has_runs;           /* most positions have the group of the one before */
+    int64_t first_index, index_step;
+
     /* Only for FLAGS_IN_BYTES. */
     bool finds_nans;
     ptrdiff_t first_flag, flag_pitch; /* the first position's place among these, and the step */
@@ -40,21 +48,27 @@ typedef struct {
 typedef unsigned step_kernel(const step_block *b);
 
 typedef struct {
-    int words;             /* in a state */
-    word blank[MAX_WORDS]; /* the state at a reset. `initial` is its first words, then zeros. */
-    int inputs;            /* x, then the arguments that are arrays */
+    int words;               /* in a state */
+    word blank[MAX_WORDS];   /* the state at a reset. `initial` is its first words, then zeros. */
+    bool starts_at_identity; /* the first word of that state is instead the job's identity */
+    int inputs;              /* x, then the arguments that are arrays */
     int limits;        /* so many of the last inputs only bound the state, and may be infinite */
     bool is_complex;   /* inputs and results have two parts */
     bool is_time;      /* they are times, among which NAT is the NaN */
     bool takes_floats; /* its kernels should read and write float32 themselves */
     bool fuses_rows;   /* and transpose them too: for a step so short that this matters */
     bool counts;       /* results are integers whatever the inputs are */
+    bool is_indexed;   /* they are indices, and a NaN that is kept gives its own */
     bool forgets;      /* two states often become one as they take the same elements */
     bool divides;      /* its result takes much longer than its step */
     unsigned faults;   /* those that it can have */
 } step_traits;
 
-extern const scan_engine step_engine;
+INLINE word blank_word(const step_traits *t, int k, word identity) {
+    return k == 0 && t->starts_at_identity ? identity : t->blank[k];
+}
+
+extern const scan_engine step_engine, grouped_engine;
 
 typedef struct {
     scan_kernels common;

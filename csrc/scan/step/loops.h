@@ -13,6 +13,7 @@ typedef struct {
     bool reads_floats;
     bool one_line; /* only the first lane counts */
     bool skims;
+    bool is_grouped;
 } variant;
 
 INLINE vec read_item(variant v, source from, bool is_float, ptrdiff_t at, ptrdiff_t line) {
@@ -51,14 +52,22 @@ INLINE ptrdiff_t flag_place(const step_block *b, ptrdiff_t at, ptrdiff_t line) {
 INLINE state load_state(variant v, planes from, ptrdiff_t line) {
     state h = {0};
     UNROLLED (w, v.words) {
-        h.word[w] = v.one_line ? (vec){*plane(from, w)} : load(plane(from, w) + line);
+        h.word[w] = v.one_line ? (vec){plane(from, w)[line]} : load(plane(from, w) + line);
     }
     return h;
 }
 
+/* The next word of a plane may be another group's. */
+INLINE void store_word(variant v, word *to, vec w) {
+    if (v.one_line && v.is_grouped)
+        *to = w[0];
+    else
+        store(to, w);
+}
+
 INLINE void store_state(variant v, planes to, ptrdiff_t line, state h) {
     UNROLLED (w, v.words) {
-        store(plane(to, w) + line, h.word[w]);
+        store_word(v, plane(to, w) + line, h.word[w]);
     }
 }
 
@@ -81,12 +90,15 @@ INLINE element read_element(variant v, const step_block *b, element e, ptrdiff_t
         nan |= v.rule->traits.is_time ? is_nat(e.input[0].part[p]) : is_nan(e.input[0].part[p]);
     }
     e.may_miss = v.flags != FLAGS_NONE;
+    e.skips_nans = (mask){0} - (int64_t)(v.flags == FLAGS_IN_NANS ||
+                                         (v.flags == FLAGS_IN_BYTES && b->skips_nans));
     if (v.flags == FLAGS_IN_NANS)
         e.missing = nan;
-    if (v.flags == FLAGS_IN_BYTES) {
-        e.skips_nans = (mask){0} - (int64_t)b->finds_nans;
-        e.missing = (nan & e.skips_nans) | read_flags(v, b->gaps + flag_place(b, at, line));
-    }
+    if (v.flags == FLAGS_IN_BYTES)
+        e.missing =
+            (nan & -(int64_t)b->finds_nans) | read_flags(v, b->gaps + flag_place(b, at, line));
+    if (v.rule->traits.is_indexed)
+        e.index = splat(word_of(b->first_index + at * b->index_step));
     return e;
 }
 
@@ -102,8 +114,8 @@ INLINE vec rough_size(const vec words[], int count) {
 /* The CPU's flags also speak of lanes and values that nobody sees, so faults are read from the
  * values. An exclusive scan shows a state one step late, or never, and its faults wait till then.
  */
-INLINE ivec check_step(variant v, const step_block *b, ptrdiff_t line, state before, element e,
-                       state after, mask reset) {
+INLINE ivec check_step(variant v, const step_block *b, ptrdiff_t at, ptrdiff_t line, state before,
+                       element e, state after, mask reset) {
     vec given = rough_size(before.word, v.words), taken = rough_size(after.word, v.words);
     UNROLLED (k, v.inputs - v.rule->traits.limits) {
         given += rough_size(e.input[k].part, v.parts);
@@ -112,9 +124,9 @@ INLINE ivec check_step(variant v, const step_block *b, ptrdiff_t line, state bef
                   (~is_nan(given) & is_nan(taken) & FAULT_INVALID);
     faults &= v.rule->traits.faults;
     if (b->exclusive) {
-        word *waiting = plane(b->after, v.words) + line;
+        word *waiting = plane(b->after, v.words) + (v.is_grouped ? b->places[at] : 0) + line;
         ivec shown = (ivec)load(waiting) & ~reset;
-        store(waiting, (vec)faults);
+        store_word(v, waiting, (vec)faults);
         faults = shown;
     }
     return faults & first_lanes(b->lines - line);
@@ -125,6 +137,8 @@ INLINE mask kept_gaps(const step_block *b, element e) {
 }
 
 INLINE vec with_gaps(variant v, const step_block *b, element e, vec y) {
+    if (v.rule->traits.is_indexed)
+        return e.may_miss ? choose(kept_gaps(b, e), e.index, y) : y;
     if (v.rule->traits.is_time)
         return e.may_miss ? choose(kept_gaps(b, e), splat(word_of(NAT)), y) : y;
     return (vec)((mask)y | (e.missing & (b->keeps_nans ? bits_of(NAN) : 0)));
@@ -140,14 +154,14 @@ INLINE state visit(variant v, const step_block *b, state h, element parameters, 
     if (has_bytes) {
         reset = read_flags(v, b->resets + flag_place(b, at, line));
         UNROLLED (w, v.words) {
-            h.word[w] = choose(reset, splat(rule->traits.blank[w]), h.word[w]);
+            h.word[w] = choose(reset, splat(blank_word(&rule->traits, w, b->identity)), h.word[w]);
         }
     }
     state next = rule->step(h, e);
     if (v.skims)
         return next;
     if (has_bytes && !v.reads_floats && rule->traits.faults && b->checks_faults)
-        *faults |= check_step(v, b, line, h, e, next, reset);
+        *faults |= check_step(v, b, at, line, h, e, next, reset);
 
     state shown = b->exclusive ? h : next;
     value y = rule->result(shown, e.parameter);
@@ -186,6 +200,20 @@ INLINE void run_wide(variant v, const step_block *b, element parameters, ivec *f
     }
 }
 
+INLINE void run_groups(variant v, const step_block *b, element parameters, ivec *faults) {
+    state h = {0};
+    for (ptrdiff_t at = 0, previous = -1; at < b->count; previous = b->places[at++]) {
+        ptrdiff_t place = b->places[at];
+        for (ptrdiff_t line = 0; line < (v.one_line ? 1 : b->lines); line += LANES) {
+            /* A state that has just been stored takes long to come back. */
+            if (!v.one_line || !b->has_runs || place != previous)
+                h = load_state(v, b->after, place + line);
+            h = visit(v, b, h, parameters, at, line, faults);
+            store_state(v, b->after, place + line, h);
+        }
+    }
+}
+
 INLINE unsigned run_variant(variant v, const step_block *given) {
     /* A copy can live in registers. */
     const step_block b = *given;
@@ -193,7 +221,9 @@ INLINE unsigned run_variant(variant v, const step_block *given) {
     ivec faults = {0};
     variant skimming = v;
     skimming.skims = true;
-    if (v.one_line && v.rule->traits.divides && b.skims)
+    if (v.is_grouped)
+        run_groups(v, &b, parameters, &faults);
+    else if (v.one_line && v.rule->traits.divides && b.skims)
         run_narrow(skimming, &b, parameters, &faults);
     else if (v.one_line || b.lines <= LANES)
         run_narrow(v, &b, parameters, &faults);
@@ -225,6 +255,12 @@ INLINE unsigned run_block(const step_rule *rule, bool one_line, const step_block
     if (!rule->traits.takes_floats || !b->inputs[0].holds_floats)
         return run_by_flags(v, b);
     v.reads_floats = true;
+    return run_by_flags(v, b);
+}
+
+INLINE unsigned run_grouped_block(const step_rule *rule, bool one_line, const step_block *b) {
+    variant v = variant_of(rule, one_line);
+    v.is_grouped = true;
     return run_by_flags(v, b);
 }
 

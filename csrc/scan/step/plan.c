@@ -9,7 +9,8 @@ enum {
     MIN_SKIMMED = 512,
     SKIMMING_TEAM = 3, /* for each line; one skim cannot keep more threads busy */
     WIDEST_BUNDLE = 2048,
-    MAX_TILE = 1 << 19, /* for narrow types, whose huge page would hold more */
+    CACHED_STATES = 1 << 16, /* words of a bundle's groups */
+    MAX_TILE = 1 << 19,      /* for narrow types, whose huge page would hold more */
 };
 
 static void choose_forms(step_plan *plan) {
@@ -23,11 +24,14 @@ static void choose_forms(step_plan *plan) {
     bool has_bytes = is_segmented(job) || has_array(job, SLOT_MASK) ||
                      has_array(job, SLOT_LACKING) ||
                      (skips_nans(job) && (plan->casts || !t->takes_floats));
+    /* A group's start value, or its earlier chunks, may have a NaN to skip where x has none. */
+    has_bytes |=
+        is_grouped(plan) && job->nan != NAN_PROPAGATE && !skips_nans(job) && !is_integer(job->type);
     plan->flags = has_bytes ? FLAGS_IN_BYTES : skips_nans(job) ? FLAGS_IN_NANS : FLAGS_NONE;
 
     bool gives_floats = out->stored == FORMAT_F32 && !is_lossy(out);
-    plan->reads_floats =
-        t->takes_floats && !plan->casts && x->stored == FORMAT_F32 && (gives_floats || t->counts);
+    plan->reads_floats = t->takes_floats && !is_grouped(plan) && !plan->casts &&
+                         x->stored == FORMAT_F32 && (gives_floats || t->counts);
     plan->writes_as_is = plan->reads_floats && !t->counts
                              ? gives_floats
                              : is_wide(out) && is_integer(out->stored) == is_integer(job->result);
@@ -46,7 +50,8 @@ static void share_lines(step_plan *plan) {
     plan->bundles = space_size(&plan->job->set.across);
     plan->count = smaller(plan->length, STEP_BLOCK);
     bool guesses = plan->may_forget && plan->length >= MIN_GUESSED;
-    if (!guesses && !(plan->traits->divides && plan->length >= MIN_SKIMMED))
+    bool skims = plan->traits->divides && plan->length >= MIN_SKIMMED && !is_grouped(plan);
+    if (!guesses && !skims)
         return;
     plan->strips = ROWS_AT_ONCE(isa.lanes);
     plan->team = team_that_can_wait(guesses ? plan->team
@@ -62,7 +67,8 @@ static void share_bundles(step_plan *plan, block_limits limits, ptrdiff_t neighb
     if (b->by_rows)
         b->lines = smaller(round_up(b->lines, ROWS_AT_ONCE(isa.lanes)), neighbours);
     /* Rows that need no buffers lose nothing by longer blocks, and start fewer. */
-    if (b->by_rows && plan->writes_as_is && !plan->casts && plan->flags != FLAGS_IN_BYTES)
+    if (b->by_rows && plan->writes_as_is && !plan->casts && plan->flags != FLAGS_IN_BYTES &&
+        !is_grouped(plan))
         limits.size *= 8;
     plan->bundles = count_bundles(&plan->job->set, b);
     plan->count = block_count(b, limits, plan->length);
@@ -74,15 +80,19 @@ void plan_steps(step_plan *plan, const scan_job *job) {
     plan->kernels = (const step_kernels *)job->kernels;
     plan->traits = plan->kernels->traits;
     plan->length = space_size(&set->along);
+    plan->identity = identity_of(job);
     choose_forms(plan);
 
     ptrdiff_t elements = count_elements(set);
     block_limits limits = {STEP_BLOCK, MIN_ROW, WIDEST_BUNDLE};
+    if (is_grouped(plan))
+        limits.max_lines = smaller(
+            WIDEST_BUNDLE, larger(1, CACHED_STATES / plan->traits->words / job->codes.groups));
     plan->team = team_for(smaller(elements, PTRDIFF_MAX / 16) * (1 + plan->traits->words));
     plan->bundling = balance_bundling(set, limits, plan->team);
     plan->tile = plan->strips = 0;
     ptrdiff_t neighbours = set->across.dims[plan->bundling.dimension].size;
-    plan->may_forget = plan->traits->forgets || is_segmented(job);
+    plan->may_forget = (plan->traits->forgets || is_segmented(job)) && !is_grouped(plan);
     bool by_lines = neighbours == 1 || goes_by_lines(plan);
     if (by_lines)
         share_lines(plan);

@@ -13,6 +13,7 @@ typedef struct {
     const step_kernels *kernels;
     const step_traits *traits;
     ptrdiff_t length;
+    word identity;
 
     bundling bundling;
     ptrdiff_t bundles;
@@ -32,5 +33,7 @@ typedef struct {
     bool writes_as_is;   /* what the kernels write needs no conversion */
     bool writes_through; /* nor a buffer: `out` is no input, and stays cached */
 } step_plan;
+
+INLINE bool is_grouped(const step_plan *plan) { return plan->job->codes.data; }
 
 void plan_steps(step_plan *plan, const scan_job *job);

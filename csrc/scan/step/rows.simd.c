@@ -79,6 +79,10 @@ static unsigned run_batches(const step_kernels *kernels, const step_block *rows,
         columns.count = w.count;
         columns.before = first ? rows->after : rows->before;
         columns.first_flag = rows->first_flag + first * rows->flag_pitch;
+        if (rows->places) {
+            columns.places = rows->places + first;
+            columns.first_index = rows->first_index + first * rows->index_step;
+        }
         faults |= kernels->lanes(&columns);
         for (int p = 0; p < result_parts; p++)
             move_batch(results[p], &rows->results, p, w, true);

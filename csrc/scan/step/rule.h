@@ -19,7 +19,8 @@ typedef struct {
     value input[MAX_INPUTS];
     vec parameter[MAX_ARGUMENTS];
     mask missing;
-    mask skips_nans; /* the same in every lane; only for times */
+    mask skips_nans; /* the same in every lane */
+    vec index;       /* an integer; only for groups */
     bool may_miss;   /* a constant, so that the helpers below vanish where nothing is missing */
 } element;
 

@@ -5,6 +5,7 @@
 #include "parallel/pages.h"
 #include "parallel/parallel.h"
 #include "scan/step/block.h"
+#include "scan/step/groups.h"
 #include "scan/step/relay.h"
 
 typedef struct {
@@ -45,12 +46,12 @@ static unsigned bundle_task(void *argument, char *scratch) {
             continue;
         }
         view_lines(&w, share.index);
-        start_states(&w);
+        (is_grouped(job->plan) ? start_groups : start_states)(&w);
         if (job->plan->shares_pages)
             step_ahead_of_faults(&w, share.index % job->plan->team);
         else
             step_range(&w, 0, job->plan->length);
-        end_states(&w);
+        (is_grouped(job->plan) ? end_groups : end_states)(&w);
     }
     if (job->plan->streaming)
         finish_streaming();
@@ -89,3 +90,4 @@ static int run_steps(const scan_job *job) {
 }
 
 const scan_engine step_engine = {"step", run_steps, .keeps_resets = false};
+const scan_engine grouped_engine = {"grouped", run_steps, .keeps_resets = false};

@@ -6,6 +6,18 @@
 #include "scan/saved.h"
 #include "scan/step/rows.h"
 
+static void take_group_states(worker *w, ptrdiff_t lines, arena *a) {
+    const scan_job *job = w->plan->job;
+    group_states *g = &w->groups;
+    int words = w->plan->traits->words;
+    g->width = lines == 1 ? 1 : round_up(lines, isa.lanes);
+    g->places = (ptrdiff_t *)take_bytes(a, w->count * sizeof *g->places);
+    g->earlier = take_planes(a, words, w->count * g->width, 0);
+    g->states = take_planes(a, words + 1, job->codes.groups * g->width, 0);
+    g->results =
+        take_planes(a, job->is_stream * parts_of(job->type), job->codes.groups * g->width, 0);
+}
+
 void step_worker_init(worker *w, const step_plan *plan, bundling bundle, ptrdiff_t count,
                       arena *a) {
     ptrdiff_t lines = bundle.lines, size = lines * count;
@@ -24,6 +36,8 @@ void step_worker_init(worker *w, const step_plan *plan, bundling bundle, ptrdiff
     w->gaps = take_bytes(a, size);
     w->resets = take_bytes(a, size);
     w->staging = take_bytes(a, size * MAX_ITEM_SIZE);
+    if (is_grouped(plan))
+        take_group_states(w, lines, a);
     /* Lanes past the last line compute too, and garbage there would send blocks the slow way. */
     if (a->base && lines > 1)
         memset(w->states.data, 0, (w->inputs[0].data - w->states.data) * sizeof(word));
@@ -82,7 +96,8 @@ void view_strips(worker *strips, const worker *w, ptrdiff_t lines, ptrdiff_t str
 void blank_states(worker *w) {
     w->troubled = false;
     for (int k = 0; k < w->plan->traits->words; k++)
-        passes()->fill(plane(w->states, k), w->plan->traits->blank[k], w->window.lines);
+        passes()->fill(plane(w->states, k), blank_word(w->plan->traits, k, w->plan->identity),
+                       w->window.lines);
 }
 
 void start_states(worker *w) {
@@ -90,7 +105,7 @@ void start_states(worker *w) {
     int words = w->plan->traits->words;
     ptrdiff_t lines = w->window.lines;
     w->troubled = false;
-    if (job->earlier_state) {
+    if (job->earlier_state && !is_grouped(w->plan)) {
         restore_state(job, w->views, lines, w->states);
         for (ptrdiff_t line = 0; line < lines; line++)
             w->troubled |= bits_of(plane(w->states, words)[line]) != 0;

@@ -9,6 +9,15 @@ typedef struct {
     ptrdiff_t read_in_place, written_in_place, fused, checked, guessed, skimmed;
 } path_usage;
 
+/* With groups, these take the place of a worker's own states, which are then the start states. */
+typedef struct {
+    planes states; /* a plane has `width` words for each group */
+    ptrdiff_t width;
+    ptrdiff_t *places; /* of the block's positions in a plane */
+    planes earlier;    /* their states before the block, so that it can be done again */
+    planes results;    /* of all the states, for a stream */
+} group_states;
+
 typedef struct {
     const step_plan *plan;
     view views[SLOTS];
@@ -25,6 +34,7 @@ typedef struct {
     planes results;
     word *batches;
     char *lacking, *gaps, *resets, *staging;
+    group_states groups;
 } worker;
 
 /* Takes the memory for blocks of up to `count` positions of such a bundle. */

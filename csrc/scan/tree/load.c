@@ -34,10 +34,8 @@ static void find_gaps(worker *w) {
 
 void number_elements(const worker *w, word *to, const word *gaps) {
     const window *win = &w->block.window;
-    if (w->plan->job->reverse)
-        passes()->number(to, win, w->plan->length - 1 - win->first, -1, gaps);
-    else
-        passes()->number(to, win, win->first, 1, gaps);
+    const scan_job *job = w->plan->job;
+    passes()->number(to, win, index_at(job, win->first), job->reverse ? -1 : 1, gaps);
 }
 
 static void load_indices(worker *w) {

@@ -23,7 +23,7 @@ def scan(request: Scan) -> Any:
     bare = bare._replace(out=_bare_out(request.out, *operands.values()))
     if len(operands) > 1:
         # Before their masks meet.
-        _core.check_scan(False, *bare._replace(initial=None, reset=None, offsets=None))
+        _core.check_scan(False, *bare._replace(initial=None, reset=None, offsets=None, by=None))
     shape = _shapes.broadcast(*(_shape(one, name) for name, one in operands.items())) or (1,)
     mask, skipped = _union(**operands), request.mask
     if mask.any():

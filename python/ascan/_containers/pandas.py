@@ -9,6 +9,7 @@ import pandas as pd
 from ml_dtypes import bfloat16
 
 from .. import _core, _meanings, _shapes
+from .._groups import Groups, as_groups, labelled_keys
 from .._inputs import as_array
 from .._operations import OPERATIONS, Gaps
 from .._request import Binary, Reduce, Scan
@@ -37,6 +38,8 @@ def scan(request: Scan) -> Any:
     given = operands | operation.settings(request)
     inputs = {name: _input(value, name, model, axis) for name, value in given.items()}
     reset, initial = _reset(request.reset, model, axis), _initial(request.initial, model, axis)
+    if request.by is not None and request.groups is None:
+        request = request._replace(by=_grouping(request.by, model.axes[axis]))
     groups = _groups(list(filter(_is_labelled, given.values()))) if axis == 0 else [_ALL]
     if request.push and len(groups) > 1:
         raise TypeError("a Stream cannot take a frame whose columns differ in type")
@@ -155,6 +158,19 @@ def _reset(value: Any, model: Any, axis: int) -> Any:
     flags = as_array(to_array(flags) if _is_labelled(flags) else flags, "reset")
     flags = _core.check_reset(flags, model.shape, axis)
     return _shapes.align_reset(flags, model.shape, axis)
+
+
+def _grouping(by: Any, labels: Any) -> Groups:
+    groups = as_groups(by)
+    for keys in labelled_keys(groups):
+        if not isinstance(keys, pd.Series):
+            raise TypeError("by is an xarray object among pandas ones; convert it with to_pandas")
+        if not keys.index.equals(labels):
+            raise ValueError(
+                "the labels of by disagree with the input's along the axis; "
+                "reindex it, or pass by.array to match by position"
+            )
+    return groups
 
 
 def _initial(value: Any, model: Any, axis: int) -> Any:

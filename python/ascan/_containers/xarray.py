@@ -10,6 +10,7 @@ import xarray as xr
 from xarray import DataArray
 
 from .. import _core
+from .._groups import labelled_keys, with_names_resolved
 from .._inputs import as_term
 from .._operations import OPERATIONS
 from .._protocols import dims_of, is_columnar
@@ -57,13 +58,14 @@ def scan(request: Scan) -> Any:
             out=_arrange_out(request.out, dims),
             initial=_arrange(request.initial, "initial", _without(dims, (axis or 0,))),
             reset=_arrange(request.reset, "reset", dims),
+            by=_keys(with_names_resolved(request.by, model), labelled, dims[axis or 0 :][:1]),
         )
     )
     if request.out is not None:
         return request.out
     first, last = labelled[0], labelled[-1]
     coords = first.coords if first is last else first.coords.merge(last.coords).coords
-    return DataArray(result if dims else result[0], coords, dims, first.name, first.attrs)
+    return _labelled_like(first, result if dims else result[0], coords, dims)
 
 
 def reduce(request: Reduce) -> Any:
@@ -85,7 +87,7 @@ def reduce(request: Reduce) -> Any:
 
     data, out = _arrange(x, "x", x.dims), _arrange_out(request.out, dims)
     result = unlabelled.reduce(request._replace(x=data, axis=axes, out=out))
-    return DataArray(result, coords, dims, x.name, x.attrs) if out is None else request.out
+    return _labelled_like(x, result, coords, dims) if out is None else request.out
 
 
 def binary(request: Binary) -> Any:
@@ -117,6 +119,12 @@ def binary(request: Binary) -> Any:
     return result.copy(deep=False, data=checked.transpose(*result.dims).astype(result.dtype).data)
 
 
+def _labelled_like(model: DataArray, data: Any, coords: Any, dims: Dims) -> DataArray:
+    result = DataArray(data, coords, dims, attrs=model.attrs)
+    result.name = model.name  # given None, the constructor would take a Dask array's
+    return result
+
+
 def _wraps_column(value: Any) -> bool:
     return isinstance(value, xr.Variable) and not isinstance(value.dtype, np.dtype)
 
@@ -128,6 +136,18 @@ def _arrange_out(out: Any, dims: Dims | None = None) -> Any:
     if out.chunks is None:
         out.load()  # or data still in its file would be read into a temporary
     return _arrange(out, "out", out.dims if dims is None else dims)
+
+
+def _keys(by: Any, operands: list[DataArray], along: Dims) -> Any:
+    """Checks the labels of keys, and takes the data out of those that may be lazy."""
+    for keys in labelled_keys(by):
+        for operand in operands:
+            _check_labels(x=operand, by=keys)
+        if keys.dims != along:
+            raise ValueError(f"by has the dimensions {keys.dims}, but must run along {along}")
+    if isinstance(by, tuple):
+        return tuple(keys.data if dims_of(keys) else keys for keys in by)
+    return by.data if dims_of(by) else by
 
 
 def _position(axis: Any, dims: Dims) -> Any:

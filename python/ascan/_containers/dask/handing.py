@@ -1,11 +1,14 @@
 """The graph of a line whose chunks hand a stream's state on, and so have the bits of one call."""
 
+import copy
 import operator
 from typing import Any
 
 import numpy as np
 
 from ... import _arrays
+from ..._groups import Groups
+from ..._keyed import KeyedStates
 from ..._request import Scan
 from .. import masked
 from .blocks import Block
@@ -48,3 +51,51 @@ def _push(block: Block, cursor: Any, initial: Any, include_initial: bool) -> tup
     if block.mask is None:
         return _arrays.scan(request), push[0]
     return masked.scan(request._replace(x=np.ma.MaskedArray(request.x, block.mask))), push[0]
+
+
+def add_grouped_line(
+    grid: Grid,
+    links: list[Link],
+    initial: Any,
+    keys: list[Any],
+    finished: list[Any],
+    axis: int,
+    is_indexed: bool,
+) -> None:
+    """`keys` give the pieces of each array, and `finished` the keys to drop after each block."""
+    handed: list[Any] = [None] * LEAD
+    place = grid.places(axis)[0] if is_indexed else None
+    for turn, (index, block, _) in enumerate(links):
+        pieces = (piece(index) for piece in keys)
+        pushed = grid.add(
+            "push",
+            index,
+            _push_groups,
+            block,
+            handed[-1],
+            initial,
+            place,
+            finished[index[axis]],
+            *pieces,
+        )
+        grid.hold_back(turn, pushed, handed[-LEAD])
+        grid.add("", index, operator.getitem, pushed, 0)
+        handed.append(grid.add("cursor", index, operator.getitem, pushed, 1))
+
+
+def _push_groups(
+    block: Block, handed: Any, initial: Any, place: Any, finished: Any, *keys: Any
+) -> tuple[Any, Any]:
+    # A task may run again, so it must not change what it is handed.
+    cursor, keyed = (handed[0], copy.copy(handed[1])) if handed else (None, KeyedStates())
+    groups = Groups(*keys)
+    visit = keyed.visit(groups)
+    cursor = cursor and (*cursor[:5], keyed.fetch(visit))
+    result, cursor = _push(block.with_options(by=groups), cursor, initial, False)
+    if len(groups):
+        keyed.save(visit, cursor[5])
+    if finished is not None:
+        keyed.drop(Groups(finished))
+    if place is not None and block.request.reverse:
+        result += place[2]  # a stream that runs backward counts down from -1
+    return result, (cursor[:5], keyed)

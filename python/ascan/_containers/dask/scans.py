@@ -19,6 +19,7 @@ from .blocks import make_block
 from .carries import method_for
 from .flatten import flatten, flatten_like
 from .grid import Grid, moved
+from .keys import as_key_arrays, cut_keys, finished_keys
 from .links import Link, needed_turns
 from .operands import as_operand, is_known, meta, outline, own_copy, refuse_out, token
 
@@ -72,6 +73,8 @@ def _checked(request: Scan) -> tuple[Scan, DType, bool]:
             reset=outline(reset, size),
             offsets=None if offsets is None else [0, length],
             mask=None,
+            by=None if request.by is None else np.broadcast_to(np.int32(0), length),
+            groups=None if request.by is None else min(length, 1),
         )
 
     outlined = trial(size, settings if at_hand else {})
@@ -91,6 +94,7 @@ def _checked(request: Scan) -> tuple[Scan, DType, bool]:
         initial=initial,
         reset=reset,
         offsets=offsets,
+        by=None if request.by is None else as_key_arrays(request.by),
     )
     return checked, element, has_kernels
 
@@ -125,16 +129,9 @@ def _graph(request: Scan, element: DType, has_kernels: bool) -> Any:
     offsets = [None] * count if request.offsets is None else _cut_offsets(grid, request)
 
     options = operation.replaced(request, dict.fromkeys(inputs))._replace(
-        include_initial=False, initial=None, reset=None, offsets=None, mask=None
+        include_initial=False, initial=None, reset=None, offsets=None, mask=None, by=None
     )
-    add_line: Any = handing.add_line
-    # Times, and what is cast from a type without kernels, have all the options but no carries.
-    is_converted = not has_kernels and (element in WIDE or _times.is_time(element))
-    if operation.carry is not Carry.STATE and not (is_converted and operation.streams):
-        is_segmented = request.reset is not None or request.offsets is not None
-        add_line = partial(
-            carrying.add_line, method_for(options, element, has_kernels, is_segmented)
-        )
+    add_line = _choose_line(grid, request, options, element, has_kernels)
 
     def block(index: tuple[int, ...]) -> Task:
         frame = mask(index), reset(index), offsets[index[axis]], places[index[axis]]
@@ -145,13 +142,35 @@ def _graph(request: Scan, element: DType, has_kernels: bool) -> Any:
     for first in grid.indices(without=[axis]):
         line = [moved(first, axis, i) for i in order]
         needs = needed_turns(grid, request, line, offsets)
-        links = list(map(Link, line, map(block, line), needs))
-        add_line(grid, links, initial(first), request.include_initial)
+        add_line(grid, list(map(Link, line, map(block, line), needs)), initial(first))
 
     chunks, sizes = list(grid.chunks), list(grid.chunks[axis])
     sizes[order[0]] += request.include_initial
     chunks[axis] = tuple(sizes)
     return grid.result(chunks, meta(len(axes), element, *operands.values()))
+
+
+def _choose_line(
+    grid: Grid, request: Scan, options: Scan, element: DType, has_kernels: bool
+) -> Any:
+    """The function that adds the tasks of one line of blocks."""
+    carry, axis = OPERATIONS[request.function].carry, request.axis
+    is_indexed = carry is Carry.BEST_ELEMENT
+    if request.by is not None:
+        keys, finished = (
+            cut_keys(grid, request.by, axis),
+            finished_keys(grid, request.by, axis, request.reverse),
+        )
+        return partial(
+            handing.add_grouped_line, keys=keys, finished=finished, axis=axis, is_indexed=is_indexed
+        )
+    # Times, and what is cast from a type without kernels, have all the options but no carries.
+    is_converted = not has_kernels and (element in WIDE or _times.is_time(element))
+    if carry is Carry.STATE or (is_converted and not is_indexed):
+        return partial(handing.add_line, include_initial=request.include_initial)
+    is_segmented = request.reset is not None or request.offsets is not None
+    method = method_for(options, element, has_kernels, is_segmented)
+    return partial(carrying.add_line, method, include_initial=request.include_initial)
 
 
 def _cut_offsets(grid: Grid, request: Scan) -> list[Any]:

@@ -10,6 +10,7 @@ import numpy as np
 import torch
 
 from ... import _core
+from ..._groups import as_groups
 from ..._inputs import admit
 from ..._operations import OPERATIONS
 from ..._request import Request, Scan
@@ -21,6 +22,8 @@ _TORCH_VALUES = (torch.Tensor, torch.SymInt, torch.SymFloat)
 
 
 def run(request: Request) -> torch.Tensor:
+    if isinstance(request, Scan) and request.by is not None and request.groups is None:
+        request = request._replace(by=_as_one_tensor(request.by))
     _check_operands(request)
     others = {
         n: one for n, one in operands_of(request).items() if not isinstance(one, _TORCH_VALUES)
@@ -41,6 +44,25 @@ def run(request: Request) -> torch.Tensor:
         return views.evaluate(request)
     result = operators.evaluate(request)
     return result if request.out is None else torch.Tensor.copy_(request.out, result)
+
+
+def _as_one_tensor(by: Any) -> torch.Tensor:
+    """Tensors of keys may have no data yet, so they are combined by calls that can be traced."""
+    keys = by if isinstance(by, tuple) else (by,)
+    if not any(isinstance(one, torch.Tensor) for one in keys):
+        return views.to_tensor(as_groups(by).codes)
+    first, *others = (
+        one.detach() if isinstance(one, torch.Tensor) else _as_one_tensor(one) for one in keys
+    )
+    for more in others:
+        if more.shape != first.shape or first.ndim != 1:
+            raise ValueError(
+                f"the keys of by must be 1-D and equally long, not {first.shape} and {more.shape}"
+            )
+        rows = torch.arange(first.shape[0], device="cpu")
+        a, b = (run(Scan("cummin", rows, by=one)) for one in (first, more))
+        first = a * first.shape[0] + b
+    return first
 
 
 def _check_operands(request: Request) -> None:

@@ -105,7 +105,7 @@ def _result_type(request: Request, numbers: list[str]) -> torch.dtype:
     samples: dict[str, Any] = {}
     for name, tensor in tensors_of(request).items():
         sample = np.ones((1,) * tensor.ndim, views.numpy_type(tensor.dtype, name))
-        is_option = name in ("initial", "reset", "offsets")
+        is_option = name in ("initial", "reset", "offsets", "by")
         samples[name] = None if is_option else sample.item() if name in numbers else sample
     trial = updated(request, samples)
     dtype = (

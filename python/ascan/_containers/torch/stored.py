@@ -20,7 +20,7 @@ from . import views
 from .calls import KINDS, operands_of, scanned_operands, split, updated
 
 _NUMBERS = (int, float, complex, torch.SymInt, torch.SymFloat)
-_ALWAYS_NONE = ("mask", "lacking", "push", "is_time")
+_ALWAYS_NONE = ("mask", "lacking", "push", "is_time", "groups")
 
 
 def encode(request: Request) -> tuple[str, list[Tensor]]:

@@ -8,7 +8,7 @@ from torch import Tensor
 
 from .... import _core, _shapes
 from ...._request import Scan
-from ...._scans import cumsum, linrec
+from ...._scans import cummax, cummin, cumsum, linrec
 from ..calls import scanned_operands
 
 
@@ -23,7 +23,7 @@ def zeroed(values: Tensor, flags: Tensor | None) -> Tensor:
 
 
 class Lines:
-    """The first, the last, before and after are all meant in scan order."""
+    """The first, the last, before and after are meant in scan order. Neighbours share a group."""
 
     def __init__(self, request: Scan) -> None:
         shape = _shapes.broadcast(*(one.shape for one in scanned_operands(request).values())) or (
@@ -35,6 +35,7 @@ class Lines:
         self.axis = axis or 0
         self.length = self.shape[self.axis]
         self.reverse = request.reverse
+        self.by: Tensor | None = request.by
         self.reset: Tensor | None = None
         if request.reset is not None:
             flags = _shapes.align_reset(request.reset != 0, shape, axis)
@@ -72,11 +73,33 @@ class Lines:
     def following(self, values: Tensor, fill: bool = False) -> Tensor:
         """Each element's successor, and `fill` for the last."""
         values = values.expand([self.length if d == self.axis else -1 for d in range(values.ndim)])
+        if self.by is not None:
+            return self._neighbours(values, not self.reverse, fill)
         return self.join(self.but_first(values), torch.full_like(self.first(values), fill))
+
+    def preceding(self, values: Tensor, start: Tensor) -> Tensor:
+        """Each element's predecessor, and `start` for the first."""
+        if self.by is not None:
+            return self._neighbours(values, self.reverse, start)
+        return self.join(start, self.but_last(values))
+
+    def is_first_of_group(self) -> Tensor:
+        shape = [self.length if d == self.axis else 1 for d in range(len(self.shape))]
+        return self._neighbours(
+            torch.zeros(shape, dtype=torch.bool, device="cpu"), self.reverse, True
+        )
+
+    def _neighbours(self, values: Tensor, upward: bool, fill: Any) -> Tensor:
+        """From the next row of each group, upward or downward in the indices."""
+        rows = torch.arange(self.length, device="cpu")
+        nearest = (cummin if upward else cummax)(rows, by=self.by, exclusive=True, reverse=upward)
+        is_outside = (nearest < 0) | (nearest >= self.length)
+        taken = values.index_select(self.axis, nearest.masked_fill(is_outside, 0))
+        return torch.where(_shapes.align_reset(is_outside, self.shape, self.axis), fill, taken)
 
     def scan(self, function: Any, *operands: Tensor, initial: Tensor | None, **more: Any) -> Tensor:
         """One of ascan's scans along these lines, unless `more` says otherwise."""
-        options = {"reverse": self.reverse, "reset": self.reset, **more}
+        options = {"reverse": self.reverse, "reset": self.reset, "by": self.by, **more}
         start = None if initial is None else initial.squeeze(self.axis)
         result: Tensor = function(*operands, self.axis, initial=start, **options)
         return result

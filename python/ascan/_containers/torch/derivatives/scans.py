@@ -16,6 +16,8 @@ from .casts import cast, unbroadcast
 from .lines import Lines, either, zeroed
 from .steps import linearise
 
+_Adjoint = Callable[..., tuple[Tensor, Callable[[], Tensor]]]
+
 
 def unread_operands(request: Scan) -> tuple[str, ...]:
     if OPERATIONS[request.function].derivative is not Derivative.SUM:
@@ -70,7 +72,7 @@ def _tangent(
 
     start = (zero if start is None else start).expand(lines.first(change).shape)
     if request.exclusive:
-        change = zeroed(lines.join(start, lines.but_last(change)), lines.reset)
+        change = zeroed(lines.preceding(change, start), lines.reset)
     change = zeroed(change, steps.constant)
     if request.include_initial:
         change = lines.join(start, change)
@@ -84,14 +86,16 @@ def _gradients(
     grad = grad.to(steps.dtype) if steps.divisor is None else divide(grad, steps.divisor)
     body = zeroed(lines.but_first(grad) if request.include_initial else grad, steps.constant)
     gate = None if steps.gate is None else steps.gate.conj()
-    adjoint = _exclusive_adjoint if request.exclusive else _inclusive_adjoint
+    adjoint: _Adjoint = _exclusive_adjoint if request.exclusive else _inclusive_adjoint
+    if lines.by is not None:
+        adjoint = partial(_grouped_adjoint, request.exclusive)
     state, start = adjoint(lines, gate, steps.cut, body)
 
     grads = {}
     for name, (weight, blocked) in steps.terms.items():
         share = state
         if name == "initial":
-            share = zeroed(start(), _first(lines, lines.reset))
+            share = zeroed(start(), _first(lines, lines.reset) if lines.by is None else lines.reset)
             share = share + lines.first(grad) if request.include_initial else share
         share = zeroed(_times(share, None if weight is None else weight.conj()), blocked)
         grads[name] = _summed(request, lines, name, share)
@@ -138,6 +142,26 @@ def _exclusive_adjoint(
     if lines.length == 1:
         return state, lambda: grad
     return state, lambda: lines.first(grad) + _through_first(lines, gate, stops, state)
+
+
+def _grouped_adjoint(
+    exclusive: bool, lines: Lines, gate: Tensor | None, cut: Tensor | None, grad: Tensor
+) -> tuple[Tensor, Callable[[], Tensor]]:
+    """As the other two. The gradient of the start value stands at the first row of each group."""
+    stops = either(lines.reset, cut)
+    is_even = gate is None or gate.shape[lines.axis] == 1
+    state = lines.recur(
+        gate if gate is None or is_even else lines.following(gate),
+        lines.following(zeroed(grad, lines.reset)) if exclusive else grad,
+        reverse=not lines.reverse,
+        reset=None if stops is None else lines.following(stops),
+    )
+
+    def start() -> Tensor:
+        passed = zeroed(_times(state, gate), cut)
+        return zeroed(passed + grad if exclusive else passed, ~lines.is_first_of_group())
+
+    return state, start
 
 
 def _through_first(lines: Lines, gate: Tensor | None, cut: Tensor | None, state: Tensor) -> Tensor:

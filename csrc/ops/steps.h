@@ -1,0 +1,9 @@
+/* The plain loops of the tree's operations, for groups and for times. They have files of their own,
+ * since the two engines each have their own idea of a state. */
+#pragma once
+
+#include "scan/operation.h"
+
+kernel_choice PER_ISA(sum_steps), PER_ISA(product_steps), PER_ISA(duration_sum);
+kernel_choice PER_ISA(maximum_steps), PER_ISA(minimum_steps);
+kernel_choice PER_ISA(argmax_steps), PER_ISA(argmin_steps), PER_ISA(log_sum_steps);

@@ -1,0 +1,83 @@
+#include "python/keys.h"
+
+#include "base/control.h"
+#include "keys/numbering.h"
+#include "python/arrays.h"
+#include "python/faults.h"
+#include "python/numbers.h"
+
+static bool number_words(PyArrayObject *keys, format f, group_codes *codes) {
+    space line;
+    line.rank = 1;
+    line.dims[0] = (dimension){PyArray_DIM(keys, 0), {[SLOT_X] = PyArray_STRIDE(keys, 0)}};
+    view v = {{PyArray_BYTES(keys), f, f, PyArray_ISBYTESWAPPED(keys)}, &line, SLOT_X, 0};
+    PyThreadState *released = release_gil_for(PyArray_DIM(keys, 0));
+    bool has_memory = number_keys(&v, PyArray_DIM(keys, 0), codes);
+    if (released)
+        PyEval_RestoreThread(released);
+    return has_memory || PyErr_NoMemory();
+}
+
+/* The key's number in `numbers`, where None stands for all that are missing. */
+static ptrdiff_t number_object(PyObject *numbers, PyObject *key) {
+    PyObject *number = PyDict_GetItemWithError(numbers, key);
+    if (!number && !PyErr_Occurred() && is_missing_object(key))
+        number = PyDict_GetItemWithError(numbers, key = Py_None);
+    if (number || PyErr_Occurred())
+        return number ? PyLong_AsSsize_t(number) : -1;
+    ptrdiff_t next = PyDict_Size(numbers);
+    bool is_added =
+        (number = PyLong_FromSsize_t(next)) && PyDict_SetItem(numbers, key, number) == 0;
+    Py_XDECREF(number);
+    return is_added ? next : -1;
+}
+
+static bool number_objects(holder *held, PyObject *keys, ptrdiff_t length, group_codes *codes) {
+    PyArrayObject *array = PyArray_Check(keys) ? (PyArrayObject *)keys : NULL;
+    PyObject *numbers = hold(held, PyDict_New());
+    for (ptrdiff_t at = 0; numbers && at < length; at++) {
+        PyObject *key = array ? PyArray_GETITEM(array, PyArray_GETPTR1(array, at))
+                              : PySequence_GetItem(keys, at);
+        ptrdiff_t code = key ? number_object(numbers, key) : -1;
+        Py_XDECREF(key);
+        if (code < 0)
+            return reword(held, PyExc_TypeError, PyExc_TypeError, "by",
+                          "must be 1-D, and hold keys that can be hashed");
+        /* Even a key whose hash changes must not skip a number. */
+        set_code(codes, at, smaller(code, codes->groups));
+        codes->groups += code >= codes->groups;
+    }
+    return numbers;
+}
+
+static PyObject *factorize(holder *held, PyObject *keys) {
+    PyArrayObject *array = PyArray_Check(keys) ? (PyArrayObject *)keys : NULL;
+    ptrdiff_t length = array && PyArray_NDIM(array) != 1 ? -1 : PyObject_Length(keys);
+    if (length < 0)
+        return PyErr_Format(PyExc_ValueError, "by must be 1-D, but has shape %S",
+                            array ? tuple_of_sizes(held, array) : Py_None);
+    group_codes codes = {.is_long = length > INT32_MAX};
+    PyArrayObject *numbers = new_line(held, length, codes.is_long ? FORMAT_I64 : FORMAT_I32);
+    if (!numbers)
+        return NULL;
+    codes.data = PyArray_DATA(numbers);
+    format f = !array ? NO_FORMAT : PyArray_ISDATETIME(array) ? FORMAT_I64 : array_format(array);
+    bool has_words = f != NO_FORMAT && domain_of(f) != COMPLEX;
+    if (!(has_words ? number_words(array, f, &codes) : number_objects(held, keys, length, &codes)))
+        return NULL;
+    PyArrayObject *firsts = new_line(held, codes.groups, FORMAT_I64);
+    if (!firsts)
+        return NULL;
+    find_firsts(&codes, PyArray_DATA(firsts));
+    PyArray_CLEARFLAGS(numbers, NPY_ARRAY_WRITEABLE);
+    return hold(held, PyTuple_Pack(2, numbers, firsts));
+}
+
+PyObject *py_factorize(PyObject *Py_UNUSED(module), PyObject *keys) {
+    holder held;
+    held.count = 0;
+    float_state saved = float_state_reset();
+    PyObject *result = factorize(&held, keys);
+    float_state_restore(&saved);
+    return release(&held, result);
+}

@@ -1,0 +1,148 @@
+#include "scan/step/groups.h"
+
+#include <string.h>
+
+#include "array/passes.h"
+#include "base/move.h"
+#include "parallel/pages.h"
+#include "scan/saved.h"
+
+/* Runs of one group must be this long to repay a branch that goes either way. */
+enum { LONG_RUN = 8 };
+
+/* A stream keeps the planes of one group after those of another. After the results, the words and
+ * the waiting faults, the last plane is 0 for a group that has not begun. */
+typedef struct {
+    char *data;
+    ptrdiff_t plane_step;
+    pace pace; /* from group to group, and from line to line */
+} saved_groups;
+
+static saved_groups find_saved(const worker *w, const char *base) {
+    const scan_job *job = w->plan->job;
+    const view *v = &w->views[SLOT_STATE];
+    pace planes = pace_of_saved(job, v);
+    return (saved_groups){(char *)base + (v->array.data - job->set.arrays[SLOT_STATE].data),
+                          planes.run,
+                          {state_planes(job) * planes.run, planes.item}};
+}
+
+/* Fills the saved plane `k` from `words`, whose groups are `group_step` words apart. */
+static void save_plane(const worker *w, saved_groups saved, int k, word *words,
+                       ptrdiff_t group_step) {
+    char *there = saved.data + k * saved.plane_step;
+    pace here = {group_step * sizeof(word), sizeof(word)};
+    ptrdiff_t runs = w->plan->job->codes.groups, items = w->window.lines;
+    if (items == 1) {
+        here = (pace){0, here.run}, saved.pace = (pace){0, saved.pace.run};
+        items = runs, runs = 1;
+    }
+    move()->copy(there, saved.pace, (char *)words, here, runs, items, sizeof(word));
+}
+
+/* Only these ever have a fault that no result has shown. */
+static bool can_wait(const worker *w) { return w->plan->job->exclusive && w->plan->traits->faults; }
+
+static void start_afresh(worker *w, int k, bool is_waiting) {
+    const group_states *g = &w->groups;
+    word *words = plane(g->states, k);
+    ptrdiff_t size = w->plan->job->codes.groups * g->width;
+    for (ptrdiff_t line = 0; line < g->width; line++)
+        words[line] = is_waiting ? 0 : plane(w->states, k)[smaller(line, w->window.lines - 1)];
+    if (g->width == 1)
+        passes()->fill(words, words[0], size);
+    for (ptrdiff_t at = g->width; g->width > 1 && at < size; at += g->width)
+        memcpy(words + at, words, g->width * sizeof(word));
+}
+
+static void resume(worker *w) {
+    const scan_job *job = w->plan->job;
+    const group_states *g = &w->groups;
+    saved_groups saved = find_saved(w, job->earlier_state);
+    int words = w->plan->traits->words;
+    const char *begun = saved.data + (state_planes(job) - 1) * saved.plane_step;
+    const char *first = saved.data + parts_of(job->result) * saved.plane_step;
+    for (ptrdiff_t group = 0; group < job->codes.groups; group++) {
+        if (!*(const integer_word *)(begun + group * saved.pace.run))
+            continue;
+        for (ptrdiff_t line = 0; line < w->window.lines; line++) {
+            const char *from = first + group * saved.pace.run + line * saved.pace.item;
+            for (int k = 0; k <= words; k++)
+                plane(g->states, k)[group * g->width + line] =
+                    *(const word *)(from + k * saved.plane_step);
+            w->troubled |= *(const integer_word *)(from + words * saved.plane_step) != 0;
+        }
+    }
+}
+
+void start_groups(worker *w) {
+    const scan_job *job = w->plan->job;
+    int words = w->plan->traits->words;
+    prefer_huge_pages((char *)w->groups.states.data,
+                      (words + 1) * w->groups.states.pitch * sizeof(word));
+    start_states(w);
+    for (int k = 0; k < words + (can_wait(w) || job->is_stream); k++)
+        start_afresh(w, k, k == words);
+    if (job->earlier_state)
+        resume(w);
+}
+
+void end_groups(worker *w) {
+    const scan_job *job = w->plan->job;
+    const group_states *g = &w->groups;
+    if (!job->is_stream)
+        return;
+    saved_groups saved = find_saved(w, job->set.arrays[SLOT_STATE].data);
+    w->plan->kernels->show(g->results, g->states, job->codes.groups * g->width, job);
+    int next = 0;
+    for (int p = 0; p < parts_of(job->result); p++)
+        save_plane(w, saved, next++, plane(g->results, p), g->width);
+    for (int k = 0; k <= w->plan->traits->words; k++)
+        save_plane(w, saved, next++, plane(g->states, k), g->width);
+    passes()->fill(w->spare.data, word_of(1), w->window.lines);
+    save_plane(w, saved, next, w->spare.data, 0);
+}
+
+void aim_at_groups(worker *w, step_block *b) {
+    const scan_job *job = w->plan->job;
+    const group_codes codes = job->codes;
+    ptrdiff_t step = job->reverse ? -1 : 1, width = w->groups.width;
+    ptrdiff_t start = job->reverse ? w->plan->length - 1 - w->window.first : w->window.first;
+    ptrdiff_t *restrict places = w->groups.places, changes = 0;
+    /* A code out of range, which only tampering can make, counts as the last. */
+    for (ptrdiff_t at = 0, count = b->count; at < count; at++) {
+        size_t code = code_at(&codes, start + at * step);
+        places[at] = (code < (size_t)codes.groups ? (ptrdiff_t)code : codes.groups - 1) * width;
+    }
+    for (ptrdiff_t at = 1; at < smaller(b->count, 8 * LONG_RUN); at++)
+        changes += places[at] != places[at - 1];
+    b->places = places;
+    b->has_runs = changes * LONG_RUN <= smaller(b->count, 8 * LONG_RUN);
+    b->before = b->after = w->groups.states;
+    b->first_index = index_at(job, w->window.first);
+    b->index_step = step;
+}
+
+static void copy_groups(worker *w, bool restores) {
+    const group_states *g = &w->groups;
+    ptrdiff_t count = w->window.count, width = g->width, groups = w->plan->job->codes.groups;
+    for (int k = 0; k < w->plan->traits->words; k++) {
+        word *restrict states = plane(g->states, k), *restrict earlier = plane(g->earlier, k);
+        /* Few groups are quicker to copy whole. */
+        if (groups <= count) {
+            memcpy(restores ? states : earlier, restores ? earlier : states,
+                   groups * width * sizeof(word));
+        } else if (width == 1 && !restores) {
+            for (ptrdiff_t at = 0; at < count; at++)
+                earlier[at] = states[g->places[at]];
+        } else {
+            for (ptrdiff_t at = 0; at < count; at++) {
+                word *now = states + g->places[at], *then = earlier + at * width;
+                memcpy(restores ? now : then, restores ? then : now, width * sizeof(word));
+            }
+        }
+    }
+}
+
+void note_groups(worker *w) { copy_groups(w, false); }
+void restore_groups(worker *w) { copy_groups(w, true); }

@@ -1,0 +1,17 @@
+/* A state for each group of a bundle's lines. */
+#pragma once
+
+#include "scan/step/worker.h"
+
+/* Gives each group the worker's own states, or what a stream has kept for it. */
+void start_groups(worker *w);
+
+/* Saves a stream's states after the last element. */
+void end_groups(worker *w);
+
+/* Aims a block at the states of its positions. */
+void aim_at_groups(worker *w, step_block *b);
+
+/* The first notes the states that the block will change, and the second puts them back. */
+void note_groups(worker *w);
+void restore_groups(worker *w);

@@ -1,0 +1,120 @@
+"""One array of keys, of any kind, as something that the core can number.
+
+Numbers and times go to the core as they are. Any other column is first coded by its own library.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from . import _core
+from ._inputs import as_array, contents
+from ._protocols import attribute, is_columnar, is_table, offers
+from ._tables import find_nulls, without_labels
+from ._types import Array
+
+
+def number_keys(keys: Any) -> tuple[Array, Array, Any]:
+    """The codes, the index at which each first appears, and the keys in a form for `select`."""
+    if type(keys) is not np.ndarray and type(keys) is not list:
+        keys = _unwrapped(keys)
+        if np.ma.isMaskedArray(keys):
+            return (*_number_masked(keys), keys)
+        if is_columnar(keys):
+            return (*_core.factorize(_library_codes(keys)), keys)
+    elif type(keys) is list and keys and offers(keys[0], "shape") and np.ndim(keys[0]):
+        raise ValueError("by must be 1-D; pass several arrays of keys as a tuple")
+    return (*_core.factorize(keys), keys)
+
+
+def combine(codes: Array, others: Array, count: int) -> Array:
+    """One key for each pair of codes. `count` is the number of the others."""
+    if len(codes) != len(others):
+        raise ValueError(f"the keys of by have different lengths, {len(codes)} and {len(others)}")
+    pairs = np.multiply(codes, count, dtype=np.int64)
+    pairs += others
+    return pairs
+
+
+def select(keys: Any, indices: Array) -> Any:
+    """A copy of some of the keys."""
+    if type(keys) is list:
+        return [keys[index] for index in indices.tolist()]
+    return (
+        keys[indices]
+        if isinstance(keys, np.ndarray) or not offers(keys, "take")
+        else keys.take(indices)
+    )
+
+
+def as_list(keys: Any) -> list[Any]:
+    """As Python's objects, but times as NumPy's, which lose nothing."""
+    if type(keys) is list:
+        return keys
+    if isinstance(keys, np.ndarray) and keys.dtype.kind in "mM":
+        return [None if key is np.ma.masked else key for key in keys]
+    for method in ("tolist", "to_list", "to_pylist"):
+        if offers(keys, method):
+            return list(getattr(keys, method)())
+    return list(keys)
+
+
+def _unwrapped(keys: Any) -> Any:
+    """An array, a masked array, a list, or a column that NumPy cannot hold exactly and cheaply."""
+    if isinstance(keys, str | bytes):
+        raise TypeError(
+            f"by may be a name only beside an xarray input; pass the keys, not {keys!r}"
+        )
+    if isinstance(keys, tuple | list):
+        return list(keys)
+    keys = contents(keys)
+    if is_table(keys):
+        raise ValueError("by must be 1-D; pass a table's columns as a tuple")
+    if np.ma.isMaskedArray(keys):
+        return keys if np.ma.is_masked(keys) else np.asarray(keys)
+    if not is_columnar(keys):
+        return as_array(keys, "by")
+    column = without_labels(keys)
+    own = _numpy_type(column)
+    is_exact = own.kind in "fmM" or (own.kind in "biu" and find_nulls(column, own) is None)
+    return as_array(column, "by") if is_exact and not offers(column, "categories") else column
+
+
+def _numpy_type(column: Any) -> np.dtype[Any]:
+    try:
+        return np.asarray(column[:0]).dtype
+    except Exception:  # each library has its own, for such as 128-bit integers
+        return np.dtype(object)
+
+
+def _number_masked(keys: Any) -> tuple[Array, Array]:
+    data = np.asarray(keys)
+    if data.dtype.kind in "fmMO":
+        return _core.factorize(np.where(keys.mask, np.array(None).astype(data.dtype), data))
+    codes, _ = _core.factorize(data)
+    return _core.factorize(np.where(keys.mask, -1, codes))
+
+
+def _library_codes(column: Any) -> Array:
+    """Integers that are equal where the keys are."""
+    if offers(column, "categories"):
+        return np.asarray(column.codes)
+    if offers(column, "factorize"):
+        return np.asarray(column.factorize()[0])
+    if offers(column, "dictionary_encode"):
+        # A column that has a dictionary already may have a key, or a null, in it twice.
+        values = attribute(column.type, "value_type") if offers(column.type, "index_type") else None
+        encoded = (column if values is None else column.cast(values)).dictionary_encode()
+        encoded = encoded.combine_chunks() if offers(encoded, "combine_chunks") else encoded
+        return np.asarray(encoded.indices.fill_null(-1))
+    if offers(column, "to_physical"):
+        return _polars_codes(column)
+    return _core.factorize(as_array(column, "by"))[0]
+
+
+def _polars_codes(column: Any) -> Array:
+    """Polars has no call for this, but can give each row the first of its group."""
+    import polars
+
+    rows = column.to_frame("key").with_row_index("row")
+    return np.asarray(rows.select(polars.first("row").over("key")).to_series())
