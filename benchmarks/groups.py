@@ -38,9 +38,8 @@ def race(name: str, function: str, keys: Any, target: float) -> None:
     best = best_times({**peers, "ascan": ours}, rounds=6)
     peer = min(peers, key=best.__getitem__)
     ratio = best[peer] / best["ascan"]
-    print(
-        f"| `{function}`, {name} | {best['ascan'] * 1e9 / ROWS:.2f} | {peer} | {ratio:.2f} ({target}) |"
-    )
+    each = best["ascan"] * 1e9 / ROWS
+    print(f"| `{function}`, {name} | {each:.2f} | {peer} | {ratio:.2f} ({target}) |")
 
 
 def races() -> None:
@@ -79,9 +78,8 @@ def pushes() -> None:
         ),
     ]:
         best = best_times({"keyed": push, "other": call}, rounds=12)
-        print(
-            f"| {name} | {best['keyed'] * 1e6:.1f} | {other} | {best['keyed'] / best['other']:.2f} ({limit}) |"
-        )
+        ratio = best["keyed"] / best["other"]
+        print(f"| {name} | {best['keyed'] * 1e6:.1f} | {other} | {ratio:.2f} ({limit}) |")
 
 
 GROWING: dict[str, Callable[[int], Any]] = {

@@ -119,6 +119,8 @@ def test_a_dropped_key_starts_again_from_initial():
     stream.drop(["a", "unknown"])
     assert stream.push([1, 1], by=["a", "b"]).tolist() == [11, 13]
     assert fork.carry == {"a": 11, "b": 12}
+    stream.drop(["a", "b"])
+    assert saved(saved(copy.copy(stream))).push([1], by=["b"]).tolist() == [11]
 
 
 def test_dropped_keys_leave_nothing_behind():

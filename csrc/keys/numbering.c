@@ -1,10 +1,12 @@
 #include "keys/numbering.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 #include "array/values.h"
-#include "base/convert.h"
 #include "keys/table.h"
 
-enum { BLOCK = 256, AHEAD = 16, MOST_CACHED_BITS = 15 };
+enum { BLOCK = 512, AHEAD = 32, MOST_CACHED_BITS = 15 };
 
 static void unify_floats(word *keys, ptrdiff_t count) {
     const int64_t infinity = bits_of(INFINITY);
@@ -14,54 +16,66 @@ static void unify_floats(word *keys, ptrdiff_t count) {
     }
 }
 
-INLINE void number_block(key_table *table, const word *keys, ptrdiff_t count, int64_t *codes,
+bool reserve_groups(numbering *n, ptrdiff_t more) {
+    if (n->groups + more <= n->room)
+        return true;
+    ptrdiff_t room = 2 * n->groups + more;
+    ptrdiff_t *firsts = realloc(n->firsts, room * sizeof *firsts);
+    if (firsts)
+        n->firsts = firsts, n->room = room;
+    return firsts;
+}
+
+INLINE int64_t key_at(const char *keys, ptrdiff_t i) {
+    int64_t key;
+    memcpy(&key, keys + i * sizeof key, sizeof key);
+    return key;
+}
+
+INLINE void number_block(key_table *table, const char *keys, window w, const numbering *n,
                          bool is_scrambled, bool prefetches) {
     /* A copy can live in registers. */
     key_table t = *table;
     t.is_scrambled = is_scrambled;
-    for (ptrdiff_t i = 0; prefetches && i < smaller(AHEAD, count); i++)
-        prefetch_entry(&t, bits_of(keys[i]));
-    for (ptrdiff_t i = 0; i < count; i++) {
-        if (prefetches && i + AHEAD < count)
-            prefetch_entry(&t, bits_of(keys[i + AHEAD]));
-        table_entry *entry = find_entry(&t, bits_of(keys[i]));
-        if (__builtin_expect(!entry->rank, 0))
-            add_entry(&t, entry, bits_of(keys[i]));
+    int32_t *codes = n->codes + w.first;
+    for (ptrdiff_t i = 0; prefetches && i < smaller(AHEAD, w.count); i++)
+        prefetch_entry(&t, key_at(keys, i));
+    for (ptrdiff_t i = 0; i < w.count; i++) {
+        if (prefetches && i + AHEAD < w.count)
+            prefetch_entry(&t, key_at(keys, i + AHEAD));
+        table_entry *entry = find_entry(&t, key_at(keys, i));
+        if (__builtin_expect(!entry->rank, 0)) {
+            n->firsts[t.count] = w.first + i;
+            add_entry(&t, entry, key_at(keys, i));
+        }
         codes[i] = entry->rank - 1;
     }
     *table = t;
 }
 
-bool number_keys(const view *keys, ptrdiff_t length, group_codes *codes) {
+bool number_keys(const view *keys, ptrdiff_t length, numbering *n) {
     key_table table;
-    word block[BLOCK + PLANE_SLACK];
-    int64_t found[BLOCK + PLANE_SLACK];
-    bool has_memory = table_init(&table, false);
-    for (ptrdiff_t first = 0; has_memory && first < length; first += BLOCK) {
+    word block[BLOCK + PLANE_SLACK], staging[BLOCK + PLANE_SLACK];
+    bool has_memory = table_init(&table, false), is_float = !is_integer(keys->array.stored);
+    for (ptrdiff_t first = 0; has_memory && first < length && n->groups <= MAX_GROUPS;
+         first += BLOCK) {
         window w = {first, smaller(BLOCK, length - first), 1, true};
-        if (!(has_memory = table_reserve(&table, w.count)))
+        if (!(has_memory = table_reserve(&table, w.count) && reserve_groups(n, w.count)))
             break;
-        read_window(keys, &w, (planes){block, 0}, (char *)found);
-        if (!is_integer(keys->array.stored))
-            unify_floats(block, w.count);
+        const char *words =
+            is_wide(&keys->array) && !is_float ? source_in_place(keys, &w, 1).data : NULL;
+        if (!words) {
+            read_window(keys, &w, (planes){block, 0}, (char *)staging);
+            if (is_float)
+                unify_floats(block, w.count);
+            words = (char *)block;
+        }
         if (table.is_scrambled || table.bits > MOST_CACHED_BITS)
-            number_block(&table, block, w.count, found, table.is_scrambled, true);
+            number_block(&table, words, w, n, table.is_scrambled, true);
         else
-            number_block(&table, block, w.count, found, false, false);
-        int size = codes->is_long ? sizeof(int64_t) : sizeof(int32_t);
-        convert()->narrow((char *)codes->data + first * size, (planes){(word *)found, 0}, w.count,
-                          codes->is_long ? FORMAT_I64 : FORMAT_I32);
+            number_block(&table, words, w, n, false, false);
+        n->groups = table.count;
     }
-    codes->groups = table.count;
     table_free(&table);
     return has_memory;
-}
-
-void find_firsts(const group_codes *given, ptrdiff_t *firsts) {
-    const group_codes codes = *given;
-    for (ptrdiff_t at = 0, next = 0; next < codes.groups; at++) {
-        /* Without a branch, which many groups would make a guess. */
-        firsts[next] = at;
-        next += code_at(&codes, at) == next;
-    }
 }

@@ -2,11 +2,18 @@
 #pragma once
 
 #include "array/window.h"
-#include "keys/codes.h"
 
-/* For one line of real numbers. Both zeros are one key, and so are all NaNs. Returns whether there
- * was memory. */
-bool number_keys(const view *keys, ptrdiff_t length, group_codes *codes);
+enum { MAX_GROUPS = INT32_MAX };
 
-/* The position at which each group first appears. */
-void find_firsts(const group_codes *codes, ptrdiff_t *firsts);
+typedef struct {
+    int32_t *codes; /* for each position, the number of its group */
+    ptrdiff_t groups;
+    ptrdiff_t *firsts, room; /* the position at which each group first appears; to be freed */
+} numbering;
+
+/* Makes room for so many more groups. Returns whether there was memory. */
+bool reserve_groups(numbering *n, ptrdiff_t more);
+
+/* For one line of real numbers. Both zeros are one key, and so are all NaNs. It stops early if
+ * there are more than MAX_GROUPS, and returns whether there was memory. */
+bool number_keys(const view *keys, ptrdiff_t length, numbering *n);

@@ -16,7 +16,8 @@ INLINE state multiply_reals(state h, element e) {
 }
 
 /* A sum starts from -0.0, which leaves any element as it is, but it shows +0.0 while it is fresh.
- * FRESH holds that sign. */
+ * FRESH holds that sign. Only an exclusive scan can see it, and one word less is a cache miss less.
+ */
 enum { REAL_SUM, REAL_FRESH };
 
 INLINE state add_reals(state h, element e) {
@@ -77,8 +78,10 @@ INLINE value duration(state h, UNUSED const vec parameter[]) {
 
 #define FLOATING_TRAITS .inputs = 1, .faults = FAULT_OVERFLOW | FAULT_INVALID
 DEFINE_GROUPED_STEP(integer_sums, 1, (add_integers, first_word), .inputs = 1);
-DEFINE_GROUPED_STEP(real_sums, 2, (add_reals, real_sum), FLOATING_TRAITS, .blank = {-0.0, -0.0},
+DEFINE_GROUPED_STEP(real_sums, 1, (add_reals, first_word), FLOATING_TRAITS, .blank = {-0.0},
                     .takes_floats = true);
+DEFINE_GROUPED_STEP(exclusive_real_sums, 2, (add_reals, real_sum), FLOATING_TRAITS,
+                    .blank = {-0.0, -0.0}, .takes_floats = true);
 DEFINE_GROUPED_STEP(complex_sums, 3, (add_complex, complex_sum), FLOATING_TRAITS,
                     .blank = {-0.0, -0.0, -0.0}, .is_complex = true);
 DEFINE_GROUPED_STEP(integer_products, 1, (multiply_integers, first_word), .inputs = 1,
@@ -91,7 +94,9 @@ DEFINE_STEP(duration_sums, 3, (add_duration, duration, .is_out_of_range = has_ov
             .inputs = 1, .is_time = true);
 
 const scan_kernels *PER_ISA(sum_steps)(const scan_job *job) {
-    const step_kernels *by_domain[] = {&integer_sums, &integer_sums, &real_sums, &complex_sums};
+    const step_kernels *by_domain[] = {&integer_sums, &integer_sums,
+                                       job->exclusive ? &exclusive_real_sums : &real_sums,
+                                       &complex_sums};
     return job->type == FORMAT_BOOL ? PER_ISA(maximum_steps)(job)
                                     : &by_domain[domain_of(job->type)]->common;
 }

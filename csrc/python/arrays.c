@@ -2,7 +2,7 @@
 
 #include "python/faults.h"
 
-static bool holds_only_numbers(PyObject *value, int depth) {
+bool holds_only_numbers(PyObject *value, int depth) {
     if (PyFloat_CheckExact(value) || PyLong_CheckExact(value) || PyBool_Check(value) ||
         PyComplex_CheckExact(value))
         return true;
@@ -22,10 +22,6 @@ static bool holds_only_numbers(PyObject *value, int depth) {
         Py_XDECREF(item);
     }
     return all;
-}
-
-bool is_plain(PyObject *value) {
-    return value == Py_None || PyArray_CheckExact(value) || holds_only_numbers(value, 0);
 }
 
 PyArrayObject *read_array(holder *held, PyObject *value, const char *argument) {

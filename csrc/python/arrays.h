@@ -6,9 +6,13 @@
 
 INLINE format array_format(PyArrayObject *array) { return format_of(PyArray_DESCR(array)); }
 
+bool holds_only_numbers(PyObject *value, int depth);
+
 /* Whether np.asarray drops nothing of a value: None, a number, an ndarray, or lists of the last
  * two. Any other is for the package's gate to read. */
-bool is_plain(PyObject *value);
+INLINE bool is_plain(PyObject *value) {
+    return value == Py_None || PyArray_CheckExact(value) || holds_only_numbers(value, 0);
+}
 
 /* As np.asarray, but for None. */
 PyArrayObject *read_array(holder *held, PyObject *value, const char *argument);

@@ -27,7 +27,7 @@ static PyObject *attach_states(scan_call *c, PyObject *earlier) {
     shape layout;
     layout.rank = 0;
     if (c->codes)
-        layout.sizes[layout.rank++] = job->codes.groups;
+        layout.sizes[layout.rank++] = job->groups;
     layout.sizes[layout.rank++] = state_planes(job);
     layout.sizes[layout.rank++] = space_size(&job->set.across);
     PyArrayObject *state = new_like(&c->held, NULL, &layout, FORMAT_F64);
@@ -40,9 +40,11 @@ static PyObject *attach_states(scan_call *c, PyObject *earlier) {
     if (earlier == Py_None)
         return (PyObject *)state;
 
-    PyArrayObject *saved = (PyArrayObject *)earlier;
-    if (!PyArray_Check(earlier) || !PyArray_ISCARRAY_RO(saved) ||
-        PyArray_ITEMSIZE(saved) != sizeof(word) || PyArray_NBYTES(saved) != PyArray_NBYTES(state))
+    /* One that has come over a network may not be aligned. */
+    PyArrayObject *saved = hold(&c->held, PyArray_FROM_OF(earlier, NPY_ARRAY_IN_ARRAY));
+    if (!saved)
+        return NULL;
+    if (PyArray_NBYTES(saved) != PyArray_NBYTES(state))
         return PyErr_Format(PyExc_ValueError, "the stream's state has the wrong size");
     job->earlier_state = PyArray_BYTES(saved);
     return (PyObject *)state;

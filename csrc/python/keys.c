@@ -6,13 +6,13 @@
 #include "python/faults.h"
 #include "python/numbers.h"
 
-static bool number_words(PyArrayObject *keys, format f, group_codes *codes) {
+static bool number_words(PyArrayObject *keys, format f, numbering *n) {
     space line;
     line.rank = 1;
     line.dims[0] = (dimension){PyArray_DIM(keys, 0), {[SLOT_X] = PyArray_STRIDE(keys, 0)}};
     view v = {{PyArray_BYTES(keys), f, f, PyArray_ISBYTESWAPPED(keys)}, &line, SLOT_X, 0};
     PyThreadState *released = release_gil_for(PyArray_DIM(keys, 0));
-    bool has_memory = number_keys(&v, PyArray_DIM(keys, 0), codes);
+    bool has_memory = number_keys(&v, PyArray_DIM(keys, 0), n);
     if (released)
         PyEval_RestoreThread(released);
     return has_memory || PyErr_NoMemory();
@@ -32,7 +32,7 @@ static ptrdiff_t number_object(PyObject *numbers, PyObject *key) {
     return is_added ? next : -1;
 }
 
-static bool number_objects(holder *held, PyObject *keys, ptrdiff_t length, group_codes *codes) {
+static bool number_objects(holder *held, PyObject *keys, ptrdiff_t length, numbering *n) {
     PyArrayObject *array = PyArray_Check(keys) ? (PyArrayObject *)keys : NULL;
     PyObject *numbers = hold(held, PyDict_New());
     for (ptrdiff_t at = 0; numbers && at < length; at++) {
@@ -44,31 +44,37 @@ static bool number_objects(holder *held, PyObject *keys, ptrdiff_t length, group
             return reword(held, PyExc_TypeError, PyExc_TypeError, "by",
                           "must be 1-D, and hold keys that can be hashed");
         /* Even a key whose hash changes must not skip a number. */
-        set_code(codes, at, smaller(code, codes->groups));
-        codes->groups += code >= codes->groups;
+        n->codes[at] = smaller(code, n->groups);
+        if (code < n->groups)
+            continue;
+        if (!reserve_groups(n, 1))
+            return PyErr_NoMemory();
+        n->firsts[n->groups++] = at;
     }
     return numbers;
 }
 
-static PyObject *factorize(holder *held, PyObject *keys) {
+static PyObject *factorize(holder *held, PyObject *keys, numbering *n) {
     PyArrayObject *array = PyArray_Check(keys) ? (PyArrayObject *)keys : NULL;
     ptrdiff_t length = array && PyArray_NDIM(array) != 1 ? -1 : PyObject_Length(keys);
     if (length < 0)
         return PyErr_Format(PyExc_ValueError, "by must be 1-D, but has shape %S",
                             array ? tuple_of_sizes(held, array) : Py_None);
-    group_codes codes = {.is_long = length > INT32_MAX};
-    PyArrayObject *numbers = new_line(held, length, codes.is_long ? FORMAT_I64 : FORMAT_I32);
+    PyArrayObject *numbers = new_line(held, length, FORMAT_I32);
     if (!numbers)
         return NULL;
-    codes.data = PyArray_DATA(numbers);
+    n->codes = PyArray_DATA(numbers);
     format f = !array ? NO_FORMAT : PyArray_ISDATETIME(array) ? FORMAT_I64 : array_format(array);
     bool has_words = f != NO_FORMAT && domain_of(f) != COMPLEX;
-    if (!(has_words ? number_words(array, f, &codes) : number_objects(held, keys, length, &codes)))
+    if (!(has_words ? number_words(array, f, n) : number_objects(held, keys, length, n)))
         return NULL;
-    PyArrayObject *firsts = new_line(held, codes.groups, FORMAT_I64);
+    if (n->groups > MAX_GROUPS)
+        return PyErr_Format(PyExc_ValueError, "by has more than %d groups", MAX_GROUPS);
+    PyArrayObject *firsts = new_line(held, n->groups, FORMAT_I64);
     if (!firsts)
         return NULL;
-    find_firsts(&codes, PyArray_DATA(firsts));
+    if (n->groups)
+        memcpy(PyArray_DATA(firsts), n->firsts, PyArray_NBYTES(firsts));
     PyArray_CLEARFLAGS(numbers, NPY_ARRAY_WRITEABLE);
     return hold(held, PyTuple_Pack(2, numbers, firsts));
 }
@@ -77,7 +83,9 @@ PyObject *py_factorize(PyObject *Py_UNUSED(module), PyObject *keys) {
     holder held;
     held.count = 0;
     float_state saved = float_state_reset();
-    PyObject *result = factorize(&held, keys);
+    numbering n = {0};
+    PyObject *result = factorize(&held, keys, &n);
+    free(n.firsts);
     float_state_restore(&saved);
     return release(&held, result);
 }

@@ -84,10 +84,9 @@ static bool read_codes(scan_call *c) {
     PyArrayObject *codes = c->codes = (PyArrayObject *)c->field[BY];
     if (c->axis == FLATTENED)
         return FAIL(PyExc_ValueError, "by needs an axis for an input of rank %d", c->shape.rank);
-    c->job.codes.groups = PyLong_AsSsize_t(c->field[GROUPS]);
+    c->job.groups = PyLong_AsSsize_t(c->field[GROUPS]);
     if (!PyArray_Check(c->field[BY]) || PyArray_NDIM(codes) != 1 || !PyArray_ISSIGNED(codes) ||
-        c->job.codes.groups < (PyArray_SIZE(codes) > 0) ||
-        c->job.codes.groups > PyArray_SIZE(codes))
+        c->job.groups < (PyArray_SIZE(codes) > 0) || c->job.groups > PyArray_SIZE(codes))
         return FAIL(PyExc_ValueError, "by has no valid codes");
     return PyArray_SIZE(codes) == c->length ||
            FAIL(PyExc_ValueError, "by has length %zd, but the axis has length %zd",
@@ -111,7 +110,7 @@ static void clear_job(scan_job *job) {
     job->kernels = NULL;
     job->start = NULL;
     job->offsets = NULL;
-    job->codes.data = NULL;
+    job->codes = NULL;
     job->position = 0;
     job->earlier_state = NULL;
     job->report = NULL;

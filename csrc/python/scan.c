@@ -78,14 +78,12 @@ static bool attach_frame(scan_call *c, const target *t) {
         flags->cast = FORMAT_BOOL;
     }
     if (c->codes) {
-        job->codes.is_long = PyArray_ITEMSIZE(c->codes) > (int)sizeof(int32_t);
         PyArrayObject *dense =
             hold(&c->held,
-                 PyArray_FROM_OTF((PyObject *)c->codes, job->codes.is_long ? NPY_INT64 : NPY_INT32,
-                                  NPY_ARRAY_IN_ARRAY));
+                 PyArray_FromArray(c->codes, PyArray_DescrFromType(NPY_INT32), NPY_ARRAY_IN_ARRAY));
         if (!dense)
             return false;
-        job->codes.data = PyArray_DATA(dense);
+        job->codes = PyArray_DATA(dense);
     }
     if (c->offsets) {
         job->offsets = PyArray_DATA(c->offsets);

@@ -62,10 +62,10 @@ static PyObject *py_fetch_rows(PyObject *Py_UNUSED(module), PyObject *const *arg
 }
 
 static bool put(store_call *c, PyObject *given) {
-    PyArrayObject *rows = (PyArrayObject *)given;
-    if (!PyArray_Check(given) || !PyArray_ISCARRAY_RO(rows) ||
-        PyArray_ITEMSIZE(rows) != sizeof(int64_t) ||
-        PyArray_SIZE(rows) != c->count * c->store->width)
+    PyArrayObject *rows = hold(&c->held, PyArray_FROM_OF(given, NPY_ARRAY_IN_ARRAY));
+    if (!rows)
+        return false;
+    if (PyArray_NBYTES(rows) != c->count * c->store->width * (ptrdiff_t)sizeof(int64_t))
         return FAIL(PyExc_ValueError, "the stream's state has the wrong size");
     return put_rows(c->store, c->keys, c->count, PyArray_DATA(rows)) || PyErr_NoMemory();
 }

@@ -8,7 +8,7 @@ enum { START_LINES = 128, START_PITCH = START_LINES + PLANE_SLACK };
 
 const scan_kernels *choose_kernels(const scan_job *job) {
     const scan_kernels *kernels = (job->is_time ? job->op->times.kernels : job->op->kernels)(job);
-    return !job->codes.data ? kernels : kernels->grouped ? kernels->grouped : job->op->steps(job);
+    return !job->codes ? kernels : kernels->grouped ? kernels->grouped : job->op->steps(job);
 }
 
 bool is_worth_streaming(const scan_job *job, bool fills_pages) {

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "array/lines.h"
-#include "keys/codes.h"
 #include "scan/operation.h"
 #include "scan/report.h"
 
@@ -22,8 +21,9 @@ struct scan_job {
     /* Segment bounds. They are only compared, so no value can lead out of an array. */
     const ptrdiff_t *offsets;
     ptrdiff_t offset_count;
-    /* In the order of the indices, even with `reverse`. No value can lead out of an array. */
-    group_codes codes;
+    /* Optional: each position's group, in the order of the indices even with `reverse`. */
+    const int32_t *codes;
+    ptrdiff_t groups;
     /* For a stream: how many elements earlier pushes have brought, and the state that they left. */
     bool is_stream;
     ptrdiff_t position;

@@ -6,7 +6,7 @@ import numpy as np
 
 from . import _core, _keys
 from ._protocols import dims_of, offers
-from ._types import Array
+from ._types import PLAIN, Array
 
 
 class Groups:
@@ -90,5 +90,5 @@ def with_names_resolved(by: Any, x: Any) -> Any:
 def _read(keys: Any) -> tuple[Array, list[Any], list[Any]]:
     if isinstance(keys, Groups):
         return keys._codes, keys._distinct, keys._labelled
-    codes, firsts, column = _keys.number_keys(keys)
-    return codes, [_keys.select(column, firsts)], [] if column is keys else labelled_keys(keys)
+    codes, distinct = _keys.number_keys(keys)
+    return codes, [distinct], [] if type(keys) in PLAIN else labelled_keys(keys)

@@ -11,7 +11,7 @@ import numbers
 from collections.abc import Hashable
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -21,17 +21,15 @@ from ._times import attoseconds
 from ._types import Array
 
 _FIRST_LENT = -(2**63)
-_FIRST_OWN = _FIRST_LENT + 2**56
+_FIRST_OWN = _FIRST_LENT + 2**50
+_BEYOND = 2**63
 _TIMES = (np.datetime64, np.timedelta64, datetime.date, datetime.timedelta)
 # From so many keys on, NumPy's calls cost less than a loop.
 _MANY = 32
 
 
-class Visit(NamedTuple):
-    """The groups of one chunk."""
-
-    tokens: Any
-    lent: dict[Hashable, tuple[int, Any]]  # to keys that are new
+# The tokens of one chunk's groups, and those of them that are about to be lent.
+Visit: TypeAlias = tuple[Any, dict[Hashable, tuple[int, Any]]]
 
 
 class KeyedStates:
@@ -66,55 +64,56 @@ class KeyedStates:
         return keys, rows[:, 1:].reshape(len(rows), *self._shape).copy()
 
     def visit(self, groups: Groups) -> Visit:
-        first, *others = groups._distinct
-        if others:
-            return self.visit_keys(list(zip(*map(_keys.as_list, groups._distinct), strict=True)))
-        return self.visit_keys(first)
+        distinct = groups._distinct
+        if len(distinct) == 1:
+            return self.visit_keys(distinct[0])
+        return self.visit_keys(list(zip(*map(_keys.as_list, distinct), strict=True)))
 
     def visit_keys(self, keys: Any) -> Visit:
-        if len(keys) >= _MANY and _are_own_tokens(keys):
-            return Visit(keys.astype(np.int64, copy=False), {})
-        tokens = []
         lent: dict[Hashable, tuple[int, Any]] = {}
-        for key in _keys.as_list(keys):
-            identity = key if type(key) in (int, str) else _identity(key)
-            if type(identity) is int and _FIRST_OWN <= identity < 2**63:
-                tokens.append(identity)
-                continue
-            entry = self._lent.get(identity)
-            if entry is None:
-                entry = lent.setdefault(identity, (self._next + len(lent), _shown(key)))
-            tokens.append(entry[0])
-        return Visit(tokens, lent)
+        if len(keys) < _MANY or type(keys) is not np.ndarray or keys.dtype.kind not in "iu":
+            tokens: Any = []
+            for key in _keys.as_list(keys):
+                tokens.append(self._token(key, lent))
+            return tokens, lent
+        tokens = keys.astype(np.int64)
+        others = np.flatnonzero(tokens < (0 if keys.dtype.kind == "u" else _FIRST_OWN))
+        tokens[others] = [self._token(key, lent) for key in keys[others].tolist()]
+        return tokens, lent
+
+    def _token(self, key: Any, lent: dict[Hashable, tuple[int, Any]]) -> int:
+        identity = key if type(key) is int or type(key) is str else _identity(key)
+        if type(identity) is int and _FIRST_OWN <= identity < _BEYOND:
+            return identity
+        entry = self._lent.get(identity)
+        return (entry or lent.setdefault(identity, (self._next + len(lent), _shown(key))))[0]
 
     def fetch(self, visit: Visit) -> Array | None:
-        return None if self._store is None else _core.fetch_rows(self._store, visit.tokens)
+        return None if self._store is None else _core.fetch_rows(self._store, visit[0])
 
     def save(self, visit: Visit, states: Array) -> None:
+        tokens, lent = visit
+        if not len(tokens):
+            return
         if self._store is None:
             self._shape = states.shape[1:]
             self._store = _core.new_store(states.shape[1] * states.shape[2])
         # In this order, an interrupt leaves at worst a token without a state.
-        if visit.lent:
-            self._next += len(visit.lent)
-            self._lent.update(visit.lent)
-        _core.put_rows(self._store, visit.tokens, states)
+        if lent:
+            self._next += len(lent)
+            self._lent.update(lent)
+        _core.put_rows(self._store, tokens, states)
 
     def drop(self, groups: Groups) -> None:
         if self._store is None:
             return
-        _core.remove_rows(self._store, self.visit(groups).tokens)
+        _core.remove_rows(self._store, self.visit(groups)[0])
         if self._lent:
             columns = list(map(_keys.as_list, groups._distinct))
             for key in zip(*columns, strict=True) if len(columns) > 1 else columns[0]:
                 self._lent.pop(_identity(key), None)
             if not self._lent:
                 self._lent = {}  # a dict keeps its size until it next grows
-
-
-def _are_own_tokens(keys: Any) -> bool:
-    is_integer = type(keys) is np.ndarray and keys.dtype.kind in "iu"
-    return is_integer and int(keys.min()) >= _FIRST_OWN and int(keys.max()) < 2**63
 
 
 def _shown(key: Any) -> Any:

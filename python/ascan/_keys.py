@@ -14,17 +14,27 @@ from ._tables import find_nulls, without_labels
 from ._types import Array
 
 
-def number_keys(keys: Any) -> tuple[Array, Array, Any]:
-    """The codes, the index at which each first appears, and the keys in a form for `select`."""
-    if type(keys) is not np.ndarray and type(keys) is not list:
+def number_keys(keys: Any) -> tuple[Array, Any]:
+    """The codes, and a copy of each group's key."""
+    if type(keys) is np.ndarray:
+        codes, firsts = _core.factorize(keys)
+        return codes, keys[firsts]
+    if type(keys) is not list:
         keys = _unwrapped(keys)
         if np.ma.isMaskedArray(keys):
-            return (*_number_masked(keys), keys)
+            return _numbered_like(_masked_surrogates(keys), keys)
         if is_columnar(keys):
-            return (*_core.factorize(_library_codes(keys)), keys)
-    elif type(keys) is list and keys and offers(keys[0], "shape") and np.ndim(keys[0]):
+            return _number_column(keys)
+    elif keys and hasattr(keys[0], "ndim") and keys[0].ndim:
         raise ValueError("by must be 1-D; pass several arrays of keys as a tuple")
-    return (*_core.factorize(keys), keys)
+    return _numbered_like(keys, keys)
+
+
+def _numbered_like(surrogates: Any, keys: Any) -> tuple[Array, Any]:
+    """The surrogates are equal where the keys are."""
+    codes, firsts = _core.factorize(surrogates)
+    is_whole = type(keys) is list and len(firsts) == len(keys)
+    return codes, keys[:] if is_whole else select(keys, firsts)
 
 
 def combine(codes: Array, others: Array, count: int) -> Array:
@@ -47,12 +57,13 @@ def select(keys: Any, indices: Array) -> Any:
     )
 
 
-def as_list(keys: Any) -> list[Any]:
-    """As Python's objects, but times as NumPy's, which lose nothing."""
+def as_list(keys: Any) -> Any:
+    """A list of Python's objects, but times as NumPy's, which lose nothing."""
     if type(keys) is list:
         return keys
-    if isinstance(keys, np.ndarray) and keys.dtype.kind in "mM":
-        return [None if key is np.ma.masked else key for key in keys]
+    if isinstance(keys, np.ndarray):
+        is_time = keys.dtype.kind in "mM"
+        return [None if key is np.ma.masked else key for key in keys] if is_time else keys.tolist()
     for method in ("tolist", "to_list", "to_pylist"):
         if offers(keys, method):
             return list(getattr(keys, method)())
@@ -87,33 +98,37 @@ def _numpy_type(column: Any) -> np.dtype[Any]:
         return np.dtype(object)
 
 
-def _number_masked(keys: Any) -> tuple[Array, Array]:
+def _masked_surrogates(keys: Any) -> Array:
     data = np.asarray(keys)
     if data.dtype.kind in "fmMO":
-        return _core.factorize(np.where(keys.mask, np.array(None).astype(data.dtype), data))
-    codes, _ = _core.factorize(data)
-    return _core.factorize(np.where(keys.mask, -1, codes))
+        return np.where(keys.mask, np.array(None).astype(data.dtype), data)
+    return np.where(keys.mask, -1, _core.factorize(data)[0])
 
 
-def _library_codes(column: Any) -> Array:
-    """Integers that are equal where the keys are."""
+def _number_column(column: Any) -> tuple[Array, Any]:
+    """pandas and Arrow number their keys as the core does."""
     if offers(column, "categories"):
-        return np.asarray(column.codes)
-    if offers(column, "factorize"):
-        return np.asarray(column.factorize()[0])
+        return _numbered_like(np.asarray(column.codes), column)
+    if getattr(attribute(column, "dtype"), "storage", None) == "pyarrow":
+        column = column.__arrow_array__()
+    # Among objects, pandas tells one missing value from another.
+    if offers(column, "factorize") and attribute(attribute(column, "dtype"), "name") != "object":
+        codes, distinct = column.factorize(use_na_sentinel=False)
+        return codes.astype(np.int32), distinct
     if offers(column, "dictionary_encode"):
         # A column that has a dictionary already may have a key, or a null, in it twice.
-        values = attribute(column.type, "value_type") if offers(column.type, "index_type") else None
-        encoded = (column if values is None else column.cast(values)).dictionary_encode()
+        if offers(column.type, "index_type"):
+            column = column.cast(column.type.value_type)
+        encoded = column.dictionary_encode(null_encoding="encode")
         encoded = encoded.combine_chunks() if offers(encoded, "combine_chunks") else encoded
-        return np.asarray(encoded.indices.fill_null(-1))
+        return np.asarray(encoded.indices), encoded.dictionary
     if offers(column, "to_physical"):
-        return _polars_codes(column)
-    return _core.factorize(as_array(column, "by"))[0]
+        return _numbered_like(_first_rows(column), column)
+    return number_keys(np.asarray(column))
 
 
-def _polars_codes(column: Any) -> Array:
-    """Polars has no call for this, but can give each row the first of its group."""
+def _first_rows(column: Any) -> Array:
+    """Polars does not number groups, but can give each row the first of its own."""
     import polars
 
     rows = column.to_frame("key").with_row_index("row")

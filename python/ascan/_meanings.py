@@ -150,7 +150,11 @@ class Chunks(NamedTuple):
             units = [common_unit({"the stream": units, "this chunk": units_in(chunk)})]
         named = dims_of(chunk) if may_mean_more(chunk) else None
         if not named or axis is None:
-            return Chunks(units, self.dims)
+            return (
+                PLAIN_CHUNKS
+                if not self.dims and all(one is None for one in units)
+                else Chunks(units, self.dims)
+            )
         along = axis if isinstance(axis, str) else named[_core.check_axis(axis, len(named))]
         dims = [dim for dim in named if dim != along]
         if self.dims and dims != self.dims and set(self.dims) <= set(named):
@@ -158,6 +162,9 @@ class Chunks(NamedTuple):
                 f"this chunk's other dimensions are {dims}, but the stream has {self.dims}"
             )
         return Chunks(units, dims)
+
+
+PLAIN_CHUNKS = Chunks([None], [])
 
 
 def _check_names(request: Request, arguments: dict[str, Any]) -> None:

@@ -58,6 +58,15 @@ def write(options: Scan, progress: Progress) -> dict[str, Any]:
     if not cursor or not cursor.position:
         return saved
     keys, state = keyed.contents() if key_arrays else (None, cursor.state)
+    if state is None:  # every key has been dropped
+        state = np.empty(
+            (
+                0,
+                _model(options, cursor.given, cursor.result, True).state.shape[1],
+                prod(cursor.section),
+            ),
+            _WORD,
+        )
     return saved | {
         "chunk_type": cursor.given.name,
         "result_type": cursor.result.name,

@@ -11,10 +11,10 @@ from numpy.typing import DTypeLike
 
 from . import _core, _loops, _meanings, _route, _saved, _scans
 from ._cursor import Cursor
-from ._groups import Groups, as_groups, with_names_resolved
+from ._groups import as_groups, with_names_resolved
 from ._inputs import admit, as_array
-from ._keyed import KeyedStates
-from ._keys import as_list
+from ._keyed import KeyedStates, Visit
+from ._keys import as_list, number_keys
 from ._operations import OPERATIONS, Carry
 from ._request import Scan
 
@@ -78,6 +78,16 @@ class Stream:
         trial = Scan(scan.__name__, 0.0, (*[0.0 for _ in operands], *plain), nan=nan)
         _core.check_scan(True, *trial)
         self._options = request._replace(own=own)
+        self._fields = (
+            scan.__name__,
+            own,
+            request.axis,
+            request.dtype,
+            request.exclusive,
+            request.reverse,
+            request.initial,
+            nan,
+        )
         self._cursor: tuple[Any, ...] | None = None
         self._chunks = _meanings.Chunks([], [])
         self._key_arrays: int | None = None  # how many each push has, once there has been one
@@ -98,63 +108,62 @@ class Stream:
                 wanted = " and ".join(self._operands)
                 raise TypeError(f"push takes {wanted} for {self._options.function}")
             chunk = (*chunk, *(named[name] for name in missing))
+        function, own, axis, dtype, exclusive, reverse, initial, nan = self._fields
+        x, count, key_arrays = chunk[-1], None, 0
         with self._lock:
-            self._refuse_reentry()
+            if self._is_pushing:
+                raise _reentry()
+            chunks, cursor = self._chunks, self._cursor
+            if type(x) is not np.ndarray or chunks is not _meanings.PLAIN_CHUNKS:
+                chunks, by = chunks.with_next(x, function, axis), with_names_resolved(by, x)
+            if by is not None:
+                by, count, key_arrays, visit = self._visit(by)
+                cursor = cursor and (*cursor[:5], self._keyed.fetch(visit))
+            if key_arrays != self._key_arrays:
+                self._check_keys(key_arrays, "by")
+
+            push = [cursor]
+            request = (
+                function, x, chunk[:-1] + own, axis, dtype, out, exclusive, reverse, False,
+                initial, reset, None, nan, by, None, None, push, None, count,
+            )  # fmt: skip
             try:
                 self._is_pushing = True
-                return self._push(chunk, out, reset, by)
+                is_plain = type(x) is np.ndarray and out is None and len(chunk) == 1
+                result = _core.scan(*request) if is_plain else NotImplemented
+                if result is NotImplemented:
+                    result = _route.scan(*request)
             finally:
                 self._is_pushing = False
-
-    def _push(self, chunk: tuple[Any, ...], out: Any, reset: Any, by: Any) -> Any:
-        function, _, own, axis, dtype, _, exclusive, reverse, _, initial, _, _, nan = self._options[
-            :13
-        ]
-        x, chunks, cursor = chunk[-1], self._chunks, self._cursor
-        if type(x) is not np.ndarray or not chunks.units or chunks.units[0] is not None:
-            chunks = chunks.with_next(x, function, axis)
-        groups = count = None
-        if by is not None:
-            by = groups = as_groups(by if type(x) is np.ndarray else with_names_resolved(by, x))
-            visit = self._keyed.visit(groups)
-            cursor = cursor and (*cursor[:5], self._keyed.fetch(visit))
-            if not groups._labelled:
-                by, count = groups._codes, len(groups)
-        key_arrays = self._check_keys(groups, "by")
-
-        push = [cursor]
-        result = _route.scan(
-            function, x, chunk[:-1] + own, axis, dtype, out,
-            exclusive, reverse, False, initial, reset, None, nan, by, None, None, push, None, count,
-        )  # fmt: skip
-        cursor = push[0]
-        if groups is not None and cursor:
-            if len(groups):
+            cursor = push[0]
+            if key_arrays and cursor:
                 self._keyed.save(visit, cursor[5])
-            cursor = (*cursor[:5], None)
-        self._cursor, self._chunks, self._key_arrays = cursor, chunks, key_arrays
+                cursor = (*cursor[:5], None)
+            self._cursor, self._chunks, self._key_arrays = cursor, chunks, key_arrays
         return result
 
-    def _check_keys(self, groups: Groups | None, name: str) -> int:
-        """The number of key arrays, which must stay the same."""
-        given = 0 if groups is None else len(groups._distinct)
-        if given != self._key_arrays and self._key_arrays is not None:
-            raise ValueError(
-                f"{name} has {given} arrays of keys, but earlier pushes had {self._key_arrays}"
-            )
-        return given
+    def _visit(self, by: Any) -> tuple[Any, int | None, int, Visit]:
+        """A request's `by` and `groups`, the number of key arrays, and the groups' tokens."""
+        # Beside a push of one row, even making a Groups is slow.
+        if type(by) is np.ndarray or type(by) is list:
+            codes, distinct = number_keys(by)
+            return codes, len(distinct), 1, self._keyed.visit_keys(distinct)
+        groups = as_groups(by)
+        return groups, None, len(groups._distinct), self._keyed.visit(groups)
 
-    def _refuse_reentry(self) -> None:
-        """Another thread waits for the lock, but a handler of a warning or a signal has it."""
-        if self._is_pushing:
-            raise RuntimeError("the stream is in the middle of a push")
+    def _check_keys(self, arrays: int, name: str) -> None:
+        if self._key_arrays not in (None, arrays):
+            raise ValueError(
+                f"{name} has {arrays} arrays of keys, but earlier pushes had {self._key_arrays}"
+            )
 
     def drop(self, keys: Any) -> None:
         """Forget these keys, spelt as `by` is, and free their memory. Unknown ones are ignored."""
         groups = as_groups(keys)
         with self._lock:
-            self._refuse_reentry()
-            self._check_keys(groups, "keys")
+            if self._is_pushing:
+                raise _reentry()
+            self._check_keys(len(groups._distinct), "keys")
             self._keyed.drop(groups)
 
     @property
@@ -195,6 +204,11 @@ class Stream:
             Stream.__init__(self, _SIGNATURES[function], **arguments)
             progress = _saved.read_progress(saved, self._options)
         self._cursor, self._chunks, self._key_arrays, self._keyed = progress
+
+
+def _reentry() -> RuntimeError:
+    """Another thread waits for the lock, but a handler of a warning or a signal already has it."""
+    return RuntimeError("the stream is in the middle of a push")
 
 
 def _own_options(scan: Callable[..., Any], request: Scan, given: dict[str, Any]) -> tuple[Any, ...]:

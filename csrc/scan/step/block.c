@@ -131,7 +131,7 @@ static void load_block(worker *w, step_block *b, bool is_careful) {
     b->checks_faults = is_careful;
     b->identity = plan->identity;
     b->skips_nans = job->nan != NAN_PROPAGATE;
-    b->places = NULL;
+    b->groups.codes = NULL;
     if (is_grouped(plan))
         aim_at_groups(w, b);
     if (b->flags == FLAGS_IN_BYTES)
@@ -151,14 +151,14 @@ static unsigned call_kernel(worker *w, const step_block *b) {
 
 static bool runs_without_faults(worker *w, const step_block *b) {
     /* Rounding to float32 may overflow, but the kernels for groups leave that to a later pass. */
-    unsigned watched = w->plan->traits->faults | (b->places ? 0 : FAULT_OVERFLOW);
-    if (b->places && watched)
-        note_groups(w);
+    unsigned watched = w->plan->traits->faults | (b->groups.codes ? 0 : FAULT_OVERFLOW);
+    if (b->groups.codes && watched)
+        note_groups(w, b);
     take_faults();
     w->faults |= call_kernel(w, b);
     bool is_sound = !(take_faults() & watched);
-    if (b->places && !is_sound)
-        restore_groups(w);
+    if (b->groups.codes && !is_sound)
+        restore_groups(w, b);
     return is_sound;
 }
 
@@ -216,8 +216,8 @@ static void step_carefully(worker *w) {
         waiting[line] = w->troubled ? plane(w->states, words)[line] : 0;
     w->faults |= call_kernel(w, &b);
     /* Among groups, a fault may wait for as long as its group does. */
-    w->troubled = b.places && b.exclusive;
-    for (ptrdiff_t line = 0; !b.places && line < b.lines; line++)
+    w->troubled = b.groups.codes && b.exclusive;
+    for (ptrdiff_t line = 0; !b.groups.codes && line < b.lines; line++)
         w->troubled |= bits_of(waiting[line]) != 0;
     round_results(w);
     end_block(w);

@@ -32,7 +32,7 @@ static void save_plane(const worker *w, saved_groups saved, int k, word *words,
                        ptrdiff_t group_step) {
     char *there = saved.data + k * saved.plane_step;
     pace here = {group_step * sizeof(word), sizeof(word)};
-    ptrdiff_t runs = w->plan->job->codes.groups, items = w->window.lines;
+    ptrdiff_t runs = w->plan->job->groups, items = w->window.lines;
     if (items == 1) {
         here = (pace){0, here.run}, saved.pace = (pace){0, saved.pace.run};
         items = runs, runs = 1;
@@ -46,7 +46,7 @@ static bool can_wait(const worker *w) { return w->plan->job->exclusive && w->pla
 static void start_afresh(worker *w, int k, bool is_waiting) {
     const group_states *g = &w->groups;
     word *words = plane(g->states, k);
-    ptrdiff_t size = w->plan->job->codes.groups * g->width;
+    ptrdiff_t size = w->plan->job->groups * g->width;
     for (ptrdiff_t line = 0; line < g->width; line++)
         words[line] = is_waiting ? 0 : plane(w->states, k)[smaller(line, w->window.lines - 1)];
     if (g->width == 1)
@@ -62,7 +62,7 @@ static void resume(worker *w) {
     int words = w->plan->traits->words;
     const char *begun = saved.data + (state_planes(job) - 1) * saved.plane_step;
     const char *first = saved.data + parts_of(job->result) * saved.plane_step;
-    for (ptrdiff_t group = 0; group < job->codes.groups; group++) {
+    for (ptrdiff_t group = 0; group < job->groups; group++) {
         if (!*(const integer_word *)(begun + group * saved.pace.run))
             continue;
         for (ptrdiff_t line = 0; line < w->window.lines; line++) {
@@ -93,7 +93,7 @@ void end_groups(worker *w) {
     if (!job->is_stream)
         return;
     saved_groups saved = find_saved(w, job->set.arrays[SLOT_STATE].data);
-    w->plan->kernels->show(g->results, g->states, job->codes.groups * g->width, job);
+    w->plan->kernels->show(g->results, g->states, job->groups * g->width, job);
     int next = 0;
     for (int p = 0; p < parts_of(job->result); p++)
         save_plane(w, saved, next++, plane(g->results, p), g->width);
@@ -105,27 +105,20 @@ void end_groups(worker *w) {
 
 void aim_at_groups(worker *w, step_block *b) {
     const scan_job *job = w->plan->job;
-    const group_codes codes = job->codes;
-    ptrdiff_t step = job->reverse ? -1 : 1, width = w->groups.width;
     ptrdiff_t start = job->reverse ? w->plan->length - 1 - w->window.first : w->window.first;
-    ptrdiff_t *restrict places = w->groups.places, changes = 0;
-    /* A code out of range, which only tampering can make, counts as the last. */
-    for (ptrdiff_t at = 0, count = b->count; at < count; at++) {
-        size_t code = code_at(&codes, start + at * step);
-        places[at] = (code < (size_t)codes.groups ? (ptrdiff_t)code : codes.groups - 1) * width;
-    }
-    for (ptrdiff_t at = 1; at < smaller(b->count, 8 * LONG_RUN); at++)
-        changes += places[at] != places[at - 1];
-    b->places = places;
-    b->has_runs = changes * LONG_RUN <= smaller(b->count, 8 * LONG_RUN);
+    b->groups =
+        (group_places){job->codes + start, job->reverse ? -1 : 1, job->groups - 1, w->groups.width};
+    ptrdiff_t sample = smaller(b->count, 4 * LONG_RUN), changes = 0;
+    for (ptrdiff_t at = 1; at < sample; at++)
+        changes += place_at(&b->groups, at) != place_at(&b->groups, at - 1);
+    b->has_runs = changes * LONG_RUN <= sample;
     b->before = b->after = w->groups.states;
     b->first_index = index_at(job, w->window.first);
-    b->index_step = step;
 }
 
-static void copy_groups(worker *w, bool restores) {
+static void copy_groups(worker *w, group_places places, bool restores) {
     const group_states *g = &w->groups;
-    ptrdiff_t count = w->window.count, width = g->width, groups = w->plan->job->codes.groups;
+    ptrdiff_t count = w->window.count, width = g->width, groups = w->plan->job->groups;
     for (int k = 0; k < w->plan->traits->words; k++) {
         word *restrict states = plane(g->states, k), *restrict earlier = plane(g->earlier, k);
         /* Few groups are quicker to copy whole. */
@@ -134,15 +127,15 @@ static void copy_groups(worker *w, bool restores) {
                    groups * width * sizeof(word));
         } else if (width == 1 && !restores) {
             for (ptrdiff_t at = 0; at < count; at++)
-                earlier[at] = states[g->places[at]];
+                earlier[at] = states[place_at(&places, at)];
         } else {
             for (ptrdiff_t at = 0; at < count; at++) {
-                word *now = states + g->places[at], *then = earlier + at * width;
+                word *now = states + place_at(&places, at), *then = earlier + at * width;
                 memcpy(restores ? now : then, restores ? then : now, width * sizeof(word));
             }
         }
     }
 }
 
-void note_groups(worker *w) { copy_groups(w, false); }
-void restore_groups(worker *w) { copy_groups(w, true); }
+void note_groups(worker *w, const step_block *b) { copy_groups(w, b->groups, false); }
+void restore_groups(worker *w, const step_block *b) { copy_groups(w, b->groups, true); }

@@ -13,5 +13,5 @@ void end_groups(worker *w);
 void aim_at_groups(worker *w, step_block *b);
 
 /* The first notes the states that the block will change, and the second puts them back. */
-void note_groups(worker *w);
-void restore_groups(worker *w);
+void note_groups(worker *w, const step_block *b);
+void restore_groups(worker *w, const step_block *b);

@@ -15,6 +15,20 @@ typedef struct {
     bool is_reversed;  /* for rows: they go down through memory */
 } step_items;
 
+/* Where the states of each position's group begin in a plane. */
+typedef struct {
+    const int32_t *codes; /* NULL if there are no groups */
+    ptrdiff_t step;       /* 1, or -1 in reverse */
+    uint32_t last_code;
+    ptrdiff_t width;
+} group_places;
+
+/* A code out of range, which only tampering can make, counts as the last. */
+INLINE ptrdiff_t place_at(const group_places *p, ptrdiff_t at) {
+    uint32_t code = p->codes[at * p->step];
+    return (code < p->last_code ? code : p->last_code) * p->width;
+}
+
 /* Some positions of a bundle. Each position is a run, with an item for each line. */
 typedef struct {
     ptrdiff_t count, lines;
@@ -32,9 +46,9 @@ typedef struct {
     bool skips_nans; /* as a policy, whoever finds them */
 
     /* Only for groups, whose states change where they lie, in `after`. */
-    const ptrdiff_t *places; /* for each position, where its group's states begin in a plane */
-    bool has_runs;           /* most positions have the group of the one before */
-    int64_t first_index, index_step;
+    group_places groups;
+    bool has_runs; /* most positions have the group of the one before */
+    int64_t first_index;
 
     /* Only for FLAGS_IN_BYTES. */
     bool finds_nans;

@@ -98,7 +98,7 @@ INLINE element read_element(variant v, const step_block *b, element e, ptrdiff_t
         e.missing =
             (nan & -(int64_t)b->finds_nans) | read_flags(v, b->gaps + flag_place(b, at, line));
     if (v.rule->traits.is_indexed)
-        e.index = splat(word_of(b->first_index + at * b->index_step));
+        e.index = splat(word_of(b->first_index + at * b->groups.step));
     return e;
 }
 
@@ -124,7 +124,8 @@ INLINE ivec check_step(variant v, const step_block *b, ptrdiff_t at, ptrdiff_t l
                   (~is_nan(given) & is_nan(taken) & FAULT_INVALID);
     faults &= v.rule->traits.faults;
     if (b->exclusive) {
-        word *waiting = plane(b->after, v.words) + (v.is_grouped ? b->places[at] : 0) + line;
+        word *waiting =
+            plane(b->after, v.words) + (v.is_grouped ? place_at(&b->groups, at) : 0) + line;
         ivec shown = (ivec)load(waiting) & ~reset;
         store_word(v, waiting, (vec)faults);
         faults = shown;
@@ -202,8 +203,8 @@ INLINE void run_wide(variant v, const step_block *b, element parameters, ivec *f
 
 INLINE void run_groups(variant v, const step_block *b, element parameters, ivec *faults) {
     state h = {0};
-    for (ptrdiff_t at = 0, previous = -1; at < b->count; previous = b->places[at++]) {
-        ptrdiff_t place = b->places[at];
+    for (ptrdiff_t at = 0, previous = -1; at < b->count; at++) {
+        ptrdiff_t place = place_at(&b->groups, at);
         for (ptrdiff_t line = 0; line < (v.one_line ? 1 : b->lines); line += LANES) {
             /* A state that has just been stored takes long to come back. */
             if (!v.one_line || !b->has_runs || place != previous)
@@ -211,6 +212,7 @@ INLINE void run_groups(variant v, const step_block *b, element parameters, ivec 
             h = visit(v, b, h, parameters, at, line, faults);
             store_state(v, b->after, place + line, h);
         }
+        previous = place;
     }
 }
 

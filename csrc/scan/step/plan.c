@@ -86,8 +86,8 @@ void plan_steps(step_plan *plan, const scan_job *job) {
     ptrdiff_t elements = count_elements(set);
     block_limits limits = {STEP_BLOCK, MIN_ROW, WIDEST_BUNDLE};
     if (is_grouped(plan))
-        limits.max_lines = smaller(
-            WIDEST_BUNDLE, larger(1, CACHED_STATES / plan->traits->words / job->codes.groups));
+        limits.max_lines =
+            smaller(WIDEST_BUNDLE, larger(1, CACHED_STATES / plan->traits->words / job->groups));
     plan->team = team_for(smaller(elements, PTRDIFF_MAX / 16) * (1 + plan->traits->words));
     plan->bundling = balance_bundling(set, limits, plan->team);
     plan->tile = plan->strips = 0;

@@ -34,6 +34,6 @@ typedef struct {
     bool writes_through; /* nor a buffer: `out` is no input, and stays cached */
 } step_plan;
 
-INLINE bool is_grouped(const step_plan *plan) { return plan->job->codes.data; }
+INLINE bool is_grouped(const step_plan *plan) { return plan->job->codes; }
 
 void plan_steps(step_plan *plan, const scan_job *job);

@@ -79,9 +79,9 @@ static unsigned run_batches(const step_kernels *kernels, const step_block *rows,
         columns.count = w.count;
         columns.before = first ? rows->after : rows->before;
         columns.first_flag = rows->first_flag + first * rows->flag_pitch;
-        if (rows->places) {
-            columns.places = rows->places + first;
-            columns.first_index = rows->first_index + first * rows->index_step;
+        if (rows->groups.codes) {
+            columns.groups.codes = rows->groups.codes + first * rows->groups.step;
+            columns.first_index = rows->first_index + first * rows->groups.step;
         }
         faults |= kernels->lanes(&columns);
         for (int p = 0; p < result_parts; p++)

@@ -11,11 +11,9 @@ static void take_group_states(worker *w, ptrdiff_t lines, arena *a) {
     group_states *g = &w->groups;
     int words = w->plan->traits->words;
     g->width = lines == 1 ? 1 : round_up(lines, isa.lanes);
-    g->places = (ptrdiff_t *)take_bytes(a, w->count * sizeof *g->places);
     g->earlier = take_planes(a, words, w->count * g->width, 0);
-    g->states = take_planes(a, words + 1, job->codes.groups * g->width, 0);
-    g->results =
-        take_planes(a, job->is_stream * parts_of(job->type), job->codes.groups * g->width, 0);
+    g->states = take_planes(a, words + 1, job->groups * g->width, 0);
+    g->results = take_planes(a, job->is_stream * parts_of(job->type), job->groups * g->width, 0);
 }
 
 void step_worker_init(worker *w, const step_plan *plan, bundling bundle, ptrdiff_t count,

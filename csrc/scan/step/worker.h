@@ -13,9 +13,8 @@ typedef struct {
 typedef struct {
     planes states; /* a plane has `width` words for each group */
     ptrdiff_t width;
-    ptrdiff_t *places; /* of the block's positions in a plane */
-    planes earlier;    /* their states before the block, so that it can be done again */
-    planes results;    /* of all the states, for a stream */
+    planes earlier; /* those of a block before it, so that it can be done again */
+    planes results; /* of all the states, for a stream */
 } group_states;
 
 typedef struct {

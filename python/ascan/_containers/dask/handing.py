@@ -92,8 +92,7 @@ def _push_groups(
     visit = keyed.visit(groups)
     cursor = cursor and (*cursor[:5], keyed.fetch(visit))
     result, cursor = _push(block.with_options(by=groups), cursor, initial, False)
-    if len(groups):
-        keyed.save(visit, cursor[5])
+    keyed.save(visit, cursor[5])
     if finished is not None:
         keyed.drop(Groups(finished))
     if place is not None and block.request.reverse:
