@@ -12,6 +12,7 @@ FUZZ_SECONDS ?= 60
 IMPORTS_FROM = $(BIN)/python -c 'import ascan._core as core; assert "build/$(1)/" in core.__file__'
 # With QUICK=1, the checks of other builds leave out their slowest parts.
 QUICK ?=
+QUICKLY := $(if $(QUICK),$(CURDIR)/.ci/quick-cc)
 
 .PHONY: demo test bench sweep lint typecheck format fuzz sanitize portability no-openmp clang aarch64 \
 	packaging clean
@@ -69,13 +70,13 @@ no-openmp: $(VENV)/tools-dev build/digest
 	PYTHONPATH=build/no-openmp $(BIN)/python tests/digest.py | diff build/digest -
 
 clang: $(VENV)/tools-dev build/digest
-	CC=$(if $(QUICK),$(CURDIR)/.ci/quick-clang,clang) .ci/build clang
+	CC="$(QUICKLY) clang" .ci/build clang
 	PYTHONPATH=build/clang $(call IMPORTS_FROM,clang)
 	PYTHONPATH=build/clang $(BIN)/python tests/digest.py | diff build/digest -
 	PYTHONPATH=build/clang $(BIN)/python -m pytest -q tests/test_runtime.py -k threads
 
 aarch64: $(VENV)/tools-dev build/digest
-	CC=aarch64-linux-gnu-gcc LDSHARED="aarch64-linux-gnu-gcc -shared" .ci/build aarch64
+	CC="$(QUICKLY) aarch64-linux-gnu-gcc" LDSHARED="aarch64-linux-gnu-gcc -shared" .ci/build aarch64
 	.ci/aarch64-python tests/digest.py | diff build/digest -
 ifndef QUICK
 	OMP_WAIT_POLICY=passive .ci/aarch64-python -m pytest -q tests/test_model.py -k 'wild and not complex64'
