@@ -11,7 +11,7 @@ FUZZ_SECONDS ?= 60
 # Or a build would be compared with itself.
 IMPORTS_FROM = $(BIN)/python -c 'import ascan._core as core; assert "build/$(1)/" in core.__file__'
 # With QUICK=1, the checks of other builds leave out their slowest parts.
-QUICK ?=
+export QUICK ?=
 QUICKLY := $(if $(QUICK),$(CURDIR)/.ci/quick-cc)
 
 .PHONY: demo test bench sweep lint typecheck format fuzz sanitize portability no-openmp clang aarch64 \
