@@ -19,8 +19,17 @@ def make_input(dtype, shape):
     return x
 
 
+def resets(x):
+    """In float64, since releases of ml_dtypes differ in how they compare with a Python float."""
+    return x.real.astype(float) < 0.985
+
+
+def keys(x, axis):
+    return np.arange(x.shape[axis]) ** 2 % 11
+
+
 def steps(x, axis):
-    for segments in ({}, {"reset": x.real < 0.985}):
+    for segments in ({}, {"reset": resets(x)}, {"by": keys(x, axis)}):
         yield "ffill", ascan.ffill(x, axis, limit=2, **segments)
         yield "cumcount", ascan.cumcount(x, axis, **segments)
         if x.dtype.kind != "c":
@@ -35,7 +44,8 @@ def results(x):
         for name in SCANS + ARG_SCANS:
             if accepts(name, x.dtype):
                 yield name, getattr(ascan, name)(x, axis)
-                yield name, getattr(ascan, name)(x, axis, reset=x.real < 0.985, nan="skip")
+                yield name, getattr(ascan, name)(x, axis, reset=resets(x), nan="skip")
+                yield name, getattr(ascan, name)(x, axis, by=keys(x, axis), nan="keep")
         yield "linrec", ascan.linrec(x[::-1], x, axis)
         yield from steps(x, axis)
         yield "sum", ascan.sum(x, axis)
