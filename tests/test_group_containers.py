@@ -2,6 +2,7 @@
 
 import pickle
 
+import astropy.units
 import dask
 import dask.array as da
 import numpy as np
@@ -226,3 +227,46 @@ def test_tensors_under_transforms():
     stream = ascan.Stream(ascan.cumsum)
     stream.push(x.detach(), by=keys)
     assert stream.push(x.detach(), by=keys.flip(0) + 1).tolist() == [5, 3, 10]
+
+
+@pytest.mark.parametrize(
+    "keys", [pl.Series([1, 2]).cast(pl.Time), pa.array([1, 2], pa.time64("ns"))]
+)
+def test_times_of_day_keep_their_nanoseconds(keys):
+    stream = ascan.Stream(ascan.cumsum)
+    stream.push([1], by=keys[:1])
+    assert stream.push([1, 100], by=keys).tolist() == [2, 100]
+
+
+def test_keys_that_a_stream_cannot_follow_are_refused():
+    for error, keys in [
+        (ValueError, [pd.Timestamp("2026"), pd.Timestamp("2026", tz="UTC")]),
+        (TypeError, np.zeros(2, "f8,i4")),
+        (TypeError, pl.Series([{"a": 1}] * 2)),
+        (TypeError, pa.array([{"a": 1}] * 2)),
+        (TypeError, [1, 2] * astropy.units.km),
+    ]:
+        with pytest.raises(error, match=r"^by "):
+            ascan.Stream(ascan.cumsum).push([1, 2], by=keys)
+
+
+def test_labels_in_another_order_are_refused_after_a_pickle_too():
+    frame = pd.DataFrame({"p": [1], "q": [100]})
+    array = xr.DataArray(frame, dims=("t", "name"))
+    for good, bad, initial in [
+        (frame, frame[["q", "p"]], frame.iloc[0]),
+        (array, array[:, ::-1], array[0].drop_vars("t")),
+    ]:
+        used = ascan.Stream(ascan.cumsum)
+        used.push(good)
+        for stream in (used, ascan.Stream(ascan.cumsum, initial=initial)):
+            stream = pickle.loads(pickle.dumps(stream))
+            with pytest.raises(ValueError, match="another order"):
+                stream.push(bad)
+            assert stream.push(good).values.tolist() == [[2, 200]]
+
+
+def test_a_pickle_needs_no_pandas_for_initial():
+    data = pickle.dumps(ascan.Stream(ascan.cumsum, initial=pd.Timedelta(1)))
+    assert b"pandas" not in data
+    assert pickle.loads(data).push(np.ones(1, "m8[ns]")) == np.timedelta64(2, "ns")

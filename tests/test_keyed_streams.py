@@ -75,7 +75,14 @@ def test_the_carry_is_inclusive_and_unrounded():
 @pytest.mark.parametrize(
     "spellings",
     [
-        [np.int8([5]), [5], np.array([5.0]), np.uint64([5]), np.array([np.int16(5)], object)],
+        [
+            np.int8([5]),
+            [5],
+            [5 + 0j],
+            np.array([5.0]),
+            np.uint64([5]),
+            np.array([np.int16(5)], object),
+        ],
         [np.array([2**63 + 2048], "u8"), [2**63 + 2048], [float(2**63 + 2048)]],
         [np.array([-(2**63)]), [-(2**63)]],
         [["a"], np.array(["a"]), np.array(["a"], "T"), [np.str_("a")]],

@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
+from grouping import grouped
 from loops import loop
 from oracles import linrec_loop, reference
 
@@ -63,3 +64,13 @@ def test_the_second_format():
         B.sum() * 2,
     ]
     check_graph("export-2.pt2", [A, B, gappy], expected)
+
+
+def test_the_third_format():
+    keys = np.array([5, 5, 0, 5])
+    expected = [
+        grouped("cumsum", B, 1, keys, initial=2),
+        grouped("linrec", B, 1, keys, a=A, reverse=True),
+        grouped("cummean", B, 0, np.array([0, 1, 0])),
+    ]
+    check_graph("export-3.pt2", [A, B, keys], expected)

@@ -49,6 +49,15 @@ class KeyedStates:
             keyed.save(keyed.visit_keys(keys), states)
         return keyed
 
+    def __copy__(self) -> "KeyedStates":
+        fork = KeyedStates()
+        vars(fork).update(vars(self), _lent=self._lent.copy())
+        if self._store is not None:
+            rows = _core.all_rows(self._store)
+            fork._store = _core.new_store(rows.shape[1] - 1)
+            _core.put_rows(fork._store, rows[:, 0], rows[:, 1:])
+        return fork
+
     def __reduce__(self) -> tuple[Any, ...]:
         return KeyedStates.of, self.contents()
 
@@ -75,6 +84,10 @@ class KeyedStates:
             tokens: Any = []
             for key in _keys.as_list(keys):
                 tokens.append(self._token(key, lent))
+            if len(tokens) > 1 and len(set(tokens)) < len(tokens):
+                raise ValueError(
+                    "by has keys that differ only in their type, time zone or way of being missing"
+                )
             return tokens, lent
         tokens = keys.astype(np.int64)
         others = np.flatnonzero(tokens < (0 if keys.dtype.kind == "u" else _FIRST_OWN))
@@ -136,6 +149,8 @@ def _identity(key: Any) -> Any:
         return tuple(map(_identity, key))
     if isinstance(key, _TIMES):
         return _Time(*attoseconds(key))
+    if isinstance(key, complex) and not key.imag:
+        key = key.real
     if isinstance(key, numbers.Real | decimal.Decimal):
         with suppress(OverflowError):  # for an infinity
             whole = math.floor(key)

@@ -3,6 +3,7 @@
 Numbers and times go to the core as they are. Any other column is first coded by its own library.
 """
 
+import datetime
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,8 @@ from ._types import Array
 def number_keys(keys: Any) -> tuple[Array, Any]:
     """The codes, and a copy of each group's key."""
     if type(keys) is np.ndarray:
+        if keys.dtype.names:
+            raise TypeError("by holds records; pass their fields as a tuple")
         codes, firsts = _core.factorize(keys)
         return codes, keys[firsts]
     if type(keys) is not list:
@@ -66,8 +69,22 @@ def as_list(keys: Any) -> Any:
         return [None if key is np.ma.masked else key for key in keys] if is_time else keys.tolist()
     for method in ("tolist", "to_list", "to_pylist"):
         if offers(keys, method):
-            return list(getattr(keys, method)())
+            return _with_nanoseconds(list(getattr(keys, method)()), keys)
     return list(keys)
+
+
+def _with_nanoseconds(values: list[Any], column: Any) -> list[Any]:
+    """Python's times of day drop them, so one that has any becomes the duration since midnight."""
+    if not any(type(value) is datetime.time for value in values):
+        return values
+    if offers(column, "to_physical"):
+        ticks = column.to_physical().to_list()
+    elif attribute(attribute(column, "type"), "unit") == "ns":
+        ticks = column.cast("int64").to_pylist()
+    else:
+        return values
+    pairs = zip(values, ticks, strict=True)
+    return [np.timedelta64(tick, "ns") if tick and tick % 1000 else value for value, tick in pairs]
 
 
 def _unwrapped(keys: Any) -> Any:
@@ -86,9 +103,20 @@ def _unwrapped(keys: Any) -> Any:
     if not is_columnar(keys):
         return as_array(keys, "by")
     column = without_labels(keys)
+    if _is_nested(column):
+        raise TypeError("by holds records or lists; pass their fields as a tuple")
     own = _numpy_type(column)
     is_exact = own.kind in "fmM" or (own.kind in "biu" and find_nulls(column, own) is None)
     return as_array(column, "by") if is_exact and not offers(column, "categories") else column
+
+
+def _is_nested(column: Any) -> bool:
+    dtype = attribute(column, "dtype")
+    return bool(
+        dtype.is_nested()
+        if offers(dtype, "is_nested")
+        else attribute(attribute(column, "type"), "num_fields")
+    )
 
 
 def _numpy_type(column: Any) -> np.dtype[Any]:

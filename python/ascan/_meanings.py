@@ -5,7 +5,7 @@ where it would not, a TypeError.
 """
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -136,35 +136,6 @@ def _combined(function: str, a: Any, b: Any) -> Any:
         return a * b if function == "multiply" else b**-1 if a is None else a / b
     except Exception as error:  # each library has its own
         raise TypeError(f"{function} cannot take the units {a} and {b}: {error}") from None
-
-
-class Chunks(NamedTuple):
-    """What a stream's chunks so far have meant."""
-
-    units: list[Any]
-    dims: list[Any]  # of their cross-section, or none
-
-    def with_next(self, chunk: Any, function: str, axis: Any) -> "Chunks":
-        units = self.units
-        if OPERATIONS[function].gaps is not Gaps.COUNTED:
-            units = [common_unit({"the stream": units, "this chunk": units_in(chunk)})]
-        named = dims_of(chunk) if may_mean_more(chunk) else None
-        if not named or axis is None:
-            return (
-                PLAIN_CHUNKS
-                if not self.dims and all(one is None for one in units)
-                else Chunks(units, self.dims)
-            )
-        along = axis if isinstance(axis, str) else named[_core.check_axis(axis, len(named))]
-        dims = [dim for dim in named if dim != along]
-        if self.dims and dims != self.dims and set(self.dims) <= set(named):
-            raise ValueError(
-                f"this chunk's other dimensions are {dims}, but the stream has {self.dims}"
-            )
-        return Chunks(units, dims)
-
-
-PLAIN_CHUNKS = Chunks([None], [])
 
 
 def _check_names(request: Request, arguments: dict[str, Any]) -> None:

@@ -9,15 +9,18 @@ from math import prod
 from typing import Any, NamedTuple
 
 import numpy as np
+from ml_dtypes import bfloat16
 
 from . import _arrays
+from ._chunks import Chunks
 from ._cursor import Cursor
 from ._inputs import admit
 from ._keyed import KeyedStates
-from ._meanings import Chunks, units_in
+from ._meanings import units_in
 from ._operations import OPERATIONS
-from ._protocols import dims_of
+from ._protocols import dims_of, offers
 from ._request import Scan
+from ._times import from_objects
 from ._types import Array
 
 VERSION = 1
@@ -47,11 +50,12 @@ def write(options: Scan, progress: Progress) -> dict[str, Any]:
         "exclusive": options.exclusive,
         "reverse": options.reverse,
         "nan": str(options.nan),
-        "initial": admit(options.initial, "initial"),
+        "initial": _plain(options.initial, "initial"),
         "initial_dims": dims_of(options.initial) or None,
-        "options": {name: admit(value, name) for name, value in own.items()},
+        "options": {name: _plain(value, name) for name, value in own.items()},
         "unit": None if unit is None else str(unit),
         "dims": chunks.dims,
+        "labels": chunks.labels,
         "key_arrays": key_arrays,
         "position": cursor.position if cursor else 0,
     }
@@ -75,6 +79,17 @@ def write(options: Scan, progress: Progress) -> dict[str, Any]:
         "keys": keys,
         "state": np.asarray(state).view(_WORD),
     }
+
+
+def _plain(value: Any, name: str) -> Any:
+    """In a form that needs no library but NumPy."""
+    value = admit(value, name)
+    dtype = getattr(value, "dtype", None)
+    if dtype == bfloat16:
+        return value.astype(np.float32)
+    if dtype == np.dtype(object) and value.size and offers(value.flat[0], "asm8"):
+        return from_objects(value, np.dtype(type(value.flat[0].asm8)), name)
+    return value
 
 
 @contextmanager
@@ -108,7 +123,8 @@ def read_progress(saved: Any, options: Scan) -> Progress:
     key_arrays, position = saved["key_arrays"], saved["position"]
     _check(key_arrays is None or _is_count(key_arrays), "key_arrays")
     _check(_is_count(position) and (key_arrays is not None or not position), "position")
-    chunks = Chunks([] if saved["unit"] is None else [saved["unit"]], list(saved["dims"]))
+    labels = {dim: np.asarray(one) for dim, one in dict(saved["labels"]).items()}
+    chunks = Chunks([] if saved["unit"] is None else [saved["unit"]], list(saved["dims"]), labels)
     if not position:
         return Progress(None, chunks, key_arrays, KeyedStates())
 
@@ -124,6 +140,7 @@ def read_progress(saved: Any, options: Scan) -> Progress:
         return Progress(cursor, chunks, key_arrays, KeyedStates())
     is_array = type(keys) is np.ndarray and keys.dtype == np.int64 and keys.ndim == 1
     _check(is_array or type(keys) is list, "keys")
+    _check(type(keys) is not list or len(set(keys)) == len(keys), "keys")
     keyed = KeyedStates.of(keys, cursor.state)
     _check(len(keyed.contents()[0]) == len(keys), "keys")
     return Progress(cursor._replace(state=np.empty(0)), chunks, key_arrays, keyed)

@@ -9,13 +9,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from . import _core, _loops, _meanings, _route, _saved, _scans
+from . import _core, _loops, _route, _saved, _scans
+from ._chunks import PLAIN_CHUNKS, Chunks
 from ._cursor import Cursor
 from ._groups import as_groups, with_names_resolved
 from ._inputs import admit, as_array
 from ._keyed import KeyedStates, Visit
 from ._keys import as_list, number_keys
 from ._operations import OPERATIONS, Carry
+from ._protocols import unit_of
 from ._request import Scan
 
 _SIGNATURES = {name: (vars(_scans) | vars(_loops))[name] for name in OPERATIONS}
@@ -89,7 +91,7 @@ class Stream:
             nan,
         )
         self._cursor: tuple[Any, ...] | None = None
-        self._chunks = _meanings.Chunks([], [])
+        self._chunks = Chunks.before_any(initial)
         self._key_arrays: int | None = None  # how many each push has, once there has been one
         self._keyed = KeyedStates()
         self._lock, self._is_pushing = threading.RLock(), False
@@ -114,7 +116,7 @@ class Stream:
             if self._is_pushing:
                 raise _reentry()
             chunks, cursor = self._chunks, self._cursor
-            if type(x) is not np.ndarray or chunks is not _meanings.PLAIN_CHUNKS:
+            if type(x) is not np.ndarray or chunks is not PLAIN_CHUNKS:
                 chunks, by = chunks.with_next(x, function, axis), with_names_resolved(by, x)
             if by is not None:
                 by, count, key_arrays, visit = self._visit(by)
@@ -148,6 +150,8 @@ class Stream:
         if type(by) is np.ndarray or type(by) is list:
             codes, distinct = number_keys(by)
             return codes, len(distinct), 1, self._keyed.visit_keys(distinct)
+        if any(unit_of(keys) is not None for keys in (by if type(by) is tuple else [by])):
+            raise TypeError("by has a unit, which may differ between pushes; pass its plain values")
         groups = as_groups(by)
         return groups, None, len(groups._distinct), self._keyed.visit(groups)
 
@@ -159,7 +163,14 @@ class Stream:
 
     def drop(self, keys: Any) -> None:
         """Forget these keys, spelt as `by` is, and free their memory. Unknown ones are ignored."""
-        groups = as_groups(keys)
+        try:
+            groups = as_groups(keys)
+        except (TypeError, ValueError) as error:
+            raise type(error)(
+                f"keys must be an array of keys, or a tuple of such, as by is: {error}"
+            ) from None
+        if not len(groups):
+            return
         with self._lock:
             if self._is_pushing:
                 raise _reentry()

@@ -38,7 +38,7 @@ def ticks(times: Array) -> Array:
 def cast(values: Array, dtype: DType, name: str) -> Array:
     """As `astype` to a type of time, which must hold the values."""
     if values.dtype == object:
-        values = _from_objects(values, dtype, name)
+        values = from_objects(values, dtype, name)
     if values.dtype.kind == "M" and np.datetime_data(dtype)[0] == "W" and values.dtype != dtype:
         values = cast(values, np.dtype("M8[D]"), name)  # a month does not begin with a week
     result = values.astype(dtype, copy=False)
@@ -77,7 +77,7 @@ def _are_equal(a: Array, b: Array) -> bool:
     return bool((ticks(a) == ticks(b)).all())
 
 
-def _from_objects(objects: Array, dtype: DType, name: str) -> Array:
+def from_objects(objects: Array, dtype: DType, name: str) -> Array:
     """In the finest unit among them. NumPy's own cast would drop nanoseconds."""
     gaps = _core.missing_objects(objects)
     times = [
@@ -121,7 +121,7 @@ def exact_initial(initial: Any, dtype: DType) -> Array:
     given = np.asarray(initial)
     is_date = dtype.kind == "M"
     if given.dtype == object:
-        given = _from_objects(given, dtype, "initial")
+        given = from_objects(given, dtype, "initial")
     if not np.can_cast(given.dtype, dtype, "same_kind") or (given.dtype.kind == "M") != is_date:
         raise TypeError(f"initial has type {given.dtype}, which a {dtype} result cannot hold")
     result = cast(given, dtype, "initial")

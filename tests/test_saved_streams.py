@@ -1,0 +1,108 @@
+"""Streams that earlier releases pickled open and go on. Fixtures are never remade.
+
+A fixture is a dict from the name of a case to the pickle of its stream after the first `cut` rows.
+"""
+
+import pickle
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pytest
+from grouping import assert_is_the_loop, grouped
+from oracles import ARG_SCANS
+
+import ascan
+
+FIXTURES = Path(__file__).parent / "fixtures"
+LENGTH = 8240
+KEYS = {
+    "plain": None,
+    "integers": np.arange(LENGTH) % 3 - 1,
+    "text": np.array(["a", None, "b"], object)[np.arange(LENGTH) % 3],
+    "pairs": (np.arange(LENGTH).astype("M8[D]")[np.arange(LENGTH) % 3], np.zeros(LENGTH)),
+}
+
+
+class Case(NamedTuple):
+    name: str
+    dtype: str
+    keys: str
+    cut: int = 13
+    options: tuple[tuple[str, Any], ...] = ()
+    has_resets: bool = False
+
+    def __str__(self):
+        return " ".join(map(str, self))
+
+
+def version_1():
+    types = {
+        "cumsum": "f8 i2 c16 m8[s]",
+        "cumprod": "f4 u8 c8",
+        "cummax": "f8 i1 u8 M8[s]",
+        "cummin": "f2 i8 u8 m8[s]",
+        "cumargmax": "f8 i4 u8 M8[s]",
+        "cumargmin": "f8 i4 u8 M8[s]",
+        "logcumsumexp": "f8",
+        "linrec": "f8 c16",
+        "ffill": "f8 c16 M8[s]",
+        "cumcount": "f8",
+        "cummean": "f8",
+        "cumvar": "f8",
+        "cumstd": "f4",
+        "bounded_cumsum": "f8 i8 u8",
+    }
+    own = {"ffill": (("limit", 1),), "cumvar": (("ddof", 0),), "bounded_cumsum": (("upper", 9),)}
+    for name, listed in types.items():
+        for dtype in listed.split():
+            for keys in ("plain", "integers"):
+                yield Case(name, dtype, keys, options=own.get(name, ()))
+    exclusive = (("exclusive", True), ("initial", 5), ("nan", "keep"))
+    for keys in KEYS:
+        yield Case("cumsum", "f8", keys, options=exclusive, has_resets=True)
+    yield Case("cumsum", "f8", "plain", 8203)
+    yield Case("cummax", "f8", "plain", 8203, (("nan", "skip"),), has_resets=True)
+    yield Case("cumsum", "i8", "text", 0, (("initial", 7), ("dtype", "f4")))
+
+
+def data(case):
+    """Small integers, whose sums and products are exact in any order."""
+    x = (np.arange(2 * LENGTH).reshape(-1, 2) ** 2 % 7).astype(np.int64)
+    x = (1 + (x == 0) * (np.arange(LENGTH) < 40)[:, None] if case.name == "cumprod" else x).astype(
+        case.dtype
+    )
+    if x.dtype.kind in "fcM" and (
+        case.name in ("ffill", "cumcount") or "nan" in dict(case.options)
+    ):
+        x[12::11] = x[13::11] = "NaT" if x.dtype.kind == "M" else np.nan
+    return x
+
+
+def frame(case, rows):
+    by = KEYS[case.keys]
+    by = by if by is None else tuple(one[rows] for one in by) if type(by) is tuple else by[rows]
+    return {"by": by, "reset": (np.arange(LENGTH) % 10 == 9)[rows] if case.has_resets else None}
+
+
+def push(case, stream, rows):
+    gate = [0.5] if case.name == "linrec" else []
+    return stream.push(*gate, data(case)[rows], **frame(case, rows))
+
+
+@pytest.mark.parametrize("case", list(version_1()), ids=str)
+def test_version_1(case):
+    stream = pickle.loads(pickle.loads((FIXTURES / "streams-1.pickle").read_bytes())[str(case)])
+    assert type(stream) is ascan.Stream
+    end = case.cut + 30
+    actual, x = push(case, stream, slice(case.cut, end)), data(case)[:end]
+    options = dict(case.options) | {"reset": frame(case, slice(end))["reset"]}
+    options |= {"a": 0.5} if case.name == "linrec" else {}
+    codes = np.arange(end) % (1 if case.keys == "plain" else 3)
+    if x.dtype.kind in "mM":  # the oracles know times only as numbers
+        assert case.name in ARG_SCANS or actual.dtype == x.dtype
+        x, actual = (
+            np.where(one != one, np.nan, one.view("i8")) if one.dtype.kind in "mM" else one
+            for one in (x, actual)
+        )
+    assert_is_the_loop(case.name, actual, grouped(case.name, x, 0, codes, **options)[case.cut :])
