@@ -12,6 +12,7 @@ FUZZ_SECONDS ?= 60
 IMPORTS_FROM = $(BIN)/python -c 'import ascan._core as core; assert "build/$(1)/" in core.__file__'
 # With QUICK=1, the checks of other builds leave out their slowest parts.
 export QUICK ?=
+DIGEST := build/digest$(if $(QUICK),-quick)
 QUICKLY := $(if $(QUICK),$(CURDIR)/.ci/quick-cc)
 
 .PHONY: demo test bench sweep lint typecheck format fuzz sanitize portability no-openmp clang aarch64 \
@@ -55,40 +56,40 @@ SANITIZED := LD_PRELOAD=$$(gcc -print-file-name=libasan.so):$$(g++ -print-file-n
 # The long lines of the model and numerics tests take too long here; the fuzzer covers their paths.
 CORE_TESTS := $(patsubst %,tests/test_%.py,memory fuzz layouts types limits segments stream \
 	reductions arithmetic steps plans times groups keyed_streams)
-sanitize: $(VENV)/tools-dev build/digest
+sanitize: $(VENV)/tools-dev $(DIGEST)
 	CC=$(CURDIR)/.ci/sanitizing-cc CFLAGS="-Werror $(SANITIZERS)" LDFLAGS="$(SANITIZERS)" \
 		.ci/build sanitized
 	$(SANITIZED) $(call IMPORTS_FROM,sanitized)
-	$(SANITIZED) $(BIN)/python tests/digest.py | diff build/digest -
-	$(SANITIZED) $(PYTEST) -m 'not unsanitized' $(if $(QUICK),--one-in 10) $(CORE_TESTS)
+	$(SANITIZED) $(BIN)/python tests/digest.py | diff $(DIGEST) -
+	$(SANITIZED) $(PYTEST) -m 'not unsanitized' $(if $(QUICK),--one-in 30 -n 0) $(CORE_TESTS)
 
 portability: no-openmp clang aarch64
 
-no-openmp: $(VENV)/tools-dev build/digest
+no-openmp: $(VENV)/tools-dev $(DIGEST)
 	ASCAN_OPENMP=0 .ci/build no-openmp
 	PYTHONPATH=build/no-openmp $(BIN)/python -c 'import ascan; assert not ascan.info()["openmp"]'
-	PYTHONPATH=build/no-openmp $(BIN)/python tests/digest.py | diff build/digest -
+	PYTHONPATH=build/no-openmp $(BIN)/python tests/digest.py | diff $(DIGEST) -
 
-clang: $(VENV)/tools-dev build/digest
+clang: $(VENV)/tools-dev $(DIGEST)
 	CC="$(QUICKLY) clang" .ci/build clang
 	PYTHONPATH=build/clang $(call IMPORTS_FROM,clang)
-	PYTHONPATH=build/clang $(BIN)/python tests/digest.py | diff build/digest -
+	PYTHONPATH=build/clang $(BIN)/python tests/digest.py | diff $(DIGEST) -
 	PYTHONPATH=build/clang $(BIN)/python -m pytest -q tests/test_runtime.py -k threads
 
-aarch64: $(VENV)/tools-dev build/digest
+aarch64: $(VENV)/tools-dev $(DIGEST)
 	CC="$(QUICKLY) aarch64-linux-gnu-gcc" LDSHARED="aarch64-linux-gnu-gcc -shared" .ci/build aarch64
-	.ci/aarch64-python tests/digest.py | diff build/digest -
+	.ci/aarch64-python tests/digest.py | diff $(DIGEST) -
 ifndef QUICK
 	OMP_WAIT_POLICY=passive .ci/aarch64-python -m pytest -q tests/test_model.py -k 'wild and not complex64'
 endif
 
-build/digest: $(VENV)/built tests/digest.py
+$(DIGEST): $(VENV)/built tests/digest.py
 	$(BIN)/python -c 'import ascan; print("instruction sets on this CPU:", *ascan.info()["isas"])'
 	mkdir -p build
 	$(BIN)/python tests/digest.py > $@
 
-packaging: build/digest
-	.ci/check-packaging
+packaging: $(DIGEST)
+	.ci/check-packaging $(DIGEST)
 
 clean:
 	rm -rf build dist $(VENV)/built python/ascan/*.so python/*.egg-info

@@ -1,6 +1,8 @@
 """Prints a hash of the bits of each function's results, to compare builds and CPUs."""
 
 import hashlib
+import itertools
+import os
 
 import numpy as np
 from oracles import ARG_SCANS, SCANS, accepts
@@ -57,10 +59,13 @@ def results(x):
 if __name__ == "__main__":
     np.seterr(all="ignore")
     hashes = {}
-    for dtype in NATIVE:
-        for shape in [(TILE + 77, 1), (TILE + 77, 3), (45, 131)]:
-            for name, y in results(make_input(dtype, shape)):
-                y[y != y] = 0  # a NaN's sign and payload are free
-                hashes.setdefault(name, hashlib.sha256()).update(y.tobytes())
+    cases = list(itertools.product(NATIVE, [(TILE + 77, 1), (TILE + 77, 3), (45, 131)]))
+    # A quick run gives each type one shape, in turn.
+    for dtype, shape in (
+        [cases[3 * k + k % 3] for k in range(len(NATIVE))] if os.environ.get("QUICK") else cases
+    ):
+        for name, y in results(make_input(dtype, shape)):
+            y[y != y] = 0  # a NaN's sign and payload are free
+            hashes.setdefault(name, hashlib.sha256()).update(y.tobytes())
     for name, digest in hashes.items():
         print(name, digest.hexdigest())
