@@ -29,6 +29,7 @@ bench: $(VENV)/tools-bench
 	$(BIN)/python benchmarks/run.py
 	$(BIN)/python benchmarks/calls.py
 	$(BIN)/python benchmarks/groups.py
+	$(BIN)/python benchmarks/windows.py
 	$(BIN)/python benchmarks/crowd.py
 
 sweep: $(VENV)/built

@@ -58,3 +58,7 @@ ptrdiff_t count_bundles(const line_set *set, const bundling *b);
 
 /* Finds each array's side of a bundle. Returns its number of lines. */
 ptrdiff_t view_bundle(const line_set *set, const bundling *b, ptrdiff_t index, view views[SLOTS]);
+
+INLINE void view_line(const line_set *set, ptrdiff_t index, view views[SLOTS]) {
+    view_bundle(set, &(bundling){.dimension = set->across.rank - 1, .lines = 1}, index, views);
+}

@@ -15,7 +15,7 @@ typedef enum {
     SLOT_RESET,
     SLOT_LACKING, /* receives a flag for each result that has too few values */
     SLOT_INITIAL,
-    SLOT_STATE, /* a stream's, after the job */
+    SLOT_STATE, /* a stream's, after the job; for windows, receives the marks of the tails */
     SLOTS
 } slot;
 

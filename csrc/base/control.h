@@ -7,6 +7,8 @@
 enum { FAULT_DIVIDE = 1, FAULT_OVERFLOW = 2, FAULT_UNDERFLOW = 4, FAULT_INVALID = 8 };
 /* A duration does not fit. That is an exception whatever np.errstate says. */
 enum { FAULT_OUT_OF_RANGE = 16 };
+/* So is a job's refusal of its times. */
+enum { FAULT_MISSING_TIME = 32, FAULT_DISORDER = 64 };
 
 #ifdef __SSE2__
 #include <emmintrin.h>

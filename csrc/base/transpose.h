@@ -37,13 +37,8 @@ INLINE void transpose_square(char *to, ptrdiff_t to_step, const char *from, ptrd
     }
 }
 
-/* Each row is a vector. */
-INLINE void transpose_words(char *to, ptrdiff_t to_step, const char *from, ptrdiff_t from_step) {
-    vec square[LANES];
-    UNROLLED (i, LANES) {
-        square[i] = load_bytes(from + i * from_step);
-    }
-    /* Swaps ever larger blocks across the diagonal. */
+/* Swaps ever larger blocks across the diagonal. */
+INLINE void transpose_vectors(vec square[LANES]) {
     UNROLLED (level, __builtin_ctz(LANES)) {
         const int bit = 1 << level;
         ivec lanes = lane_numbers() + (lane_numbers() >> level & 1) * (LANES - bit);
@@ -54,6 +49,15 @@ INLINE void transpose_words(char *to, ptrdiff_t to_step, const char *from, ptrdi
             square[i] = low;
         }
     }
+}
+
+/* Each row is a vector. */
+INLINE void transpose_words(char *to, ptrdiff_t to_step, const char *from, ptrdiff_t from_step) {
+    vec square[LANES];
+    UNROLLED (i, LANES) {
+        square[i] = load_bytes(from + i * from_step);
+    }
+    transpose_vectors(square);
     UNROLLED (i, LANES) {
         memcpy(to + i * to_step, &square[i], sizeof(vec));
     }

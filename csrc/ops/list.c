@@ -16,7 +16,20 @@
     X(cummean) \
     X(cumvar) \
     X(cumstd) \
-    X(bounded_cumsum)
+    X(bounded_cumsum) \
+    X(rolling_sum) \
+    X(rolling_mean) \
+    X(rolling_min) \
+    X(rolling_max) \
+    X(rolling_var) \
+    X(rolling_std) \
+    X(rolling_cov) \
+    X(rolling_corr) \
+    X(ewm_mean) \
+    X(ewm_var) \
+    X(ewm_std) \
+    X(ewm_cov) \
+    X(ewm_corr)
 
 // clang-format on
 

@@ -20,11 +20,14 @@ enum {
     OFFSETS,
     NAN_POLICY,
     BY,
+    TIMES,
     MASK,
     LACKING,
     PUSH,
     IS_TIME,
     GROUPS,
+    DURATION,
+    MARKS,
     FIELDS
 };
 
@@ -43,7 +46,7 @@ typedef struct {
     int operands, inputs;
     PyArrayObject *input[MAX_INPUTS];
     /* NULL where there is none. */
-    PyArrayObject *initial, *reset, *offsets, *codes, *mask, *lacking;
+    PyArrayObject *initial, *reset, *offsets, *codes, *times, *mask, *lacking, *marks;
 
     shape shape, section; /* of the operands together, and that without the line */
     int axis;

@@ -2,7 +2,7 @@
 
 #include "scan/saved.h"
 
-enum { GIVEN, RESULT, SECTION, POSITION, SEGMENTED, STATE, CURSOR_FIELDS };
+enum { GIVEN, RESULT, SECTION, POSITION, SEGMENTED, CLOCK, STATE, CURSOR_FIELDS };
 
 static bool check_type(PyObject *before, format now) {
     return (PyArray_DescrCheck(before) && format_of((PyArray_Descr *)before) == now) ||
@@ -11,6 +11,8 @@ static bool check_type(PyObject *before, format now) {
 }
 
 static bool check_chunk(scan_call *c, PyObject *before[], PyObject *section) {
+    if ((before[CLOCK] == Py_None) != !c->times)
+        return FAIL(PyExc_ValueError, "times must be in every push or in none");
     if ((!c->dtype && !check_type(before[GIVEN], c->given)) ||
         !check_type(before[RESULT], c->job.result))
         return false;
@@ -74,10 +76,12 @@ PyObject *advance_cursor(scan_call *c) {
         job->set.arrays[SLOT_RESET] = (operand){&no_reset, FORMAT_BOOL, FORMAT_BOOL, false};
 
     PyObject *state = c->length ? attach_states(c, before[STATE]) : before[STATE];
+    PyObject *clock = c->times ? (PyObject *)PyArray_DESCR(c->times) : Py_None;
     PyObject *position =
         state ? hold(&c->held, PyLong_FromSsize_t(job->position + c->length)) : NULL;
-    return position ? hold(&c->held, PyTuple_Pack(CURSOR_FIELDS, type_of(c->given),
-                                                  type_of(job->result), section, position,
-                                                  is_segmented(job) ? Py_True : Py_False, state))
-                    : NULL;
+    return position
+               ? hold(&c->held,
+                      PyTuple_Pack(CURSOR_FIELDS, type_of(c->given), type_of(job->result), section,
+                                   position, is_segmented(job) ? Py_True : Py_False, clock, state))
+               : NULL;
 }

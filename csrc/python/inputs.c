@@ -1,6 +1,8 @@
 #include "python/inputs.h"
 
+#include "python/faults.h"
 #include "python/numbers.h"
+#include "python/times.h"
 
 int read_scan_axis(const scan_op *op, PyObject *axis, int rank) {
     if (axis != Py_None)
@@ -27,7 +29,33 @@ static bool read_count(scan_call *c, const argument *a, PyObject *value, word *c
     if (!integer)
         return false;
     *count = PyNumber_AsSsize_t(integer, NULL);
-    return *count >= 0 || FAIL(PyExc_ValueError, "%s must be at least 0, not %S", a->name, integer);
+    int least = a->kind == ARGUMENT_SIZE;
+    return *count >= least ||
+           FAIL(PyExc_ValueError, "%s must be at least %d, not %S", a->name, least, integer);
+}
+
+static bool read_real(const argument *a, PyObject *value, word *real) {
+    *real = NAN;
+    if (value == Py_None)
+        return true;
+    bool is_number = PyNumber_Check(value) && !PyBool_Check(value) &&
+                     !PyArray_IsScalar(value, Timedelta) &&
+                     !PyArray_IsScalar(value, ComplexFloating);
+    if (!is_number || ((*real = PyFloat_AsDouble(value)) == -1 && PyErr_Occurred()))
+        return FAIL(PyExc_TypeError, "%s must be a real number, not %R", a->name, value);
+    return isfinite(*real) || FAIL(PyExc_ValueError, "%s must be finite, not %R", a->name, value);
+}
+
+static bool read_number(scan_call *c, const argument *a, PyObject *value, word *number) {
+    const char *duration = c->job.op->duration;
+    bool is_duration = duration && strcmp(a->name, duration) == 0;
+    if (is_duration && c->field[TIMES] != Py_None)
+        return read_duration(c, number);
+    if (a->kind == ARGUMENT_FLAG)
+        return (*number = PyObject_IsTrue(value)) >= 0;
+    if (a->kind == ARGUMENT_REAL ? read_real(a, value, number) : read_count(c, a, value, number))
+        return true;
+    return is_duration && reword(&c->held, PyExc_TypeError, PyExc_TypeError, "without", "times");
 }
 
 /* Sorts the operation's own arguments into inputs and parameters. */
@@ -42,9 +70,8 @@ static bool read_arguments(scan_call *c) {
         switch (a->kind) {
         case ARGUMENT_OPERAND: c->operands++, c->inputs++; break;
         case ARGUMENT_SETTING: c->inputs++; break;
-        case ARGUMENT_COUNT:
-        case ARGUMENT_CAPACITY:
-            if (!read_count(c, a, value, &c->job.parameters[k]))
+        default:
+            if (!read_number(c, a, value, &c->job.parameters[k]))
                 return false;
         }
     }
@@ -78,7 +105,7 @@ static bool find_shape(scan_call *c) {
         const char *names[] = {input_name(c, k), input_name(c, 0)};
         int ranks[] = {PyArray_NDIM(other), PyArray_NDIM(x)};
         const char *lesser = names[ranks[1] < ranks[0]];
-        if (ranks[0] && ranks[1] && ranks[0] != ranks[1])
+        if (ranks[0] && ranks[1] && ranks[0] != ranks[1] && !c->job.op->is_paired)
             return FAIL(
                 PyExc_ValueError,
                 "%s and %s must each be a scalar or have the result's rank, but have shapes "

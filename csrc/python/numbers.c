@@ -6,8 +6,8 @@ typedef const char *inspection(const void *context, word *const values[], ptrdif
  * finding, or NULL. */
 static bool inspect_words(PyArrayObject *arrays[], int count, format wide, inspection *inspect,
                           const void *context, const char **finding) {
-    PyArray_Descr *types[MAX_ARGUMENTS];
-    npy_uint32 flags[MAX_ARGUMENTS];
+    PyArray_Descr *types[MAX_INPUTS];
+    npy_uint32 flags[MAX_INPUTS];
     for (int k = 0; k < count; k++) {
         types[k] = type_of(wide);
         flags[k] = NPY_ITER_READONLY | NPY_ITER_CONTIG | NPY_ITER_ALIGNED;
@@ -20,7 +20,7 @@ static bool inspect_words(PyArrayObject *arrays[], int count, format wide, inspe
     NpyIter_IterNextFunc *next = NpyIter_GetIterNext(pieces, NULL);
     *finding = NULL;
     for (bool has_more = next && NpyIter_GetIterSize(pieces); has_more;) {
-        word *values[MAX_ARGUMENTS];
+        word *values[MAX_INPUTS];
         for (int k = 0; k < count; k++)
             values[k] = (word *)NpyIter_GetDataPtrArray(pieces)[k];
         *finding = inspect(context, values, *NpyIter_GetInnerLoopSizePtr(pieces));

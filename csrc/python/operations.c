@@ -27,10 +27,10 @@ const scan_op *find_operation(PyObject *name) {
 
 /* What the package needs of a record, as the fields of its Record. */
 static PyObject *describe_operation(const scan_op *op) {
-    static const char *const kinds[] = {[ARGUMENT_OPERAND] = "operand",
-                                        [ARGUMENT_SETTING] = "setting",
-                                        [ARGUMENT_COUNT] = "count",
-                                        [ARGUMENT_CAPACITY] = "count"};
+    static const char *const kinds[] = {
+        [ARGUMENT_OPERAND] = "operand", [ARGUMENT_SETTING] = "setting", [ARGUMENT_COUNT] = "count",
+        [ARGUMENT_CAPACITY] = "count",  [ARGUMENT_SIZE] = "count",      [ARGUMENT_REAL] = "real",
+        [ARGUMENT_FLAG] = "flag"};
     PyObject *arguments = PyDict_New();
     for (int k = 0; arguments && k < MAX_ARGUMENTS && op->arguments[k].name; k++) {
         PyObject *kind = PyUnicode_FromString(kinds[op->arguments[k].kind]);
@@ -38,10 +38,12 @@ static PyObject *describe_operation(const scan_op *op) {
             Py_CLEAR(arguments);
         Py_XDECREF(kind);
     }
-    return Py_BuildValue("ssNNNNzs", op->name, op->operand, arguments,
-                         PyBool_FromLong(op->may_lack), PyBool_FromLong(op->gives_int64),
-                         PyBool_FromLong(op->formats >> FORMAT_I64 & 1), op->reduction,
-                         op->times.kinds ? op->times.kinds : "");
+    return Py_BuildValue(
+        "ssNNNNzszNN", op->name, op->operand, arguments, PyBool_FromLong(op->may_lack),
+        PyBool_FromLong(op->gives_int64),
+        PyBool_FromLong(op->element_type(FORMAT_I64, (setting_types){0}) == FORMAT_I64),
+        op->reduction, op->times.kinds ? op->times.kinds : "", op->duration,
+        PyBool_FromLong(op->is_paired), PyBool_FromLong(op->is_window));
 }
 
 bool add_records(PyObject *module) {

@@ -4,6 +4,7 @@
 #include "python/numbers.h"
 #include "python/operations.h"
 #include "python/segments.h"
+#include "python/times.h"
 
 enum { POLICIES = 3 };
 static const char *const policy_names[POLICIES] = {
@@ -94,15 +95,23 @@ static bool read_codes(scan_call *c) {
 }
 
 static bool read_frame(scan_call *c) {
-    c->initial = c->reset = c->offsets = c->codes = NULL;
+    c->initial = c->reset = c->offsets = c->codes = c->times = NULL;
     return (c->field[BY] == Py_None || read_codes(c)) &&
+           (c->field[TIMES] == Py_None || read_times(c)) &&
            (c->field[RESET] == Py_None ||
             (c->reset = read_reset(&c->held, c->field[RESET], &c->shape, c->length))) &&
            (c->field[OFFSETS] == Py_None ||
             (c->offsets = read_offsets(&c->held, c->field[OFFSETS], c->length))) &&
            (c->field[INITIAL] == Py_None || read_initial(c)) &&
            read_flag_array(c, c->field[MASK], false, &c->mask) &&
-           read_flag_array(c, c->field[LACKING], true, &c->lacking);
+           read_flag_array(c, c->field[LACKING], true, &c->lacking) &&
+           read_flag_array(c, c->field[MARKS], true, &c->marks);
+}
+
+static bool settle_parameters(scan_call *c) {
+    c->job.can_lack = c->lacking;
+    const char *objection = c->job.op->settle ? c->job.op->settle(&c->job) : NULL;
+    return !objection || FAIL(PyExc_ValueError, "%s", objection);
 }
 
 /* Field by field, since GCC's way to clear a struct is slow to start. */
@@ -111,6 +120,7 @@ static void clear_job(scan_job *job) {
     job->start = NULL;
     job->offsets = NULL;
     job->codes = NULL;
+    job->times.slot = SLOT_OUT;
     job->position = 0;
     job->earlier_state = NULL;
     job->report = NULL;
@@ -122,8 +132,9 @@ static bool needs_gate(const scan_call *c) {
     for (int k = 0; k < MAX_ARGUMENTS && own[k].name && own[k].kind <= ARGUMENT_SETTING; k++)
         if (k < PyTuple_Size(c->field[OWN]) && !is_plain(PyTuple_GetItem(c->field[OWN], k)))
             return true;
-    return (c->field[BY] != Py_None && c->field[GROUPS] == Py_None) || !is_plain(c->field[X]) ||
-           !is_plain(c->field[INITIAL]) || !is_plain(c->field[RESET]) ||
+    return (c->field[BY] != Py_None && c->field[GROUPS] == Py_None) ||
+           (c->field[TIMES] != Py_None && c->field[DURATION] == Py_None) ||
+           !is_plain(c->field[X]) || !is_plain(c->field[INITIAL]) || !is_plain(c->field[RESET]) ||
            !is_plain(c->field[OFFSETS]);
 }
 
@@ -137,6 +148,7 @@ bool read_call(scan_call *c, PyObject *const *args, Py_ssize_t count, bool check
         return true;
     if (!read_options(c) || !read_operands(c))
         return false;
-    return c->goes_through_numpy ? check_foreign_type(c)
-                                 : read_inputs(c, checks_settings) && read_frame(c);
+    return c->goes_through_numpy
+               ? check_foreign_type(c)
+               : read_inputs(c, checks_settings) && read_frame(c) && settle_parameters(c);
 }

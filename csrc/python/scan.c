@@ -4,6 +4,7 @@
 #include "python/faults.h"
 #include "python/overlap.h"
 #include "python/request.h"
+#include "python/times.h"
 
 /* The array that the job writes, and the part of it that follows any start value. */
 typedef struct {
@@ -49,7 +50,7 @@ static bool attach_inputs(scan_call *c, const target *t) {
     format wide = widest_of(c->job.type);
     for (int k = 0; k < c->inputs; k++) {
         PyArrayObject *input = c->input[k];
-        if (t->shared && !(input = apart_from(&c->held, t->rest, input, true)))
+        if (t->shared && !(input = apart_from(&c->held, t->rest, input, !c->job.op->is_window)))
             return false;
         operand *o = attach(&c->job.set, c->along, SLOT_X + k, input);
         bool is_rounded = k < c->operands && (c->operands == 1 || PyArray_NDIM(input));
@@ -61,7 +62,7 @@ static bool attach_inputs(scan_call *c, const target *t) {
 
 static bool attach_frame(scan_call *c, const target *t) {
     scan_job *job = &c->job;
-    PyArrayObject **arrays[] = {&c->mask, &c->reset, &c->offsets, &c->initial};
+    PyArrayObject **arrays[] = {&c->mask, &c->reset, &c->offsets, &c->initial, &c->times};
     bool is_along = c->reset && PyArray_NDIM(c->reset) == 1;
     for (size_t k = 0; t->shared && k < sizeof arrays / sizeof *arrays; k++)
         if (*arrays[k] && !(*arrays[k] = apart_from(&c->held, t->shared, *arrays[k], false)))
@@ -70,6 +71,10 @@ static bool attach_frame(scan_call *c, const target *t) {
         attach(&job->set, c->along, SLOT_MASK, c->mask);
     if (c->lacking && job->op->may_lack)
         attach(&job->set, c->along, SLOT_LACKING, c->lacking);
+    if (c->times)
+        attach_times(c);
+    if (c->marks && job->op->is_window)
+        attach(&job->set, c->along, SLOT_STATE, c->marks);
     if (c->initial)
         attach_across(&job->set, SLOT_INITIAL, c->initial)->cast = widest_of(job->type);
     if (c->reset) {
@@ -103,11 +108,17 @@ static bool make_job(scan_call *c, const target *t) {
     return attach_inputs(c, t) && attach_frame(c, t);
 }
 
+/* The package keeps a window's tail, and sees whether NaNs leave an integer without a result. */
+static bool needs_package(const scan_call *c) {
+    bool may_lack_unseen = is_integer(c->job.result) && !is_integer(c->given) && !c->lacking;
+    return c->job.op->is_window && (c->field[PUSH] != Py_None || may_lack_unseen);
+}
+
 static PyObject *run_call(scan_call *c) {
     scan_job *job = &c->job;
     target t;
     PyObject *cursor = NULL;
-    if (c->goes_through_numpy)
+    if (c->goes_through_numpy || needs_package(c))
         return Py_NotImplemented;
     if (!find_target(c, &t) || !make_job(c, &t))
         return NULL;

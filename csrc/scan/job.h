@@ -7,6 +7,15 @@
 
 typedef enum { NAN_PROPAGATE, NAN_SKIP, NAN_KEEP } nan_policy;
 
+/* The times of a line's positions: int64, uint64 or float64 in native order. */
+typedef struct {
+    slot slot; /* the input after the operands; SLOT_OUT if there are no times */
+    bool are_real;
+    bool has_nat; /* they are NumPy's times, and not plain integers */
+    word duration;
+    uint64_t floor, ceiling; /* of the duration, exact up to the largest that they hold */
+} job_times;
+
 struct scan_job {
     const scan_op *op;
     const scan_kernels *kernels;
@@ -14,7 +23,7 @@ struct scan_job {
     bool is_time;        /* the elements are int64 that stand for times */
     bool exclusive, reverse;
     nan_policy nan;
-    /* For each argument: a count's value, or else 1 if it was given and 0 if it was None. */
+    /* For each argument its number, or for an array whether it was given; until it is settled. */
     word parameters[MAX_ARGUMENTS];
     char *start;      /* optional: where `out` has room for the start values */
     char *new_result; /* the memory of `out`, if it has not been touched */
@@ -24,6 +33,8 @@ struct scan_job {
     /* Optional: each position's group, in the order of the indices even with `reverse`. */
     const int32_t *codes;
     ptrdiff_t groups;
+    job_times times;
+    bool can_lack; /* the container can show a missing result, whatever its type */
     /* For a stream: how many elements earlier pushes have brought, and the state that they left. */
     bool is_stream;
     ptrdiff_t position;
@@ -33,6 +44,7 @@ struct scan_job {
 };
 
 INLINE bool has_array(const scan_job *job, slot s) { return job->set.arrays[s].data; }
+INLINE bool has_times(const scan_job *job) { return job->times.slot != SLOT_OUT; }
 INLINE bool is_segmented(const scan_job *job) { return has_array(job, SLOT_RESET) || job->offsets; }
 
 INLINE ptrdiff_t result_bytes(const scan_job *job) {
@@ -41,7 +53,7 @@ INLINE ptrdiff_t result_bytes(const scan_job *job) {
 
 INLINE bool skips_nans(const scan_job *job) {
     return job->nan != NAN_PROPAGATE &&
-           (job->is_time || !is_integer(job->set.arrays[SLOT_X].stored));
+           (job->is_time || job->op->is_paired || !is_integer(job->set.arrays[SLOT_X].stored));
 }
 
 INLINE word identity_of(const scan_job *job) {
@@ -53,6 +65,11 @@ INLINE word identity_of(const scan_job *job) {
 INLINE int64_t index_at(const scan_job *job, ptrdiff_t at) {
     ptrdiff_t end = job->is_stream ? 0 : space_size(&job->set.along);
     return job->reverse ? end - 1 - (job->position + at) : job->position + at;
+}
+
+/* A position's group. A code out of range, which only tampering can make, counts as the last. */
+INLINE ptrdiff_t group_at(const scan_job *job, ptrdiff_t length, ptrdiff_t at) {
+    return smaller((uint32_t)job->codes[job->reverse ? length - 1 - at : at], job->groups - 1);
 }
 
 const scan_kernels *choose_kernels(const scan_job *job);

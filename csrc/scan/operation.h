@@ -18,19 +18,21 @@ typedef struct {
 /* The first member of each engine's kernels. */
 typedef struct scan_kernels {
     const scan_engine *engine;
-    int saved_planes; /* the words that a stream keeps for each line */
-    const struct scan_kernels
-        *grouped; /* the same step on a state for each group, if it is a step */
+    int saved_planes;                   /* the words that a stream keeps for each line */
+    const struct scan_kernels *grouped; /* those for groups, unless these are the tree's */
 } scan_kernels;
 
 /* An operation's own arguments. Those that are arrays come first, and follow x as inputs. */
-enum { MAX_ARGUMENTS = MAX_INPUTS - 1 };
+enum { MAX_ARGUMENTS = 9 };
 
 typedef enum {
     ARGUMENT_OPERAND,  /* a scalar or an array, which broadcasts and promotes together with x */
     ARGUMENT_SETTING,  /* None, a scalar or an array that broadcasts to x; it is never rounded */
     ARGUMENT_COUNT,    /* an integer from 0 */
     ARGUMENT_CAPACITY, /* the same, or None for infinity */
+    ARGUMENT_SIZE,     /* an integer from 1 */
+    ARGUMENT_REAL,     /* a finite number, or None for NaN */
+    ARGUMENT_FLAG,
 } argument_kind;
 
 typedef struct {
@@ -67,6 +69,12 @@ typedef struct {
     argument arguments[MAX_ARGUMENTS];
     /* Optional: the reason why some of these values of the settings are wrong, or NULL. */
     const char *(*objection)(word *const settings[], ptrdiff_t count, format accumulator);
+    /* Optional: makes the job's parameters what its kernels take, or says why they are wrong. */
+    const char *(*settle)(scan_job *job);
+    /* The argument that is a duration beside `times`. NULL if it takes no times. */
+    const char *duration;
+    bool is_paired; /* its other operand is data, as x is, and a NaN in either is missing */
+    bool is_window; /* a result reads earlier elements, and a stream keeps those and no state */
 
     unsigned formats; /* in which it can take its elements */
     /* The one that it takes them in, unless `dtype` says. */

@@ -38,3 +38,10 @@ void read_resets(const scan_job *job, const view views[], const window *w, char 
         convert()->narrow(resets, spare, window_size(w), FORMAT_BOOL);
     }
 }
+
+bool has_own_segments(const scan_job *job) {
+    for (int d = 0; has_array(job, SLOT_RESET) && d < job->set.across.rank; d++)
+        if (job->set.across.dims[d].stride[SLOT_RESET])
+            return true;
+    return false;
+}

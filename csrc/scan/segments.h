@@ -10,3 +10,6 @@ void mark_offsets(const scan_job *job, window w, ptrdiff_t step, char *resets);
 /* A byte for each element of the window: nonzero at a reset. `spare` has two planes. */
 void read_resets(const scan_job *job, const view views[], const window *w, char *resets,
                  planes spare, char *staging);
+
+/* Whether the lines may differ in their segments. */
+bool has_own_segments(const scan_job *job);

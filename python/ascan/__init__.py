@@ -10,6 +10,17 @@ from ._runtime import get_num_threads, info, set_num_threads
 from ._scans import cumargmax, cumargmin, cummax, cummin, cumprod, cumsum, linrec, logcumsumexp
 from ._stream import Stream
 from ._version import __version__
+from ._weights import ewm_corr, ewm_cov, ewm_mean, ewm_std, ewm_var
+from ._windows import (
+    rolling_corr,
+    rolling_cov,
+    rolling_max,
+    rolling_mean,
+    rolling_min,
+    rolling_std,
+    rolling_sum,
+    rolling_var,
+)
 
 __all__ = [
     "Groups",
@@ -29,6 +40,11 @@ __all__ = [
     "cumsum",
     "cumvar",
     "divide",
+    "ewm_corr",
+    "ewm_cov",
+    "ewm_mean",
+    "ewm_std",
+    "ewm_var",
     "ffill",
     "get_num_threads",
     "info",
@@ -36,6 +52,14 @@ __all__ = [
     "logcumsumexp",
     "multiply",
     "prod",
+    "rolling_corr",
+    "rolling_cov",
+    "rolling_max",
+    "rolling_mean",
+    "rolling_min",
+    "rolling_std",
+    "rolling_sum",
+    "rolling_var",
     "set_num_threads",
     "subtract",
     "sum",

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from . import _casts, _core, _inputs, _through_numpy, _times
+from . import _casts, _core, _durations, _inputs, _tails, _through_numpy, _times
 from ._groups import as_groups
 from ._operations import OPERATIONS, REDUCTIONS, Gaps, Operation
 from ._protocols import offers
@@ -15,11 +15,11 @@ from ._types import WIDE, DType, in_native_order, is_integer
 
 def scan(request: Scan) -> Any:
     operation = OPERATIONS[request.function]
-    request = _admitted(operation, request)
+    request = _durations.with_ticks(_admitted(operation, request))
     if request.by is not None and request.groups is None:
         groups = as_groups(request.by)
         request = request._replace(by=groups._codes, groups=len(groups))
-    if (result := _core.scan(*request)) is not NotImplemented:
+    if (result := _scan_natively(operation, request)) is not NotImplemented:
         return result
     operands = {
         name: _inputs.as_array(one, name) for name, one in operation.operands(request).items()
@@ -27,7 +27,7 @@ def scan(request: Scan) -> Any:
     if (dtype := _core.as_dtype(request.dtype)) is not None:
         request = _cast(operation, operation.replaced(request, operands), dtype)
         if _core.has_kernels(dtype, "dtype"):
-            return _core.scan(*request)
+            return _scan_natively(operation, request)
     x = _inputs.as_array(request.x, operation.record.operand)
     if x.dtype.kind in operation.record.time_kinds:
         return _scan_times(operation, request._replace(x=x))
@@ -36,6 +36,14 @@ def scan(request: Scan) -> Any:
     types = {name: array.dtype for name, array in operands.items()} | {"dtype": dtype}
     name = next(n for n, one in types.items() if one is not None and not _core.has_kernels(one, n))
     raise TypeError(f"{name} has type {types[name]}, for which there is no {request.function}")
+
+
+def _scan_natively(operation: Operation, request: Scan) -> Any:
+    result = _core.scan(*request)
+    if result is not NotImplemented or not operation.record.is_window:
+        return result
+    dtype = _core.check_scan(False, *request)
+    return dtype if dtype is NotImplemented else _tails.scan(request, dtype)
 
 
 def _admitted(operation: Operation, request: Scan) -> Scan:

@@ -15,7 +15,9 @@ class Cursor(NamedTuple):
     section: Shape
     position: int
     segmented: bool
-    state: Array  # planes by lines, or with groups a set of those for each; None before any element
+    clock: DType | None  # the type of `times`
+    # Planes by lines, or a window's tail; with groups, one for each. None before any element.
+    state: Any
 
     def latest(self, state: Array) -> Any:
         """The running values in a state, which has them as its first planes."""

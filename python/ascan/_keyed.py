@@ -1,6 +1,6 @@
 """The states of groups, from one chunk to the next.
 
-The core's store knows a group by an int64, its token. As a rule an integer key is its own token,
+A store knows a group by an int64, its token. As a rule an integer key is its own token,
 and any other is lent one from a range that is kept for that.
 """
 
@@ -11,6 +11,8 @@ import numbers
 from collections.abc import Hashable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
+from itertools import repeat
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -32,12 +34,50 @@ _MANY = 32
 Visit: TypeAlias = tuple[Any, dict[Hashable, tuple[int, Any]]]
 
 
+class _Words:
+    """A store of states that all have one shape."""
+
+    def __init__(self, shape: tuple[int, ...]) -> None:
+        self._shape, self._store = shape, _core.new_store(math.prod(shape))
+        self.fetch = partial(_core.fetch_rows, self._store)
+        self.put = partial(_core.put_rows, self._store)
+        self.remove = partial(_core.remove_rows, self._store)
+
+    def contents(self) -> tuple[Array, Array]:
+        rows = _core.all_rows(self._store)
+        return rows[:, 0].copy(), rows[:, 1:].reshape(len(rows), *self._shape).copy()
+
+
+class _Bytes:
+    """A store of states of any size: the tails of windows."""
+
+    def __init__(self) -> None:
+        self._store: dict[int, bytes] = {}
+
+    def fetch(self, tokens: Any) -> Any:
+        return [*map(self._store.get, _keys.as_list(tokens), repeat(b""))]
+
+    def put(self, tokens: Any, states: Array) -> None:
+        self._store.update(zip(_keys.as_list(tokens), states.tolist(), strict=True))
+
+    def remove(self, tokens: Any) -> None:
+        for token in _keys.as_list(tokens):
+            self._store.pop(token, None)
+        self._store = self._store or {}  # a dict keeps its size until it next grows
+
+    def contents(self) -> tuple[Array, Array]:
+        return np.array([*self._store], np.int64), np.array([*self._store.values()], object)
+
+
+def _store_for(states: Array) -> _Words | _Bytes:
+    return _Bytes() if states.dtype == object else _Words(states.shape[1:])
+
+
 class KeyedStates:
     """Nothing changes it but `save` and `drop`."""
 
     def __init__(self) -> None:
-        self._store: object = None
-        self._shape: tuple[int, ...] = ()  # of one group's state
+        self._store: _Words | _Bytes | None = None
         self._lent: dict[Hashable, tuple[int, Any]] = {}  # a token and a key for each identity
         self._next = _FIRST_LENT
 
@@ -53,9 +93,9 @@ class KeyedStates:
         fork = KeyedStates()
         vars(fork).update(vars(self), _lent=self._lent.copy())
         if self._store is not None:
-            rows = _core.all_rows(self._store)
-            fork._store = _core.new_store(rows.shape[1] - 1)
-            _core.put_rows(fork._store, rows[:, 0], rows[:, 1:])
+            tokens, states = self._store.contents()
+            fork._store = _store_for(states)
+            fork._store.put(tokens, states)
         return fork
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -65,12 +105,11 @@ class KeyedStates:
         """The keys and their states. The keys are an array if they are their own tokens."""
         if self._store is None:
             return [], None
-        rows = _core.all_rows(self._store)
-        keys: Any = rows[:, 0].copy()
-        if self._lent:
-            by_token = dict(self._lent.values())
-            keys = [by_token.get(token, token) for token in keys.tolist()]
-        return keys, rows[:, 1:].reshape(len(rows), *self._shape).copy()
+        tokens, states = self._store.contents()
+        if not self._lent:
+            return tokens, states
+        by_token = dict(self._lent.values())
+        return [by_token.get(token, token) for token in tokens.tolist()], states
 
     def visit(self, groups: Groups) -> Visit:
         distinct = groups._distinct
@@ -101,26 +140,25 @@ class KeyedStates:
         entry = self._lent.get(identity)
         return (entry or lent.setdefault(identity, (self._next + len(lent), _shown(key))))[0]
 
-    def fetch(self, visit: Visit) -> Array | None:
-        return None if self._store is None else _core.fetch_rows(self._store, visit[0])
+    def fetch(self, visit: Visit) -> Any:
+        return None if self._store is None else self._store.fetch(visit[0])
 
     def save(self, visit: Visit, states: Array) -> None:
         tokens, lent = visit
         if not len(tokens):
             return
         if self._store is None:
-            self._shape = states.shape[1:]
-            self._store = _core.new_store(states.shape[1] * states.shape[2])
+            self._store = _store_for(states)
         # In this order, an interrupt leaves at worst a token without a state.
         if lent:
             self._next += len(lent)
             self._lent.update(lent)
-        _core.put_rows(self._store, tokens, states)
+        self._store.put(tokens, states)
 
     def drop(self, groups: Groups) -> None:
         if self._store is None:
             return
-        _core.remove_rows(self._store, self.visit(groups)[0])
+        self._store.remove(self.visit(groups)[0])
         if self._lent:
             columns = list(map(_keys.as_list, groups._distinct))
             for key in zip(*columns, strict=True) if len(columns) > 1 else columns[0]:

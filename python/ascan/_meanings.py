@@ -55,6 +55,7 @@ def _arguments(request: Request) -> dict[str, Any]:
         "initial": request.initial,
         "reset": request.reset,
         "by": request.by,
+        "times": request.times,
         "out": request.out,
     }
     return operation.operands(request) | operation.settings(request) | frame
@@ -94,7 +95,7 @@ def common_unit(units: dict[str, list[Any]]) -> Any:
 
 def check_units(request: Request) -> None:
     arguments = _arguments(request)
-    for flags in ("reset", "by"):
+    for flags in ("reset", "by", "times"):
         arguments.pop(flags, None)
     out = arguments.pop("out")
     units = {name: units_in(value) for name, value in arguments.items()}
@@ -120,9 +121,13 @@ def _result_unit(request: Request, units: dict[str, list[Any]]) -> tuple[Any, bo
     operation = (OPERATIONS if isinstance(request, Scan) else REDUCTIONS)[function]
     if operation.gaps is Gaps.COUNTED:
         return None, False
-    for name in operation.own(request, "operand") if isinstance(request, Scan) else ():
-        if (factor := common_unit({name: units.pop(name)})) is not None:
-            raise TypeError(f"{name} is a factor, but has the unit {factor}; {_ADVICE}")
+    if operation.record.is_paired:  # each side has its own
+        own = [common_unit({name: found}) for name, found in units.items()]
+        units = {"x": sorted((one for one in own if one is not None), key=is_ratio)[-1:]}
+    elif isinstance(request, Scan):
+        for name in operation.own(request, "operand"):
+            if (factor := common_unit({name: units.pop(name)})) is not None:
+                raise TypeError(f"{name} is a factor, but has the unit {factor}; {_ADVICE}")
     unit = common_unit(units)
     if unit is not None and operation.unit is Unit.CHANGED and is_ratio(unit):
         raise TypeError(f"{function} cannot take the unit {unit}, which is a number; {_ADVICE}")
@@ -165,7 +170,7 @@ def _places(request: Request, name: str, model: tuple[Any, ...], ndim: int) -> t
     if isinstance(request, Scan):
         axis = _core.scan_axis(request.function, request.axis, len(model))
         axes = tuple(range(len(model))) if axis is None else (axis,)
-        if name in ("reset", "by") and ndim == 1:
+        if name in ("reset", "by", "times") and ndim == 1:
             return () if axis is None else (model[axis],)
         is_section = name == "initial" or (name == "out" and axis is None)
     else:

@@ -37,6 +37,7 @@ class Carry(Enum):
     BEST_ELEMENT = auto()
     RECURRENCE = auto()
     STATE = auto()  # a stream's, which serves any operation, but one chunk after another
+    TAIL = auto()  # the elements that later windows need
 
 
 class Gaps(Enum):
@@ -60,12 +61,15 @@ class Record(NamedTuple):
 
     name: str
     operand: str  # the public name of x
-    arguments: dict[str, str]  # its own, in a request's order: "operand", "setting" or "count"
+    arguments: dict[str, str]  # its own, in order: "operand", "setting", "count", "real" or "flag"
     may_lack: bool  # a result is missing where it has too few values
     gives_int64: bool  # a count or an index
     takes_integers: bool  # if not, it makes them floats
     reduction: str | None
     time_kinds: str  # those for which it has kernels: "m" for durations, "M" for instants
+    duration: str | None  # the argument that is one beside `times`; None if it takes no times
+    is_paired: bool  # its other operand is data, as x is
+    is_window: bool
 
 
 _RECORDS = {fields[0]: Record(*fields) for fields in _core.RECORDS}
@@ -104,6 +108,11 @@ class Operation:
         """The other arguments that may be arrays, where they are given."""
         return {name: one for name, one in self.own(request, "setting").items() if one is not None}
 
+    def duration(self, request: Scan) -> Any:
+        return dict(zip(self.record.arguments, request.own, strict=True)).get(
+            self.record.duration or ""
+        )
+
     def replaced(self, request: Scan, values: Mapping[str, Any]) -> Scan:
         """The request with new values for some operands and settings."""
         pairs = zip(self.record.arguments, request.own, strict=True)
@@ -119,6 +128,14 @@ def _indexed(*entries: Operation) -> dict[str, Operation]:
 
 
 _D, _C, _G, _U, _N = Derivative, Carry, Gaps, Unit, _through_numpy
+_MOMENTS = {
+    "mean": _U.KEPT,
+    "var": _U.CHANGED,
+    "std": _U.KEPT,
+    "cov": _U.CHANGED,
+    "corr": _U.IGNORED,
+}
+_STATISTICS = _MOMENTS | {"sum": _U.KEPT, "min": _U.KEPT, "max": _U.KEPT}
 
 OPERATIONS = _indexed(
     Operation("cumsum", _D.SUM, _C.SUM, _G.STAY, _U.KEPT,
@@ -149,5 +166,8 @@ OPERATIONS = _indexed(
               None, None),
     Operation("bounded_cumsum", _D.REFUSED, _C.STATE, _G.STAY, _U.KEPT,
               None, None),
+    *(Operation(f"{family}_{name}", _D.REFUSED, carry, _G.FILLED, unit, None, None)
+      for family, carry, names in [("rolling", _C.TAIL, _STATISTICS), ("ewm", _C.STATE, _MOMENTS)]
+      for name, unit in names.items()),
 )  # fmt: skip
 REDUCTIONS = {one.record.reduction: one for one in OPERATIONS.values() if one.record.reduction}

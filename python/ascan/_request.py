@@ -21,11 +21,14 @@ class Scan(NamedTuple):
     offsets: Any = None
     nan: str = "propagate"
     by: Any = None
+    times: Any = None
     mask: Any = None  # bool, of x's rank: elements to skip
     lacking: Any = None  # bool, of x's shape: receives where a result has too few values
     push: list[Any] | None = None  # a stream's cursor or None, which the core replaces
     is_time: bool | None = None  # the arrays are int64 that stand for times
     groups: int | None = None  # how many there are, once `by` has become their codes
+    duration: float | None = None  # in the unit of `times`, once those are fit for the core
+    marks: Any = None  # bool, as an aligned `reset`: receives the marks of a window's tails
 
 
 class Reduce(NamedTuple):

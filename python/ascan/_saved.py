@@ -11,20 +11,22 @@ from typing import Any, NamedTuple
 import numpy as np
 from ml_dtypes import bfloat16
 
-from . import _arrays
+from . import _arrays, _durations, _tails
 from ._chunks import Chunks
 from ._cursor import Cursor
 from ._inputs import admit
 from ._keyed import KeyedStates
 from ._meanings import units_in
 from ._operations import OPERATIONS
+from ._options import with_operands
 from ._protocols import dims_of, offers
 from ._request import Scan
 from ._times import from_objects
 from ._types import Array
 
-VERSION = 1
+VERSION = 2
 _WORD = np.dtype("<u8")
+_TAIL_FIELDS = {"state": "values", "tail_times": "time", "tail_flags": "flags"}
 
 
 class Progress(NamedTuple):
@@ -62,27 +64,35 @@ def write(options: Scan, progress: Progress) -> dict[str, Any]:
     if not cursor or not cursor.position:
         return saved
     keys, state = keyed.contents() if key_arrays else (None, cursor.state)
-    if state is None:  # every key has been dropped
-        state = np.empty(
-            (
-                0,
-                _model(options, cursor.given, cursor.result, True).state.shape[1],
-                prod(cursor.section),
-            ),
-            _WORD,
-        )
+    if OPERATIONS[options.function].record.is_window:
+        saved |= _write_tails(options, cursor, state, bool(key_arrays))
+    elif state is None:  # every key has been dropped
+        planes = _model(options, cursor, True).state.shape[1]
+        saved["state"] = np.empty((0, planes, prod(cursor.section)), _WORD)
+    else:
+        saved["state"] = np.asarray(state).view(_WORD)
     return saved | {
         "chunk_type": cursor.given.name,
         "result_type": cursor.result.name,
         "section": cursor.section,
         "segmented": cursor.segmented,
+        "times_type": None if cursor.clock is None else cursor.clock.name,
         "keys": keys,
-        "state": np.asarray(state).view(_WORD),
+    }
+
+
+def _write_tails(options: Scan, cursor: Cursor, state: Any, is_keyed: bool) -> dict[str, Array]:
+    dtype = _tails.type_of_records(options.function, cursor.section)
+    records, lengths = _tails.joined(state, dtype) if is_keyed else (state, np.array([len(state)]))
+    return {field: records[name].copy() for field, name in _TAIL_FIELDS.items()} | {
+        "tail_lengths": lengths
     }
 
 
 def _plain(value: Any, name: str) -> Any:
     """In a form that needs no library but NumPy."""
+    if name != "initial" and _durations.is_time_span(value):
+        return value
     value = admit(value, name)
     dtype = getattr(value, "dtype", None)
     if dtype == bfloat16:
@@ -129,13 +139,27 @@ def read_progress(saved: Any, options: Scan) -> Progress:
         return Progress(None, chunks, key_arrays, KeyedStates())
 
     given, result = np.dtype(saved["chunk_type"]), np.dtype(saved["result_type"])
-    section, keys, state = tuple(saved["section"]), saved["keys"], saved["state"]
+    section, keys = tuple(saved["section"]), saved["keys"]
     _check(all(map(_is_count, section)), "section")
-    model = _model(options, given, result, bool(key_arrays))
+    clock = saved["times_type"] if saved["version"] > 1 else None
+    cursor = Cursor(
+        given,
+        result,
+        section,
+        position,
+        bool(saved["segmented"]),
+        None if clock is None else np.dtype(clock),
+        None,
+    )
+    model = _model(options, cursor, bool(key_arrays))
     _check(model.result == result, "result_type")
-    shape = (*([len(keys)] if key_arrays else []), model.state.shape[-2], prod(section))
-    _check(type(state) is np.ndarray and state.dtype == _WORD and state.shape == shape, "state")
-    cursor = Cursor(given, result, section, position, bool(saved["segmented"]), state.copy())
+    _check(str(model.clock) == str(clock), "times_type")
+    groups = (len(keys),) if key_arrays else ()
+    if OPERATIONS[options.function].record.is_window:
+        cursor = cursor._replace(state=_read_tails(saved, options, section, groups))
+    else:
+        shape = (*groups, model.state.shape[-2], prod(section))
+        cursor = cursor._replace(state=_read_array(saved, "state", _WORD, shape))
     if not key_arrays:
         return Progress(cursor, chunks, key_arrays, KeyedStates())
     is_array = type(keys) is np.ndarray and keys.dtype == np.int64 and keys.ndim == 1
@@ -146,15 +170,35 @@ def read_progress(saved: Any, options: Scan) -> Progress:
     return Progress(cursor._replace(state=np.empty(0)), chunks, key_arrays, keyed)
 
 
-def _model(options: Scan, given: Any, result: Any, is_keyed: bool) -> Cursor:
+def _read_array(saved: Any, field: str, dtype: Any, shape: tuple[int, ...]) -> Array:
+    array = saved[field]
+    _check(type(array) is np.ndarray and array.dtype == dtype and array.shape == shape, field)
+    return np.array(array, order="C")
+
+
+def _read_tails(
+    saved: Any, options: Scan, section: tuple[int, ...], groups: tuple[int, ...]
+) -> Array:
+    lengths = _read_array(saved, "tail_lengths", np.int64, groups or (1,))
+    count, dtype = sum(lengths.tolist()), _tails.type_of_records(options.function, section)
+    _check(bool((lengths >= min(1, prod(section))).all()), "tail_lengths")
+    fields = {
+        name: _read_array(saved, field, dtype[name].base, (count, *dtype[name].shape))
+        for field, name in _TAIL_FIELDS.items()
+    }
+    records = np.empty(count, dtype)
+    for name, array in fields.items():
+        records[name] = array
+    return _tails.split(records, lengths) if groups else records
+
+
+def _model(options: Scan, cursor: Cursor, is_keyed: bool) -> Cursor:
     """The cursor of such a stream after one element."""
-    operands = OPERATIONS[options.function].record.arguments.values()
-    others: list[Array] = [np.zeros(1, result) for kind in operands if kind == "operand"]
     push: list[Any] = [None]
-    request = options._replace(
-        x=np.zeros(1, given), own=(*others, *options.own), axis=0, initial=None
-    )
-    _arrays.scan(request._replace(by=[0] if is_keyed else None, push=push))
+    request = with_operands(options, np.zeros(1, cursor.given), np.zeros(1, cursor.result))
+    times = None if cursor.clock is None else np.zeros(1, cursor.clock)
+    frame = {"by": [0] if is_keyed else None, "times": times, "lacking": np.zeros(1, bool)}
+    _arrays.scan(request._replace(axis=0, initial=None, push=push, **frame))
     return Cursor(*push[0])
 
 

@@ -1,7 +1,6 @@
 """Scans of data that arrives in pieces."""
 
 import copy
-import inspect
 import threading
 from collections.abc import Callable
 from typing import Any
@@ -9,18 +8,24 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from . import _core, _loops, _route, _saved, _scans
+from . import _core, _loops, _route, _saved, _scans, _weights, _windows
 from ._chunks import PLAIN_CHUNKS, Chunks
 from ._cursor import Cursor
 from ._groups import as_groups, with_names_resolved
-from ._inputs import admit, as_array
+from ._inputs import as_array
 from ._keyed import KeyedStates, Visit
 from ._keys import as_list, number_keys
 from ._operations import OPERATIONS, Carry
+from ._options import check_options, own_options, running_values
 from ._protocols import unit_of
 from ._request import Scan
 
-_SIGNATURES = {name: (vars(_scans) | vars(_loops))[name] for name in OPERATIONS}
+_SIGNATURES = {
+    name: getattr(module, name)
+    for module in (_scans, _loops, _windows, _weights)
+    for name in OPERATIONS
+    if hasattr(module, name)
+}
 
 
 class Stream:
@@ -73,13 +78,13 @@ class Stream:
                 f"a Stream of {scan.__name__} counts from its start, so it cannot reverse"
             )
         operands = [name for name, kind in record.arguments.items() if kind == "operand"]
-        self._operands = (*operands, record.operand)
-        own = _own_options(scan, request, options)
-        # The types and shapes are not known yet, but all else is.
-        plain = map(admit, own, list(record.arguments)[len(operands) :])
-        trial = Scan(scan.__name__, 0.0, (*[0.0 for _ in operands], *plain), nan=nan)
-        _core.check_scan(True, *trial)
+        self._is_paired = record.is_paired
+        self._operands = (
+            (record.operand, *operands) if record.is_paired else (*operands, record.operand)
+        )
+        own = own_options(scan, request, options)
         self._options = request._replace(own=own)
+        check_options(self._options)
         self._fields = (
             scan.__name__,
             own,
@@ -97,12 +102,18 @@ class Stream:
         self._lock, self._is_pushing = threading.RLock(), False
 
     def push(
-        self, *chunk: Any, out: Any = None, reset: Any = None, by: Any = None, **named: Any
+        self,
+        *chunk: Any,
+        out: Any = None,
+        reset: Any = None,
+        by: Any = None,
+        times: Any = None,
+        **named: Any,
     ) -> Any:
-        """Scan the next chunk: `push(x)`, or `push(a, b)` for `linrec`.
+        """Scan the next chunk: `push(x)`, `push(x, y)` for pairs, or `push(a, b)` for `linrec`.
 
         Chunks may have any length, but one cross-section, and without `dtype` one type. `by` is in
-        every push or in none. After an exception, the stream is as it was.
+        every push or in none, and so is `times`. After an exception, the stream is as it was.
         """
         if named or len(chunk) != len(self._operands):
             missing = self._operands[len(chunk) :]
@@ -111,6 +122,10 @@ class Stream:
                 raise TypeError(f"push takes {wanted} for {self._options.function}")
             chunk = (*chunk, *(named[name] for name in missing))
         function, own, axis, dtype, exclusive, reverse, initial, nan = self._fields
+        if times is not None and not OPERATIONS[function].record.duration:
+            raise TypeError(f"a Stream of {function} takes no times")
+        if self._is_paired:
+            chunk = chunk[::-1]
         x, count, key_arrays = chunk[-1], None, 0
         with self._lock:
             if self._is_pushing:
@@ -120,14 +135,14 @@ class Stream:
                 chunks, by = chunks.with_next(x, function, axis), with_names_resolved(by, x)
             if by is not None:
                 by, count, key_arrays, visit = self._visit(by)
-                cursor = cursor and (*cursor[:5], self._keyed.fetch(visit))
+                cursor = cursor and (*cursor[:6], self._keyed.fetch(visit))
             if key_arrays != self._key_arrays:
                 self._check_keys(key_arrays, "by")
 
             push = [cursor]
             request = (
                 function, x, chunk[:-1] + own, axis, dtype, out, exclusive, reverse, False,
-                initial, reset, None, nan, by, None, None, push, None, count,
+                initial, reset, None, nan, by, times, None, None, push, None, count,
             )  # fmt: skip
             try:
                 self._is_pushing = True
@@ -139,8 +154,8 @@ class Stream:
                 self._is_pushing = False
             cursor = push[0]
             if key_arrays and cursor:
-                self._keyed.save(visit, cursor[5])
-                cursor = (*cursor[:5], None)
+                self._keyed.save(visit, cursor[6])
+                cursor = (*cursor[:6], None)
             self._cursor, self._chunks, self._key_arrays = cursor, chunks, key_arrays
         return result
 
@@ -187,10 +202,15 @@ class Stream:
             cursor = Cursor(*self._cursor) if self._cursor else None
             if self._key_arrays:
                 keys, states = self._keyed.contents()
-                values = cursor.latest(states) if cursor and states is not None else ()
+                has_keys = cursor and states is not None and len(states)
+                values = (
+                    running_values(self._options, cursor, states, True)
+                    if cursor and has_keys
+                    else ()
+                )
                 return dict(zip(as_list(keys), values, strict=True))
         if cursor and cursor.position:
-            return cursor.latest(cursor.state)
+            return running_values(self._options, cursor, cursor.state, False)
         return copy.deepcopy(self._options.initial)
 
     def __copy__(self) -> "Stream":
@@ -220,23 +240,3 @@ class Stream:
 def _reentry() -> RuntimeError:
     """Another thread waits for the lock, but a handler of a warning or a signal already has it."""
     return RuntimeError("the stream is in the middle of a push")
-
-
-def _own_options(scan: Callable[..., Any], request: Scan, given: dict[str, Any]) -> tuple[Any, ...]:
-    """The values of the options that only this scan has. Any that it lacks is a TypeError."""
-    parameters = inspect.signature(scan).parameters
-    arguments = OPERATIONS[request.function].record.arguments
-    names = [name for name, kind in arguments.items() if kind != "operand"]
-    in_use = {
-        "dtype": request.dtype is not None,
-        "exclusive": request.exclusive,
-        "initial": request.initial is not None,
-        "nan": not isinstance(request.nan, str) or request.nan != "propagate",
-    }
-    lacked = [name for name, is_used in in_use.items() if is_used and name not in parameters]
-    if lacked := lacked + [name for name in given if name not in names]:
-        raise TypeError(f"a Stream of {request.function} has no option {lacked[0]!r}")
-    for name, value in given.items():
-        if np.ndim(value):
-            raise TypeError(f"{name} must be a scalar in a Stream, but has shape {np.shape(value)}")
-    return tuple(copy.deepcopy(given.get(name, parameters[name].default)) for name in names)

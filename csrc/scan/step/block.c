@@ -54,7 +54,7 @@ static void read_and_cast(worker *w, int k) {
     const operand *input = &w->views[SLOT_X + k].array;
     read_window(&w->views[SLOT_X + k], &w->window, w->inputs[k], w->staging);
     if (skips_nans(job) || has_array(job, SLOT_MASK)) {
-        bool finds_nans = k == 0 && skips_nans(job);
+        bool finds_nans = k <= job->op->is_paired && skips_nans(job) && !is_integer(input->stored);
         clear_gaps(w, w->inputs[k].data, finds_nans);
         if (domain_of(input->stored) == COMPLEX) {
             clear_gaps(w, plane(w->inputs[k], 1), finds_nans);
@@ -74,7 +74,7 @@ static step_items load_input(worker *w, int k, bool may_be_floats) {
         return (step_items){{{(char *)buffer.data, 0}, {(char *)plane(buffer, 1), 0}},
                             .is_fixed = true};
     bool is_float = may_be_floats && v->array.stored == FORMAT_F32;
-    if (w->plan->casts) {
+    if (w->plan->casts && v->slot != w->plan->job->times.slot) {
         read_and_cast(w, k);
     } else if (is_float || is_wide(&v->array)) {
         step_items found = lying_in_place(v, win);

@@ -1,26 +1,17 @@
 /* All that a file needs whose operation runs as a plain loop. */
 #pragma once
 
+#include "base/one_line.h"
 #include "scan/step/float_rows.h"
 
-/* One line gains nothing from the widest vectors, so AVX-512 borrows that kernel from AVX2. */
-#if LANES == 8
-#define LINE_OF(name) name##_line_avx2
-#define DEFINE_LINE(name, run, rule) step_kernel LINE_OF(name);
-#else
-#define LINE_OF(name) PER_ISA(name##_line)
-#define DEFINE_LINE(name, run, rule)                                                               \
-    unsigned LINE_OF(name)(const step_block *b) { return run(&rule, true, b); }
-#endif
-
 #define DEFINE_LOOPS(name, run, rule)                                                              \
-    DEFINE_LINE(name, run, rule)                                                                   \
+    DEFINE_LINE(unsigned, name, step_block, run(&rule, true, b))                                   \
     static unsigned name##_lanes(const step_block *b) { return run(&rule, false, b); }
 
 /* Defines the step_kernels `name`, for groups only, with a state of so many words. `functions` are
  * those of a step_rule, and the rest are fields of step_traits. */
 #define DEFINE_GROUPED_STEP(name, state_words, functions, ...)                                     \
-    _Static_assert(state_words <= MAX_WORDS, "the state of " #name " is too large");               \
+    _Static_assert(state_words <= STATE_WORDS, "the state of " #name " is too large");             \
     static const step_rule name##_rule = {{.words = state_words, __VA_ARGS__}, UNPACK functions};  \
     DEFINE_LOOPS(name, run_grouped_block, name##_rule)                                             \
     static void name##_show(planes to, planes states, ptrdiff_t lines, const scan_job *job) {      \

@@ -3,7 +3,7 @@
 
 #include "scan/job.h"
 
-enum { MAX_WORDS = 6 };
+enum { MAX_WORDS = 13 };
 
 /* How a kernel learns of missing elements and resets. */
 typedef enum { FLAGS_NONE, FLAGS_IN_NANS, FLAGS_IN_BYTES } flag_source;
@@ -68,6 +68,9 @@ typedef struct {
     int inputs;              /* x, then the arguments that are arrays */
     int limits;        /* so many of the last inputs only bound the state, and may be infinite */
     bool is_complex;   /* inputs and results have two parts */
+    bool is_paired;    /* a NaN in the second input is missing too */
+    bool is_timed;     /* the last input is `times`, and the last word the latest of them */
+    bool always_skips; /* so it needs no kernels for a job with nothing missing */
     bool is_time;      /* they are times, among which NAT is the NaN */
     bool takes_floats; /* its kernels should read and write float32 themselves */
     bool fuses_rows;   /* and transpose them too: for a step so short that this matters */
@@ -81,6 +84,8 @@ typedef struct {
 INLINE word blank_word(const step_traits *t, int k, word identity) {
     return k == 0 && t->starts_at_identity ? identity : t->blank[k];
 }
+
+INLINE bool can_find_nans(const step_traits *t) { return t->takes_floats || t->always_skips; }
 
 extern const scan_engine step_engine, grouped_engine;
 

@@ -73,7 +73,7 @@ INLINE void store_state(variant v, planes to, ptrdiff_t line, state h) {
 
 INLINE element with_parameters(const word *parameters) {
     element e = {0};
-    UNROLLED (k, MAX_ARGUMENTS) {
+    UNROLLED (k, MAX_PARAMETERS) {
         e.parameter[k] = splat(parameters[k]);
     }
     return e;
@@ -89,6 +89,8 @@ INLINE element read_element(variant v, const step_block *b, element e, ptrdiff_t
         }
         nan |= v.rule->traits.is_time ? is_nat(e.input[0].part[p]) : is_nan(e.input[0].part[p]);
     }
+    if (v.rule->traits.is_paired)
+        nan |= is_nan(e.input[1].part[0]);
     e.may_miss = v.flags != FLAGS_NONE;
     e.skips_nans = (mask){0} - (int64_t)(v.flags == FLAGS_IN_NANS ||
                                          (v.flags == FLAGS_IN_BYTES && b->skips_nans));
@@ -116,8 +118,9 @@ INLINE vec rough_size(const vec words[], int count) {
  */
 INLINE ivec check_step(variant v, const step_block *b, ptrdiff_t at, ptrdiff_t line, state before,
                        element e, state after, mask reset) {
-    vec given = rough_size(before.word, v.words), taken = rough_size(after.word, v.words);
-    UNROLLED (k, v.inputs - v.rule->traits.limits) {
+    int words = v.words - v.rule->traits.is_timed;
+    vec given = rough_size(before.word, words), taken = rough_size(after.word, words);
+    UNROLLED (k, v.inputs - v.rule->traits.limits - v.rule->traits.is_timed) {
         given += rough_size(e.input[k].part, v.parts);
     }
     ivec faults = (is_finite(given) & ~is_finite(taken) & FAULT_OVERFLOW) |
@@ -240,9 +243,9 @@ INLINE variant with_flags(variant v, flag_source flags) {
 }
 
 INLINE unsigned run_by_flags(variant v, const step_block *b) {
-    if (b->flags == FLAGS_NONE)
+    if (b->flags == FLAGS_NONE && !v.rule->traits.always_skips)
         return run_variant(with_flags(v, FLAGS_NONE), b);
-    if (b->flags == FLAGS_IN_NANS && v.rule->traits.takes_floats)
+    if (b->flags != FLAGS_IN_BYTES && can_find_nans(&v.rule->traits))
         return run_variant(with_flags(v, FLAGS_IN_NANS), b);
     return run_variant(with_flags(v, FLAGS_IN_BYTES), b);
 }

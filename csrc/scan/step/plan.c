@@ -23,7 +23,7 @@ static void choose_forms(step_plan *plan) {
 
     bool has_bytes = is_segmented(job) || has_array(job, SLOT_MASK) ||
                      has_array(job, SLOT_LACKING) ||
-                     (skips_nans(job) && (plan->casts || !t->takes_floats));
+                     (skips_nans(job) && (plan->casts || !can_find_nans(t)));
     /* A group's start value, or its earlier chunks, may have a NaN to skip where x has none. */
     has_bytes |=
         is_grouped(plan) && job->nan != NAN_PROPAGATE && !skips_nans(job) && !is_integer(job->type);

@@ -5,9 +5,15 @@
 #include "base/vector.h"
 #include "scan/step/kernels.h"
 
+/* A file whose states are larger says so first. The others compile sooner without that room. */
+#ifndef STATE_WORDS
+#define STATE_WORDS 6
+#endif
+_Static_assert(STATE_WORDS <= MAX_WORDS, "a state is too large");
+
 /* In each lane, the state of one line. */
 typedef struct {
-    vec word[MAX_WORDS];
+    vec word[STATE_WORDS];
 } state;
 
 /* A real value has only the first part. */
@@ -15,9 +21,12 @@ typedef struct {
     vec part[2];
 } value;
 
+/* Of the job's, a step sees only the first. */
+enum { MAX_PARAMETERS = 6 };
+
 typedef struct {
     value input[MAX_INPUTS];
-    vec parameter[MAX_ARGUMENTS];
+    vec parameter[MAX_PARAMETERS];
     mask missing;
     mask skips_nans; /* the same in every lane */
     vec index;       /* an integer; only for groups */

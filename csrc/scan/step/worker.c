@@ -57,8 +57,10 @@ static void load_fixed_inputs(worker *w) {
     w->is_fixed[0] = false;
     for (int k = 1; k < w->plan->traits->inputs; k++) {
         const view *v = &w->views[SLOT_X + k];
-        /* A cast may fault, but must not where the elements are missing. */
+        /* A cast may fault, but must not where the elements are missing. Beside a cast, a pair's
+         * NaNs are found as it is loaded. */
         w->is_fixed[k] = !v->along->dims[0].stride[v->slot] &&
+                         !(w->plan->casts && w->plan->traits->is_paired) &&
                          !(is_lossy(&v->array) && w->plan->flags != FLAGS_NONE);
         if (w->is_fixed[k]) {
             ptrdiff_t lines = w->window.lines;

@@ -3,7 +3,8 @@
 import operator
 from typing import Any
 
-from .. import _shapes
+from .. import _durations, _shapes
+from .._operations import OPERATIONS
 from .._request import Binary, Scan
 from .._shapes import shape_of
 
@@ -32,6 +33,15 @@ def refuse_include_initial(request: Scan) -> None:
             "include_initial cannot be used with xarray or pandas objects: "
             "the start value would have no label"
         )
+
+
+def with_default_times(request: Scan, labels: Any) -> Scan:
+    """Beside a duration of time, the labels along the axis serve. They may be None."""
+    request = _durations.with_text_parsed(request)
+    duration = OPERATIONS[request.function].duration(request)
+    if request.times is None and _durations.is_time_span(duration):
+        return request._replace(times=labels)
+    return request
 
 
 def check_unlabelled(operand: Any, name: str, shape: _shapes.Shape) -> None:

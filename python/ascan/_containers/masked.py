@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.ma import MaskedArray, nomask
 
-from .. import _arrays, _core, _shapes
+from .. import _arrays, _core, _durations, _shapes
 from .._inputs import admit, as_term
 from .._operations import OPERATIONS, REDUCTIONS, Gaps
 from .._request import Binary, Reduce, Scan
@@ -23,7 +23,8 @@ def scan(request: Scan) -> Any:
     bare = bare._replace(out=_bare_out(request.out, *operands.values()))
     if len(operands) > 1:
         # Before their masks meet.
-        _core.check_scan(False, *bare._replace(initial=None, reset=None, offsets=None, by=None))
+        trial = bare._replace(initial=None, reset=None, offsets=None, by=None)
+        _core.check_scan(False, *_durations.with_ticks(trial))
     shape = _shapes.broadcast(*(_shape(one, name) for name, one in operands.items())) or (1,)
     mask, skipped = _union(**operands), request.mask
     if mask.any():

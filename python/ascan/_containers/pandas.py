@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from ml_dtypes import bfloat16
 
-from .. import _core, _meanings, _shapes
+from .. import _core, _durations, _meanings, _shapes
 from .._groups import Groups, as_groups, labelled_keys
 from .._inputs import as_array
 from .._operations import OPERATIONS, Gaps
@@ -16,7 +16,7 @@ from .._request import Binary, Reduce, Scan
 from . import unlabelled
 from .columns import to_array, to_frame, to_presence, to_series, types_of
 from .labelled import binary as by_operator
-from .labelled import check_unlabelled, refuse_include_initial
+from .labelled import check_unlabelled, refuse_include_initial, with_default_times
 
 _AXES = {"index": 0, "rows": 0, "columns": 1}
 
@@ -40,6 +40,7 @@ def scan(request: Scan) -> Any:
     reset, initial = _reset(request.reset, model, axis), _initial(request.initial, model, axis)
     if request.by is not None and request.groups is None:
         request = request._replace(by=_grouping(request.by, model.axes[axis]))
+    request = _with_times(request, model.axes[axis])
     groups = _groups(list(filter(_is_labelled, given.values()))) if axis == 0 else [_ALL]
     if request.push and len(groups) > 1:
         raise TypeError("a Stream cannot take a frame whose columns differ in type")
@@ -171,6 +172,18 @@ def _grouping(by: Any, labels: Any) -> Groups:
                 "reindex it, or pass by.array to match by position"
             )
     return groups
+
+
+def _with_times(request: Scan, labels: Any) -> Scan:
+    times = request.times
+    if hasattr(times, "coords"):
+        raise TypeError("times is an xarray object among pandas ones; convert it with to_pandas")
+    if isinstance(times, pd.Series) and not times.index.equals(labels):
+        raise ValueError(
+            "the labels of times disagree with the input's along the axis; "
+            "reindex it, or pass times.array to match by position"
+        )
+    return _durations.with_ticks(with_default_times(request, labels))
 
 
 def _initial(value: Any, model: Any, axis: int) -> Any:

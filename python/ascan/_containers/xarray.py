@@ -18,7 +18,7 @@ from .._request import Binary, Reduce, Scan
 from .._shapes import shape_of
 from . import unlabelled
 from .labelled import binary as by_operator
-from .labelled import check_unlabelled, refuse_include_initial
+from .labelled import check_unlabelled, refuse_include_initial, with_default_times
 
 Dims = tuple[Hashable, ...]
 
@@ -32,7 +32,12 @@ def scan(request: Scan) -> Any:
         return request.out
     refuse_include_initial(request)
     _check_labels(
-        **operands, **settings, reset=request.reset, initial=request.initial, out=request.out
+        **operands,
+        **settings,
+        reset=request.reset,
+        times=request.times,
+        initial=request.initial,
+        out=request.out,
     )
 
     model = max(labelled, key=np.ndim)
@@ -52,13 +57,17 @@ def scan(request: Scan) -> Any:
         name: _arrange(value, name, dims if shape_of(value) else ())
         for name, value in (operands | settings).items()
     }
+    along = dims[axis or 0 :][:1]
+    indexes = (one.indexes[dim] for one in labelled for dim in along if dim in one.indexes)
+    request = with_default_times(request, next(indexes, None))
     result = unlabelled.scan(
         operation.replaced(request, arranged)._replace(
             axis=axis,
             out=_arrange_out(request.out, dims),
             initial=_arrange(request.initial, "initial", _without(dims, (axis or 0,))),
             reset=_arrange(request.reset, "reset", dims),
-            by=_keys(with_names_resolved(request.by, model), labelled, dims[axis or 0 :][:1]),
+            by=_keys(with_names_resolved(request.by, model), labelled, along),
+            times=_arrange_times(request.times, along),
         )
     )
     if request.out is not None:
@@ -148,6 +157,12 @@ def _keys(by: Any, operands: list[DataArray], along: Dims) -> Any:
     if isinstance(by, tuple):
         return tuple(keys.data if dims_of(keys) else keys for keys in by)
     return by.data if dims_of(by) else by
+
+
+def _arrange_times(times: Any, along: Dims) -> Any:
+    if dims_of(times) not in (None, along):
+        raise ValueError(f"times has the dimensions {times.dims}, but must run along {along}")
+    return times.data if dims_of(times) else times
 
 
 def _position(axis: Any, dims: Dims) -> Any:

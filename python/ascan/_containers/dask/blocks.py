@@ -137,6 +137,7 @@ def make_block(
     reset: Any,
     offsets: Any,
     place: Any,
+    times: Any,
     *inputs: Any,
 ) -> Block:
     """`inputs` are the named operands and settings. `offsets` count from the block's start."""
@@ -165,6 +166,6 @@ def make_block(
         reset = _shapes.align_reset(reset, shape, options.axis)
     bare = {name: np.asarray(one) for name, one in operands.items() if np.ma.isMaskedArray(one)}
     request = operation.replaced(request, bare)._replace(
-        mask=None if mask is None else np.broadcast_to(mask, shape), reset=reset
+        mask=None if mask is None else np.broadcast_to(mask, shape), reset=reset, times=times
     )
     return Block(request, shape, place[0] if place else 0, hidden)

@@ -90,11 +90,11 @@ def _push_groups(
     cursor, keyed = (handed[0], copy.copy(handed[1])) if handed else (None, KeyedStates())
     groups = Groups(*keys)
     visit = keyed.visit(groups)
-    cursor = cursor and (*cursor[:5], keyed.fetch(visit))
+    cursor = cursor and (*cursor[:6], keyed.fetch(visit))
     result, cursor = _push(block.with_options(by=groups), cursor, initial, False)
-    keyed.save(visit, cursor[5])
+    keyed.save(visit, cursor[6])
     if finished is not None:
         keyed.drop(Groups(finished))
     if place is not None and block.request.reverse:
         result += place[2]  # a stream that runs backward counts down from -1
-    return result, (cursor[:5], keyed)
+    return result, (cursor[:6], keyed)

@@ -8,13 +8,13 @@ import numpy as np
 from dask.array.core import Array as Lazy
 from dask.task_spec import Task
 
-from ... import _arrays, _core, _shapes, _times
+from ... import _arrays, _core, _durations, _shapes, _times
 from ..._inputs import admit, as_array
 from ..._operations import OPERATIONS, Carry
 from ..._request import Scan
 from ..._shapes import shape_of
-from ..._types import WIDE, Array, DType
-from . import carrying, handing
+from ..._types import BOOL, WIDE, Array, DType
+from . import carrying, halos, handing
 from .blocks import make_block
 from .carries import method_for
 from .flatten import flatten, flatten_like
@@ -49,6 +49,9 @@ def _checked(request: Scan) -> tuple[Scan, DType, bool]:
     settings = {name: _as_setting(one, name) for name, one in operation.settings(request).items()}
     if len(operands) == 1 and not request.x.ndim:
         operands = {name: one.reshape(1) for name, one in operands.items()}
+    if operation.record.is_paired:
+        operands = _of_one_rank(operands)
+    times = _as_times(request.times)
     reset, initial, offsets = (
         value if value is None or isinstance(value, Lazy) else own_copy(as_array(value, name))
         for name in ("reset", "initial", "offsets")
@@ -56,7 +59,7 @@ def _checked(request: Scan) -> tuple[Scan, DType, bool]:
     )
 
     # With any size unknown, only ranks are compared here; the grid compares what sizes it can.
-    given: list[Any] = [*operands.values(), *settings.values(), reset, initial]
+    given: list[Any] = [*operands.values(), *settings.values(), reset, initial, times]
     size = None if all(is_known(*shape_of(one)) for one in given) else 1
     at_hand = all(
         not isinstance(one, Lazy) and not (size and shape_of(one)) for one in settings.values()
@@ -67,8 +70,11 @@ def _checked(request: Scan) -> tuple[Scan, DType, bool]:
         shape = _shapes.broadcast(*(shape_of(outlines[name]) for name in operands)) or (1,)
         axis = _core.scan_axis(request.function, request.axis, len(shape))
         length = math.prod(shape) if axis is None else shape[axis]
-        return operation.replaced(request, outlines | values)._replace(
+        is_masked = np.ma.isMaskedArray(meta(1, BOOL, *operands.values()))
+        outlined = operation.replaced(request, outlines | values)._replace(
             axis=axis,
+            times=outline(times, size),
+            lacking=np.zeros((), BOOL) if is_masked else None,
             initial=outline(initial, size),
             reset=outline(reset, size),
             offsets=None if offsets is None else [0, length],
@@ -76,13 +82,14 @@ def _checked(request: Scan) -> tuple[Scan, DType, bool]:
             by=None if request.by is None else np.broadcast_to(np.int32(0), length),
             groups=None if request.by is None else min(length, 1),
         )
+        return _durations.with_ticks(outlined)
 
     outlined = trial(size, settings if at_hand else {})
     element = _core.check_scan(at_hand, *outlined)
     has_kernels = element is not NotImplemented
     if not has_kernels:
         push = [None] if operation.carry is Carry.STATE else None
-        element = _arrays.scan(trial(0, {})._replace(push=push)).dtype
+        element = _arrays.scan(trial(0, {})._replace(push=push, lacking=None)).dtype
     if initial is not None and not isinstance(initial, Lazy):
         widen = _times.exact_initial if _times.is_time(element) else _core.widen_initial
         initial = widen(admit(request.initial, "initial"), element).copy()
@@ -94,9 +101,26 @@ def _checked(request: Scan) -> tuple[Scan, DType, bool]:
         initial=initial,
         reset=reset,
         offsets=offsets,
+        times=times,
         by=None if request.by is None else as_key_arrays(request.by),
     )
     return checked, element, has_kernels
+
+
+def _of_one_rank(operands: dict[str, Any]) -> dict[str, Any]:
+    rank = max(len(shape_of(one)) for one in operands.values())
+    return {
+        name: one[(None,) * (rank - one.ndim)] if shape_of(one) else one
+        for name, one in operands.items()
+    }
+
+
+def _as_times(times: Any) -> Any:
+    if not isinstance(times, Lazy):
+        return None if times is None else _durations.as_times(times)
+    if times.ndim != 1:
+        raise ValueError(f"times must be 1-D, but has shape {times.shape}")
+    return times
 
 
 def _as_setting(value: Any, argument: str) -> Any:
@@ -121,6 +145,7 @@ def _graph(request: Scan, element: DType, has_kernels: bool) -> Any:
         name: cut(one, name) for name, one in (operands | operation.settings(request)).items()
     }
     mask, reset = cut(request.mask, "mask"), cut(request.reset, "reset")
+    times = cut(request.times, "times")
     initial = grid.cut(
         request.initial, "initial", section[len(section) - len(shape_of(request.initial)) :]
     )
@@ -129,12 +154,18 @@ def _graph(request: Scan, element: DType, has_kernels: bool) -> Any:
     offsets = [None] * count if request.offsets is None else _cut_offsets(grid, request)
 
     options = operation.replaced(request, dict.fromkeys(inputs))._replace(
-        include_initial=False, initial=None, reset=None, offsets=None, mask=None, by=None
+        include_initial=False,
+        initial=None,
+        reset=None,
+        offsets=None,
+        mask=None,
+        by=None,
+        times=None,
     )
     add_line = _choose_line(grid, request, options, element, has_kernels)
 
     def block(index: tuple[int, ...]) -> Task:
-        frame = mask(index), reset(index), offsets[index[axis]], places[index[axis]]
+        frame = mask(index), reset(index), offsets[index[axis]], places[index[axis]], times(index)
         pieces = (piece(index) for piece in inputs.values())
         return Task(None, partial(make_block, options, tuple(inputs)), *frame, *pieces)
 
@@ -156,6 +187,11 @@ def _choose_line(
     """The function that adds the tasks of one line of blocks."""
     carry, axis = OPERATIONS[request.function].carry, request.axis
     is_indexed = carry is Carry.BEST_ELEMENT
+    if carry is Carry.TAIL:
+        is_masked = np.ma.isMaskedArray(
+            meta(1, BOOL, *OPERATIONS[request.function].operands(request).values())
+        )
+        return partial(halos.add_line, request=request, is_masked=is_masked)
     if request.by is not None:
         keys, finished = (
             cut_keys(grid, request.by, axis),

@@ -14,7 +14,7 @@ Tensors: TypeAlias = dict[str, Tensor]  # by the request's field, or an own argu
 KINDS: dict[str, type[Request]] = {"Scan": Scan, "Reduce": Reduce, "Binary": Binary}
 
 _OPERANDS = {
-    Scan: ("x", "initial", "reset", "offsets", "by", "out"),
+    Scan: ("x", "initial", "reset", "offsets", "by", "times", "out"),
     Reduce: ("x", "out"),
     Binary: ("a", "b", "out"),
 }

@@ -24,10 +24,13 @@ _outside_the_graph = torch.compiler.disable(run_eagerly)  # type: ignore[no-unty
 
 def run(request: Request) -> Any:
     # A graph has no place for a Stream's state, nor for a shape that depends on a tensor's value,
-    # nor for keys that are no tensors.
+    # nor for keys or times that are no tensors.
     axis, by = getattr(request, "axis", None), getattr(request, "by", None)
     keys = () if by is None else by if isinstance(by, tuple) else (by,)
-    is_foreign = not all(isinstance(one, torch.Tensor) for one in keys)
+    times = getattr(request, "times", None)
+    is_foreign = not all(isinstance(one, torch.Tensor) for one in keys) or not (
+        times is None or isinstance(times, torch.Tensor)
+    )
     if getattr(request, "push", None) is not None or isinstance(axis, torch.Tensor) or is_foreign:
         return _outside_the_graph(request)
     # A graph can hold NumPy's own types, but no other class.

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from ... import _core
+from ... import _core, _durations
 from ..._groups import as_groups
 from ..._inputs import admit
 from ..._operations import OPERATIONS
@@ -24,6 +24,8 @@ _TORCH_VALUES = (torch.Tensor, torch.SymInt, torch.SymFloat)
 def run(request: Request) -> torch.Tensor:
     if isinstance(request, Scan) and request.by is not None and request.groups is None:
         request = request._replace(by=_as_one_tensor(request.by))
+    if isinstance(request, Scan) and not isinstance(request.times, torch.Tensor | None):
+        request = request._replace(times=_durations.as_times(request.times))
     _check_operands(request)
     others = {
         n: one for n, one in operands_of(request).items() if not isinstance(one, _TORCH_VALUES)

@@ -11,7 +11,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ... import _core, _shapes
+from ... import _core, _durations, _shapes
 from ..._request import Binary, Reduce, Request, Scan
 from . import derivatives, views
 from .calls import Tensors, operands_of, scanned_operands, tensors_of, updated
@@ -108,7 +108,8 @@ def _result_type(request: Request, numbers: list[str]) -> torch.dtype:
         is_option = name in ("initial", "reset", "offsets", "by")
         samples[name] = None if is_option else sample.item() if name in numbers else sample
     trial = updated(request, samples)
-    dtype = (
-        _core.check_scan(False, *trial) if isinstance(trial, Scan) else views.send_on(trial).dtype
-    )
+    if isinstance(trial, Scan):
+        dtype = _core.check_scan(False, *_durations.with_ticks(trial))
+    else:
+        dtype = views.send_on(trial).dtype
     return views.torch_type(dtype, "the result")

@@ -13,26 +13,32 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ... import _core
+from ... import _core, _durations
 from ..._operations import OPERATIONS
 from ..._request import Request, Scan
 from . import views
 from .calls import KINDS, operands_of, scanned_operands, split, updated
 
 _NUMBERS = (int, float, complex, torch.SymInt, torch.SymFloat)
-_ALWAYS_NONE = ("mask", "lacking", "push", "is_time", "groups")
+_ALWAYS_NONE = ("mask", "lacking", "push", "is_time", "groups", "duration", "marks")
 
 
 def encode(request: Request) -> tuple[str, list[Tensor]]:
     """Operands become tensors, since a number may vary between runs."""
     fixed: dict[str, Any] = {}
     if isinstance(request, Scan):
-        # Counts are part of the graph. So is an integer setting, whose sign may choose the type.
-        operation = OPERATIONS[request.function]
-        for name, value in operation.own(request, "count", "setting").items():
-            is_count = operation.record.arguments[name] == "count" and value is not None
-            if is_count or type(value) in (int, torch.SymInt) or isinstance(value, np.integer):
+        # Options are part of the graph. So is an integer setting, whose sign may choose the type.
+        operation, request = OPERATIONS[request.function], _with_plain_times(request)
+        for name, value in operation.own(request, "count", "setting", "real", "flag").items():
+            kind = operation.record.arguments[name]
+            is_duration = name == operation.record.duration and request.times is not None
+            if type(value) in (int, torch.SymInt) or isinstance(value, np.integer):
                 fixed[name] = _core.as_index(value, name)
+            elif kind == "flag":
+                fixed[name] = bool(value)
+            elif value is not None and kind != "setting":
+                is_real = kind == "real" or is_duration
+                fixed[name] = float(value) if is_real else _core.as_index(value, name)
         # Beside another operand an integer is used at float64, and need not fit a tensor's.
         scanned = scanned_operands(request)
         floats = {n: float(v) for n, v in scanned.items() if type(v) is int and len(scanned) > 1}
@@ -45,6 +51,21 @@ def encode(request: Request) -> tuple[str, list[Tensor]]:
     }
     options |= {**fixed, "dtype": request.dtype and request.dtype.name}
     return repr((type(request).__name__, options, call.names, numbers)), tensors
+
+
+def _with_plain_times(request: Scan) -> Scan:
+    """A tensor cannot hold NumPy's times, so they become counts of their unit."""
+    if not isinstance(request.times, np.ndarray):
+        return request
+    operation, ticked = OPERATIONS[request.function], _durations.with_ticks(request)
+    times = ticked.times
+    if times.dtype.kind in "mM":
+        if np.isnat(times).any():
+            raise ValueError("times must not be missing")
+        times = times.view(np.int64)
+    return operation.replaced(request, {operation.record.duration or "": ticked.duration})._replace(
+        times=times
+    )
 
 
 def decode(text: str, tensors: Sequence[Tensor]) -> tuple[Request, list[str]]:

@@ -1,0 +1,82 @@
+/* How the weights of earlier values fall at each element, by count or by time. */
+#pragma once
+
+#include <float.h>
+
+#include "base/math.h"
+#include "scan/step/define.h"
+
+/* The parameters, once they are settled. With times, the first three have other meanings. */
+enum { DECAY, GAP_DECAY, NEW_WEIGHT, ADJUSTS, LEAST, FORM };
+enum { HALFLIFE, TIMES_ARE_REAL, TIMES_FALL };
+
+/* The first words of a state. The count stops at LEAST, so that two states can meet. */
+enum { COUNT, WEIGHT };
+/* With times, these follow its other words. The age runs from the latest value to the latest time.
+ */
+enum { AGE, LATEST_TIME, TIME_WORDS };
+
+/* The shares of the earlier values and of the element in their weight together. */
+typedef struct {
+    vec old, new;
+    mask is_alone; /* no earlier value counts */
+} shares;
+
+/* Or what decays would stay subnormal for ever, which is slow. */
+INLINE vec flushed(vec v) { return zero_where(above(splat(DBL_MIN), magnitude(v)), v); }
+
+/* 2^-n, and what that lacks of 1, each within a few ulp. */
+INLINE void halvings(vec n, vec *left, vec *lost) {
+    static const double series[] = {1.,
+                                    1. / 2,
+                                    1. / 6,
+                                    1. / 24,
+                                    1. / 120,
+                                    1. / 720,
+                                    1. / 5040,
+                                    1. / 40320,
+                                    1. / 362880,
+                                    1. / 3628800,
+                                    1. / 39916800,
+                                    1. / 479001600,
+                                    1. / 6227020800};
+    n = lesser_of(greater_of(n, splat(0)), splat(1023));
+    vec shifted = n + INTEGER_SHIFTER, r = (shifted - INTEGER_SHIFTER - n) * LN2, sum;
+    vec scale = (vec)((1023 - (uvec)shifted) << 52);
+    polynomial(&sum, &r, 1, series, 13);
+    *left = (1 + r * sum) * scale;
+    *lost = (1 - scale) - r * sum * scale;
+}
+
+INLINE vec time_between(vec before, vec now, const vec parameter[]) {
+    if (parameter[TIMES_ARE_REAL][0])
+        return magnitude(now - before);
+    uvec sign = (uvec)parameter[TIMES_FALL], ticks = (((uvec)now - (uvec)before) ^ sign) - sign;
+    /* Each half is exact in the low bits of a float64, so only their sum rounds. */
+    vec high = (vec)(ticks >> 32 | (uvec)splat(0x1p84));
+    return high - (0x1p84 + 0x1p52) + (vec)((ticks & UINT32_MAX) | (uvec)splat(0x1p52));
+}
+
+/* Takes an element into the count and the weight. `clock` is the state's time words, or NULL. */
+INLINE shares weigh(state *h, element e, vec *clock, vec now) {
+    const vec *p = e.parameter;
+    mask adjusts = (mask)p[ADJUSTS], is_first = equal(h->word[COUNT], splat(0));
+    vec decay = p[DECAY], new = p[NEW_WEIGHT], after_gap = h->word[WEIGHT];
+    if (clock) {
+        vec age = zero_where(is_first, clock[AGE] + time_between(clock[LATEST_TIME], now, p));
+        halvings(choose(is_first, splat(INFINITY), age / p[HALFLIFE]), &decay, &new);
+        new = choose(adjusts, splat(1), new);
+        clock[AGE] = if_missing(e, age, splat(0));
+        clock[LATEST_TIME] = now;
+    } else {
+        after_gap = flushed(after_gap * p[GAP_DECAY]);
+    }
+    vec old = h->word[WEIGHT] * decay, total = old + new;
+    h->word[WEIGHT] = if_missing(e, after_gap, choose(adjusts, total, splat(1)));
+    h->word[COUNT] = lesser_of(h->word[COUNT] + zero_if_missing(e, splat(1)), p[LEAST]);
+    return (shares){old / total, new / total, clock ? is_first : is_first | equal(decay, splat(0))};
+}
+
+INLINE mask has_too_few(state h, const vec parameter[]) {
+    return above(parameter[LEAST], h.word[COUNT]);
+}

@@ -1,0 +1,188 @@
+/* The exponentially weighted mean, variance, covariance and correlation.
+ *
+ * A mean is kept as its distance from the latest value, the anchor: so an offset costs no accuracy,
+ * and equal values give exactly that value and 0. No step takes one weight from another. */
+#define STATE_WORDS 13
+#include "ops/correlation.h"
+#include "ops/decay.h"
+
+/* Each input has a side: two words. */
+enum { ANCHOR, OFFSET };
+enum { X = 2, INFINITIES = 4 };
+/* PAIRS is 1 less the sum of the squared shares. It and the weighted sums of products have yet to
+ * be multiplied by SHARE, so their ratios outlast a gap of any length. */
+enum { SHARE = 4, PAIRS, XX, Y, YY = Y + 2, XY };
+
+/* Returns the value's distance from the mean before it. That of a lone infinity is NaN. */
+INLINE vec take_side(state *h, int side, vec x, element e, shares s) {
+    vec *own = h->word + side;
+    vec distance = choose(s.is_alone, x - x, x - own[ANCHOR] - own[OFFSET]);
+    own[ANCHOR] = if_missing(e, own[ANCHOR], x);
+    own[OFFSET] = if_missing(e, own[OFFSET], flushed(distance * -s.old));
+    return distance;
+}
+
+INLINE void take_product(state *h, int sum, vec product, element e, shares s) {
+    vec before = zero_where(s.is_alone, flushed(h->word[sum] * h->word[SHARE]));
+    h->word[sum] = if_missing(e, h->word[sum], before + product);
+}
+
+INLINE void take_shares(state *h, element e, shares s) {
+    vec pairs = zero_where(s.is_alone, h->word[PAIRS] * h->word[SHARE] * s.old + 2 * s.new);
+    h->word[PAIRS] = if_missing(e, h->word[PAIRS], pairs);
+    h->word[SHARE] = if_missing(e, h->word[SHARE], s.old);
+}
+
+/* Infinities add up on their own, since no weight is small enough to hide one. */
+INLINE void take_mean(state *h, element e, shares s) {
+    vec x = e.input[0].part[0], infinite = zero_where(is_finite(x), x);
+    take_side(h, X, (vec)((mask)x & is_finite(x)), e, s);
+    vec *sum = &h->word[INFINITIES];
+    *sum = if_missing(e, *sum, zero_where(s.is_alone, *sum) + infinite);
+}
+
+INLINE void take_variance(state *h, element e, shares s) {
+    vec x = take_side(h, X, e.input[0].part[0], e, s);
+    take_product(h, XX, s.new * x * x, e, s);
+    take_shares(h, e, s);
+}
+
+INLINE void take_pair(state *h, element e, shares s) {
+    vec x = take_side(h, X, e.input[0].part[0], e, s);
+    vec y = take_side(h, Y, e.input[1].part[0], e, s);
+    take_product(h, XX, s.new * x * x, e, s);
+    take_product(h, YY, s.new * y * y, e, s);
+    take_product(h, XY, s.new * x * y, e, s);
+    take_shares(h, e, s);
+}
+
+/* The forms of a result, as bits. Functions that differ only in these share their kernels. */
+enum { BIASED = 1, ROOT = 2, CORRELATION = 4 };
+
+INLINE bool has_form(const vec parameter[], int form) { return bits_of(parameter[FORM][0]) & form; }
+
+INLINE value unless_lacking(state h, const vec parameter[], vec y) {
+    return (value){{choose(has_too_few(h, parameter), splat(NAN), y)}};
+}
+
+INLINE value mean_result(state h, const vec parameter[]) {
+    vec mean = h.word[X + ANCHOR] + h.word[X + OFFSET] + h.word[INFINITIES];
+    return unless_lacking(h, parameter, mean);
+}
+
+INLINE vec spread(state h, const vec parameter[], int sum) {
+    vec y = has_form(parameter, BIASED) ? h.word[sum] * h.word[SHARE] : h.word[sum] / h.word[PAIRS];
+    return choose(is_finite(h.word[sum]), y, splat(NAN));
+}
+
+INLINE value variance_result(state h, const vec parameter[]) {
+    vec y = spread(h, parameter, XX);
+    return unless_lacking(h, parameter, has_form(parameter, ROOT) ? square_root(y) : y);
+}
+
+INLINE value pair_result(state h, const vec parameter[]) {
+    return unless_lacking(h, parameter,
+                          has_form(parameter, CORRELATION)
+                              ? correlation_of(h.word[XY], h.word[XX], h.word[YY])
+                              : spread(h, parameter, XY));
+}
+
+#define WEIGHTED .always_skips = true, .forgets = true, .faults = FAULT_OVERFLOW
+
+/* Defines the steps of `kind` by count and by time, and the choice between them. */
+#define DEFINE_WEIGHTED(kind, words, operands)                                                     \
+    INLINE state kind##_step(state h, element e) {                                                 \
+        take_##kind(&h, e, weigh(&h, e, NULL, splat(0)));                                          \
+        return h;                                                                                  \
+    }                                                                                              \
+    INLINE state kind##_timed_step(state h, element e) {                                           \
+        take_##kind(&h, e, weigh(&h, e, h.word + words, e.input[operands].part[0]));               \
+        return h;                                                                                  \
+    }                                                                                              \
+    DEFINE_STEP(weighted_##kind, words, (kind##_step, kind##_result, has_too_few), WEIGHTED,       \
+                .inputs = operands, .is_paired = operands == 2, .takes_floats = operands == 1);    \
+    DEFINE_STEP(timed_##kind, words + TIME_WORDS, (kind##_timed_step, kind##_result, has_too_few), \
+                WEIGHTED, .inputs = operands + 1, .is_paired = operands == 2, .is_timed = true);   \
+    static const scan_kernels *kind##_kernels(const scan_job *job) {                               \
+        return has_times(job) ? &timed_##kind.common : &weighted_##kind.common;                    \
+    }
+
+DEFINE_WEIGHTED(mean, 5, 1)
+DEFINE_WEIGHTED(variance, 7, 1)
+DEFINE_WEIGHTED(pair, 11, 2)
+
+/* The arguments, as they are given after any second operand. */
+enum { ALPHA, SPAN, COM, GIVEN_HALFLIFE, ADJUST, IGNORE_NA, MIN_PERIODS, BIAS, GIVEN };
+
+static const char *find_alpha(const word given[], word *alpha, word *decay) {
+    word span = given[SPAN], com = given[COM], halflife = given[GIVEN_HALFLIFE];
+    if (!isnan(halflife)) {
+        vec left, lost;
+        halvings(splat(1 / halflife), &left, &lost);
+        /* However short the halflife, an infinity stays. */
+        *alpha = lost[0], *decay = fmax(left[0], DBL_MIN);
+        return halflife > 0 ? NULL : "halflife must be positive";
+    }
+    if (!isnan(given[ALPHA])) {
+        *alpha = given[ALPHA], *decay = 1 - *alpha;
+        return 0 < *alpha && *alpha <= 1 ? NULL : "alpha must be above 0, and at most 1";
+    }
+    com = isnan(span) ? com : (span - 1) / 2;
+    *alpha = 1 / (1 + com), *decay = com / (1 + com);
+    return com >= 0 ? NULL : isnan(span) ? "com must be at least 0" : "span must be at least 1";
+}
+
+static const char *settle(scan_job *job, int form, bool needs_two) {
+    word given[GIVEN], *p = job->parameters, alpha;
+    memcpy(given, p + job->op->is_paired, sizeof given);
+    int rates = 0;
+    for (int k = ALPHA; k <= GIVEN_HALFLIFE; k++)
+        rates += !isnan(given[k]);
+    if (rates != 1)
+        return "exactly one of alpha, span, com and halflife must be given";
+    p[ADJUSTS] = word_of(-(int64_t)given[ADJUST]);
+    p[LEAST] =
+        fmax(isinf(given[MIN_PERIODS]) ? 0 : given[MIN_PERIODS], 1 + (needs_two && !given[BIAS]));
+    p[FORM] = word_of(form | (given[BIAS] ? BIASED : 0));
+    if (has_times(job)) {
+        p[HALFLIFE] = given[GIVEN_HALFLIFE];
+        p[TIMES_ARE_REAL] = job->times.are_real;
+        p[TIMES_FALL] = word_of(-(int64_t)job->reverse);
+        return given[IGNORE_NA] ? "ignore_na cannot be used with times" : NULL;
+    }
+    const char *objection = find_alpha(given, &alpha, &p[DECAY]);
+    p[GAP_DECAY] = given[IGNORE_NA] ? 1 : p[DECAY];
+    p[NEW_WEIGHT] = given[ADJUST] ? 1 : alpha;
+    return objection;
+}
+
+// clang-format off
+#define RATES \
+    {"alpha", ARGUMENT_REAL, NULL}, {"span", ARGUMENT_REAL, NULL}, {"com", ARGUMENT_REAL, NULL}, \
+    {"halflife", ARGUMENT_REAL, NULL}, {"adjust", ARGUMENT_FLAG, NULL}, \
+    {"ignore_na", ARGUMENT_FLAG, NULL}, {"min_periods", ARGUMENT_CAPACITY, NULL}
+#define PARTNER {"y", ARGUMENT_OPERAND, NULL}
+#define BIAS_FLAG {"bias", ARGUMENT_FLAG, NULL}
+// clang-format on
+
+#define WEIGHTED_RECORD(function, kind, form, needs_two, ...)                                      \
+    static const char *settle_##function(scan_job *job) { return settle(job, form, needs_two); }   \
+    const scan_op PER_ISA(function) = {.name = #function,                                          \
+                                       .operand = "x",                                             \
+                                       .duration = "halflife",                                     \
+                                       .settle = settle_##function,                                \
+                                       .formats = FLOATING,                                        \
+                                       .element_type = floated_integers,                           \
+                                       .always_skips = true,                                       \
+                                       .may_lack = true,                                           \
+                                       .identity = nan_of,                                         \
+                                       .kernels = kind##_kernels,                                  \
+                                       __VA_ARGS__}
+
+WEIGHTED_RECORD(ewm_mean, mean, 0, false, .arguments = {RATES});
+WEIGHTED_RECORD(ewm_var, variance, 0, true, .arguments = {RATES, BIAS_FLAG});
+WEIGHTED_RECORD(ewm_std, variance, ROOT, true, .arguments = {RATES, BIAS_FLAG});
+WEIGHTED_RECORD(ewm_cov, pair, 0, true, .arguments = {PARTNER, RATES, BIAS_FLAG},
+                .is_paired = true);
+WEIGHTED_RECORD(ewm_corr, pair, CORRELATION, false, .arguments = {PARTNER, RATES},
+                .is_paired = true);

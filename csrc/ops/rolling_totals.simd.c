@@ -1,0 +1,58 @@
+/* The sum and the extremes of a window. Integers stay exact. */
+#include "ops/rolling.h"
+
+enum { TOTAL = 1 };
+
+INLINE vec add_reals(vec a, vec b) { return a + b; }
+INLINE vec add_integers(vec a, vec b) { return (vec)((uvec)a + (uvec)b); }
+INLINE vec signed_max(vec a, vec b) { return choose((ivec)a > (ivec)b, a, b); }
+INLINE vec signed_min(vec a, vec b) { return choose((ivec)a < (ivec)b, a, b); }
+INLINE vec unsigned_max(vec a, vec b) { return choose((mask)((uvec)a > (uvec)b), a, b); }
+INLINE vec unsigned_min(vec a, vec b) { return choose((mask)((uvec)a < (uvec)b), a, b); }
+
+INLINE vec total(summary s, UNUSED const vec parameter[]) { return s.word[TOTAL]; }
+
+/* For `join` and its identity, which is given by its bits. */
+#define DEFINE_TOTAL(name, join, identity, exact)                                                  \
+    INLINE summary name##_step(summary s, const vec x[], mask missing) {                           \
+        s.word[TOTAL] = join(choose(missing, splat(word_of(identity)), x[0]), s.word[TOTAL]);      \
+        return s;                                                                                  \
+    }                                                                                              \
+    INLINE summary name##_merge(summary a, summary b) {                                            \
+        return (summary){.word[TOTAL] = join(b.word[TOTAL], a.word[TOTAL])};                       \
+    }                                                                                              \
+    DEFINE_WINDOW(name, 2, 1 + exact, exact, identity, name##_step, name##_merge, total)
+
+#define INFINITE_BITS INT64_C(0x7ff0000000000000)
+
+DEFINE_TOTAL(real_sum, add_reals, 0, false);
+DEFINE_TOTAL(integer_sum, add_integers, 0, true);
+DEFINE_TOTAL(real_highest, greater_of, INFINITE_BITS | INT64_MIN, false);
+DEFINE_TOTAL(signed_highest, signed_max, INT64_MIN, true);
+DEFINE_TOTAL(unsigned_highest, unsigned_max, 0, true);
+DEFINE_TOTAL(real_lowest, lesser_of, INFINITE_BITS, false);
+DEFINE_TOTAL(signed_lowest, signed_min, INT64_MAX, true);
+DEFINE_TOTAL(unsigned_lowest, unsigned_min, -1, true);
+
+static const scan_kernels *rolling_sum_kernels(const scan_job *job) {
+    return is_integer(job->type) ? &integer_sum.common : &real_sum.common;
+}
+
+static const scan_kernels *rolling_max_kernels(const scan_job *job) {
+    const window_kernels *by_domain[] = {&signed_highest, &unsigned_highest, &real_highest};
+    return &by_domain[domain_of(job->type)]->common;
+}
+
+static const scan_kernels *rolling_min_kernels(const scan_job *job) {
+    const window_kernels *by_domain[] = {&signed_lowest, &unsigned_lowest, &real_lowest};
+    return &by_domain[domain_of(job->type)]->common;
+}
+
+static const char *may_be_empty(scan_job *job) { return settle_window(job, 0); }
+
+WINDOW_RECORD(rolling_sum, .arguments = {WINDOW_ARGUMENTS}, .settle = may_be_empty,
+              .formats = ORDERED & ~(1 << FORMAT_BOOL));
+WINDOW_RECORD(rolling_max, .arguments = {WINDOW_ARGUMENTS}, .settle = needs_values,
+              .formats = ORDERED);
+WINDOW_RECORD(rolling_min, .arguments = {WINDOW_ARGUMENTS}, .settle = needs_values,
+              .formats = ORDERED);

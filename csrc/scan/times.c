@@ -1,0 +1,70 @@
+#include "scan/times.h"
+
+#include <stdlib.h>
+
+#include "base/control.h"
+#include "parallel/parallel.h"
+#include "scan/saved.h"
+#include "scan/segments.h"
+
+static bool begins_segment(const scan_job *job, ptrdiff_t at) {
+    if (!is_segmented(job))
+        return false;
+    ptrdiff_t lines = has_own_segments(job) ? space_size(&job->set.across) : 1;
+    for (ptrdiff_t line = 0; line < lines; line++) {
+        view views[SLOTS];
+        word spare[2][2 * PLANE_SLACK] = {0}, staging[2 * PLANE_SLACK];
+        char flag;
+        view_line(&job->set, line, views);
+        read_resets(job, views, &(window){at, 1, 1, false}, &flag,
+                    (planes){spare[0], 2 * PLANE_SLACK}, (char *)staging);
+        if (!flag)
+            return false;
+    }
+    return true;
+}
+
+/* A state with times ends in the latest, which is the same in every line. */
+static int64_t earlier_key(const scan_job *job, const timeline *t, ptrdiff_t group) {
+    ptrdiff_t lines = space_size(&job->set.across), count = state_planes(job);
+    if (!job->earlier_state)
+        return INT64_MIN;
+    const integer_word *end =
+        (const integer_word *)job->earlier_state + (group + 1) * count * lines;
+    bool has_begun = !job->codes || end[-lines];
+    return has_begun ? key_of(t, end[-(job->codes ? 3 : 2) * lines]) : INT64_MIN;
+}
+
+/* `latest` has a key for each group. */
+INLINE int check_keys(const scan_job *job, timeline t, int64_t *latest, bool is_grouped) {
+    ptrdiff_t length = space_size(&job->set.along);
+    int64_t highest = t.is_real ? bits_of(INFINITY) - 1 : INT64_MAX, nat = key_of(&t, NAT);
+    bool has_nat = job->times.has_nat;
+    int64_t before = *latest;
+    for (ptrdiff_t at = 0; at < length; at++) {
+        int64_t key = key_at(&t, at);
+        if (t.is_real ? key > highest || key < -highest : has_nat && key == nat)
+            return FAULT_MISSING_TIME;
+        if (is_grouped) {
+            int64_t *own = latest + group_at(job, length, at);
+            before = *own, *own = key;
+        }
+        if (__builtin_expect(key < before, 0) && !begins_segment(job, at))
+            return FAULT_DISORDER;
+        before = key;
+    }
+    return 0;
+}
+
+int check_times(const scan_job *job) {
+    timeline t = timeline_of(job);
+    ptrdiff_t groups = job->codes ? job->groups : 1;
+    int64_t *latest = malloc(groups * sizeof *latest);
+    if (!latest)
+        return OUT_OF_MEMORY;
+    for (ptrdiff_t group = 0; group < groups; group++)
+        latest[group] = earlier_key(job, &t, group);
+    int faults = job->codes ? check_keys(job, t, latest, true) : check_keys(job, t, latest, false);
+    free(latest);
+    return faults;
+}

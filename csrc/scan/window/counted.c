@@ -1,0 +1,204 @@
+#include "scan/window/counted.h"
+
+#include "array/passes.h"
+#include "base/control.h"
+
+INLINE ptrdiff_t set_words(const window_plan *plan) {
+    return round_up(plan->width, isa.lanes) * plan->kernels->words;
+}
+
+void counter_init(counter *c, porter *o, arena *a) {
+    const window_plan *plan = o->plan;
+    ptrdiff_t count = plan->count, size = count * plan->width;
+    bool has_older = plan->in_parts && plan->size < plan->length + plan->shift + 1;
+    *c = (counter){o, .pieces = (piece *)take_bytes(a, isa.lanes * sizeof(piece))};
+    for (int k = 0; k < 2; k++)
+        c->inputs[k] = take_planes(a, INPUT_PLANES, size, 0);
+    c->outputs = take_planes(a, OUTPUTS, size, 0);
+    c->rows = take_planes(a, plan->goes_across ? 0 : isa.lanes * INPUT_PLANES, count, 0);
+    c->suffixes = take_planes(a, 1, (count + 1) * plan->kernels->words * isa.lanes, 0).data;
+    c->prefixes = take_planes(a, plan->in_parts, set_words(plan), 0).data;
+    c->checkpoints = take_planes(a, has_older, plan->size / count * set_words(plan), 0).data;
+}
+
+/* An element's address, if its line is contiguous float64. */
+static char *lying_in_place(const piece *p, slot s, ptrdiff_t at) {
+    const view *v = &p->views[s];
+    bool fits = !p->order && v->array.stored == FORMAT_F64 && v->array.cast == FORMAT_F64 &&
+                !v->array.swapped && v->along->dims[0].stride[s] == sizeof(word);
+    return fits ? v->array.data + (p->begin + at) * sizeof(word) : NULL;
+}
+
+/* Positions count from each piece's first. */
+static void load_lanes(counter *c, ptrdiff_t offset, ptrdiff_t count, planes inputs) {
+    const window_plan *plan = c->porter->plan;
+    if (plan->goes_across) {
+        read_piece(c->porter, c->pieces, c->pieces->first + offset, count, inputs);
+        /* The last vector reaches past the end. */
+        for (int k = 0; k < plan->kernels->inputs; k++)
+            passes()->fill(plane(inputs, k) + count * c->pieces->lines, NAN, isa.lanes);
+        return;
+    }
+    char *rows[2][MAX_LANES];
+    int last = plan->kernels->inputs - 1;
+    count = larger(count, isa.lanes);
+    for (int lane = 0; lane < isa.lanes; lane++) {
+        if (lane >= c->waiting) {
+            rows[0][lane] = rows[0][0], rows[last][lane] = rows[last][0];
+            continue;
+        }
+        const piece *p = &c->pieces[lane];
+        ptrdiff_t first = p->first + offset;
+        bool fits = first >= 0 && first + count <= smaller(p->length, p->end) &&
+                    !has_array(plan->job, SLOT_MASK) && !is_integer(plan->job->type);
+        for (int k = 0; fits && k <= last; k++)
+            fits = (rows[k][lane] = lying_in_place(p, SLOT_X + k, first));
+        c->in_place += fits * count;
+        if (fits)
+            continue;
+        planes own = planes_from(c->rows, lane * INPUT_PLANES);
+        read_piece(c->porter, p, first, count, own);
+        rows[0][lane] = (char *)own.data, rows[last][lane] = (char *)plane(own, last);
+    }
+    for (int k = 0; k <= last; k++)
+        lanes()->interleave(plane(inputs, k), rows[k], count);
+}
+
+static void store_lanes(counter *c, ptrdiff_t offset, ptrdiff_t count) {
+    const scan_job *job = c->porter->plan->job;
+    if (c->porter->plan->goes_across) {
+        write_piece(c->porter, c->pieces, c->pieces->first + offset, count, c->outputs);
+        return;
+    }
+    char *rows[OUTPUTS][MAX_LANES];
+    bool is_written[MAX_LANES], flags_lacks = has_array(job, SLOT_LACKING);
+    for (int lane = 0; lane < isa.lanes; lane++) {
+        const piece *p = &c->pieces[lane];
+        bool fits = lane < c->waiting && count >= isa.lanes && !flags_lacks &&
+                    !is_integer(job->type) && p->first + offset >= p->shift &&
+                    p->first + offset + count <= p->end;
+        char *place = fits ? lying_in_place(p, SLOT_OUT, p->first + offset - p->shift) : NULL;
+        planes own = planes_from(c->rows, lane * INPUT_PLANES);
+        rows[RESULTS][lane] = (is_written[lane] = place) ? place : (char *)plane(own, RESULTS);
+        rows[LACKS][lane] = (char *)plane(own, LACKS);
+        c->in_place += is_written[lane] * count;
+    }
+    for (int k = 0; k <= flags_lacks; k++)
+        lanes()->deal(plane(c->outputs, k), rows[k], larger(count, isa.lanes));
+    for (int lane = 0; lane < c->waiting; lane++)
+        if (!is_written[lane])
+            write_piece(c->porter, &c->pieces[lane], c->pieces[lane].first + offset, count,
+                        planes_from(c->rows, lane * INPUT_PLANES));
+}
+
+INLINE ptrdiff_t busy_lanes(const counter *c) {
+    return c->porter->plan->goes_across ? c->pieces->lines : isa.lanes;
+}
+
+/* Calls a kernel for each vector of lanes. The last goes first, since it spills into the first. */
+static void run_vectors(counter *c, counted_blocks b, planes inputs, bool skims) {
+    const window_plan *plan = c->porter->plan;
+    ptrdiff_t pitch = busy_lanes(c);
+    bool is_unsound = false;
+    take_faults();
+    for (ptrdiff_t lane = (pitch - 1) & -isa.lanes; lane >= 0; lane -= isa.lanes) {
+        counted_blocks one = b;
+        one.buffers = buffers_at(plan, inputs, c->outputs, pitch, lane, c->suffixes);
+        one.older = b.older.data ? planes_at(b.older, lane) : b.older;
+        one.later = b.later ? b.later + lane * plan->kernels->words : NULL;
+        one.earlier = b.earlier ? b.earlier + lane * plan->kernels->words : NULL;
+        if (skims)
+            plan->kernels->skim(&one);
+        else
+            is_unsound |= plan->kernels->counted(&one);
+    }
+    note_outcome(c->porter, is_unsound);
+}
+
+static void run_whole_blocks(counter *c, ptrdiff_t length, bool has_older) {
+    const window_plan *plan = c->porter->plan;
+    counted_blocks b = {.size = plan->size};
+    if (has_older)
+        load_lanes(c, -plan->size, plan->size, b.older = c->inputs[1]);
+    for (ptrdiff_t at = 0, turn = 0; at < length; at += plan->count, turn ^= 1) {
+        b.count = smaller(plan->count, length - at);
+        load_lanes(c, at, b.count, c->inputs[turn]);
+        run_vectors(c, b, c->inputs[turn], false);
+        store_lanes(c, at, b.count);
+        b.older = planes_at(c->inputs[turn], (plan->count - plan->size) * busy_lanes(c));
+    }
+}
+
+/* The suffix after each part of the older block is noted first, so that no buffer is long. */
+static void run_block_in_parts(counter *c, ptrdiff_t first, ptrdiff_t length, bool has_older) {
+    const window_plan *plan = c->porter->plan;
+    ptrdiff_t last = (plan->size - 1) / plan->count, set = set_words(plan);
+    counted_blocks b = {.earlier = c->prefixes};
+    run_vectors(c, b, c->inputs[0], true); /* the prefixes of no elements */
+    b.older = has_older ? c->inputs[1] : (planes){0};
+    for (ptrdiff_t part = last; has_older && part > 0; part--) {
+        b.size = smaller(plan->count, plan->size - part * plan->count);
+        b.later = part < last ? c->checkpoints + part * set : NULL;
+        b.earlier = c->checkpoints + (part - 1) * set;
+        load_lanes(c, first + part * plan->count - plan->size, b.size, b.older);
+        run_vectors(c, b, c->inputs[0], true);
+    }
+    b.earlier = c->prefixes;
+    for (ptrdiff_t part = 0, at = first; part <= last && at < length; part++, at += plan->count) {
+        b.size = smaller(plan->count, plan->size - part * plan->count);
+        b.count = smaller(b.size, length - at);
+        b.later = has_older && part < last ? c->checkpoints + part * set : NULL;
+        if (has_older)
+            load_lanes(c, at - plan->size, b.size, b.older);
+        load_lanes(c, at, b.count, c->inputs[0]);
+        run_vectors(c, b, c->inputs[0], false);
+        store_lanes(c, at, b.count);
+    }
+}
+
+void finish_counted(counter *c) {
+    const window_plan *plan = c->porter->plan;
+    ptrdiff_t length = 0;
+    bool has_older = false;
+    for (int lane = 0; lane < c->waiting; lane++) {
+        length = larger(length, c->pieces[lane].end - c->pieces[lane].first);
+        has_older |= c->pieces[lane].first > 0;
+    }
+    if (!plan->in_parts)
+        run_whole_blocks(c, length, has_older);
+    for (ptrdiff_t at = 0; plan->in_parts && at < length; at += plan->size)
+        run_block_in_parts(c, at, length, has_older || at);
+    c->waiting = 0;
+}
+
+/* The result of no values, for the first element of an exclusive scan. */
+static void write_nothing(counter *c, const piece *run) {
+    const scan_job *job = c->porter->plan->job;
+    bool lacks = job->parameters[MIN_PERIODS] > 0;
+    passes()->fill(plane(c->outputs, RESULTS),
+                   lacks && !is_integer(job->type) ? NAN : job->op->identity(job->type),
+                   run->lines);
+    passes()->fill(plane(c->outputs, LACKS), word_of(lacks), run->lines);
+    write_piece(c->porter, run, -1, 1, c->outputs);
+}
+
+void add_counted(counter *c, piece *run, ptrdiff_t first, ptrdiff_t end) {
+    const window_plan *plan = c->porter->plan;
+    /* Once every window holds the whole run, looking further ahead changes nothing. */
+    bool is_whole = run->length + plan->shift <= plan->size;
+    run->shift = is_whole ? smaller(plan->shift, run->length - 1) : plan->shift;
+    for (first = first ? round_up(first, plan->strip) : 0; first < end; first += plan->strip) {
+        run->first = first;
+        run->end =
+            first + plan->strip < run->length ? first + plan->strip : run->length + run->shift;
+        if (run->shift < 0 && !first)
+            write_nothing(c, run);
+        c->pieces[c->waiting++] = *run;
+        if (plan->goes_across || c->waiting == isa.lanes)
+            finish_counted(c);
+    }
+}
+
+ptrdiff_t counted_tail(const window_plan *plan, const piece *run) {
+    return larger(0, (run->length - 1) / plan->size - 1) * plan->size;
+}

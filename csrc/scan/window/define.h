@@ -1,0 +1,171 @@
+/* All that a file needs whose operation is a statistic of windows. */
+#pragma once
+
+#include "base/one_line.h"
+#include "scan/window/kernels.h"
+
+enum { MAX_SUMMARY = 8 };
+
+/* In each lane, what matters of some elements. The first word is their count. */
+typedef struct {
+    vec word[MAX_SUMMARY];
+} summary;
+
+enum { COUNT };
+
+typedef struct {
+    int inputs;
+    bool is_integer;
+    int64_t blank; /* the bits of the second word of no elements; the others are zero */
+    /* The count is not theirs to change. A missing element may hold anything. */
+    summary (*step)(summary s, const vec x[], mask missing);
+    summary (*merge)(summary older, summary newer);
+    vec (*result)(summary s, const vec parameter[]);
+} window_rule;
+
+/* A constant, with which the loops are inlined. */
+typedef struct {
+    const window_rule *rule;
+    int8_t words;
+    bool one_line;
+} variant;
+
+INLINE vec load_word(variant v, const word *from) {
+    return v.one_line ? load_first_word((const char *)from) : load(from);
+}
+
+INLINE void store_word(variant v, word *to, vec w) {
+    if (v.one_line)
+        *to = w[0];
+    else
+        store(to, w);
+}
+
+INLINE summary blank(variant v) { return (summary){{splat(0), splat(word_of(v.rule->blank))}}; }
+
+INLINE summary load_summary(variant v, const word *from, ptrdiff_t index) {
+    summary s = {0};
+    UNROLLED (w, v.words) {
+        s.word[w] = load_word(v, from + (index * v.words + w) * (v.one_line ? 1 : LANES));
+    }
+    return s;
+}
+
+INLINE void store_summary(variant v, word *to, ptrdiff_t index, summary s) {
+    UNROLLED (w, v.words) {
+        store_word(v, to + (index * v.words + w) * (v.one_line ? 1 : LANES), s.word[w]);
+    }
+}
+
+INLINE summary take(variant v, summary s, planes inputs, ptrdiff_t place) {
+    vec x[] = {load_word(v, inputs.data + place),
+               load_word(v, plane(inputs, v.rule->inputs - 1) + place)};
+    mask missing = v.rule->is_integer ? is_nan(x[1]) : is_nan(x[0]) | is_nan(x[1]);
+    s = v.rule->step(s, x, missing);
+    s.word[COUNT] += zero_where(missing, splat(1));
+    return s;
+}
+
+/* Returns where the result has enough values, and yet is not finite. */
+INLINE mask emit(variant v, const window_buffers *b, const vec parameter[], ptrdiff_t place,
+                 summary older, summary newer) {
+    summary s = v.rule->merge(older, newer);
+    s.word[COUNT] = older.word[COUNT] + newer.word[COUNT];
+    mask lacks = above(parameter[MIN_PERIODS], s.word[COUNT]);
+    vec y = v.rule->result(s, parameter);
+    store_word(v, plane(b->outputs, RESULTS) + place,
+               choose(lacks, splat(v.rule->is_integer ? 0 : NAN), y));
+    if (b->flags_lacks)
+        store_word(v, plane(b->outputs, LACKS) + place, (vec)(lacks & 1));
+    return ~(lacks | is_finite(y));
+}
+
+INLINE void spread_parameters(vec parameter[], const window_buffers *b) {
+    UNROLLED (k, WINDOW_DDOF + 1) {
+        parameter[k] = splat(b->parameters[k]);
+    }
+}
+
+/* Suffix k is `later` with the k positions before `end`. */
+INLINE void scan_suffixes(variant v, const window_buffers *b, summary later, planes inputs,
+                          ptrdiff_t end, ptrdiff_t most) {
+    store_summary(v, b->suffixes, 0, later);
+    for (ptrdiff_t k = 1; k <= most; k++) {
+        later = take(v, later, inputs, (end - k) * b->pitch);
+        store_summary(v, b->suffixes, k, later);
+    }
+}
+
+INLINE bool run_counted(variant v, const counted_blocks *given) {
+    /* A copy can live in registers. */
+    const counted_blocks c = *given;
+    const window_buffers *b = &c.buffers;
+    vec parameter[WINDOW_DDOF + 1];
+    spread_parameters(parameter, b);
+    planes older = c.older;
+    mask unsound = {0};
+    for (ptrdiff_t first = 0; first < c.count; first += c.size) {
+        ptrdiff_t most = older.data ? c.size - 1 : 0, count = smaller(c.size, c.count - first);
+        scan_suffixes(v, b, c.later ? load_summary(v, c.later, 0) : blank(v), older, c.size, most);
+        summary s = c.earlier ? load_summary(v, c.earlier, 0) : blank(v);
+        for (ptrdiff_t at = 0; at < count; at++) {
+            ptrdiff_t place = (first + at) * b->pitch;
+            s = take(v, s, b->inputs, place);
+            unsound |=
+                emit(v, b, parameter, place, load_summary(v, b->suffixes, larger(most - at, 0)), s);
+        }
+        if (c.earlier)
+            store_summary(v, c.earlier, 0, s);
+        older = planes_at(b->inputs, first * b->pitch);
+    }
+    return any(unsound);
+}
+
+INLINE void run_skim(variant v, const counted_blocks *c) {
+    summary s = c->later ? load_summary(v, c->later, 0) : blank(v);
+    for (ptrdiff_t at = c->size - 1; at >= 0; at--)
+        s = take(v, s, c->older, at * c->buffers.pitch);
+    store_summary(v, c->earlier, 0, s);
+}
+
+INLINE bool run_timed(variant v, const timed_blocks *given) {
+    const timed_blocks t = *given;
+    const window_buffers *b = &t.buffers;
+    vec parameter[WINDOW_DDOF + 1];
+    spread_parameters(parameter, b);
+    mask unsound = {0};
+    for (ptrdiff_t block = 0, at = t.first; block < t.blocks; block++) {
+        ptrdiff_t cut = at, end = t.ends[block];
+        scan_suffixes(v, b, blank(v), b->inputs, cut, cut - t.starts[cut]);
+        summary s = blank(v), shown = s;
+        for (; at < end; at++) {
+            if (t.keys && at > cut && t.keys[at] != t.keys[at - 1])
+                shown = s;
+            s = take(v, s, b->inputs, at * b->pitch);
+            unsound |= emit(v, b, parameter, at * b->pitch,
+                            load_summary(v, b->suffixes, cut - t.starts[at]), t.keys ? shown : s);
+        }
+    }
+    return any(unsound & first_lanes(v.one_line ? 1 : LANES));
+}
+
+#define VARIANT(name, one_line) ((variant){&name##_rule, name##_words, one_line})
+
+/* Defines the window_kernels `name`. The rest are fields of its window_rule. */
+#define DEFINE_WINDOW(name, summary_words, input_count, ...)                                       \
+    _Static_assert(summary_words <= MAX_SUMMARY, "the summary of " #name " is too large");         \
+    enum { name##_words = summary_words };                                                         \
+    static const window_rule name##_rule = {.inputs = input_count, __VA_ARGS__};                   \
+    static bool name##_counted(const counted_blocks *b) {                                          \
+        return run_counted(VARIANT(name, 0), b);                                                   \
+    }                                                                                              \
+    static void name##_skim(const counted_blocks *b) { run_skim(VARIANT(name, 0), b); }            \
+    static bool name##_timed(const timed_blocks *b) { return run_timed(VARIANT(name, 0), b); }     \
+    DEFINE_LINE(bool, name, timed_blocks, run_timed(VARIANT(name, 1), b))                          \
+    static const window_kernels name = {{&window_engine, 0, &name.common},                         \
+                                        summary_words,                                             \
+                                        input_count,                                               \
+                                        name##_counted,                                            \
+                                        name##_skim,                                               \
+                                        name##_timed,                                              \
+                                        LINE_OF(name)}

@@ -1,0 +1,140 @@
+#include "scan/window/pieces.h"
+
+#include <string.h>
+
+#include "array/passes.h"
+#include "base/move.h"
+#include "scan/segments.h"
+
+void porter_init(porter *o, const window_plan *plan, ptrdiff_t size, arena *a) {
+    *o = (porter){plan, size, .gaps = take_planes(a, 2, size, 0)};
+    o->staging = take_bytes(a, size * MAX_ITEM_SIZE);
+    o->items = take_bytes(a, plan->job->codes ? size * MAX_ITEM_SIZE : 0);
+    o->dense = (space *)take_bytes(a, plan->job->codes ? sizeof(space) : 0);
+}
+
+INLINE void move_sized(char *items, char *line, ptrdiff_t step, const ptrdiff_t *positions,
+                       ptrdiff_t count, int size, bool outward) {
+    for (ptrdiff_t i = 0; i < count; i++) {
+        char *there = line + positions[i] * step, *here = items + i * size;
+        memcpy(outward ? there : here, outward ? here : there, size);
+    }
+}
+
+/* Moves a window of a group between an array and the porter's items. */
+INLINE void move_group(porter *o, const piece *p, const view *v, const window *w, bool outward) {
+    const ptrdiff_t *positions = p->order + w->first;
+    ptrdiff_t step = v->along->dims[0].stride[v->slot];
+    int size = size_of(v->array.stored);
+    if (w->lines == 1 && size == sizeof(word)) {
+        move_sized(o->items, v->array.data, step, positions, w->count, sizeof(word), outward);
+    } else if (w->lines == 1 && size == sizeof(float)) {
+        move_sized(o->items, v->array.data, step, positions, w->count, sizeof(float), outward);
+    } else if (w->lines == 1 && size == 1) {
+        move_sized(o->items, v->array.data, step, positions, w->count, 1, outward);
+    } else {
+        pace apart = {0, v->line_stride}, dense = {0, size};
+        for (ptrdiff_t i = 0; i < w->count; i++) {
+            char *there = v->array.data + positions[i] * step;
+            char *here = o->items + i * w->lines * size;
+            move()->copy(outward ? there : here, outward ? apart : dense, outward ? here : there,
+                         outward ? dense : apart, 1, w->lines, size);
+        }
+    }
+}
+
+/* The porter's items, as an array that has only this window. */
+static view over_items(porter *o, view v, const window *w) {
+    int size = size_of(v.array.stored);
+    o->dense->rank = 1;
+    o->dense->dims[0].size = w->count;
+    o->dense->dims[0].stride[v.slot] = w->lines * size;
+    v.array.data = o->items;
+    return (view){v.array, o->dense, v.slot, size};
+}
+
+/* Where to read a window, which is then counted from there. */
+static view side_to_read(porter *o, const piece *p, slot s, window *w) {
+    if (!p->order)
+        return p->views[s];
+    move_group(o, p, &p->views[s], w, false);
+    w->first = 0;
+    return over_items(o, p->views[s], w);
+}
+
+static void read_values(porter *o, const piece *p, slot s, window w, planes to) {
+    view v = side_to_read(o, p, s, &w);
+    read_window(&v, &w, to, o->staging);
+}
+
+static void write_values(porter *o, const piece *p, slot s, window w, word *values, format wide) {
+    view v = p->order ? over_items(o, p->views[s], &w) : p->views[s];
+    window there = {p->order ? 0 : w.first, w.count, w.lines, false};
+    /* The second plane takes the imaginary part of a complex `out`. */
+    o->faults |=
+        write_window(&v, &there, (planes){values, o->gaps.data - values}, wide, false, o->staging);
+    if (p->order)
+        move_group(o, p, &p->views[s], &w, true);
+}
+
+static void read_elements(porter *o, const piece *p, window w, planes to) {
+    const scan_job *job = o->plan->job;
+    ptrdiff_t size = window_size(&w);
+    word *gaps = o->gaps.data;
+    bool is_exact = is_integer(job->type), has_gaps = is_exact || has_array(job, SLOT_MASK);
+    if (has_array(job, SLOT_MASK))
+        read_values(o, p, SLOT_MASK, w, o->gaps);
+    else if (has_gaps)
+        passes()->fill(gaps, 0, size);
+    for (int k = 0; k <= job->op->is_paired; k++) {
+        const operand *input = &p->views[SLOT_X + k].array;
+        read_values(o, p, SLOT_X + k, w, planes_from(to, k));
+        if (!is_lossy(input))
+            continue;
+        /* What is missing must not fault in a cast, which may also hide a NaN. */
+        if (is_exact && !is_integer(input->stored))
+            passes()->flag_nans(gaps, to.data, size, false);
+        if (has_gaps)
+            passes()->replace(plane(to, k), gaps, 0, size);
+        o->faults |= cast_values(planes_from(to, k), size, input->stored, input->cast, o->staging);
+    }
+    if (is_exact)
+        passes()->fill(plane(to, 1), 0, size);
+    if (has_gaps)
+        passes()->replace(plane(to, is_exact), gaps, NAN, size);
+}
+
+static void fill_missing(const porter *o, planes inputs, ptrdiff_t size) {
+    for (int k = 0; size && k < o->plan->kernels->inputs; k++)
+        passes()->fill(plane(inputs, k), NAN, size);
+}
+
+void read_piece(porter *o, const piece *p, ptrdiff_t first, ptrdiff_t count, planes inputs) {
+    ptrdiff_t from = smaller(larger(first, 0), first + count), most = o->size / p->lines;
+    ptrdiff_t end = larger(from, smaller(first + count, smaller(p->length, p->end)));
+    fill_missing(o, inputs, (from - first) * p->lines);
+    for (ptrdiff_t at = from; at < end; at += most)
+        read_elements(o, p, (window){p->begin + at, smaller(most, end - at), p->lines, false},
+                      planes_at(inputs, (at - first) * p->lines));
+    fill_missing(o, planes_at(inputs, (end - first) * p->lines), (first + count - end) * p->lines);
+}
+
+void write_piece(porter *o, const piece *p, ptrdiff_t first, ptrdiff_t count, planes outputs) {
+    const scan_job *job = o->plan->job;
+    ptrdiff_t end = smaller(first + count, p->end), most = o->size / p->lines;
+    for (ptrdiff_t at = larger(first, p->shift); at < end; at += most) {
+        window w = {p->begin + at - p->shift, smaller(most, end - at), p->lines, false};
+        planes part = planes_at(outputs, (at - first) * p->lines);
+        write_values(o, p, SLOT_OUT, w, plane(part, RESULTS), widest_of(job->result));
+        if (has_array(job, SLOT_LACKING))
+            write_values(o, p, SLOT_LACKING, w, plane(part, LACKS), FORMAT_I64);
+    }
+}
+
+void read_piece_resets(porter *o, const piece *p, ptrdiff_t first, ptrdiff_t count, char *resets) {
+    view views[SLOTS];
+    window w = {p->begin + first, count, 1, false};
+    if (has_array(o->plan->job, SLOT_RESET))
+        views[SLOT_RESET] = side_to_read(o, p, SLOT_RESET, &w);
+    read_resets(o->plan->job, views, &w, resets, o->gaps, o->staging);
+}

@@ -1,0 +1,37 @@
+/* Decides how a job of windows is cut up and shared out. Nothing here can change a result. */
+#pragma once
+
+#include "scan/window/kernels.h"
+
+typedef struct {
+    const scan_job *job;
+    const window_kernels *kernels;
+    ptrdiff_t length;
+    bool has_own_segments;
+
+    /* For windows by count. */
+    ptrdiff_t size;
+    ptrdiff_t shift; /* from an element to the position whose window it shows */
+    ptrdiff_t strip; /* the most positions of a run that a lane takes at once: whole blocks */
+    bool in_parts;   /* a block is too long for the buffers, so its input is read three times */
+
+    /* If so, the lanes are a bundle's lines. If not, each has its own piece of any line. */
+    bool goes_across;
+    bundling bundling;
+    ptrdiff_t width, count; /* lanes and positions in a buffer */
+    ptrdiff_t bundles, tile, tiles;
+    int team;
+} window_plan;
+
+void plan_windows(window_plan *plan, const scan_job *job);
+
+/* For the vector from `lane`, in buffers that have `pitch` lanes. */
+INLINE window_buffers buffers_at(const window_plan *plan, planes inputs, planes outputs,
+                                 ptrdiff_t pitch, ptrdiff_t lane, word *suffixes) {
+    return (window_buffers){planes_at(inputs, lane),
+                            planes_at(outputs, lane),
+                            pitch,
+                            has_array(plan->job, SLOT_LACKING),
+                            suffixes,
+                            plan->job->parameters};
+}

@@ -1,0 +1,85 @@
+#include "scan/window/runs.h"
+
+#include <stdlib.h>
+
+#include "parallel/pages.h"
+
+enum { FLAGS_AT_ONCE = 1024 };
+
+bool sort_by_group(const window_plan *plan, grouping *g) {
+    const scan_job job = *plan->job;
+    ptrdiff_t length = plan->length;
+    *g = (grouping){.groups = job.codes ? job.groups : 1};
+    ptrdiff_t *restrict next = g->ends = calloc(g->groups, sizeof *g->ends);
+    if (!next)
+        return false;
+    if (!job.codes) {
+        next[0] = length;
+        return true;
+    }
+    ptrdiff_t *restrict order = g->order = malloc(length * sizeof *order);
+    if (!order)
+        return false;
+    prefer_huge_pages((char *)order, length * sizeof *order);
+    for (ptrdiff_t at = 0; at < length; at++)
+        next[group_at(&job, length, at)]++;
+    for (ptrdiff_t group = 0, begin = 0; group < g->groups; group++) {
+        ptrdiff_t size = next[group];
+        next[group] = begin;
+        begin += size;
+    }
+    for (ptrdiff_t at = 0; at < length; at++)
+        order[next[group_at(&job, length, at)]++] = at;
+    return true;
+}
+
+void free_grouping(grouping *g) {
+    free(g->order);
+    free(g->ends);
+}
+
+static bool end_run(run_list *runs, ptrdiff_t end) {
+    if (end == (runs->count ? runs->ends[runs->count - 1] : 0))
+        return true;
+    if (runs->count == runs->room) {
+        ptrdiff_t room = 16 + runs->room * 3 / 2, *ends = realloc(runs->ends, room * sizeof *ends);
+        if (!ends)
+            return false;
+        runs->ends = ends, runs->room = room;
+    }
+    runs->ends[runs->count++] = end;
+    return true;
+}
+
+bool find_runs_of(porter *o, piece *p, const grouping *g, run_list *runs) {
+    ptrdiff_t length = o->plan->length, most = smaller(o->size, FLAGS_AT_ONCE), group = 0;
+    bool fits = true;
+    runs->count = p->begin = 0;
+    for (ptrdiff_t first = 0; is_segmented(o->plan->job) && first < length; first += most) {
+        char resets[FLAGS_AT_ONCE];
+        ptrdiff_t count = smaller(most, length - first);
+        read_piece_resets(o, p, first, count, resets);
+        for (ptrdiff_t at = 0; at < count; at++) {
+            if (!resets[at])
+                continue;
+            while (g->ends[group] <= first + at)
+                fits &= end_run(runs, g->ends[group++]);
+            fits &= end_run(runs, first + at);
+        }
+    }
+    while (group < g->groups)
+        fits &= end_run(runs, g->ends[group++]);
+    return fits;
+}
+
+ptrdiff_t run_at(const run_list *runs, ptrdiff_t at) {
+    ptrdiff_t index = 0;
+    for (ptrdiff_t beyond = runs->count; index < beyond;) {
+        ptrdiff_t middle = index + (beyond - index) / 2;
+        if (runs->ends[middle] <= at)
+            index = middle + 1;
+        else
+            beyond = middle;
+    }
+    return index;
+}

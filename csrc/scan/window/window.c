@@ -1,0 +1,137 @@
+/* The engine of moving windows. No tile waits for another, since each reads what it needs. */
+#include <stdlib.h>
+
+#include "parallel/parallel.h"
+#include "scan/window/counted.h"
+#include "scan/window/runs.h"
+#include "scan/window/timed.h"
+
+/* The marks of a tail: the elements that a stream must keep. */
+enum { KEPT = 1, FIRST_KEPT = 2 };
+
+typedef struct {
+    const window_plan *plan;
+    grouping grouping;
+    run_list runs; /* unless each line has its own */
+    work_queue tiles;
+} shared_job;
+
+typedef struct {
+    porter porter;
+    counter counter;
+    timed_buffers timed;
+    run_list runs;
+    piece run;
+} window_worker;
+
+static size_t lay_out(window_worker *w, const shared_job *job, word *scratch) {
+    const window_plan *plan = job->plan;
+    arena a = {scratch, 0};
+    *w = (window_worker){.run.order = job->grouping.order};
+    porter_init(&w->porter, plan, plan->count * plan->width, &a);
+    if (!has_times(plan->job))
+        counter_init(&w->counter, &w->porter, &a);
+    return a.used * sizeof(word);
+}
+
+static void mark_tails(const window_plan *plan, piece *run, const grouping *g,
+                       const run_list *runs) {
+    const view *marks = &run->views[SLOT_STATE];
+    for (ptrdiff_t index = 0, group = 0; index < runs->count; index++) {
+        while (g->ends[group] < runs->ends[index])
+            group++;
+        if (g->ends[group] != runs->ends[index])
+            continue;
+        aim_at_run(run, runs, index);
+        ptrdiff_t first = (has_times(plan->job) ? timed_tail : counted_tail)(plan, run);
+        for (ptrdiff_t at = first; at < run->length; at++)
+            marks->array.data[job_position(run, at) * marks->along->dims[0].stride[SLOT_STATE]] =
+                at == first ? FIRST_KEPT : KEPT;
+    }
+}
+
+static bool cut_line(window_worker *w, const shared_job *job, run_list *runs) {
+    if (!find_runs_of(&w->porter, &w->run, &job->grouping, runs))
+        return false;
+    if (has_array(job->plan->job, SLOT_STATE))
+        mark_tails(job->plan, &w->run, &job->grouping, runs);
+    return true;
+}
+
+static unsigned cutting_task(void *argument, char *scratch) {
+    shared_job *job = argument;
+    window_worker w;
+    lay_out(&w, job, (word *)scratch);
+    view_line(&job->plan->job->set, 0, w.run.views);
+    return cut_line(&w, job, &job->runs) ? 0 : OUT_OF_MEMORY;
+}
+
+static bool run_tile(window_worker *w, const run_list *runs, ptrdiff_t tile) {
+    const window_plan *plan = w->porter.plan;
+    piece *run = &w->run;
+    ptrdiff_t first = tile * plan->tile, end = smaller(first + plan->tile, plan->length);
+    for (ptrdiff_t index = run_at(runs, first); first < end; first = runs->ends[index++]) {
+        aim_at_run(run, runs, index);
+        ptrdiff_t from = first - run->begin, to = smaller(end - run->begin, run->length);
+        if (!has_times(plan->job))
+            add_counted(&w->counter, run, from, to);
+        else if (!slide_timed(&w->timed, &w->porter, run, from, to))
+            return false;
+    }
+    return true;
+}
+
+static unsigned window_task(void *argument, char *scratch) {
+    shared_job *job = argument;
+    const window_plan *plan = job->plan;
+    window_worker w;
+    lay_out(&w, job, (word *)scratch);
+    bool fits = true;
+    /* In the order of memory, so that each thread has its own pages of the result. */
+    for (work_share share = {0}; fits && queue_next(&job->tiles, &share);) {
+        ptrdiff_t tile =
+            plan->goes_across ? share.index / plan->bundles : share.index % plan->tiles;
+        ptrdiff_t bundle =
+            plan->goes_across ? share.index % plan->bundles : share.index / plan->tiles;
+        w.run.lines = view_bundle(&plan->job->set, &plan->bundling, bundle, w.run.views);
+        fits = plan->has_own_segments ? cut_line(&w, job, &w.runs) && run_tile(&w, &w.runs, tile)
+                                      : run_tile(&w, &job->runs, tile);
+    }
+    if (w.counter.waiting)
+        finish_counted(&w.counter);
+    if (plan->job->report)
+        REPORT(plan->job->report, w.counter, in_place);
+    free(w.runs.ends);
+    free(w.timed.memory);
+    return fits ? w.porter.faults : (unsigned)OUT_OF_MEMORY;
+}
+
+static void report_plan(const window_plan *plan, plan_report *report) {
+    REPORT(report, *plan, goes_across);
+    REPORT(report, *plan, in_parts);
+    REPORT(report, *plan, width);
+    REPORT(report, *plan, strip);
+    REPORT(report, *plan, tiles);
+    REPORT(report, *plan, team);
+}
+
+static int run_windows(const scan_job *scan) {
+    window_plan plan;
+    plan_windows(&plan, scan);
+    if (scan->report)
+        report_plan(&plan, scan->report);
+    shared_job job = {.plan = &plan};
+    window_worker unused;
+    size_t scratch = lay_out(&unused, &job, NULL);
+    int faults = !sort_by_group(&plan, &job.grouping) ? OUT_OF_MEMORY
+                 : plan.has_own_segments              ? 0
+                                                      : run_team(1, cutting_task, &job, scratch);
+    queue_init(&job.tiles, plan.tiles * plan.bundles, plan.team);
+    if (!faults)
+        faults = run_team(plan.team, window_task, &job, scratch);
+    free_grouping(&job.grouping);
+    free(job.runs.ends);
+    return faults;
+}
+
+const scan_engine window_engine = {"window", run_windows, .keeps_resets = false};

@@ -1,0 +1,248 @@
+"""The signatures and documentation of the moving windows."""
+
+from typing import Any
+
+from numpy.typing import DTypeLike
+
+from ._route import scan
+from ._scans import Axis
+
+
+def rolling_mean(
+    x: Any,
+    window: Any,
+    axis: Axis = None,
+    dtype: DTypeLike | None = None,
+    out: Any = None,
+    *,
+    min_periods: int | None = None,
+    center: bool = False,
+    times: Any = None,
+    exclusive: bool = False,
+    reverse: bool = False,
+    reset: Any = None,
+    offsets: Any = None,
+    by: Any = None,
+) -> Any:
+    """The mean of each moving window, computed in float64 and rounded once.
+
+    A window is the element and those before it in its segment or group, `window` in all. With
+    `times`, which never decrease, `window` is a duration: the elements in (t - window, t].
+    Missing values are skipped, and with fewer than `min_periods` others the result is missing. By
+    default that is `window`, or 1 with `times`. `center` puts the element in the window's middle,
+    and `exclusive` leaves it out. Integers give float64. Above rank 1, `axis` is required. The rest
+    is as for `cumsum`.
+
+    >>> ascan.rolling_mean([1, 2, 6, 8], 2)
+    array([nan, 1.5, 4. , 7. ])
+    >>> ascan.rolling_mean([1, 2, 6, 8], 5, times=[0, 1, 9, 10])
+    array([1. , 1.5, 6. , 7. ])
+    """
+    return scan(
+        "rolling_mean", x, (window, min_periods, center), axis, dtype, out,
+        exclusive, reverse, False, None, reset, offsets, "skip", by, times,
+    )  # fmt: skip
+
+
+def rolling_sum(
+    x: Any,
+    window: Any,
+    axis: Axis = None,
+    dtype: DTypeLike | None = None,
+    out: Any = None,
+    *,
+    min_periods: int | None = None,
+    center: bool = False,
+    times: Any = None,
+    exclusive: bool = False,
+    reverse: bool = False,
+    reset: Any = None,
+    offsets: Any = None,
+    by: Any = None,
+) -> Any:
+    """The sum of each moving window. No value outside a window changes a bit of its result.
+
+    An integer `dtype` keeps it exact, and in a plain array needs `min_periods=1`. With
+    `min_periods=0` an empty sum is 0. The rest is as for `rolling_mean`.
+
+    >>> ascan.rolling_sum([1e40, 1, 2, 3], 2)[2:]
+    array([3., 5.])
+    """
+    return scan(
+        "rolling_sum", x, (window, min_periods, center), axis, dtype, out,
+        exclusive, reverse, False, None, reset, offsets, "skip", by, times,
+    )  # fmt: skip
+
+
+def rolling_min(
+    x: Any,
+    window: Any,
+    axis: Axis = None,
+    dtype: DTypeLike | None = None,
+    out: Any = None,
+    *,
+    min_periods: int | None = None,
+    center: bool = False,
+    times: Any = None,
+    exclusive: bool = False,
+    reverse: bool = False,
+    reset: Any = None,
+    offsets: Any = None,
+    by: Any = None,
+) -> Any:
+    """The least value of each moving window. The options are those of `rolling_sum`.
+
+    >>> ascan.rolling_min([3, 1, 4, 5], 2, dtype=int, min_periods=1)
+    array([3, 1, 1, 4])
+    """
+    return scan(
+        "rolling_min", x, (window, min_periods, center), axis, dtype, out,
+        exclusive, reverse, False, None, reset, offsets, "skip", by, times,
+    )  # fmt: skip
+
+
+def rolling_max(
+    x: Any,
+    window: Any,
+    axis: Axis = None,
+    dtype: DTypeLike | None = None,
+    out: Any = None,
+    *,
+    min_periods: int | None = None,
+    center: bool = False,
+    times: Any = None,
+    exclusive: bool = False,
+    reverse: bool = False,
+    reset: Any = None,
+    offsets: Any = None,
+    by: Any = None,
+) -> Any:
+    """The greatest value of each moving window. The options are those of `rolling_sum`.
+
+    >>> ascan.rolling_max([1, np.inf, 2, 3], 2)
+    array([nan, inf, inf,  3.])
+    """
+    return scan(
+        "rolling_max", x, (window, min_periods, center), axis, dtype, out,
+        exclusive, reverse, False, None, reset, offsets, "skip", by, times,
+    )  # fmt: skip
+
+
+def rolling_var(
+    x: Any,
+    window: Any,
+    axis: Axis = None,
+    dtype: DTypeLike | None = None,
+    out: Any = None,
+    *,
+    min_periods: int | None = None,
+    center: bool = False,
+    times: Any = None,
+    exclusive: bool = False,
+    reverse: bool = False,
+    reset: Any = None,
+    offsets: Any = None,
+    by: Any = None,
+    ddof: int = 1,
+) -> Any:
+    """The variance of each moving window, with its count of values less `ddof` as the divisor.
+
+    It is never negative, 0 over equal values and NaN over an infinity. The rest is as for
+    `rolling_mean`.
+
+    >>> ascan.rolling_var([1e9, 1, 2, 3, 4], 3)[3:]
+    array([1., 1.])
+    """
+    return scan(
+        "rolling_var", x, (window, min_periods, center, ddof), axis, dtype, out,
+        exclusive, reverse, False, None, reset, offsets, "skip", by, times,
+    )  # fmt: skip
+
+
+def rolling_std(
+    x: Any,
+    window: Any,
+    axis: Axis = None,
+    dtype: DTypeLike | None = None,
+    out: Any = None,
+    *,
+    min_periods: int | None = None,
+    center: bool = False,
+    times: Any = None,
+    exclusive: bool = False,
+    reverse: bool = False,
+    reset: Any = None,
+    offsets: Any = None,
+    by: Any = None,
+    ddof: int = 1,
+) -> Any:
+    """The standard deviation of each moving window: the square root of `rolling_var`.
+
+    >>> ascan.rolling_std([1, 5, 5], 2, ddof=0)
+    array([nan,  2.,  0.])
+    """
+    return scan(
+        "rolling_std", x, (window, min_periods, center, ddof), axis, dtype, out,
+        exclusive, reverse, False, None, reset, offsets, "skip", by, times,
+    )  # fmt: skip
+
+
+def rolling_cov(
+    x: Any,
+    y: Any,
+    window: Any,
+    axis: Axis = None,
+    dtype: DTypeLike | None = None,
+    out: Any = None,
+    *,
+    min_periods: int | None = None,
+    center: bool = False,
+    times: Any = None,
+    exclusive: bool = False,
+    reverse: bool = False,
+    reset: Any = None,
+    offsets: Any = None,
+    by: Any = None,
+    ddof: int = 1,
+) -> Any:
+    """The covariance of each moving window of `x` and `y`, which broadcast together.
+
+    A pair is missing if either side is. The rest is as for `rolling_var`.
+
+    >>> ascan.rolling_cov([1, 2, 4], [2, 4, 0], 2)
+    array([nan,  1., -4.])
+    """
+    return scan(
+        "rolling_cov", x, (y, window, min_periods, center, ddof), axis, dtype, out,
+        exclusive, reverse, False, None, reset, offsets, "skip", by, times,
+    )  # fmt: skip
+
+
+def rolling_corr(
+    x: Any,
+    y: Any,
+    window: Any,
+    axis: Axis = None,
+    dtype: DTypeLike | None = None,
+    out: Any = None,
+    *,
+    min_periods: int | None = None,
+    center: bool = False,
+    times: Any = None,
+    exclusive: bool = False,
+    reverse: bool = False,
+    reset: Any = None,
+    offsets: Any = None,
+    by: Any = None,
+) -> Any:
+    """The correlation of each moving window of `x` and `y`: in [-1, 1], or NaN if a side is flat.
+
+    The rest is as for `rolling_cov`.
+
+    >>> ascan.rolling_corr([1, 2, 4, 4], [2, 4, 0, 1], 2)
+    array([nan,  1., -1., nan])
+    """
+    return scan(
+        "rolling_corr", x, (y, window, min_periods, center), axis, dtype, out,
+        exclusive, reverse, False, None, reset, offsets, "skip", by, times,
+    )  # fmt: skip
