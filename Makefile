@@ -56,7 +56,7 @@ SANITIZED := LD_PRELOAD=$$(gcc -print-file-name=libasan.so):$$(g++ -print-file-n
 	ASAN_OPTIONS=detect_leaks=0:malloc_context_size=0 PYTHONPATH=build/sanitized
 # The long lines of the model and numerics tests take too long here; the fuzzer covers their paths.
 CORE_TESTS := $(patsubst %,tests/test_%.py,memory fuzz layouts types limits segments stream \
-	reductions arithmetic steps plans times groups keyed_streams)
+	reductions arithmetic steps plans times groups keyed_streams windows weights long_windows)
 sanitize: $(VENV)/tools-dev $(DIGEST)
 	CC=$(CURDIR)/.ci/sanitizing-cc CFLAGS="-Werror $(SANITIZERS)" LDFLAGS="$(SANITIZERS)" \
 		.ci/build sanitized

@@ -41,6 +41,19 @@ def steps(x, axis):
     yield "linrec", ascan.linrec(0.75, x, axis, reverse=True)
 
 
+def statistics(x, axis):
+    times = np.arange(x.shape[axis]) ** 2 // 4000
+    for frame in ({}, {"by": keys(x, axis), "times": times}):
+        yield "rolling_std", ascan.rolling_std(x, 20, axis, min_periods=2, **frame)
+        yield "ewm_std", ascan.ewm_std(x, axis, halflife=3.3, **frame)
+    if x.dtype == np.float64:
+        yield "rolling_mean", ascan.rolling_mean(x, 3000, axis, min_periods=1, reset=resets(x))
+        yield "rolling_corr", ascan.rolling_corr(x, x[::-1], 7, axis)
+        yield "ewm_mean", ascan.ewm_mean(x, axis, span=9, adjust=False)
+        yield "ewm_corr", ascan.ewm_corr(x, x[::-1], axis, com=5)
+    yield "rolling_max", ascan.rolling_max(x, 5, axis, x.dtype, min_periods=1)
+
+
 def results(x):
     for axis in (0, 1):
         for name in SCANS + ARG_SCANS:
@@ -50,6 +63,8 @@ def results(x):
                 yield name, getattr(ascan, name)(x, axis, by=keys(x, axis), nan="keep")
         yield "linrec", ascan.linrec(x[::-1], x, axis)
         yield from steps(x, axis)
+        if x.dtype.kind != "c" and x.itemsize >= 4:
+            yield from statistics(x, axis)
         yield "sum", ascan.sum(x, axis)
         yield "prod", ascan.prod(x, axis)
     for name in ("add", "multiply", "divide"):

@@ -61,4 +61,4 @@ def test_notebook():
     notebook = nbformat.read(ROOT / "docs/tour.ipynb", as_version=4)
     nbclient.NotebookClient(notebook, timeout=200).execute()
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", ())]
-    assert sum("image/png" in output.get("data", {}) for output in outputs) == 4
+    assert sum("image/png" in output.get("data", {}) for output in outputs) == 5

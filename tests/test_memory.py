@@ -55,6 +55,14 @@ def calls(x):
                 yield "cumstd", {"x": x, "reset": x > 1}, options
                 yield "cummean", {"x": x}, options
                 yield "bounded_cumsum", {"x": x, "upper": x}, options
+                times = np.arange(x.shape[axis])
+                yield "rolling_cov", {"x": x, "y": x}, {"window": 3, "center": True, **options}
+                yield (
+                    "rolling_max",
+                    {"x": x, "times": times, "by": times % 2},
+                    {"window": 4, **options},
+                )
+                yield "ewm_mean", {"x": x, "times": times}, {"halflife": 2, **options}
         for name in ("sum", "prod"):
             yield name, {"x": x}, {"axis": axis, "keepdims": True}
     for name in ("add", "multiply", "divide"):
@@ -107,6 +115,7 @@ calls = [
     lambda: ascan.linrec(x[::-1], flags, out=x.copy(), dtype="f8"),
     lambda: ascan.prod(flags, 0, "?"),
     lambda: ascan.cummin(out, out=out[::-1]), lambda: ascan.cummax(x, include_initial=True),
+    lambda: ascan.rolling_max(x, 2.5, times=x, reset=flags), lambda: ascan.ewm_mean(x, span=2),
 ]
 # These fail: inside the core, and at its door.
 refused = [
@@ -176,6 +185,8 @@ for shape in [(-1,), (4096, -1), (-1, 4), (-1, 32), (16, 16, -1)]:
         ascan.cumstd(x.reshape(shape), axis, out=out.reshape(shape), reset=[0])
         same = out.reshape(shape)
         ascan.bounded_cumsum(same, axis, out=same, upper=x.reshape(shape))
+        ascan.rolling_std(x.reshape(shape), 3000, axis, out=same)
+ascan.rolling_mean(out, 20, out=out)
 ascan.cumsum(x.reshape(4096, -1).T, out=out)
 ascan.sum(x.reshape(4096, -1).T)
 ascan.add(x, x[::-1], out=out)

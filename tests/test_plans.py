@@ -202,3 +202,42 @@ def test_only_a_block_with_a_fault_is_checked():
     x[5:7] = 1e308
     with np.errstate(over="ignore"):
         assert 0 < explain("linrec", x, 1.0)["checked"] < LONG / 100
+
+
+# Windows
+
+
+def slide(x, window, axis=0, **options):
+    return explain("rolling_mean", x, window, None, False, axis=axis, **options)
+
+
+@pytest.mark.parametrize(("window", "in_parts"), [(20, False), (1000, False), (10_000, True)])
+def test_a_line_of_windows_fills_the_lanes_where_it_lies(isa, two_threads, window, in_parts):
+    facts = slide(noise(LONG), window)
+    assert_has(facts, "prefetches", engine="window", goes_across=False, in_parts=in_parts, team=2)
+    assert facts["width"] > 1
+    assert facts["in_place"] > 1.5 * LONG
+
+
+def test_columns_of_windows_go_across(isa, two_threads):
+    x = noise((1024, 512))
+    assert_has(slide(x, 60), "goes_across", team=2)
+    assert_has(slide(x, 60, axis=1), goes_across=False, team=2)
+    assert_has(slide(x, 60, reset=x > 2), goes_across=False)
+
+
+def test_threads_share_a_line_of_two_windows(two_threads):
+    assert_has(slide(noise(LONG), LONG // 2), tiles=2, team=2)
+
+
+def test_large_groups_are_taken_in_shares(two_threads):
+    codes = np.arange(LONG, dtype=np.int32)
+    assert slide(noise(LONG), 20, by=codes % 100, groups=100)["in_shares"]
+    assert not slide(noise(LONG), 20, by=codes // 4, groups=LONG // 4)["in_shares"]
+
+
+@pytest.mark.parametrize("function", ["ewm_mean", "ewm_std"])
+def test_weights_forget(isa, two_threads, function):
+    x = np.where(noise(LONG) > 1.6, np.nan, 100 + noise(LONG)[::-1])
+    own = (0.1, None, None, None, True, False, 3, False)
+    assert explain(function, x, *own[: 7 + (function == "ewm_std")])["guessed"] > 0.8 * LONG

@@ -132,6 +132,9 @@ INLINE vec choose(mask m, vec yes, vec no) {
     vec result;
     __asm__("vblendvpd %3, %2, %1, %0" : "=x"(result) : "x"(no), "xm"(yes), "x"(m));
     return result;
+#elif LANES == 8 && !defined(__clang__)
+    /* GCC sees one masked blend in the sum, but not in the union. */
+    return (vec)((m & (ivec)yes) + (~m & (ivec)no));
 #else
     return (vec)((m & (ivec)yes) | (~m & (ivec)no));
 #endif

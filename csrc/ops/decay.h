@@ -1,8 +1,6 @@
 /* How the weights of earlier values fall at each element, by count or by time. */
 #pragma once
 
-#include <float.h>
-
 #include "base/math.h"
 #include "scan/step/define.h"
 
@@ -19,11 +17,8 @@ enum { AGE, LATEST_TIME, TIME_WORDS };
 /* The shares of the earlier values and of the element in their weight together. */
 typedef struct {
     vec old, new;
-    mask is_alone; /* no earlier value counts */
+    mask is_void; /* the element has no weight, as can happen at equal times */
 } shares;
-
-/* Or what decays would stay subnormal for ever, which is slow. */
-INLINE vec flushed(vec v) { return zero_where(above(splat(DBL_MIN), magnitude(v)), v); }
 
 /* 2^-n, and what that lacks of 1, each within a few ulp. */
 INLINE void halvings(vec n, vec *left, vec *lost) {
@@ -57,24 +52,22 @@ INLINE vec time_between(vec before, vec now, const vec parameter[]) {
     return high - (0x1p84 + 0x1p52) + (vec)((ticks & UINT32_MAX) | (uvec)splat(0x1p52));
 }
 
-/* Takes an element into the count and the weight. `clock` is the state's time words, or NULL. */
-INLINE shares weigh(state *h, element e, vec *clock, vec now) {
+/* Takes an element into the weight. `clock` is the state's time words, or NULL. */
+INLINE shares weigh(state *h, element e, vec *clock, vec now, mask is_first) {
     const vec *p = e.parameter;
-    mask adjusts = (mask)p[ADJUSTS], is_first = equal(h->word[COUNT], splat(0));
-    vec decay = p[DECAY], new = p[NEW_WEIGHT], after_gap = h->word[WEIGHT];
+    mask adjusts = equal(p[ADJUSTS], splat(1));
+    vec weight = h->word[WEIGHT], decay = p[DECAY], new = p[NEW_WEIGHT];
     if (clock) {
-        vec age = zero_where(is_first, clock[AGE] + time_between(clock[LATEST_TIME], now, p));
+        vec age = clock[AGE] + time_between(clock[LATEST_TIME], now, p);
         halvings(choose(is_first, splat(INFINITY), age / p[HALFLIFE]), &decay, &new);
         new = choose(adjusts, splat(1), new);
         clock[AGE] = if_missing(e, age, splat(0));
         clock[LATEST_TIME] = now;
-    } else {
-        after_gap = flushed(after_gap * p[GAP_DECAY]);
     }
-    vec old = h->word[WEIGHT] * decay, total = old + new;
-    h->word[WEIGHT] = if_missing(e, after_gap, choose(adjusts, total, splat(1)));
-    h->word[COUNT] = lesser_of(h->word[COUNT] + zero_if_missing(e, splat(1)), p[LEAST]);
-    return (shares){old / total, new / total, clock ? is_first : is_first | equal(decay, splat(0))};
+    vec old = weight * decay, total = old + new;
+    h->word[WEIGHT] =
+        if_missing(e, clock ? weight : weight * p[GAP_DECAY], choose(adjusts, total, splat(1)));
+    return (shares){old / total, new / total, clock ? equal(new, splat(0)) : (mask){0}};
 }
 
 INLINE mask has_too_few(state h, const vec parameter[]) {

@@ -3,6 +3,8 @@
  * A mean is kept as its distance from the latest value, the anchor: so an offset costs no accuracy,
  * and equal values give exactly that value and 0. No step takes one weight from another. */
 #define STATE_WORDS 13
+#include <float.h>
+
 #include "ops/correlation.h"
 #include "ops/decay.h"
 
@@ -13,48 +15,87 @@ enum { X = 2, INFINITIES = 4 };
  * be multiplied by SHARE, so their ratios outlast a gap of any length. */
 enum { SHARE = 4, PAIRS, XX, Y, YY = Y + 2, XY };
 
-/* Returns the value's distance from the mean before it. That of a lone infinity is NaN. */
-INLINE vec take_side(state *h, int side, vec x, element e, shares s) {
-    vec *own = h->word + side;
-    vec distance = choose(s.is_alone, x - x, x - own[ANCHOR] - own[OFFSET]);
-    own[ANCHOR] = if_missing(e, own[ANCHOR], x);
-    own[OFFSET] = if_missing(e, own[OFFSET], flushed(distance * -s.old));
+/* Most steps need no more than the recurrence. The others begin or count, or find something that
+ * has decayed below the normal range, where it would be slow and stay for ever. */
+INLINE mask needs_care(const state *h, element e, int sides) {
+    vec least = lesser_of(h->word[WEIGHT], magnitude(h->word[X + OFFSET]));
+    if (sides == 2)
+        least = lesser_of(least, magnitude(h->word[Y + OFFSET]));
+    return ~at_most(splat(DBL_MIN), least) | has_too_few(*h, e.parameter);
+}
+
+INLINE vec flushed(mask where, vec v) {
+    return zero_where(where & above(splat(DBL_MIN), magnitude(v)), v);
+}
+
+/* Counts the element. Returns where it is the only value that has any weight. */
+INLINE mask take_care(state *h, element e, mask where, bool is_timed) {
+    mask is_alone = equal(h->word[COUNT], splat(0));
+    if (!is_timed)
+        is_alone |= equal(e.parameter[DECAY], splat(0));
+    h->word[COUNT] = lesser_of(h->word[COUNT] + zero_if_missing(e, splat(1)), e.parameter[LEAST]);
+    h->word[WEIGHT] = flushed(where, h->word[WEIGHT]);
+    return is_alone & ~e.missing;
+}
+
+INLINE void care_for_side(vec side[], vec x, mask where, mask is_alone) {
+    side[ANCHOR] = choose(is_alone, x, side[ANCHOR]);
+    side[OFFSET] = zero_where(is_alone, flushed(where, side[OFFSET]));
+}
+
+/* Returns the distance from the value to the mean before it. That of a lone infinity is NaN. */
+INLINE vec take_side(vec side[], vec x, element e, shares s) {
+    vec distance = side[ANCHOR] - x + side[OFFSET];
+    side[ANCHOR] = if_missing(e, side[ANCHOR], x);
+    side[OFFSET] = if_missing(e, side[OFFSET], distance * s.old);
     return distance;
 }
 
-INLINE void take_product(state *h, int sum, vec product, element e, shares s) {
-    vec before = zero_where(s.is_alone, flushed(h->word[sum] * h->word[SHARE]));
-    h->word[sum] = if_missing(e, h->word[sum], before + product);
+/* `clock` is the first of the time words, or 0 if there are none. */
+INLINE state take_mean(state h, element e, int clock) {
+    vec x = e.input[0].part[0], *infinities = &h.word[INFINITIES];
+    mask is_infinite = equal(magnitude(x), splat(INFINITY)), care = needs_care(&h, e, 1),
+         is_alone = {0};
+    if (__builtin_expect(in_any_line(e, care | is_infinite), 0)) {
+        is_alone = take_care(&h, e, care, clock);
+        /* Infinities add up on their own, since no weight is small enough to hide one. */
+        *infinities = zero_where(is_alone, *infinities) + zero_where(~is_infinite | e.missing, x);
+        x = zero_where(is_infinite, x);
+        care_for_side(h.word + X, x, care, is_alone);
+    }
+    take_side(h.word + X, x, e,
+              weigh(&h, e, clock ? h.word + clock : NULL, e.input[1].part[0], is_alone));
+    return h;
 }
 
-INLINE void take_shares(state *h, element e, shares s) {
-    vec pairs = zero_where(s.is_alone, h->word[PAIRS] * h->word[SHARE] * s.old + 2 * s.new);
-    h->word[PAIRS] = if_missing(e, h->word[PAIRS], pairs);
-    h->word[SHARE] = if_missing(e, h->word[SHARE], s.old);
+INLINE state take_products(state h, element e, int clock, int sides) {
+    const int sums[] = {XX, YY, XY}, count = 2 * sides - 1;
+    mask care = needs_care(&h, e, sides), is_alone = {0};
+    vec counts_pairs = splat(2);
+    if (__builtin_expect(in_any_line(e, care), 0)) {
+        is_alone = take_care(&h, e, care, clock);
+        UNROLLED (k, sides)
+            care_for_side(h.word + (k ? Y : X), e.input[k].part[0], care, is_alone);
+        UNROLLED (k, count)
+            h.word[sums[k]] = zero_where(is_alone, flushed(care, h.word[sums[k]]));
+        counts_pairs = zero_where(is_alone, counts_pairs);
+    }
+    shares s = weigh(&h, e, clock ? h.word + clock : NULL, e.input[sides].part[0], is_alone);
+    vec x = take_side(h.word + X, e.input[0].part[0], e, s);
+    vec y = sides == 2 ? take_side(h.word + Y, e.input[1].part[0], e, s) : x;
+    /* Beside a void element the factor stays owed, since it may have underflowed. */
+    vec owed = choose(s.is_void, splat(1), h.word[SHARE]);
+    vec products[] = {s.new * x * x, s.new * y * y, s.new * x * y};
+    UNROLLED (k, count)
+        h.word[sums[k]] = if_missing(e, h.word[sums[k]], h.word[sums[k]] * owed + products[k]);
+    h.word[PAIRS] =
+        if_missing(e, h.word[PAIRS], h.word[PAIRS] * owed * s.old + counts_pairs * s.new);
+    h.word[SHARE] = choose(e.missing | s.is_void, h.word[SHARE], s.old);
+    return h;
 }
 
-/* Infinities add up on their own, since no weight is small enough to hide one. */
-INLINE void take_mean(state *h, element e, shares s) {
-    vec x = e.input[0].part[0], infinite = zero_where(is_finite(x), x);
-    take_side(h, X, (vec)((mask)x & is_finite(x)), e, s);
-    vec *sum = &h->word[INFINITIES];
-    *sum = if_missing(e, *sum, zero_where(s.is_alone, *sum) + infinite);
-}
-
-INLINE void take_variance(state *h, element e, shares s) {
-    vec x = take_side(h, X, e.input[0].part[0], e, s);
-    take_product(h, XX, s.new * x * x, e, s);
-    take_shares(h, e, s);
-}
-
-INLINE void take_pair(state *h, element e, shares s) {
-    vec x = take_side(h, X, e.input[0].part[0], e, s);
-    vec y = take_side(h, Y, e.input[1].part[0], e, s);
-    take_product(h, XX, s.new * x * x, e, s);
-    take_product(h, YY, s.new * y * y, e, s);
-    take_product(h, XY, s.new * x * y, e, s);
-    take_shares(h, e, s);
-}
+INLINE state take_variance(state h, element e, int clock) { return take_products(h, e, clock, 1); }
+INLINE state take_pair(state h, element e, int clock) { return take_products(h, e, clock, 2); }
 
 /* The forms of a result, as bits. Functions that differ only in these share their kernels. */
 enum { BIASED = 1, ROOT = 2, CORRELATION = 4 };
@@ -91,14 +132,8 @@ INLINE value pair_result(state h, const vec parameter[]) {
 
 /* Defines the steps of `kind` by count and by time, and the choice between them. */
 #define DEFINE_WEIGHTED(kind, words, operands)                                                     \
-    INLINE state kind##_step(state h, element e) {                                                 \
-        take_##kind(&h, e, weigh(&h, e, NULL, splat(0)));                                          \
-        return h;                                                                                  \
-    }                                                                                              \
-    INLINE state kind##_timed_step(state h, element e) {                                           \
-        take_##kind(&h, e, weigh(&h, e, h.word + words, e.input[operands].part[0]));               \
-        return h;                                                                                  \
-    }                                                                                              \
+    INLINE state kind##_step(state h, element e) { return take_##kind(h, e, 0); }                  \
+    INLINE state kind##_timed_step(state h, element e) { return take_##kind(h, e, words); }        \
     DEFINE_STEP(weighted_##kind, words, (kind##_step, kind##_result, has_too_few), WEIGHTED,       \
                 .inputs = operands, .is_paired = operands == 2, .takes_floats = operands == 1);    \
     DEFINE_STEP(timed_##kind, words + TIME_WORDS, (kind##_timed_step, kind##_result, has_too_few), \
@@ -140,7 +175,7 @@ static const char *settle(scan_job *job, int form, bool needs_two) {
         rates += !isnan(given[k]);
     if (rates != 1)
         return "exactly one of alpha, span, com and halflife must be given";
-    p[ADJUSTS] = word_of(-(int64_t)given[ADJUST]);
+    p[ADJUSTS] = given[ADJUST];
     p[LEAST] =
         fmax(isinf(given[MIN_PERIODS]) ? 0 : given[MIN_PERIODS], 1 + (needs_two && !given[BIAS]));
     p[FORM] = word_of(form | (given[BIAS] ? BIASED : 0));

@@ -26,7 +26,7 @@ INLINE vec total_of(const vec sum[2]) {
 INLINE vec take_value(state *h, element e) {
     vec x = e.input[0].part[0];
     mask is_empty = equal(h->word[COUNT], splat(0));
-    if (__builtin_expect(any(is_empty), 0))
+    if (__builtin_expect(in_any_line(e, is_empty), 0))
         h->word[PIVOT] = choose(is_empty & ~e.missing & is_finite(x), x, h->word[PIVOT]);
     vec distance = zero_if_missing(e, x - h->word[PIVOT]);
     h->word[COUNT] += zero_if_missing(e, splat(1));

@@ -13,7 +13,8 @@ enum { Y = 3, XY = 5, XX, YY };
 /* Returns the value's distance from the pivot, or zero if it is missing. */
 INLINE vec take_side(summary *s, int side, vec x, mask missing) {
     vec *own = s->word + side;
-    own[PIVOT] = choose(equal(s->word[COUNT], splat(0)), (vec)((mask)x & is_finite(x)), own[PIVOT]);
+    if (!s->has_begun)
+        own[PIVOT] = choose(equal(s->word[COUNT], splat(0)) & is_finite(x), x, own[PIVOT]);
     vec distance = zero_where(missing, x - own[PIVOT]);
     own[SUM] += distance;
     return distance;
@@ -27,7 +28,8 @@ typedef struct {
 INLINE move merge_side(summary older, summary *newer, int side) {
     const vec *old = older.word + side;
     vec *own = newer->word + side;
-    own[PIVOT] = choose(equal(newer->word[COUNT], splat(0)), old[PIVOT], own[PIVOT]);
+    if (!newer->has_begun)
+        own[PIVOT] = choose(equal(newer->word[COUNT], splat(0)), old[PIVOT], own[PIVOT]);
     vec by = old[PIVOT] - own[PIVOT], sum = old[SUM] + older.word[COUNT] * by;
     own[SUM] += sum;
     return (move){by, old[SUM], sum};
@@ -107,7 +109,7 @@ INLINE vec correlation(summary s, UNUSED const vec parameter[]) {
 
 #define DEFINE_MOMENT(function, words, inputs, kind, statistic, ...)                               \
     DEFINE_WINDOW(function, words, inputs, .step = kind##_step, .merge = kind##_merge,             \
-                  .result = statistic);                                                            \
+                  .result = statistic, .has_pivots = true);                                        \
     static const scan_kernels *function##_kernels(UNUSED const scan_job *job) {                    \
         return &function.common;                                                                   \
     }                                                                                              \

@@ -21,7 +21,7 @@ INLINE vec total(summary s, UNUSED const vec parameter[]) { return s.word[TOTAL]
     INLINE summary name##_merge(summary a, summary b) {                                            \
         return (summary){.word[TOTAL] = join(b.word[TOTAL], a.word[TOTAL])};                       \
     }                                                                                              \
-    DEFINE_WINDOW(name, 2, 1 + exact, exact, identity, name##_step, name##_merge, total)
+    DEFINE_WINDOW(name, 2, 1 + exact, exact, identity, name##_step, name##_merge, total, false)
 
 #define INFINITE_BITS INT64_C(0x7ff0000000000000)
 

@@ -108,10 +108,20 @@ static bool make_job(scan_call *c, const target *t) {
     return attach_inputs(c, t) && attach_frame(c, t);
 }
 
+/* From so many elements on, a window that is written in place goes slab by slab. */
+enum { TOO_MANY_TO_COPY = 1 << 20 };
+
+static bool replaces_large_input(const scan_call *c) {
+    PyObject *out = c->field[OUT];
+    return PyArray_Check(out) && PyArray_DATA((PyArrayObject *)out) == PyArray_DATA(c->input[0]) &&
+           PyArray_SIZE(c->input[0]) >= TOO_MANY_TO_COPY && !c->times && !c->codes && !c->offsets;
+}
+
 /* The package keeps a window's tail, and sees whether NaNs leave an integer without a result. */
 static bool needs_package(const scan_call *c) {
     bool may_lack_unseen = is_integer(c->job.result) && !is_integer(c->given) && !c->lacking;
-    return c->job.op->is_window && (c->field[PUSH] != Py_None || may_lack_unseen);
+    return c->job.op->is_window &&
+           (c->field[PUSH] != Py_None || may_lack_unseen || replaces_large_input(c));
 }
 
 static PyObject *run_call(scan_call *c) {

@@ -4,11 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from . import _casts, _core, _durations, _inputs, _tails, _through_numpy, _times
+from . import _casts, _core, _durations, _inputs, _slabs, _tails, _through_numpy, _times
 from ._groups import as_groups
 from ._operations import OPERATIONS, REDUCTIONS, Gaps, Operation
 from ._protocols import offers
 from ._request import Binary, Reduce, Scan
+from ._rows import Rows, refuse_lacking
 from ._tables import Need
 from ._types import WIDE, DType, in_native_order, is_integer
 
@@ -39,11 +40,27 @@ def scan(request: Scan) -> Any:
 
 
 def _scan_natively(operation: Operation, request: Scan) -> Any:
+    """The core, and the three kinds of window that it leaves to the package."""
     result = _core.scan(*request)
     if result is not NotImplemented or not operation.record.is_window:
         return result
     dtype = _core.check_scan(False, *request)
-    return dtype if dtype is NotImplemented else _tails.scan(request, dtype)
+    if dtype is NotImplemented:
+        return dtype
+    if request.push is not None:
+        return _tails.push(request, request.push, dtype)
+    if (
+        is_integer(dtype)
+        and not is_integer(np.asarray(request.x).dtype)
+        and request.lacking is None
+    ):
+        lacking = np.zeros(np.shape(request.x) or 1, bool)
+        result = _core.scan(*request._replace(out=None, lacking=lacking))
+        refuse_lacking(lacking, dtype)
+        return _casts.deliver(result, request.out)
+    _core.check_out(request.out, Rows.of(request).outline(request, dtype))
+    _slabs.scan(request)
+    return request.out
 
 
 def _admitted(operation: Operation, request: Scan) -> Scan:

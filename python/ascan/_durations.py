@@ -6,6 +6,7 @@ The core takes times of 8 bytes, and the duration as a number of their unit. Nei
 import datetime
 import math
 import numbers
+import sys
 from fractions import Fraction
 from typing import Any
 
@@ -137,13 +138,13 @@ def _tick(dtype: DType) -> tuple[int, str]:
     unit, multiple = np.datetime_data(dtype)
     if unit == "generic":
         return 1, "no unit"
-    kind, size = _times.attoseconds(np.timedelta64(multiple, unit))
+    kind, size = _times.attoseconds(np.array(multiple, f"m8[{unit}]")[()])
     return size, kind
 
 
 def _as_number(ticks: Fraction) -> float:
     """It lies between the same two integers."""
-    ticks = min(ticks, Fraction(2**1000))
+    ticks = min(ticks, Fraction(sys.float_info.max))
     if ticks.denominator == 1:
         return int(ticks)
     near = float(ticks)

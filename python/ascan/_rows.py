@@ -9,9 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from . import _core, _shapes
+from ._groups import Groups
 from ._operations import OPERATIONS
 from ._request import Scan
-from ._types import BOOL, Array
+from ._types import BOOL, Array, DType
 
 # The core marks each element of a tail with 1, but the first with this.
 _FIRST_KEPT = 2
@@ -72,6 +73,11 @@ class Rows(NamedTuple):
             duration=options.duration,
         )  # fmt: skip
 
+    def outline(self, request: Scan, dtype: DType) -> Array:
+        """Zeros in the shape of the result of the request that they came from."""
+        zeros = np.broadcast_to(np.zeros((), dtype), self.operands[0].shape)
+        return own_results(request, zeros, 0, self.length)
+
     def new_marks(self) -> Array:
         lines = (1,) * (self.operands[0].ndim - 1) if self.reset is None else self.reset.shape[1:]
         return np.zeros((self.length, *lines), BOOL)
@@ -122,3 +128,25 @@ def own_results(request: Scan, joined: Array, start: int, length: int) -> Array:
     axis = _core.scan_axis(request.function, request.axis, joined.ndim) or 0
     own = joined[start : start + length]
     return np.moveaxis(own, 0, axis) if axis else own
+
+
+def first_needed(start: int, window: int) -> int:
+    """The first position that the windows from `start` on need, in a line with no segments."""
+    return max(0, (start - 1) // window - 1) * window
+
+
+def tail_of(rows: Rows, options: Scan) -> Rows:
+    """The values do not matter, so the core sees only as many lines as have resets of their own."""
+    marks, way = rows.new_marks(), -1 if options.reverse else 1
+    nothing = [np.broadcast_to(np.float64(0), marks.shape)] * len(rows.operands)
+    outline = rows._replace(operands=nothing, mask=None).request(options)
+    if rows.keys:
+        groups = Groups(*(one[::way] for one in rows.keys))
+        outline = outline._replace(by=groups.codes, groups=len(groups))
+    _core.scan(*outline._replace(dtype=None, marks=marks[::way]))
+    return rows.tail(marks)
+
+
+def refuse_lacking(lacking: Array, result: DType) -> None:
+    if lacking.any():
+        raise ValueError(f"x has a window with no values, and dtype {result} cannot hold NaN")

@@ -197,8 +197,8 @@ def _model(options: Scan, cursor: Cursor, is_keyed: bool) -> Cursor:
     push: list[Any] = [None]
     request = with_operands(options, np.zeros(1, cursor.given), np.zeros(1, cursor.result))
     times = None if cursor.clock is None else np.zeros(1, cursor.clock)
-    frame = {"by": [0] if is_keyed else None, "times": times, "lacking": np.zeros(1, bool)}
-    _arrays.scan(request._replace(axis=0, initial=None, push=push, **frame))
+    request = request._replace(axis=0, initial=None, by=[0] if is_keyed else None, times=times)
+    _arrays.scan(request._replace(lacking=np.zeros(1, bool), push=push))
     return Cursor(*push[0])
 
 

@@ -14,7 +14,7 @@ from . import _casts, _core, _shapes
 from ._cursor import Cursor
 from ._operations import OPERATIONS
 from ._request import Scan
-from ._rows import Rows, join, own_results
+from ._rows import Rows, join, own_results, refuse_lacking
 from ._types import BOOL, WIDE, Array, DType, in_native_order, is_integer
 
 MISSING, RESET = 1, 2
@@ -31,23 +31,15 @@ def type_of_records(function: str, section: _shapes.Shape) -> DType:
     return record_type(1 + OPERATIONS[function].record.is_paired, math.prod(section))
 
 
-def scan(request: Scan, result: DType) -> Any:
-    """What the core leaves to the package: a push, or integers that a NaN may leave missing."""
-    if request.push is None:
-        shape = np.shape(request.x) or (1,)
-        trial = request._replace(out=None, lacking=np.zeros(shape, BOOL))
-        values = _core.scan(*trial)
-        _refuse_lacking(trial.lacking, result)
-        return _casts.deliver(values, request.out)
-
+def push(request: Scan, cursor: list[Any], result: DType) -> Any:
+    """`cursor` holds the stream's, and receives the next."""
     rows = Rows.of(request, () if request.by is None else [request.by])
     given = in_native_order(np.asarray(request.x).dtype)
     clock = None if request.times is None else request.times.dtype
     now = Cursor(given, result, rows.operands[0].shape[1:], rows.length, False, clock, None)
-    before = request.push[0] and Cursor(*request.push[0])
+    before = cursor[0] and Cursor(*cursor[0])
     if request.out is not None:
-        outline = np.broadcast_to(np.zeros((), result), rows.operands[0].shape)
-        _core.check_out(request.out, own_results(request, outline, 0, rows.length))
+        _core.check_out(request.out, rows.outline(request, result))
     parts = [_as_elements(rows, result, request)]
     if before and before.position:
         _check_chunk(before, now, request.dtype)
@@ -55,13 +47,8 @@ def scan(request: Scan, result: DType) -> Any:
         parts.insert(0, unpack(request, before, before.state))
 
     values, tail = _scan_last(request, join(parts), rows.length, result)
-    request.push[0] = tuple(now._replace(state=_pack(request, tail) if now.position else None))
+    cursor[0] = tuple(now._replace(state=_pack(request, tail) if now.position else None))
     return values
-
-
-def _refuse_lacking(lacking: Array, result: DType) -> None:
-    if lacking.any():
-        raise ValueError(f"x has a window with no values, and dtype {result} cannot hold NaN")
 
 
 def _check_chunk(before: Cursor, now: Cursor, dtype: Any) -> None:
@@ -106,7 +93,7 @@ def _scan_last(request: Scan, rows: Rows, length: int, result: DType) -> tuple[A
     if request.lacking is not None:
         request.lacking[...] = own_results(request, whole.lacking, start, length)
     elif may_lack:
-        _refuse_lacking(own_results(request, whole.lacking, start, length), result)
+        refuse_lacking(own_results(request, whole.lacking, start, length), result)
     tail = rows.tail(marks)
     if request.out is not None:
         np.asarray(request.out)[...] = values

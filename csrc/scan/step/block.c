@@ -216,7 +216,7 @@ static void step_carefully(worker *w) {
         waiting[line] = w->troubled ? plane(w->states, words)[line] : 0;
     w->faults |= call_kernel(w, &b);
     /* Among groups, a fault may wait for as long as its group does. */
-    w->troubled = b.groups.codes && b.exclusive;
+    w->troubled = b.groups.codes && faults_can_wait(w->plan);
     for (ptrdiff_t line = 0; !b.groups.codes && line < b.lines; line++)
         w->troubled |= bits_of(waiting[line]) != 0;
     round_results(w);

@@ -40,9 +40,6 @@ static void save_plane(const worker *w, saved_groups saved, int k, word *words,
     move()->copy(there, saved.pace, (char *)words, here, runs, items, sizeof(word));
 }
 
-/* Only these ever have a fault that no result has shown. */
-static bool can_wait(const worker *w) { return w->plan->job->exclusive && w->plan->traits->faults; }
-
 static void start_afresh(worker *w, int k, bool is_waiting) {
     const group_states *g = &w->groups;
     word *words = plane(g->states, k);
@@ -81,7 +78,7 @@ void start_groups(worker *w) {
     prefer_huge_pages((char *)w->groups.states.data,
                       (words + 1) * w->groups.states.pitch * sizeof(word));
     start_states(w);
-    for (int k = 0; k < words + (can_wait(w) || job->is_stream); k++)
+    for (int k = 0; k < words + (faults_can_wait(w->plan) || job->is_stream); k++)
         start_afresh(w, k, k == words);
     if (job->earlier_state)
         resume(w);

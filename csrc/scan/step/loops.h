@@ -91,6 +91,7 @@ INLINE element read_element(variant v, const step_block *b, element e, ptrdiff_t
     }
     if (v.rule->traits.is_paired)
         nan |= is_nan(e.input[1].part[0]);
+    e.one_line = v.one_line;
     e.may_miss = v.flags != FLAGS_NONE;
     e.skips_nans = (mask){0} - (int64_t)(v.flags == FLAGS_IN_NANS ||
                                          (v.flags == FLAGS_IN_BYTES && b->skips_nans));
@@ -115,6 +116,7 @@ INLINE vec rough_size(const vec words[], int count) {
 
 /* The CPU's flags also speak of lanes and values that nobody sees, so faults are read from the
  * values. An exclusive scan shows a state one step late, or never, and its faults wait till then.
+ * So do those of a state that lacks values.
  */
 INLINE ivec check_step(variant v, const step_block *b, ptrdiff_t at, ptrdiff_t line, state before,
                        element e, state after, mask reset) {
@@ -126,12 +128,15 @@ INLINE ivec check_step(variant v, const step_block *b, ptrdiff_t at, ptrdiff_t l
     ivec faults = (is_finite(given) & ~is_finite(taken) & FAULT_OVERFLOW) |
                   (~is_nan(given) & is_nan(taken) & FAULT_INVALID);
     faults &= v.rule->traits.faults;
-    if (b->exclusive) {
+    if (b->exclusive || v.rule->lacks) {
         word *waiting =
             plane(b->after, v.words) + (v.is_grouped ? place_at(&b->groups, at) : 0) + line;
-        ivec shown = (ivec)load(waiting) & ~reset;
-        store_word(v, waiting, (vec)faults);
-        faults = shown;
+        ivec late = faults & -(int64_t)b->exclusive,
+             due = ((ivec)load(waiting) & ~reset) | (faults ^ late);
+        mask hidden =
+            v.rule->lacks ? v.rule->lacks(b->exclusive ? before : after, e.parameter) : (mask){0};
+        store_word(v, waiting, (vec)(late | (due & hidden)));
+        faults = due & ~hidden;
     }
     return faults & first_lanes(b->lines - line);
 }
@@ -141,6 +146,8 @@ INLINE mask kept_gaps(const step_block *b, element e) {
 }
 
 INLINE vec with_gaps(variant v, const step_block *b, element e, vec y) {
+    if (v.rule->traits.always_skips)
+        return y;
     if (v.rule->traits.is_indexed)
         return e.may_miss ? choose(kept_gaps(b, e), e.index, y) : y;
     if (v.rule->traits.is_time)
@@ -192,12 +199,23 @@ INLINE void run_narrow(variant v, const step_block *b, element parameters, ivec 
     store_state(v, b->after, 0, h);
 }
 
+/* A longer step fills the CPU's queues before it has asked for much of the input. */
+enum { SHORT_STEP = 3, BYTES_AHEAD = 1024 };
+
+INLINE void prefetch_input(variant v, const step_block *b, ptrdiff_t at, ptrdiff_t line) {
+    source x = b->inputs[0].parts[0];
+    ptrdiff_t place = at * x.run_stride + line * (v.reads_floats ? sizeof(float) : sizeof(word));
+    __builtin_prefetch((void *)((uintptr_t)x.data + place + BYTES_AHEAD));
+}
+
 /* In the order of memory. The last vector of a buffer's run may reach into the next, which then
  * overwrites it. */
 INLINE void run_wide(variant v, const step_block *b, element parameters, ivec *faults) {
     planes before = b->before;
     for (ptrdiff_t at = 0; at < b->count; at++, before = b->after) {
         for (ptrdiff_t line = 0; line < b->lines; line += LANES) {
+            if (v.words > SHORT_STEP)
+                prefetch_input(v, b, at, line);
             state h = visit(v, b, load_state(v, before, line), parameters, at, line, faults);
             store_state(v, b->after, line, h);
         }

@@ -36,4 +36,9 @@ typedef struct {
 
 INLINE bool is_grouped(const step_plan *plan) { return plan->job->codes; }
 
+/* Only these ever have a fault that no result has shown. */
+INLINE bool faults_can_wait(const step_plan *plan) {
+    return (plan->job->exclusive || plan->job->op->may_lack) && plan->traits->faults;
+}
+
 void plan_steps(step_plan *plan, const scan_job *job);

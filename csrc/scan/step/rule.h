@@ -30,6 +30,7 @@ typedef struct {
     mask missing;
     mask skips_nans; /* the same in every lane */
     vec index;       /* an integer; only for groups */
+    bool one_line;   /* a constant: only the first lane counts */
     bool may_miss;   /* a constant, so that the helpers below vanish where nothing is missing */
 } element;
 
@@ -47,6 +48,8 @@ typedef struct {
 INLINE vec if_missing(element e, vec yes, vec no) {
     return e.may_miss ? choose(e.missing, yes, no) : no;
 }
+
+INLINE bool in_any_line(element e, mask m) { return e.one_line ? m[0] : any(m); }
 
 INLINE vec zero_if_missing(element e, vec v) { return e.may_miss ? zero_where(e.missing, v) : v; }
 

@@ -1,5 +1,7 @@
 #include "scan/window/counted.h"
 
+#include <stdlib.h>
+
 #include "array/passes.h"
 #include "base/control.h"
 
@@ -32,7 +34,7 @@ static char *lying_in_place(const piece *p, slot s, ptrdiff_t at) {
 /* Positions count from each piece's first. */
 static void load_lanes(counter *c, ptrdiff_t offset, ptrdiff_t count, planes inputs) {
     const window_plan *plan = c->porter->plan;
-    if (plan->goes_across) {
+    if (c->goes_across) {
         read_piece(c->porter, c->pieces, c->pieces->first + offset, count, inputs);
         /* The last vector reaches past the end. */
         for (int k = 0; k < plan->kernels->inputs; k++)
@@ -66,7 +68,7 @@ static void load_lanes(counter *c, ptrdiff_t offset, ptrdiff_t count, planes inp
 
 static void store_lanes(counter *c, ptrdiff_t offset, ptrdiff_t count) {
     const scan_job *job = c->porter->plan->job;
-    if (c->porter->plan->goes_across) {
+    if (c->goes_across) {
         write_piece(c->porter, c->pieces, c->pieces->first + offset, count, c->outputs);
         return;
     }
@@ -92,7 +94,28 @@ static void store_lanes(counter *c, ptrdiff_t offset, ptrdiff_t count) {
 }
 
 INLINE ptrdiff_t busy_lanes(const counter *c) {
-    return c->porter->plan->goes_across ? c->pieces->lines : isa.lanes;
+    return c->goes_across ? c->pieces->lines : isa.lanes;
+}
+
+/* For positions that will soon be moved. It takes the lanes' pieces to be evenly spaced. */
+static prefetcher aim_ahead(const counter *c, slot s, ptrdiff_t offset, ptrdiff_t count) {
+    const window_plan *plan = c->porter->plan;
+    if (!plan->prefetches || !has_array(plan->job, s) || busy_lanes(c) == 1)
+        return (prefetcher){0};
+    ptrdiff_t step = plan->job->set.along.dims[0].stride[s];
+    uintptr_t starts[2];
+    for (int lane = 0; lane < 2; lane++) {
+        const piece *p = &c->pieces[smaller(lane, c->waiting - 1)];
+        ptrdiff_t at = p->begin + p->first + offset - (s == SLOT_OUT ? p->shift : 0);
+        starts[lane] = (uintptr_t)p->views[s].array.data + at * step;
+    }
+    ptrdiff_t item = c->goes_across ? c->pieces->views[s].line_stride : step;
+    ptrdiff_t items = c->goes_across ? c->pieces->lines : count;
+    /* A cache line that it shares with the items before has been fetched for those. */
+    uintptr_t lowest = starts[0] + (item < 0 ? (items - 1) * item : CACHE_LINE - 1);
+    return (prefetcher){lowest, lowest + items * labs(item), isa.lanes * labs(item),
+                        items * labs(item),
+                        c->goes_across ? step : (ptrdiff_t)(starts[1] - starts[0])};
 }
 
 /* Calls a kernel for each vector of lanes. The last goes first, since it spills into the first. */
@@ -100,6 +123,8 @@ static void run_vectors(counter *c, counted_blocks b, planes inputs, bool skims)
     const window_plan *plan = c->porter->plan;
     ptrdiff_t pitch = busy_lanes(c);
     bool is_unsound = false;
+    const window_loops *loops = loops_for(plan->kernels, pitch);
+    b.ahead = c->ahead;
     take_faults();
     for (ptrdiff_t lane = (pitch - 1) & -isa.lanes; lane >= 0; lane -= isa.lanes) {
         counted_blocks one = b;
@@ -107,10 +132,7 @@ static void run_vectors(counter *c, counted_blocks b, planes inputs, bool skims)
         one.older = b.older.data ? planes_at(b.older, lane) : b.older;
         one.later = b.later ? b.later + lane * plan->kernels->words : NULL;
         one.earlier = b.earlier ? b.earlier + lane * plan->kernels->words : NULL;
-        if (skims)
-            plan->kernels->skim(&one);
-        else
-            is_unsound |= plan->kernels->counted(&one);
+        is_unsound |= (skims ? loops->skim : loops->counted)(&one);
     }
     note_outcome(c->porter, is_unsound);
 }
@@ -123,6 +145,9 @@ static void run_whole_blocks(counter *c, ptrdiff_t length, bool has_older) {
     for (ptrdiff_t at = 0, turn = 0; at < length; at += plan->count, turn ^= 1) {
         b.count = smaller(plan->count, length - at);
         load_lanes(c, at, b.count, c->inputs[turn]);
+        c->ahead[0] = aim_ahead(c, SLOT_X, at + b.count, b.count);
+        c->ahead[1] = aim_ahead(c, SLOT_Y, at + b.count, b.count);
+        c->ahead[2] = aim_ahead(c, SLOT_OUT, at, b.count);
         run_vectors(c, b, c->inputs[turn], false);
         store_lanes(c, at, b.count);
         b.older = planes_at(c->inputs[turn], (plan->count - plan->size) * busy_lanes(c));
@@ -141,6 +166,8 @@ static void run_block_in_parts(counter *c, ptrdiff_t first, ptrdiff_t length, bo
         b.later = part < last ? c->checkpoints + part * set : NULL;
         b.earlier = c->checkpoints + (part - 1) * set;
         load_lanes(c, first + part * plan->count - plan->size, b.size, b.older);
+        c->ahead[0] =
+            aim_ahead(c, SLOT_X, first + (part - 1) * plan->count - plan->size, plan->count);
         run_vectors(c, b, c->inputs[0], true);
     }
     b.earlier = c->prefixes;
@@ -151,12 +178,15 @@ static void run_block_in_parts(counter *c, ptrdiff_t first, ptrdiff_t length, bo
         if (has_older)
             load_lanes(c, at - plan->size, b.size, b.older);
         load_lanes(c, at, b.count, c->inputs[0]);
+        c->ahead[0] = aim_ahead(c, SLOT_X, at + b.count, b.count);
+        c->ahead[1] = aim_ahead(c, SLOT_X, at + b.count - (has_older ? plan->size : 0), b.count);
+        c->ahead[2] = aim_ahead(c, SLOT_OUT, at, b.count);
         run_vectors(c, b, c->inputs[0], false);
         store_lanes(c, at, b.count);
     }
 }
 
-void finish_counted(counter *c) {
+static void run_pieces(counter *c) {
     const window_plan *plan = c->porter->plan;
     ptrdiff_t length = 0;
     bool has_older = false;
@@ -168,6 +198,18 @@ void finish_counted(counter *c) {
         run_whole_blocks(c, length, has_older);
     for (ptrdiff_t at = 0; plan->in_parts && at < length; at += plan->size)
         run_block_in_parts(c, at, length, has_older || at);
+}
+
+void finish_counted(counter *c) {
+    int waiting = c->waiting;
+    /* So few are quicker one by one, as when the window is much of a line. */
+    bool goes_singly = 3 * waiting < isa.lanes;
+    c->goes_across = c->porter->plan->goes_across || goes_singly;
+    for (int turn = 0; turn < (goes_singly ? waiting : 1); turn++) {
+        c->waiting = goes_singly ? 1 : waiting;
+        c->pieces[0] = c->pieces[turn];
+        run_pieces(c);
+    }
     c->waiting = 0;
 }
 

@@ -8,11 +8,13 @@ typedef struct {
     porter *porter;
     piece *pieces; /* those that wait for the lanes to fill */
     int waiting;
+    bool goes_across; /* the lanes are the lines of one piece */
     planes inputs[2], outputs;
     planes rows; /* INPUT_PLANES for each lane, where its array cannot be used as it lies */
     word *suffixes;
     word *prefixes, *checkpoints; /* for blocks in parts; a set has a summary for each lane */
-    ptrdiff_t in_place;           /* elements that were read and written where they lie */
+    prefetcher ahead[PREFETCHERS];
+    ptrdiff_t in_place; /* elements that were read and written where they lie */
 } counter;
 
 void counter_init(counter *c, porter *o, arena *a);

@@ -9,6 +9,7 @@ enum { MAX_SUMMARY = 8 };
 /* In each lane, what matters of some elements. The first word is their count. */
 typedef struct {
     vec word[MAX_SUMMARY];
+    bool has_begun; /* a constant: every lane is known to have values */
 } summary;
 
 enum { COUNT };
@@ -21,6 +22,7 @@ typedef struct {
     summary (*step)(summary s, const vec x[], mask missing);
     summary (*merge)(summary older, summary newer);
     vec (*result)(summary s, const vec parameter[]);
+    bool has_pivots; /* so its step and its merge are shorter once a summary has begun */
 } window_rule;
 
 /* A constant, with which the loops are inlined. */
@@ -41,7 +43,11 @@ INLINE void store_word(variant v, word *to, vec w) {
         store(to, w);
 }
 
-INLINE summary blank(variant v) { return (summary){{splat(0), splat(word_of(v.rule->blank))}}; }
+INLINE bool in_any_line(variant v, mask m) { return v.one_line ? m[0] : any(m); }
+
+INLINE summary blank(variant v) {
+    return (summary){.word = {splat(0), splat(word_of(v.rule->blank))}};
+}
 
 INLINE summary load_summary(variant v, const word *from, ptrdiff_t index) {
     summary s = {0};
@@ -62,13 +68,13 @@ INLINE summary take(variant v, summary s, planes inputs, ptrdiff_t place) {
                load_word(v, plane(inputs, v.rule->inputs - 1) + place)};
     mask missing = v.rule->is_integer ? is_nan(x[1]) : is_nan(x[0]) | is_nan(x[1]);
     s = v.rule->step(s, x, missing);
-    s.word[COUNT] += zero_where(missing, splat(1));
+    s.word[COUNT] = choose(missing, s.word[COUNT], s.word[COUNT] + 1);
     return s;
 }
 
-/* Returns where the result has enough values, and yet is not finite. */
-INLINE mask emit(variant v, const window_buffers *b, const vec parameter[], ptrdiff_t place,
-                 summary older, summary newer) {
+/* Returns 0, or NaN where the result has enough values and yet is not finite. */
+INLINE vec emit(variant v, const window_buffers *b, const vec parameter[], ptrdiff_t place,
+                summary older, summary newer) {
     summary s = v.rule->merge(older, newer);
     s.word[COUNT] = older.word[COUNT] + newer.word[COUNT];
     mask lacks = above(parameter[MIN_PERIODS], s.word[COUNT]);
@@ -77,7 +83,7 @@ INLINE mask emit(variant v, const window_buffers *b, const vec parameter[], ptrd
                choose(lacks, splat(v.rule->is_integer ? 0 : NAN), y));
     if (b->flags_lacks)
         store_word(v, plane(b->outputs, LACKS) + place, (vec)(lacks & 1));
-    return ~(lacks | is_finite(y));
+    return v.rule->is_integer ? splat(0) : zero_where(lacks, y - y);
 }
 
 INLINE void spread_parameters(vec parameter[], const window_buffers *b) {
@@ -86,14 +92,33 @@ INLINE void spread_parameters(vec parameter[], const window_buffers *b) {
     }
 }
 
+/* Whether to go on in the longer way. In a short scan, a second loop would cost more than it saves.
+ */
+INLINE bool is_beginning(variant v, summary s, ptrdiff_t length) {
+    mask is_empty = equal(s.word[COUNT], splat(0));
+    return !v.rule->has_pivots || length < 8 || in_any_line(v, is_empty);
+}
+
 /* Suffix k is `later` with the k positions before `end`. */
 INLINE void scan_suffixes(variant v, const window_buffers *b, summary later, planes inputs,
                           ptrdiff_t end, ptrdiff_t most) {
     store_summary(v, b->suffixes, 0, later);
-    for (ptrdiff_t k = 1; k <= most; k++) {
-        later = take(v, later, inputs, (end - k) * b->pitch);
-        store_summary(v, b->suffixes, k, later);
-    }
+    ptrdiff_t k = 1;
+    for (; k <= most && is_beginning(v, later, most); k++)
+        store_summary(v, b->suffixes, k, later = take(v, later, inputs, (end - k) * b->pitch));
+    for (later.has_begun = true; k <= most; k++)
+        store_summary(v, b->suffixes, k, later = take(v, later, inputs, (end - k) * b->pitch));
+}
+
+/* Takes a position of a block, whose window has so many of the suffixes' elements. */
+INLINE summary visit(variant v, const window_buffers *b, const vec parameter[], summary s,
+                     ptrdiff_t at, ptrdiff_t older, prefetcher ahead[], vec *unsound) {
+    UNROLLED (k, PREFETCHERS)
+        prefetch_next(&ahead[k], 1);
+    s = take(v, s, b->inputs, at * b->pitch);
+    *unsound +=
+        emit(v, b, parameter, at * b->pitch, load_summary(v, b->suffixes, larger(older, 0)), s);
+    return s;
 }
 
 INLINE bool run_counted(variant v, const counted_blocks *given) {
@@ -103,29 +128,36 @@ INLINE bool run_counted(variant v, const counted_blocks *given) {
     vec parameter[WINDOW_DDOF + 1];
     spread_parameters(parameter, b);
     planes older = c.older;
-    mask unsound = {0};
+    prefetcher ahead[PREFETCHERS];
+    memcpy(ahead, c.ahead, sizeof ahead);
+    vec unsound = {0};
     for (ptrdiff_t first = 0; first < c.count; first += c.size) {
         ptrdiff_t most = older.data ? c.size - 1 : 0, count = smaller(c.size, c.count - first);
         scan_suffixes(v, b, c.later ? load_summary(v, c.later, 0) : blank(v), older, c.size, most);
         summary s = c.earlier ? load_summary(v, c.earlier, 0) : blank(v);
-        for (ptrdiff_t at = 0; at < count; at++) {
-            ptrdiff_t place = (first + at) * b->pitch;
-            s = take(v, s, b->inputs, place);
-            unsound |=
-                emit(v, b, parameter, place, load_summary(v, b->suffixes, larger(most - at, 0)), s);
-        }
+        ptrdiff_t at = 0;
+        for (; at < count && is_beginning(v, s, count); at++)
+            s = visit(v, b, parameter, s, first + at, most - at, ahead, &unsound);
+        for (s.has_begun = true; at < count; at++)
+            s = visit(v, b, parameter, s, first + at, most - at, ahead, &unsound);
         if (c.earlier)
             store_summary(v, c.earlier, 0, s);
         older = planes_at(b->inputs, first * b->pitch);
     }
-    return any(unsound);
+    memcpy(c.ahead, ahead, sizeof ahead);
+    return in_any_line(v, is_nan(unsound));
 }
 
-INLINE void run_skim(variant v, const counted_blocks *c) {
+INLINE bool run_skim(variant v, const counted_blocks *c) {
     summary s = c->later ? load_summary(v, c->later, 0) : blank(v);
-    for (ptrdiff_t at = c->size - 1; at >= 0; at--)
+    prefetcher ahead = *c->ahead;
+    for (ptrdiff_t at = c->size - 1; at >= 0; at--) {
+        prefetch_next(&ahead, 1);
         s = take(v, s, c->older, at * c->buffers.pitch);
+    }
+    *c->ahead = ahead;
     store_summary(v, c->earlier, 0, s);
+    return false;
 }
 
 INLINE bool run_timed(variant v, const timed_blocks *given) {
@@ -133,7 +165,7 @@ INLINE bool run_timed(variant v, const timed_blocks *given) {
     const window_buffers *b = &t.buffers;
     vec parameter[WINDOW_DDOF + 1];
     spread_parameters(parameter, b);
-    mask unsound = {0};
+    vec unsound = {0};
     for (ptrdiff_t block = 0, at = t.first; block < t.blocks; block++) {
         ptrdiff_t cut = at, end = t.ends[block];
         scan_suffixes(v, b, blank(v), b->inputs, cut, cut - t.starts[cut]);
@@ -142,30 +174,31 @@ INLINE bool run_timed(variant v, const timed_blocks *given) {
             if (t.keys && at > cut && t.keys[at] != t.keys[at - 1])
                 shown = s;
             s = take(v, s, b->inputs, at * b->pitch);
-            unsound |= emit(v, b, parameter, at * b->pitch,
+            unsound += emit(v, b, parameter, at * b->pitch,
                             load_summary(v, b->suffixes, cut - t.starts[at]), t.keys ? shown : s);
         }
     }
-    return any(unsound & first_lanes(v.one_line ? 1 : LANES));
+    return in_any_line(v, is_nan(unsound));
 }
 
-#define VARIANT(name, one_line) ((variant){&name##_rule, name##_words, one_line})
+#define DEFINE_LOOPS(name, loop, block)                                                            \
+    static bool name##_##loop(const block *b) {                                                    \
+        return run_##loop((variant){&name##_rule, name##_words, false}, b);                        \
+    }                                                                                              \
+    DEFINE_LINE(bool, name##_##loop, block,                                                        \
+                run_##loop((variant){&name##_rule, name##_words, true}, b))
 
 /* Defines the window_kernels `name`. The rest are fields of its window_rule. */
 #define DEFINE_WINDOW(name, summary_words, input_count, ...)                                       \
     _Static_assert(summary_words <= MAX_SUMMARY, "the summary of " #name " is too large");         \
     enum { name##_words = summary_words };                                                         \
     static const window_rule name##_rule = {.inputs = input_count, __VA_ARGS__};                   \
-    static bool name##_counted(const counted_blocks *b) {                                          \
-        return run_counted(VARIANT(name, 0), b);                                                   \
-    }                                                                                              \
-    static void name##_skim(const counted_blocks *b) { run_skim(VARIANT(name, 0), b); }            \
-    static bool name##_timed(const timed_blocks *b) { return run_timed(VARIANT(name, 0), b); }     \
-    DEFINE_LINE(bool, name, timed_blocks, run_timed(VARIANT(name, 1), b))                          \
-    static const window_kernels name = {{&window_engine, 0, &name.common},                         \
-                                        summary_words,                                             \
-                                        input_count,                                               \
-                                        name##_counted,                                            \
-                                        name##_skim,                                               \
-                                        name##_timed,                                              \
-                                        LINE_OF(name)}
+    DEFINE_LOOPS(name, counted, counted_blocks)                                                    \
+    DEFINE_LOOPS(name, skim, counted_blocks)                                                       \
+    DEFINE_LOOPS(name, timed, timed_blocks)                                                        \
+    static const window_kernels name = {                                                           \
+        {&window_engine, 0, &name.common},                                                         \
+        summary_words,                                                                             \
+        input_count,                                                                               \
+        {name##_counted, name##_skim, name##_timed},                                               \
+        {LINE_OF(name##_counted), LINE_OF(name##_skim), LINE_OF(name##_timed)}}

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "array/prefetch.h"
 #include "scan/job.h"
 
 /* The parameters, once they are settled. */
@@ -23,6 +24,8 @@ typedef struct {
     const word *parameters;
 } window_buffers;
 
+enum { PREFETCHERS = 3 };
+
 /* Whole blocks, of which the last may be cut short; or else a part of one block. */
 typedef struct {
     window_buffers buffers;
@@ -31,6 +34,7 @@ typedef struct {
     /* For a part: the state of the older block after it, and that of its own block before it. */
     const word *later;
     word *earlier;
+    prefetcher *ahead; /* each takes a step at each position */
 } counted_blocks;
 
 /* Blocks of any size. Positions count from the first element that any window needs. */
@@ -42,17 +46,22 @@ typedef struct {
     const int64_t *keys;   /* for an exclusive scan, whose windows stop before equal times */
 } timed_blocks;
 
-/* These return whether a result that has enough values is infinite or NaN. */
-typedef bool counted_kernel(const counted_blocks *b);
-typedef bool timed_kernel(const timed_blocks *b);
+/* They return whether a result that has enough values is infinite or NaN. */
+typedef struct {
+    bool (*counted)(const counted_blocks *b);
+    /* Takes `later` back through a part of the older block, and leaves it in `earlier`. */
+    bool (*skim)(const counted_blocks *b);
+    bool (*timed)(const timed_blocks *b);
+} window_loops;
 
 extern const scan_engine window_engine;
 
 typedef struct {
     scan_kernels common;
     int words, inputs;
-    counted_kernel *counted;
-    /* Takes `later` back through a part of the older block, and leaves it in `earlier`. */
-    void (*skim)(const counted_blocks *b);
-    timed_kernel *timed, *timed_line;
+    window_loops lanes, line;
 } window_kernels;
+
+INLINE const window_loops *loops_for(const window_kernels *k, ptrdiff_t lines) {
+    return lines == 1 ? &k->line : &k->lanes;
+}

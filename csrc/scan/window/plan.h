@@ -20,7 +20,10 @@ typedef struct {
     bundling bundling;
     ptrdiff_t width, count; /* lanes and positions in a buffer */
     ptrdiff_t bundles, tile, tiles;
+    /* If so, a tile is a share of every group, and so keeps to rows that lie close together. */
+    bool in_shares;
     int team;
+    bool prefetches;
 } window_plan;
 
 void plan_windows(window_plan *plan, const scan_job *job);

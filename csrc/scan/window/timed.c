@@ -112,7 +112,7 @@ static void run_vectors(timed_buffers *t, porter *o, timed_blocks b, ptrdiff_t l
     /* The last goes first, since it spills into the first. */
     for (ptrdiff_t lane = (lines - 1) & -isa.lanes; lane >= 0; lane -= isa.lanes) {
         b.buffers = buffers_at(plan, t->inputs, t->outputs, lines, lane, t->suffixes);
-        is_unsound |= (lines == 1 ? plan->kernels->timed_line : plan->kernels->timed)(&b);
+        is_unsound |= loops_for(plan->kernels, lines)->timed(&b);
     }
     note_outcome(o, is_unsound);
 }

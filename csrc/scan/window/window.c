@@ -66,16 +66,33 @@ static unsigned cutting_task(void *argument, char *scratch) {
     return cut_line(&w, job, &job->runs) ? 0 : OUT_OF_MEMORY;
 }
 
+static bool run_range(window_worker *w, ptrdiff_t first, ptrdiff_t end) {
+    if (has_times(w->porter.plan->job))
+        return slide_timed(&w->timed, &w->porter, &w->run, first, end);
+    add_counted(&w->counter, &w->run, first, end);
+    return true;
+}
+
+static bool run_share(window_worker *w, const run_list *runs, ptrdiff_t tile) {
+    for (ptrdiff_t index = 0; index < runs->count; index++) {
+        aim_at_run(&w->run, runs, index);
+        ptrdiff_t share = divide_up(w->run.length, w->porter.plan->tiles);
+        if (tile * share < w->run.length &&
+            !run_range(w, tile * share, smaller((tile + 1) * share, w->run.length)))
+            return false;
+    }
+    return true;
+}
+
 static bool run_tile(window_worker *w, const run_list *runs, ptrdiff_t tile) {
     const window_plan *plan = w->porter.plan;
     piece *run = &w->run;
+    if (plan->in_shares)
+        return run_share(w, runs, tile);
     ptrdiff_t first = tile * plan->tile, end = smaller(first + plan->tile, plan->length);
     for (ptrdiff_t index = run_at(runs, first); first < end; first = runs->ends[index++]) {
         aim_at_run(run, runs, index);
-        ptrdiff_t from = first - run->begin, to = smaller(end - run->begin, run->length);
-        if (!has_times(plan->job))
-            add_counted(&w->counter, run, from, to);
-        else if (!slide_timed(&w->timed, &w->porter, run, from, to))
+        if (!run_range(w, first - run->begin, smaller(end - run->begin, run->length)))
             return false;
     }
     return true;
@@ -109,6 +126,8 @@ static unsigned window_task(void *argument, char *scratch) {
 static void report_plan(const window_plan *plan, plan_report *report) {
     REPORT(report, *plan, goes_across);
     REPORT(report, *plan, in_parts);
+    REPORT(report, *plan, in_shares);
+    REPORT(report, *plan, prefetches);
     REPORT(report, *plan, width);
     REPORT(report, *plan, strip);
     REPORT(report, *plan, tiles);

@@ -14,7 +14,7 @@ from ... import _runtime
 from ..._shapes import shape_of
 from ..._types import Array
 from . import pacing
-from .operands import as_lazy, is_known
+from .operands import as_lazy, is_known, meta
 
 Index: TypeAlias = tuple[int, ...]
 Chunks: TypeAlias = Sequence[tuple[Any, ...]]  # a size is NaN where it is unknown
@@ -101,7 +101,7 @@ class Grid:
         own = operand.chunks if isinstance(operand, Lazy) else [(n,) for n in operand.shape]
         chunks = tuple(self._match(*pair, argument) for pair in zip(own, axes, strict=True))
         if isinstance(operand, Lazy) and not any(operand.shape) and operand.ndim:
-            operand = np.empty(operand.shape, operand.dtype)  # Dask will not rechunk this
+            operand = meta(operand.ndim, operand.dtype, operand)  # Dask will not rechunk this
         if not isinstance(operand, Lazy):
             operand = as_lazy(operand, chunks)
         elif changes := {k: new for k, new in enumerate(chunks) if new is not own[k]}:

@@ -8,6 +8,7 @@ import bisect
 import itertools
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ import numpy as np
 from ... import _arrays, _core, _durations, _times
 from ..._operations import OPERATIONS
 from ..._request import Scan
-from ..._rows import Rows, join, own_results
+from ..._rows import Rows, first_needed, join, own_results, tail_of
 from ..._types import BOOL, Array
 from .blocks import Block
 from .grid import Grid
@@ -49,7 +50,7 @@ def add_line(grid: Grid, links: list[Link], _: None, request: Scan, is_masked: b
     window = _core.as_index(own["window"], "window") if request.times is None else 0
     has_segments = request.reset is not None or request.offsets is not None
     if is_placed and not has_segments and isinstance(request.times, np.ndarray | None):
-        reach = _reach_by_time(request) if not window else _reach_by_count(window)
+        reach = _reach_by_time(request) if not window else partial(first_needed, window=window)
         before = [
             between(reach(start), start) if size else []
             for start, size in zip(bounds, sizes, strict=False)
@@ -68,12 +69,8 @@ def add_line(grid: Grid, links: list[Link], _: None, request: Scan, is_masked: b
         grid.add("", link.index, _finish, is_masked, len(earlier), *earlier, part, *later)
 
 
-def _reach_by_count(window: int) -> Callable[[int], int]:
-    """From a block's first position, the first that it needs."""
-    return lambda start: max(0, (start - 1) // window - 1) * window
-
-
 def _reach_by_time(request: Scan) -> Callable[[int], int]:
+    """From a block's first position, the first that it needs."""
     timed = _durations.with_ticks(request)
     ticks = _times.ticks(timed.times) if _times.is_time(timed.times.dtype) else timed.times
     way, span = -1 if request.reverse else 1, math.ceil(timed.duration or 0)
@@ -129,19 +126,8 @@ def _copy(part: Part, start: int, stop: int) -> Part:
     return rows if stop - start == rows.length else rows.select(np.arange(start, stop)), *part[1:]
 
 
-def _request(rows: Rows, options: Scan) -> Scan:
-    by = tuple(one[:: -1 if options.reverse else 1] for one in rows.keys)
-    return rows.request(options)._replace(by=by or None)
-
-
 def _tail(finished: Array | None, *parts: Part) -> Part:
-    rows, options = join([part[0] for part in parts]), parts[-1][1]
-    # The values do not matter, so the core sees only as many lines as have resets of their own.
-    marks = rows.new_marks()
-    nothing = [np.broadcast_to(np.float64(0), marks.shape)] * len(rows.operands)
-    outline = _request(rows._replace(operands=nothing, mask=None), options)
-    _arrays.scan(outline._replace(dtype=None, marks=marks[:: -1 if options.reverse else 1]))
-    tail = rows.tail(marks)
+    tail = tail_of(join([part[0] for part in parts]), parts[-1][1])
     if finished is not None:
         tail = tail.select(np.flatnonzero(~np.isin(tail.keys[0], finished)))
     return tail, *parts[-1][1:]
@@ -156,7 +142,9 @@ def _head(ahead: int, *parts: Part) -> Part:
 
 def _finish(is_masked: bool, place: int, *parts: Part) -> Any:
     rows, options, has_mask = parts[place]
-    request = _request(join([part[0] for part in parts]), options)
+    whole = join([part[0] for part in parts])
+    by = tuple(one[:: -1 if options.reverse else 1] for one in whole.keys)
+    request = whole.request(options)._replace(by=by or None)
     lacking = np.zeros_like(request.x, BOOL) if is_masked or has_mask else None
     span = sum(part[0].length for part in parts[:place]), rows.length
     result = own_results(options, _arrays.scan(request._replace(lacking=lacking)), *span)
