@@ -14,7 +14,8 @@ from ascan._operations import OPERATIONS, Carry, Derivative, Gaps, Operation, Un
 ROOT = Path(__file__).parent.parent
 CSRC, PACKAGE = ROOT / "csrc", ROOT / "python/ascan"
 # Lowest first.
-C_LAYERS = "base array parallel keys scan scan/tree scan/step scan/window reduce broadcast ops python".split()  # noqa: SIM905
+C_LAYERS = ["base", "array", "parallel", "keys", "scan", "scan/tree", "scan/step", "scan/window"]
+C_LAYERS += ["reduce", "broadcast", "ops", "python"]
 
 
 def test_includes_point_down():

@@ -8,6 +8,7 @@ import torch
 from grouping import grouped
 from loops import loop
 from oracles import linrec_loop, reference
+from windows import exact
 
 import ascan.torch  # noqa: F401 (registers the operators that the graphs name)
 
@@ -74,3 +75,16 @@ def test_the_third_format():
         grouped("cummean", B, 0, np.array([0, 1, 0])),
     ]
     check_graph("export-3.pt2", [A, B, keys], expected)
+
+
+def test_the_fourth_format():
+    times = np.array([0, 1, 1, 4])
+    cases = [
+        ("rolling_std", [B], {"window": 3, "min_periods": 2, "center": True, "ddof": 0}),
+        ("rolling_cov", [A, B], {"window": 3.5, "times": times}),
+        ("rolling_sum", [B], {"window": 2, "times": times, "exclusive": True}),
+        ("ewm_mean", [B], {"alpha": 0.25, "adjust": False}),
+        ("ewm_var", [B], {"halflife": 2, "times": times, "bias": True}),
+    ]
+    expected = [exact(name, *given, axis=1, **options)[0] for name, given, options in cases]
+    check_graph("export-4.pt2", [A, B, times], [one.astype("f").filled(np.nan) for one in expected])

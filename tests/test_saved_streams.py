@@ -3,6 +3,7 @@
 A fixture is a dict from the name of a case to the pickle of its stream after the first `cut` rows.
 """
 
+import itertools
 import pickle
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,6 +12,7 @@ import numpy as np
 import pytest
 from grouping import assert_is_the_loop, grouped
 from oracles import ARG_SCANS
+from windows import arity, assert_right
 
 import ascan
 
@@ -106,3 +108,66 @@ def test_version_1(case):
             for one in (x, actual)
         )
     assert_is_the_loop(case.name, actual, grouped(case.name, x, 0, codes, **options)[case.cut :])
+
+
+def version_2():
+    moments = ["mean", "var", "std", "cov", "corr"]
+    span = np.timedelta64(4, "s")
+    for family, kinds, counted, timed in [
+        ("rolling", [*moments, "sum", "min", "max"], ("window", 5), ("window", span)),
+        ("ewm", moments, ("alpha", 0.25), ("halflife", span)),
+    ]:
+        for kind, keys in itertools.product(kinds, ("plain", "integers")):
+            for rate in (counted, timed):
+                yield Case(f"{family}_{kind}", "f8", keys, options=(rate, ("min_periods", 2)))
+        for keys in KEYS:
+            options = (counted, ("exclusive", True), ("min_periods", 1))
+            yield Case(f"{family}_mean", "i2", keys, options=options, has_resets=True)
+    for dtype in ("i8", "u8"):
+        yield Case(
+            "rolling_max",
+            dtype,
+            "plain",
+            options=(("window", 5), ("min_periods", 1), ("dtype", dtype)),
+        )
+
+
+def statistic_arguments(case, rows):
+    x = data(case)
+    if x.dtype.kind == "f":
+        x[12::11, 0] = np.nan
+    arguments = frame(case, rows)
+    if case.has_resets:
+        arguments["reset"] = np.stack(
+            [arguments["reset"], ~arguments["reset"] & (x[rows, 1] == 4)], 1
+        )
+    if isinstance(case.options[0][1], np.timedelta64):
+        arguments["times"] = (np.arange(LENGTH) * 2 // 3).astype("M8[s]")[rows]
+    return [x[rows], x[rows, ::-1]][: arity(case.name)], arguments
+
+
+@pytest.mark.parametrize("case", list(version_2()), ids=str)
+def test_version_2(case):
+    stream = pickle.loads(pickle.loads((FIXTURES / "streams-2.pickle").read_bytes())[str(case)])
+    operands, arguments = statistic_arguments(case, slice(case.cut, case.cut + 20))
+    actual = stream.push(*operands, **arguments)
+    operands, arguments = statistic_arguments(case, slice(case.cut + 20))
+    options = dict(case.options) | arguments
+    whole = getattr(ascan, case.name)(*operands, axis=0, **options)
+    whole[case.cut :] = actual
+    options["by"] = None if case.keys == "plain" else np.arange(len(whole)) % 3
+    assert_right(case.name, whole, *operands, **options)
+
+
+@pytest.mark.parametrize("by", [None, [1, 2, 1]], ids=str)
+def test_a_damaged_tail_is_a_value_error(by):
+    stream = ascan.Stream(ascan.rolling_sum, window=2)
+    stream.push(np.ones((3, 2)), by=by, times=[1, 2, 2])
+    good = stream.__getstate__()
+    changes = [{"times_type": "int8"}, {"times_type": "str"}, {"section": (3,)}]
+    for field in ("state", "tail_flags", "tail_times", "tail_lengths"):
+        changes += [{field: one} for one in (good[field][1:], good[field].astype("f8"), None)]
+    changes += [{"tail_lengths": good["tail_lengths"] * one} for one in (0, -1, 2**61)]
+    for change in changes:
+        with pytest.raises(ValueError, match="damaged"):
+            ascan.Stream.__new__(ascan.Stream).__setstate__(good | change)

@@ -2,7 +2,6 @@
 
 #include "array/passes.h"
 #include "parallel/parallel.h"
-#include "scan/times.h"
 
 /* Start values are written for this many lines at a time. */
 enum { START_LINES = 128, START_PITCH = START_LINES + PLANE_SLACK };
@@ -47,9 +46,7 @@ int run_scan(scan_job *job) {
     if (job->reverse && length)
         reverse_lines(set);
     simplify_lines(set);
-    int faults = length && has_times(job) ? check_times(job) : 0;
-    if (length && !faults)
-        faults = job->kernels->engine->run(job);
+    int faults = length ? job->kernels->engine->run(job) : 0;
     if (!job->start || faults == OUT_OF_MEMORY)
         return faults;
 

@@ -36,5 +36,6 @@ INLINE int64_t key_at(const timeline *t, ptrdiff_t at) {
     return key_of(t, bits);
 }
 
-/* Returns FAULT_MISSING_TIME, FAULT_DISORDER, OUT_OF_MEMORY or 0. */
+/* An engine calls this first, if the job has times. Returns FAULT_MISSING_TIME, FAULT_DISORDER,
+ * OUT_OF_MEMORY or 0. */
 int check_times(const scan_job *job);

@@ -7,6 +7,7 @@
 #include "scan/step/block.h"
 #include "scan/step/groups.h"
 #include "scan/step/relay.h"
+#include "scan/times.h"
 
 typedef struct {
     const step_plan *plan;
@@ -76,6 +77,9 @@ static void report_plan(const step_plan *plan, plan_report *report) {
 }
 
 static int run_steps(const scan_job *job) {
+    int refusal = has_times(job) ? check_times(job) : 0;
+    if (refusal)
+        return refusal;
     step_plan plan;
     plan_steps(&plan, job);
     if (job->report)

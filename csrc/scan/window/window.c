@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "parallel/parallel.h"
+#include "scan/times.h"
 #include "scan/window/counted.h"
 #include "scan/window/runs.h"
 #include "scan/window/timed.h"
@@ -135,6 +136,9 @@ static void report_plan(const window_plan *plan, plan_report *report) {
 }
 
 static int run_windows(const scan_job *scan) {
+    int refusal = has_times(scan) ? check_times(scan) : 0;
+    if (refusal)
+        return refusal;
     window_plan plan;
     plan_windows(&plan, scan);
     if (scan->report)
