@@ -2,12 +2,14 @@
 
 import ast
 import graphlib
+import inspect
 import re
 import subprocess
 from pathlib import Path
 
 import pytest
 
+import ascan
 from ascan import _operations
 from ascan._operations import OPERATIONS, Carry, Derivative, Gaps, Operation, Unit
 
@@ -60,12 +62,20 @@ def test_no_engine_or_binding_names_an_operation():
         assert path.parent.name == "ops" or not names.search(path.read_text()), path
 
 
+def test_the_table_has_the_options_of_the_signatures():
+    for name, operation in OPERATIONS.items():
+        assert hasattr(ascan, name) == bool(operation.options)
+        if operation.options:
+            listed = {operation.record.operand, *operation.record.arguments, *operation.options}
+            assert set(inspect.signature(getattr(ascan, name)).parameters) - {"out"} == listed
+
+
 def test_an_entry_must_give_every_answer():
     with pytest.raises(TypeError, match="missing"):
         Operation("ffill", Derivative.REFUSED)
     for answers in [(None, Carry.STATE), (Derivative.REFUSED, None), (Carry.SUM, Derivative.SUM)]:
         with pytest.raises(TypeError, match="needs a"):
-            Operation("ffill", *answers, Gaps.STAY, Unit.KEPT, None, None)
+            Operation("ffill", *answers, Gaps.STAY, Unit.KEPT, (), None, None)
     with pytest.raises(ImportError, match="disagree on ffill"):
         _operations._indexed(*(one for one in OPERATIONS.values() if one.name != "ffill"))
 

@@ -17,7 +17,9 @@ def gappy(*shape):
 @pytest.mark.parametrize(
     "options", [{}, {"center": True}, {"exclusive": True, "reverse": True}], ids=str
 )
-@pytest.mark.parametrize(("shape", "axis"), [((LENGTH,), 0), ((9000, 130), 0), ((130, 9000), 1)])
+@pytest.mark.parametrize(
+    ("shape", "axis"), [((LENGTH,), 0), ((9000, 130), 0), ((130, 9000), 1), ((90, 13000), 0)]
+)
 def test_in_place(shape, axis, options):
     x = gappy(*shape)
     for data, frame in [(x, {}), (np.ma.masked_invalid(x), {"reset": x < -3})]:

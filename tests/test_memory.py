@@ -187,6 +187,7 @@ for shape in [(-1,), (4096, -1), (-1, 4), (-1, 32), (16, 16, -1)]:
         ascan.bounded_cumsum(same, axis, out=same, upper=x.reshape(shape))
         ascan.rolling_std(x.reshape(shape), 3000, axis, out=same)
 ascan.rolling_mean(out, 20, out=out)
+ascan.rolling_mean(out.reshape(-1, 128), 20, 1, out=out.reshape(-1, 128))
 ascan.cumsum(x.reshape(4096, -1).T, out=out)
 ascan.sum(x.reshape(4096, -1).T)
 ascan.add(x, x[::-1], out=out)

@@ -1,5 +1,7 @@
 """Exponential weights on arrays. What they share with windows is in test_windows.py."""
 
+import decimal
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -10,6 +12,7 @@ from support import ISAS, assert_same_bits, running_on
 from test_windows import call, generators
 from windows import HARD, WEIGHTS, arity, assert_right, draw_options, draw_values, exact, runs
 
+import ascan
 from ascan import ewm_cov, ewm_mean, ewm_std, ewm_var
 
 inf, nan = np.inf, np.nan
@@ -170,3 +173,29 @@ def test_bad_rates_leave_out_untouched(name):
         with pytest.raises(TypeError):
             call(name, *x, out=out, **options)
     assert (out == 7).all()
+
+
+@pytest.mark.parametrize("adjust", [True, False])
+def test_a_small_alpha_costs_no_accuracy(adjust):
+    """The oracle is the recurrence in 40 digits."""
+    x, alpha = np.random.default_rng(0).normal(size=30_000) + np.arange(30_000) / 9000, 2.0**-13
+    means, variances = [], []
+    with decimal.localcontext(decimal.Context(40)):
+        weight = total = squares = squared_weight = 0
+        decay = 1 - decimal.Decimal(alpha)
+        for value in map(decimal.Decimal, x):
+            new = 1 if adjust or not weight else 1 - decay
+            weight, squared_weight = weight * decay + new, squared_weight * decay**2 + new**2
+            total, squares = total * decay + new * value, squares * decay + new * value**2
+            means.append(total / weight)
+            variances.append((squares * weight - total**2) / (weight**2 - squared_weight or 1))
+    assert abs(ascan.ewm_mean(x, alpha=alpha, adjust=adjust) - np.array(means, float)).max() < 1e-13
+    actual = ascan.ewm_var(x, alpha=alpha, adjust=adjust)[1:]
+    assert abs(actual / np.array(variances[1:], float) - 1).max() < 1e-13
+
+
+@pytest.mark.parametrize("function", [ascan.ewm_mean, ascan.ewm_var])
+def test_a_value_without_weight_changes_nothing(function):
+    options = {"halflife": 1, "adjust": False}
+    expected = function([1, 2, 3, 4], times=[0, 1, 2, 3], **options)[[0, 1, 1, 2, 3]]
+    assert_same_bits(function([1, 2, 1e20, 3, 4], times=[0, 1, 1, 2, 3], **options), expected)

@@ -11,6 +11,8 @@ import polars as pl
 import pytest
 import torch
 import xarray as xr
+from astropy import units
+from dask.core import get_dependencies
 from hypothesis import given, settings
 from loops import assert_same, pick
 from numpy.testing import assert_allclose
@@ -420,3 +422,53 @@ def test_bad_arguments_on_dask():
         with pytest.raises(ValueError):
             run(y)
     assert_allclose(run(rolling_sum(x, 2, times=backward, reset=[0, 0, 1, 0])), 1)
+
+
+def test_a_halo_neither_raises_nor_changes_the_type():
+    lazy = da.from_array(np.array([1, 2, np.nan, 4, np.nan, 5], "f"), 1)
+    assert ascan.rolling_sum(lazy, 2, dtype=int, min_periods=1).compute(
+        scheduler="sync"
+    ).tolist() == [
+        1,
+        3,
+        2,
+        4,
+        4,
+        5,
+    ]
+    with pytest.raises(ValueError, match="no values"):
+        ascan.rolling_sum(lazy, 1, dtype=int).compute(scheduler="sync")
+    assert ascan.rolling_cov(lazy, 0.1, 2).compute(scheduler="sync").dtype == "f"
+
+
+def test_a_window_of_many_chunks_keeps_the_graph_small():
+    lazy = ascan.rolling_sum(da.ones(200, chunks=1), 151, min_periods=1, center=True)
+    assert (
+        sum(map(len, map(get_dependencies, [dict(lazy.dask)] * len(lazy.dask), lazy.dask))) < 3000
+    )
+    assert_same_bits(
+        lazy.compute(scheduler="sync"), np.convolve(np.ones(200), np.ones(151), "same")
+    )
+
+
+def test_what_a_stream_cannot_check_is_refused():
+    stream = ascan.Stream(ascan.rolling_cov, window=2)
+    with pytest.raises(TypeError, match="y has a unit"):
+        stream.push([1, 2], [1, 2] * units.s)
+    with pytest.raises(TypeError, match="times has a unit"):
+        stream.push([1, 2], [1, 2], times=[1, 2] * units.s)
+    stream.push(np.zeros((3, 0)), 1)
+    assert stream.carry.shape == (0,)
+
+
+def test_an_index_as_times():
+    series = pd.Series([1.0, 2, 4], pd.period_range("2026-01-01", periods=3, freq="D"))
+    assert ascan.rolling_sum(series, "2D").tolist() == [1, 3, 6]
+    for error, match, mistake in [
+        (ValueError, "start of a month", lambda: ascan.rolling_sum(series, "1MS")),
+        (TypeError, "the index has int64", lambda: ascan.rolling_sum(pd.Series([1]), "2D")),
+        (TypeError, "not a name", lambda: ascan.rolling_sum(series, "2D", times="t")),
+        (ValueError, "missing", lambda: ascan.rolling_sum(series, 2, times=[1, pd.NA, 3])),
+    ]:
+        with pytest.raises(error, match=match):
+            mistake()

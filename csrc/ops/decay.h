@@ -14,11 +14,17 @@ enum { COUNT, WEIGHT };
  */
 enum { AGE, LATEST_TIME, TIME_WORDS };
 
-/* The shares of the earlier values and of the element in their weight together. */
+/* The shares of the earlier values and of the element in their weight together. Rounded to a number
+ * near 1, the old share would be off at every step, so above a half it is kept as -new. */
 typedef struct {
     vec old, new;
     mask is_void; /* the element has no weight, as can happen at equal times */
 } shares;
+
+INLINE vec times_old(vec v, vec old) {
+    vec product = v * old;
+    return choose((ivec)old < 0, v + product, product);
+}
 
 /* 2^-n, and what that lacks of 1, each within a few ulp. */
 INLINE void halvings(vec n, vec *left, vec *lost) {
@@ -67,7 +73,8 @@ INLINE shares weigh(state *h, element e, vec *clock, vec now, mask is_first) {
     vec old = weight * decay, total = old + new;
     h->word[WEIGHT] =
         if_missing(e, clock ? weight : weight * p[GAP_DECAY], choose(adjusts, total, splat(1)));
-    return (shares){old / total, new / total, clock ? equal(new, splat(0)) : (mask){0}};
+    return (shares){choose(above(old, new), -new, old) / total, new / total,
+                    clock ? equal(new, splat(0)) : (mask){0}};
 }
 
 INLINE mask has_too_few(state h, const vec parameter[]) {

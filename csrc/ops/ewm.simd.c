@@ -2,7 +2,7 @@
  *
  * A mean is kept as its distance from the latest value, the anchor: so an offset costs no accuracy,
  * and equal values give exactly that value and 0. No step takes one weight from another. */
-#define STATE_WORDS 13
+#define STATE_WORDS 14
 #include <float.h>
 
 #include "ops/correlation.h"
@@ -11,9 +11,12 @@
 /* Each input has a side: two words. */
 enum { ANCHOR, OFFSET };
 enum { X = 2, INFINITIES = 4 };
-/* PAIRS is 1 less the sum of the squared shares. It and the weighted sums of products have yet to
- * be multiplied by SHARE, so their ratios outlast a gap of any length. */
-enum { SHARE = 4, PAIRS, XX, Y, YY = Y + 2, XY };
+/* SQUARES is the sum of the squared shares, and PAIRS is 1 less that. It and the sums of products
+ * have yet to be multiplied by the old SHARE, so their ratios outlast a gap of any length. */
+enum { SHARE = 4, SQUARES, PAIRS, XX, Y, YY = Y + 2, XY };
+
+/* Where SQUARES is the more accurate of the two. */
+INLINE mask is_spread_out(const state *h) { return above(splat(0.25), h->word[SQUARES]); }
 
 /* Most steps need no more than the recurrence. The others begin or count, or find something that
  * has decayed below the normal range, where it would be slow and stay for ever. */
@@ -46,8 +49,9 @@ INLINE void care_for_side(vec side[], vec x, mask where, mask is_alone) {
 /* Returns the distance from the value to the mean before it. That of a lone infinity is NaN. */
 INLINE vec take_side(vec side[], vec x, element e, shares s) {
     vec distance = side[ANCHOR] - x + side[OFFSET];
+    e.missing |= s.is_void;
     side[ANCHOR] = if_missing(e, side[ANCHOR], x);
-    side[OFFSET] = if_missing(e, side[OFFSET], distance * s.old);
+    side[OFFSET] = if_missing(e, side[OFFSET], times_old(distance, s.old));
     return distance;
 }
 
@@ -84,13 +88,17 @@ INLINE state take_products(state h, element e, int clock, int sides) {
     vec x = take_side(h.word + X, e.input[0].part[0], e, s);
     vec y = sides == 2 ? take_side(h.word + Y, e.input[1].part[0], e, s) : x;
     /* Beside a void element the factor stays owed, since it may have underflowed. */
-    vec owed = choose(s.is_void, splat(1), h.word[SHARE]);
+    vec owed = choose(s.is_void, splat(-0.0), h.word[SHARE]);
     vec products[] = {s.new * x * x, s.new * y * y, s.new * x * y};
     UNROLLED (k, count)
-        h.word[sums[k]] = if_missing(e, h.word[sums[k]], h.word[sums[k]] * owed + products[k]);
-    h.word[PAIRS] =
-        if_missing(e, h.word[PAIRS], h.word[PAIRS] * owed * s.old + counts_pairs * s.new);
-    h.word[SHARE] = choose(e.missing | s.is_void, h.word[SHARE], s.old);
+        h.word[sums[k]] =
+            if_missing(e, h.word[sums[k]], times_old(h.word[sums[k]], owed) + products[k]);
+    e.missing |= s.is_void;
+    vec pairs = choose(is_spread_out(&h), 1 - h.word[SQUARES], times_old(h.word[PAIRS], owed));
+    vec squares = times_old(times_old(h.word[SQUARES], s.old), s.old) + s.new * s.new;
+    h.word[PAIRS] = if_missing(e, h.word[PAIRS], times_old(pairs, s.old) + counts_pairs * s.new);
+    h.word[SQUARES] = if_missing(e, h.word[SQUARES], squares);
+    h.word[SHARE] = if_missing(e, h.word[SHARE], s.old);
     return h;
 }
 
@@ -112,7 +120,10 @@ INLINE value mean_result(state h, const vec parameter[]) {
 }
 
 INLINE vec spread(state h, const vec parameter[], int sum) {
-    vec y = has_form(parameter, BIASED) ? h.word[sum] * h.word[SHARE] : h.word[sum] / h.word[PAIRS];
+    vec y = times_old(h.word[sum], h.word[SHARE]);
+    if (!has_form(parameter, BIASED))
+        y = choose(is_spread_out(&h), y, h.word[sum]) /
+            choose(is_spread_out(&h), 1 - h.word[SQUARES], h.word[PAIRS]);
     return choose(is_finite(h.word[sum]), y, splat(NAN));
 }
 
@@ -143,8 +154,8 @@ INLINE value pair_result(state h, const vec parameter[]) {
     }
 
 DEFINE_WEIGHTED(mean, 5, 1)
-DEFINE_WEIGHTED(variance, 7, 1)
-DEFINE_WEIGHTED(pair, 11, 2)
+DEFINE_WEIGHTED(variance, 8, 1)
+DEFINE_WEIGHTED(pair, 12, 2)
 
 /* The arguments, as they are given after any second operand. */
 enum { ALPHA, SPAN, COM, GIVEN_HALFLIFE, ADJUST, IGNORE_NA, MIN_PERIODS, BIAS, GIVEN };

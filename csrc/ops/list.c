@@ -11,6 +11,7 @@
     X(cumargmin) \
     X(logcumsumexp) \
     X(linrec) \
+    X(linrec_adjoint) \
     X(ffill) \
     X(cumcount) \
     X(cummean) \

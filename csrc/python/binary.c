@@ -6,6 +6,7 @@
 #include "parallel/parallel.h"
 #include "python/arrays.h"
 #include "python/faults.h"
+#include "python/memory.h"
 #include "python/overlap.h"
 
 /* The fields of the package's Binary. */
@@ -149,7 +150,7 @@ static PyObject *binary(holder *held, PyObject *const field[]) {
 
     PyArrayObject *shared = out && takes_results_directly(out) ? out : NULL;
     PyArrayObject *result =
-        shared ? shared : new_like(held, model_of(sides[0].array, sides[1].array), &s, job.type);
+        shared ? shared : new_result(held, model_of(sides[0].array, sides[1].array), &s, job.type);
     if (!result)
         return NULL;
     const binary_op *op = &binaries()->ops[index];

@@ -28,6 +28,7 @@ enum {
     GROUPS,
     DURATION,
     MARKS,
+    SECOND,
     FIELDS
 };
 

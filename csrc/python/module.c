@@ -7,6 +7,7 @@
 #include "python/checks.h"
 #include "python/entries.h"
 #include "python/keys.h"
+#include "python/memory.h"
 #include "python/operations.h"
 #include "python/store.h"
 #include "scan/tree/kernels.h"
@@ -138,7 +139,8 @@ PyMODINIT_FUNC PyInit__core(void) {
         PyUnstable_Module_SetGIL(module, Py_MOD_GIL_NOT_USED);
 #endif
     if (module && PyModule_AddFunctions(module, check_methods) == 0 &&
-        PyModule_AddFunctions(module, store_methods) == 0 && add_records(module) &&
+        PyModule_AddFunctions(module, store_methods) == 0 &&
+        PyModule_AddFunctions(module, memory_methods) == 0 && add_records(module) &&
         PyModule_AddIntConstant(module, "TILE", TILE) == 0 &&
         PyModule_AddIntConstant(module, "MAX_THREADS", MAX_THREADS) == 0 &&
         PyModule_AddObjectRef(module, "OPENMP", has_openmp() ? Py_True : Py_False) == 0)

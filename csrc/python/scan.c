@@ -2,6 +2,7 @@
 #include "python/cursor.h"
 #include "python/entries.h"
 #include "python/faults.h"
+#include "python/memory.h"
 #include "python/overlap.h"
 #include "python/request.h"
 #include "python/times.h"
@@ -33,7 +34,7 @@ static bool find_target(scan_call *c, target *t) {
     /* Any other `out` is filled from the accumulator's type. */
     bool is_wide = out && !c->dtype && !is_integer(c->job.result);
     format f = is_wide ? widest_of(c->job.result) : c->job.result;
-    t->rest = t->whole = t->shared ? t->shared : new_like(&c->held, largest_operand(c), &s, f);
+    t->rest = t->whole = t->shared ? t->shared : new_result(&c->held, largest_operand(c), &s, f);
     if (!t->whole || !c->include_initial)
         return t->whole;
 
@@ -97,6 +98,17 @@ static bool attach_frame(scan_call *c, const target *t) {
     return true;
 }
 
+/* It comes from the package, and lies as `out` does. */
+static bool attach_second(scan_call *c, const target *t) {
+    PyArrayObject *second = (PyArrayObject *)c->field[SECOND];
+    if (!PyArray_Check(c->field[SECOND]) || !t->shared || !PyArray_ISWRITEABLE(second) ||
+        PyArray_DESCR(second) != PyArray_DESCR(t->rest) || !PyArray_SAMESHAPE(second, t->rest) ||
+        !PyArray_CompareLists(PyArray_STRIDES(second), PyArray_STRIDES(t->rest), c->shape.rank))
+        return FAIL(PyExc_ValueError, "%s needs two arrays for its results", c->job.op->name);
+    c->job.second_offset = (uintptr_t)PyArray_DATA(second) - (uintptr_t)PyArray_DATA(t->rest);
+    return true;
+}
+
 static bool make_job(scan_call *c, const target *t) {
     scan_job *job = &c->job;
     shape_lines(&job->set, &c->shape, c->along);
@@ -105,7 +117,8 @@ static bool make_job(scan_call *c, const target *t) {
     if (c->dtype)
         out->cast = job->type;
     job->new_result = t->shared || c->include_initial ? NULL : PyArray_BYTES(t->whole);
-    return attach_inputs(c, t) && attach_frame(c, t);
+    return attach_inputs(c, t) && attach_frame(c, t) &&
+           (!job->op->gives_two || attach_second(c, t));
 }
 
 /* From so many elements on, a window that is written in place goes slab by slab. */

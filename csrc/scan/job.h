@@ -25,8 +25,9 @@ struct scan_job {
     nan_policy nan;
     /* For each argument its number, or for an array whether it was given; until it is settled. */
     word parameters[MAX_ARGUMENTS];
-    char *start;      /* optional: where `out` has room for the start values */
-    char *new_result; /* the memory of `out`, if it has not been touched */
+    char *start;             /* optional: where `out` has room for the start values */
+    char *new_result;        /* the memory of `out`, if it has not been touched */
+    uintptr_t second_offset; /* bytes from a result to the second one, if there are two */
     /* Segment bounds. They are only compared, so no value can lead out of an array. */
     const ptrdiff_t *offsets;
     ptrdiff_t offset_count;

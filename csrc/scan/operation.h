@@ -79,6 +79,7 @@ typedef struct {
     unsigned formats; /* in which it can take its elements */
     /* The one that it takes them in, unless `dtype` says. */
     format (*element_type)(format given, setting_types settings);
+    bool gives_two;   /* results for each element, in two arrays */
     bool gives_int64; /* a count or an index; if not, results have the elements' type */
 
     bool flattens; /* without an axis, as only the tree can; if not, it needs one above rank 1 */

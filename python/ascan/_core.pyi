@@ -1,3 +1,4 @@
+from collections.abc import Callable
 from typing import Any
 
 from ._shapes import Shape
@@ -40,6 +41,21 @@ def common_type(function: str, a: Any, b: Any, dtype: DType, /) -> DType: ...
 def report_faults(function: str, faults: int, /) -> None: ...
 def warn(message: str, /) -> None: ...  # at the line that called the package
 def missing_objects(objects: Array, /) -> Array: ...
+
+# An array that looks at the memory of `owner`. Its strides count items.
+def view_memory(
+    owner: object, address: int, shape: Shape, strides: Shape, dtype: DType, is_new: bool, /
+) -> Array: ...
+
+# Calls `function`. The first scan or arithmetic in it has its result from `allocate`, which takes
+# `context`, the shape and the type, and must give a new, dense array of those.
+def allocating(
+    allocate: Callable[[Any, Shape, DType], Array],
+    context: Any,
+    function: Callable[..., Any],
+    arguments: tuple[Any, ...],
+    /,
+) -> Any: ...
 
 # Selects the default floating-point state for this thread, and gives the one that it had.
 def reset_floats() -> bytes: ...

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from . import _times
+from . import _core, _times
 from ._inputs import as_array, contents
 from ._operations import OPERATIONS
 from ._protocols import attribute, is_table, offers
@@ -37,6 +37,8 @@ def with_text_parsed(request: Scan) -> Scan:
     try:
         if not any(map(str.isalpha, text)) and ":" not in text:
             raise ValueError("it has no unit")
+        if "MS" in text:
+            raise ValueError("that is the start of a month, and a millisecond is ms")
         duration = pd.Timedelta(f"1{text}" if text.isalpha() else text)
     except ValueError as error:
         raise ValueError(f"{name} is no fixed duration: {text!r}; {error}") from None
@@ -56,6 +58,8 @@ def in_plain_form(duration: Any, name: str) -> Any:
 
 
 def as_times(times: Any) -> Array:
+    if isinstance(times, str):
+        raise TypeError(f"times must be the times themselves, not a name: {times!r}")
     if type(times) is not np.ndarray:
         times = contents(times)
         # Instants with a zone would each become an object. This gives them in UTC.
@@ -79,7 +83,7 @@ def native_type(dtype: DType) -> DType:
 
 def _from_objects(objects: Array) -> Array:
     values = objects.tolist()
-    if any(value is None or value != value for value in values):
+    if _core.missing_objects(objects).any():
         raise ValueError("times must not be missing")
     for kinds, dtype in [
         (datetime.date | np.datetime64, "M8"),

@@ -82,6 +82,7 @@ class Operation:
     carry: Carry
     gaps: Gaps
     unit: Unit
+    options: tuple[str, ...]  # those of a request that its signature has; none if it is private
     ufunc: Any  # NumPy's for one step, or None
     without_kernels: Callable[[Scan, Any], Any] | None  # takes the ufunc; None refuses such types
 
@@ -128,6 +129,10 @@ def _indexed(*entries: Operation) -> dict[str, Operation]:
 
 
 _D, _C, _G, _U, _N = Derivative, Carry, Gaps, Unit, _through_numpy
+_FRAME = ("axis", "reverse", "reset", "offsets", "by")
+_PLACES, _COUNTING = (*_FRAME, "nan"), (*_FRAME, "exclusive")
+_MOMENT, _TIMED = (*_COUNTING, "dtype", "nan"), (*_COUNTING, "dtype", "times")
+_ALL = (*_MOMENT, "include_initial", "initial")
 _MOMENTS = {
     "mean": _U.KEPT,
     "var": _U.CHANGED,
@@ -138,35 +143,37 @@ _MOMENTS = {
 _STATISTICS = _MOMENTS | {"sum": _U.KEPT, "min": _U.KEPT, "max": _U.KEPT}
 
 OPERATIONS = _indexed(
-    Operation("cumsum", _D.SUM, _C.SUM, _G.STAY, _U.KEPT,
+    Operation("cumsum", _D.SUM, _C.SUM, _G.STAY, _U.KEPT, _ALL,
               np.add, _N.from_identity),
-    Operation("cumprod", _D.PRODUCT, _C.PRODUCT, _G.STAY, _U.CHANGED,
+    Operation("cumprod", _D.PRODUCT, _C.PRODUCT, _G.STAY, _U.CHANGED, _ALL,
               np.multiply, _N.from_identity),
-    Operation("cummax", _D.MAXIMUM, _C.EXTREME, _G.STAY, _U.KEPT,
+    Operation("cummax", _D.MAXIMUM, _C.EXTREME, _G.STAY, _U.KEPT, _ALL,
               np.maximum, _N.from_first),
-    Operation("cummin", _D.MINIMUM, _C.EXTREME, _G.STAY, _U.KEPT,
+    Operation("cummin", _D.MINIMUM, _C.EXTREME, _G.STAY, _U.KEPT, _ALL,
               np.minimum, _N.from_first),
-    Operation("cumargmax", _D.CONSTANT, _C.BEST_ELEMENT, _G.STAY, _U.IGNORED,
+    Operation("cumargmax", _D.CONSTANT, _C.BEST_ELEMENT, _G.STAY, _U.IGNORED, _PLACES,
               np.maximum, _N.places),
-    Operation("cumargmin", _D.CONSTANT, _C.BEST_ELEMENT, _G.STAY, _U.IGNORED,
+    Operation("cumargmin", _D.CONSTANT, _C.BEST_ELEMENT, _G.STAY, _U.IGNORED, _PLACES,
               np.minimum, _N.places),
-    Operation("logcumsumexp", _D.LOG_SUM, _C.LAST_RESULT, _G.STAY, _U.CHANGED,
+    Operation("logcumsumexp", _D.LOG_SUM, _C.LAST_RESULT, _G.STAY, _U.CHANGED, _ALL,
               np.logaddexp, _N.floats),
-    Operation("linrec", _D.RECURRENCE, _C.RECURRENCE, _G.STAY, _U.KEPT,
+    Operation("linrec", _D.RECURRENCE, _C.RECURRENCE, _G.STAY, _U.KEPT, _ALL,
               None, None),
-    Operation("ffill", _D.REFUSED, _C.STATE, _G.FILLED, _U.KEPT,
+    Operation("linrec_adjoint", _D.REFUSED, _C.STATE, _G.STAY, _U.CHANGED, (),
+              None, None),
+    Operation("ffill", _D.REFUSED, _C.STATE, _G.FILLED, _U.KEPT, _FRAME,
               None, _N.by_places),
-    Operation("cumcount", _D.REFUSED, _C.STATE, _G.COUNTED, _U.IGNORED,
+    Operation("cumcount", _D.REFUSED, _C.STATE, _G.COUNTED, _U.IGNORED, _COUNTING,
               None, _N.by_gaps),
-    Operation("cummean", _D.REFUSED, _C.STATE, _G.STAY, _U.KEPT,
+    Operation("cummean", _D.REFUSED, _C.STATE, _G.STAY, _U.KEPT, _MOMENT,
               None, None),
-    Operation("cumvar", _D.REFUSED, _C.STATE, _G.STAY, _U.CHANGED,
+    Operation("cumvar", _D.REFUSED, _C.STATE, _G.STAY, _U.CHANGED, _MOMENT,
               None, None),
-    Operation("cumstd", _D.REFUSED, _C.STATE, _G.STAY, _U.KEPT,
+    Operation("cumstd", _D.REFUSED, _C.STATE, _G.STAY, _U.KEPT, _MOMENT,
               None, None),
-    Operation("bounded_cumsum", _D.REFUSED, _C.STATE, _G.STAY, _U.KEPT,
+    Operation("bounded_cumsum", _D.REFUSED, _C.STATE, _G.STAY, _U.KEPT, _ALL,
               None, None),
-    *(Operation(f"{family}_{name}", _D.REFUSED, carry, _G.FILLED, unit, None, None)
+    *(Operation(f"{family}_{name}", _D.REFUSED, carry, _G.FILLED, unit, _TIMED, None, None)
       for family, carry, names in [("rolling", _C.TAIL, _STATISTICS), ("ewm", _C.STATE, _MOMENTS)]
       for name, unit in names.items()),
 )  # fmt: skip

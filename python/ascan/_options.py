@@ -3,6 +3,7 @@
 import copy
 import inspect
 from collections.abc import Callable
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -76,6 +77,8 @@ def running_values(options: Scan, cursor: Cursor, state: Any, is_keyed: bool) ->
         exclusive=False, dtype=WIDE[cursor.result]
     )
     rows = _tails.unpack(options._replace(by=is_keyed or None), cursor, state)
+    if not prod(cursor.section):
+        return np.zeros((len(state),) * is_keyed + cursor.section, WIDE[cursor.result])
     request, way = rows.request(options), -1 if options.reverse else 1
     by = rows.keys[0][::way] if is_keyed else None
     with np.errstate(all="ignore"):

@@ -29,6 +29,7 @@ class Scan(NamedTuple):
     groups: int | None = None  # how many there are, once `by` has become their codes
     duration: float | None = None  # in the unit of `times`, once those are fit for the core
     marks: Any = None  # bool, as an aligned `reset`: receives the marks of a window's tails
+    second: Any = None  # lies as `out` does, and receives an operation's second results
 
 
 class Reduce(NamedTuple):

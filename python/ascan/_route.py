@@ -19,6 +19,8 @@ def scan(*fields: Any) -> Any:
         is_plain = is_plain and type(argument) in PLAIN
     if is_plain and (result := _core.scan(*fields)) is not NotImplemented:
         return result
+    if (result := _containers.try_shortcut(fields)) is not NotImplemented:
+        return result
     flags = [bool(flag) for flag in fields[6:9]]
     return _containers.scan(Scan(*fields[:6], *flags, *fields[9:]))
 

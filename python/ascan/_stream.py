@@ -19,6 +19,7 @@ from ._operations import OPERATIONS, Carry
 from ._options import check_options, own_options, running_values
 from ._protocols import unit_of
 from ._request import Scan
+from ._types import PLAIN
 
 _SIGNATURES = {
     name: getattr(module, name)
@@ -124,6 +125,8 @@ class Stream:
         function, own, axis, dtype, exclusive, reverse, initial, nan = self._fields
         if times is not None and not OPERATIONS[function].record.duration:
             raise TypeError(f"a Stream of {function} takes no times")
+        if times is not None or self._is_paired:
+            _refuse_units(times=times, y=chunk[-1] if self._is_paired else None)
         if self._is_paired:
             chunk = chunk[::-1]
         x, count, key_arrays = chunk[-1], None, 0
@@ -165,8 +168,8 @@ class Stream:
         if type(by) is np.ndarray or type(by) is list:
             codes, distinct = number_keys(by)
             return codes, len(distinct), 1, self._keyed.visit_keys(distinct)
-        if any(unit_of(keys) is not None for keys in (by if type(by) is tuple else [by])):
-            raise TypeError("by has a unit, which may differ between pushes; pass its plain values")
+        for keys in by if type(by) is tuple else [by]:
+            _refuse_units(by=keys)
         groups = as_groups(by)
         return groups, None, len(groups._distinct), self._keyed.visit(groups)
 
@@ -235,6 +238,14 @@ class Stream:
             Stream.__init__(self, _SIGNATURES[function], **arguments)
             progress = _saved.read_progress(saved, self._options)
         self._cursor, self._chunks, self._key_arrays, self._keyed = progress
+
+
+def _refuse_units(**arguments: Any) -> None:
+    for name, value in arguments.items():
+        if type(value) not in PLAIN and unit_of(value) is not None:
+            raise TypeError(
+                f"{name} has a unit, which may differ between pushes; pass its plain values"
+            )
 
 
 def _reentry() -> RuntimeError:

@@ -162,9 +162,22 @@ static bool runs_without_faults(worker *w, const step_block *b) {
     return is_sound;
 }
 
-static void round_results(worker *w) {
-    w->faults |= write_window(&w->views[SLOT_OUT], &w->window, w->results,
-                              widest_of(w->plan->job->result), w->plan->streaming, w->staging);
+INLINE const char *in_second(const worker *w, const char *place) {
+    return (const char *)((uintptr_t)place + w->plan->job->second_offset);
+}
+
+/* From the worker's buffer. If they need no rounding, they are items of `out`. */
+static void write_results(worker *w, bool rounds) {
+    view out = w->views[SLOT_OUT];
+    for (int k = 0; k <= w->plan->traits->gives_two; k++) {
+        out.array.data = k ? (char *)in_second(w, out.array.data) : out.array.data;
+        if (rounds)
+            w->faults |=
+                write_window(&out, &w->window, planes_from(w->results, k),
+                             widest_of(w->plan->job->result), w->plan->streaming, w->staging);
+        else
+            write_items(&out, &w->window, (char *)plane(w->results, k), w->plan->streaming);
+    }
 }
 
 static void swap_states(worker *w) {
@@ -191,17 +204,17 @@ static bool step_quickly(worker *w) {
     if (plan->writes_as_is) {
         b.results = in_buffer(&w->window, w->results, place.holds_floats);
         if (writes_through) {
-            b.results.parts[0] = place.parts[0];
+            b.results.parts[0] = b.results.parts[1] = place.parts[0];
+            if (plan->traits->gives_two)
+                b.results.parts[1].data = in_second(w, place.parts[0].data);
             b.results.is_reversed = place.is_reversed;
         }
     }
     if (!runs_without_faults(w, &b))
         return false;
     w->usage.written_in_place += writes_through * window_size(&w->window);
-    if (!plan->writes_as_is)
-        round_results(w);
-    else if (!writes_through)
-        write_items(out, &w->window, (char *)w->results.data, plan->streaming);
+    if (!writes_through)
+        write_results(w, !plan->writes_as_is);
     end_block(w);
     return true;
 }
@@ -219,7 +232,7 @@ static void step_carefully(worker *w) {
     w->troubled = b.groups.codes && faults_can_wait(w->plan);
     for (ptrdiff_t line = 0; !b.groups.codes && line < b.lines; line++)
         w->troubled |= bits_of(waiting[line]) != 0;
-    round_results(w);
+    write_results(w, true);
     end_block(w);
 }
 

@@ -3,7 +3,7 @@
 
 #include "scan/job.h"
 
-enum { MAX_WORDS = 13 };
+enum { MAX_WORDS = 14 };
 
 /* How a kernel learns of missing elements and resets. */
 typedef enum { FLAGS_NONE, FLAGS_IN_NANS, FLAGS_IN_BYTES } flag_source;
@@ -68,6 +68,7 @@ typedef struct {
     int inputs;              /* x, then the arguments that are arrays */
     int limits;        /* so many of the last inputs only bound the state, and may be infinite */
     bool is_complex;   /* inputs and results have two parts */
+    bool gives_two;    /* real results, which are the two parts of its value */
     bool is_paired;    /* a NaN in the second input is missing too */
     bool is_timed;     /* the last input is `times`, and the last word the latest of them */
     bool always_skips; /* so it needs no kernels for a job with nothing missing */

@@ -181,7 +181,7 @@ INLINE state visit(variant v, const step_block *b, state h, element parameters, 
         *faults |= rule->is_out_of_range(shown) & ~(masked | kept_gaps(b, e)) &
                    first_lanes(b->lines - line) & FAULT_OUT_OF_RANGE;
     }
-    UNROLLED (p, v.parts) {
+    UNROLLED (p, v.parts + rule->traits.gives_two) {
         vec kept = with_gaps(v, b, e, y.part[p]);
         write_item(v, b->results.parts[p], v.reads_floats && !rule->traits.counts, at, line, kept);
     }

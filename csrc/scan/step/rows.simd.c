@@ -60,7 +60,7 @@ static step_items in_batch(batch parts[2], bool holds_floats) {
 /* Takes the positions from `first`, of no more than ROWS rows. */
 static unsigned run_batches(const step_kernels *kernels, const step_block *rows, ptrdiff_t first) {
     const step_traits *t = kernels->traits;
-    int parts = t->is_complex ? 2 : 1, result_parts = t->counts ? 1 : parts;
+    int parts = t->is_complex ? 2 : 1, result_parts = t->counts ? 1 : parts + t->gives_two;
     batch(*inputs)[2] = (batch(*)[2])rows->batches, *results = inputs[t->inputs];
     step_block columns = *rows;
     columns.results = in_batch(results, rows->results.holds_floats);

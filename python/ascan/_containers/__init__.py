@@ -10,7 +10,9 @@ from typing import Any
 from .._request import Request
 from .._runtime import with_default_floats
 from . import unlabelled
-from .dispatch import find_adapter, is_compiling
+from .dispatch import find_adapter, is_compiling, try_shortcut
+
+__all__ = ["binary", "reduce", "scan", "try_shortcut"]
 
 _ADAPTERS = [
     ("xarray", "DataArray", "xarray"),

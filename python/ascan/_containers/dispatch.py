@@ -1,6 +1,7 @@
 """Finds the adapter for a request's operands, and imports it when its container is first met."""
 
 import sys
+from collections.abc import Callable
 from importlib import import_module
 from types import ModuleType
 from typing import Any
@@ -13,6 +14,11 @@ from .._types import PLAIN
 Adapters = list[tuple[str, str, str]]
 
 
+# An adapter may add a quick way for the commonest scans of its container, by the exact type of x.
+# It takes a request's fields, and gives NotImplemented for any that needs the long way.
+SHORTCUTS: dict[type, Callable[[tuple[Any, ...]], Any]] = {}
+
+
 def find_adapter(adapters: Adapters, request: Request) -> ModuleType | None:
     operands = [operand for operand in _operands(request) if type(operand) not in PLAIN]
     for library, container, adapter in adapters:
@@ -23,15 +29,20 @@ def find_adapter(adapters: Adapters, request: Request) -> ModuleType | None:
     return None
 
 
+def try_shortcut(fields: tuple[Any, ...]) -> Any:
+    shortcut = None if _is_dynamo_tracing() else SHORTCUTS.get(type(fields[1]))
+    return shortcut(fields) if shortcut else NotImplemented
+
+
+def _is_dynamo_tracing() -> bool:
+    # Another thread may be halfway through importing PyTorch.
+    compiler = getattr(sys.modules.get("torch"), "compiler", None)
+    return compiler is not None and compiler.is_dynamo_compiling()
+
+
 def is_compiling(request: Request) -> bool:
-    torch = sys.modules.get("torch")
-    # Another thread may be halfway through importing it.
-    compiler = getattr(torch, "compiler", None)
-    return (
-        compiler is not None
-        and torch is not None
-        and compiler.is_dynamo_compiling()
-        and any(isinstance(operand, torch.Tensor) for operand in _operands(request))
+    return _is_dynamo_tracing() and any(
+        isinstance(operand, sys.modules["torch"].Tensor) for operand in _operands(request)
     )
 
 

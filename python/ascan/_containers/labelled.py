@@ -39,9 +39,15 @@ def with_default_times(request: Scan, labels: Any) -> Scan:
     """Beside a duration of time, the labels along the axis serve. They may be None."""
     request = _durations.with_text_parsed(request)
     duration = OPERATIONS[request.function].duration(request)
-    if request.times is None and _durations.is_time_span(duration):
-        return request._replace(times=labels)
-    return request
+    if request.times is not None or labels is None or not _durations.is_time_span(duration):
+        return request
+    labels = labels.to_timestamp() if hasattr(labels, "to_timestamp") else labels  # periods
+    if labels.dtype.kind in "biufc":
+        name = OPERATIONS[request.function].record.duration
+        raise TypeError(
+            f"{name} is a duration of time, but the index has {labels.dtype}; pass times"
+        )
+    return request._replace(times=labels)
 
 
 def check_unlabelled(operand: Any, name: str, shape: _shapes.Shape) -> None:

@@ -1,7 +1,7 @@
 """The graph of a line of windows. Each block is scanned on its own, between rows of its neighbours.
 
 Where the positions or the times tell which rows those are, it takes them from there. With segments,
-groups or anything unknown, each block hands the next its tail.
+groups, a window of very many blocks or anything unknown, each block hands the next its tail.
 """
 
 import bisect
@@ -16,8 +16,8 @@ import numpy as np
 from ... import _arrays, _core, _durations, _times
 from ..._operations import OPERATIONS
 from ..._request import Scan
-from ..._rows import Rows, first_needed, join, own_results, tail_of
-from ..._types import BOOL, Array
+from ..._rows import Rows, first_needed, join, own_results, refuse_lacking, tail_of
+from ..._types import BOOL, Array, is_integer
 from .blocks import Block
 from .grid import Grid
 from .keys import cut_keys, finished_keys
@@ -25,8 +25,10 @@ from .links import Link
 from .operands import is_known
 from .pacing import LEAD
 
+_MOST_NEIGHBOURS = 32
 
-def add_line(grid: Grid, links: list[Link], _: None, request: Scan, is_masked: bool) -> None:
+
+def add_line(grid: Grid, links: list[Link], _: None, request: Scan, outline: Array) -> None:
     axis, by = request.axis, request.by
     keys = [] if by is None else cut_keys(grid, by, axis)
     parts = [
@@ -37,36 +39,42 @@ def add_line(grid: Grid, links: list[Link], _: None, request: Scan, is_masked: b
     bounds = [0, *itertools.accumulate(sizes)]
     is_placed = by is None and is_known(*sizes)
 
-    def between(start: int, stop: int) -> list[Any]:
-        """The rows at these positions of the scan."""
-        turns = range(bisect.bisect(bounds, start) - 1, bisect.bisect_left(bounds, stop))
+    def piece(turn: int, start: int, stop: int) -> Any:
+        span = max(start - bounds[turn], 0), min(stop - bounds[turn], sizes[turn])
+        return grid.add(f"halo-{span[0]}-{span[1]}", links[turn].index, _copy, parts[turn], *span)
+
+    def near(spans: list[tuple[int, int]] | None) -> list[list[Any]]:
+        """The rows in each span of positions. None at all if that would take too many tasks."""
+        turns = [
+            range(bisect.bisect(bounds, start) - 1, bisect.bisect_left(bounds, stop))
+            if start < stop
+            else range(0)
+            for start, stop in spans or ()
+        ]
+        if sum(map(len, turns)) > _MOST_NEIGHBOURS * len(turns):
+            return []
         return [
-            grid.add(f"halo-{span[0]}-{span[1]}", links[turn].index, _copy, parts[turn], *span)
-            for turn in (turns if start < stop else ())
-            for span in [(max(start - bounds[turn], 0), min(stop - bounds[turn], sizes[turn]))]
+            [piece(turn, *span) for turn in some]
+            for some, span in zip(turns, spans or (), strict=True)
         ]
 
     own = OPERATIONS[request.function].own(request, "count", "flag")
     window = _core.as_index(own["window"], "window") if request.times is None else 0
     has_segments = request.reset is not None or request.offsets is not None
+    spans = None
     if is_placed and not has_segments and isinstance(request.times, np.ndarray | None):
-        reach = _reach_by_time(request) if not window else partial(first_needed, window=window)
-        before = [
-            between(reach(start), start) if size else []
-            for start, size in zip(bounds, sizes, strict=False)
+        reach = partial(first_needed, window=window) if window else _reach_by_time(request)
+        spans = [
+            (reach(start) if start < stop else start, start)
+            for start, stop in itertools.pairwise(bounds)
         ]
-    else:
-        before = _hand_tails(grid, links, parts, request)
+    before = near(spans) or _hand_tails(grid, links, parts, request)
 
     ahead = (window - 1) // 2 if own["center"] else 0
-    if is_placed or not ahead:
-        after = [
-            between(stop, min(stop + ahead, bounds[-1])) if ahead else [] for stop in bounds[1:]
-        ]
-    else:
-        after = _hand_heads(grid, links, parts, ahead)
+    spans = [(stop, min(stop + ahead, bounds[-1])) for stop in bounds[1:]] if is_placed else None
+    after = (near(spans) or _hand_heads(grid, links, parts, ahead)) if ahead else [[]] * len(links)
     for link, earlier, part, later in zip(links, before, parts, after, strict=True):
-        grid.add("", link.index, _finish, is_masked, len(earlier), *earlier, part, *later)
+        grid.add("", link.index, _finish, outline, len(earlier), *earlier, part, *later)
 
 
 def _reach_by_time(request: Scan) -> Callable[[int], int]:
@@ -140,17 +148,23 @@ def _head(ahead: int, *parts: Part) -> Part:
     return rows.select(np.flatnonzero(ranks <= ahead)), *parts[0][1:]
 
 
-def _finish(is_masked: bool, place: int, *parts: Part) -> Any:
+def _finish(outline: Array, place: int, *parts: Part) -> Any:
+    """`outline` is an empty block of the result."""
     rows, options, has_mask = parts[place]
     whole = join([part[0] for part in parts])
     by = tuple(one[:: -1 if options.reverse else 1] for one in whole.keys)
-    request = whole.request(options)._replace(by=by or None)
-    lacking = np.zeros_like(request.x, BOOL) if is_masked or has_mask else None
+    request = whole.request(options)
+    is_masked = has_mask or np.ma.isMaskedArray(outline)
+    lacking = np.zeros_like(request.x, BOOL) if is_masked or is_integer(outline.dtype) else None
+    # A scalar operand has become an array, which must have no say in the type.
+    out = np.empty_like(request.x, outline.dtype) if len(whole.operands) > 1 else None
+    result = _arrays.scan(request._replace(by=by or None, lacking=lacking, out=out))
+
     span = sum(part[0].length for part in parts[:place]), rows.length
-    result = own_results(options, _arrays.scan(request._replace(lacking=lacking)), *span)
-    result = result.copy("K") if 8 * (len(request.x) - rows.length) > rows.length else result
-    return (
-        result
-        if lacking is None
-        else np.ma.MaskedArray(result, own_results(options, lacking, *span).copy())
-    )
+    result = own_results(options, result, *span)
+    result = result.copy("K") if 8 * (whole.length - rows.length) > rows.length else result
+    if lacking is not None and is_masked:
+        return np.ma.MaskedArray(result, own_results(options, lacking, *span).copy())
+    if lacking is not None:
+        refuse_lacking(own_results(options, lacking, *span), outline.dtype)
+    return result

@@ -120,6 +120,7 @@ def _as_times(times: Any) -> Any:
         return None if times is None else _durations.as_times(times)
     if times.ndim != 1:
         raise ValueError(f"times must be 1-D, but has shape {times.shape}")
+    _durations.native_type(times.dtype)
     return times
 
 
@@ -188,10 +189,8 @@ def _choose_line(
     carry, axis = OPERATIONS[request.function].carry, request.axis
     is_indexed = carry is Carry.BEST_ELEMENT
     if carry is Carry.TAIL:
-        is_masked = np.ma.isMaskedArray(
-            meta(1, BOOL, *OPERATIONS[request.function].operands(request).values())
-        )
-        return partial(halos.add_line, request=request, is_masked=is_masked)
+        operands = OPERATIONS[request.function].operands(request).values()
+        return partial(halos.add_line, request=request, outline=meta(1, element, *operands))
     if request.by is not None:
         keys, finished = (
             cut_keys(grid, request.by, axis),

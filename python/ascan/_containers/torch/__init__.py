@@ -1,5 +1,9 @@
 """PyTorch tensors on the CPU."""
 
-from .eager import run
+from torch import Tensor
+
+from ..dispatch import SHORTCUTS
+from .eager import run, shortcut
 
 scan = reduce = binary = run
+SHORTCUTS[Tensor] = shortcut

@@ -1,5 +1,7 @@
-"""Joins a request to PyTorch's two modes of differentiation."""
+"""Joins an operator to PyTorch's two modes of differentiation."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 import torch
@@ -7,14 +9,24 @@ from torch import Tensor
 
 from ..._operations import OPERATIONS, Derivative
 from ..._request import Request, Scan
-from . import derivatives, operators, views
-from .calls import Call, split
-from .modes import forward_mode, is_traced, is_tracked, unpack
+from . import derivatives, modes
+from .calls import tensors_of, updated
 
 
-def apply(request: Request) -> Tensor:
-    call, tensors = split(request)
-    result: Tensor = Ascan.apply(call, *tensors)  # type: ignore[no-untyped-call]
+@dataclass(frozen=True)
+class _Pending:
+    request: Request
+    names: tuple[str, ...]  # of its tensors
+    proceed: Callable[[], Tensor]
+
+
+def differentiate(request: Request, proceed: Callable[[], Tensor]) -> Tensor:
+    tensors = tensors_of(request)
+    if modes.needs_gradient(tensors.values()):
+        _check_differentiable(request)
+    result: Tensor = modes.apply(
+        Ascan, _Pending(request, tuple(tensors), proceed), *tensors.values()
+    )
     return result
 
 
@@ -26,58 +38,56 @@ def _check_differentiable(request: Request) -> None:
         )
 
 
-class Ascan(torch.autograd.Function):
+def _restored(ctx: Any, saved: list[Tensor]) -> Request:
+    outlines = {
+        name: torch.zeros((), dtype=dtype, device="cpu").expand(shape)
+        for name, (shape, dtype) in ctx.unread.items()
+    }
+    read = (name for name in ctx.names if name not in outlines)
+    return updated(ctx.request, outlines | dict(zip(read, saved, strict=False)))
+
+
+class Ascan(modes.Formula):  # type: ignore[misc]
     """Derivatives are made of calls that come here again, so every order is differentiable."""
 
     @staticmethod
-    def forward(call: Call, *tensors: Tensor) -> Tensor:
-        evaluate = operators.evaluate if is_traced() else views.evaluate
-        return evaluate(call.fill(tensors))
-
-    @staticmethod
-    def setup_context(ctx: Any, inputs: tuple[Any, ...], output: Tensor) -> None:
-        ctx.call, *tensors = inputs
-        if any(ctx.needs_input_grad):
-            _check_differentiable(ctx.call.request)
-        ctx.shape, ctx.dtype = output.shape, output.dtype
+    def forward(ctx: Any, pending: _Pending, *tensors: Tensor) -> Tensor:
+        result = pending.proceed()
+        ctx.names, ctx.shape, ctx.dtype = pending.names, result.shape, result.dtype
+        ctx.request = updated(pending.request, dict.fromkeys(pending.names))
         ctx.set_materialize_grads(False)
-        unread = derivatives.unread_operands(ctx.call.request)
-        saved = [
-            # The caller stays free to overwrite it, or to let it go.
-            torch.zeros((), dtype=tensor.dtype, device="cpu").expand(tensor.shape)
-            if name in unread
-            else tensor
-            for name, tensor in zip(ctx.call.names, tensors, strict=True)
-        ]
-        ctx.save_for_backward(*saved)
+        # The caller stays free to overwrite what is unread, or to let it go.
+        named = dict(zip(pending.names, tensors, strict=True))
+        unread = [name for name in derivatives.unread_operands(pending.request) if name in named]
+        ctx.unread = {name: (named[name].shape, named.pop(name).dtype) for name in unread}
+        saved = [*named.values()]
         ctx.save_for_forward(*saved)
+        # Likewise the result, which can be made again.
+        ctx.has_changed = None
+        if derivatives.reads_result(pending.request) and modes.is_unwatched((result,)):
+            ctx.has_changed = modes.watch_for_changes(result)
+            saved.append(result.data)
+        ctx.save_for_backward(*saved)
+        return result
 
     @staticmethod
     def backward(ctx: Any, grad: Tensor | None) -> tuple[Tensor | None, ...]:
-        names, tensors, grads = ctx.call.names, ctx.saved_tensors, {}
+        grads = {}
         if grad is not None:
-            wanted = [n for n, needs in zip(names, ctx.needs_input_grad[1:], strict=True) if needs]
-            is_opaque = is_traced() and not is_tracked([grad, *tensors])
-            derive = operators.backward if is_opaque else derivatives.backward
-            grads = derive(ctx.call.fill(tensors), grad, wanted)
-        return None, *map(grads.get, names)
+            wanted = [
+                n for n, needs in zip(ctx.names, ctx.needs_input_grad[1:], strict=True) if needs
+            ]
+            saved = [*ctx.saved_tensors]
+            result = saved[-1] if ctx.has_changed and not ctx.has_changed() else None
+            grads = derivatives.backward(_restored(ctx, saved), grad, wanted, result)
+        return None, *map(grads.get, ctx.names)
 
     @staticmethod
     def jvp(ctx: Any, _: None, *tangents: Tensor | None) -> Tensor | None:
-        _check_differentiable(ctx.call.request)
+        _check_differentiable(ctx.request)
         if not derivatives.is_inexact(ctx.dtype):
             return None
-        given = {n: t for n, t in zip(ctx.call.names, tangents, strict=True) if t is not None}
-        with forward_mode():
-            request = ctx.call.fill([unpack(tensor)[0] for tensor in ctx.saved_tensors])
+        given = {n: t for n, t in zip(ctx.names, tangents, strict=True) if t is not None}
+        with modes.forward_mode():
+            request = _restored(ctx, [modes.unpack(tensor)[0] for tensor in ctx.saved_tensors])
             return derivatives.forward(request, given, ctx.shape, ctx.dtype)
-
-    @staticmethod
-    def vmap(info: Any, dims: tuple[int | None, ...], call: Call, *tensors: Tensor) -> Any:
-        """One call for each member of the batch, which is enough for Jacobians and Hessians."""
-        pairs = list(zip(tensors, dims[1:], strict=True))
-        members = (
-            [tensor if dim is None else tensor.select(dim, i) for tensor, dim in pairs]
-            for i in range(info.batch_size)
-        )
-        return torch.stack([apply(call.fill(member)) for member in members]), 0

@@ -1,9 +1,9 @@
 """Takes the tensors out of a request and puts them back: PyTorch sees only flat arguments."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, TypeAlias
+from collections.abc import Mapping
+from typing import Any, NamedTuple, TypeAlias
 
+import torch
 from torch import Tensor
 
 from ..._operations import OPERATIONS
@@ -47,17 +47,9 @@ def updated(request: Request, fields: Mapping[str, Any]) -> Request:
     return request._replace(**fields)
 
 
-@dataclass(frozen=True)
-class Call:
-    """A request that lacks the named tensors. It is no tuple, which `torch.func` would open."""
+class Call(NamedTuple):
+    """What an operator is given. Its request has only tensors as operands, and no `out`."""
 
     request: Request
-    names: tuple[str, ...]
-
-    def fill(self, tensors: Sequence[Tensor]) -> Request:
-        return updated(self.request, dict(zip(self.names, tensors, strict=True)))
-
-
-def split(request: Request) -> tuple[Call, list[Tensor]]:
-    tensors = tensors_of(request)
-    return Call(updated(request, dict.fromkeys(tensors)), tuple(tensors)), list(tensors.values())
+    out_dtype: torch.dtype | None = None  # the result is rounded straight to this
+    numbers: tuple[str, ...] = ()  # operands of arithmetic that stand for Python numbers

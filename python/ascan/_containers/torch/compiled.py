@@ -1,7 +1,7 @@
 """The adapter as `torch.compile` meets it. Apart from the rest, since Dynamo is slow to import.
 
-Dynamo cannot follow NumPy's types or a custom `jvp`, so it records the call whole. The tracer
-behind it then runs the ordinary adapter, on tensors without data.
+Dynamo cannot follow NumPy's types, so it records the call whole. The tracer behind it then runs the
+ordinary adapter, and sees the operator.
 """
 
 from typing import Any
@@ -15,7 +15,7 @@ from .eager import run as run_eagerly
 
 
 def _recorded(kind: str, *fields: Any) -> torch.Tensor:
-    return run_eagerly(KINDS[kind](*fields))
+    return run_eagerly(KINDS[kind](*fields), may_skip_dispatch=False)
 
 
 torch.compiler.allow_in_graph(_recorded)  # type: ignore[no-untyped-call]

@@ -1,7 +1,6 @@
-"""Checks a request on tensors, and chooses its way.
+"""Checks a request on tensors, and calls its operator.
 
-A call that PyTorch is not watching runs on NumPy views of its tensors. Any other goes through
-`autograd`, and from there through `operators` if it is being traced.
+Where nothing in PyTorch is watching, the dispatcher would only cost time, and is left out.
 """
 
 from typing import Any
@@ -9,43 +8,68 @@ from typing import Any
 import numpy as np
 import torch
 
-from ... import _core, _durations
+from ... import _core, _durations, _shapes
 from ..._groups import as_groups
 from ..._inputs import admit
 from ..._operations import OPERATIONS
-from ..._request import Request, Scan
-from . import autograd, operators, views
+from ..._request import Binary, Request, Scan
+from . import modes, operators, views
 from .calls import operands_of, tensors_of, updated
-from .modes import is_traced, is_tracked
+from .lifting import lift
 
 _TORCH_VALUES = (torch.Tensor, torch.SymInt, torch.SymFloat)
 
 
-def run(request: Request) -> torch.Tensor:
-    if isinstance(request, Scan) and request.by is not None and request.groups is None:
-        request = request._replace(by=_as_one_tensor(request.by))
-    if isinstance(request, Scan) and not isinstance(request.times, torch.Tensor | None):
-        request = request._replace(times=_durations.as_times(request.times))
-    _check_operands(request)
-    others = {
-        n: one for n, one in operands_of(request).items() if not isinstance(one, _TORCH_VALUES)
-    }
-    request = updated(
-        request, {n: admit(one, n) for n, one in others.items()} | _plain_options(request)
-    )
+def shortcut(fields: tuple[Any, ...]) -> Any:
+    """For a scan whose only tensor is x. The core leaves any other alone."""
+    function, x, _, axis, dtype, out = fields[:6]
+    is_simple = dtype is None and out is None and (axis is None or type(axis) is int)
+    if not (is_simple and x.dtype in views.TYPES and modes.is_unwatched((x,))):
+        return NotImplemented
+    arguments = (function, views.to_array(x), *fields[2:])
+    result = _core.allocating(views.allocate, (x,), _core.scan, arguments)
+    return result if result is NotImplemented else result.base
+
+
+def run(request: Request, may_skip_dispatch: bool = True) -> torch.Tensor:
+    request = _checked(request)
+    tensors, out = [*tensors_of(request).values()], request.out
+    if may_skip_dispatch and modes.is_unwatched(tuple(tensors)):
+        return views.evaluate(request)
     is_push = isinstance(request, Scan) and request.push is not None
-    tracked = is_tracked(tensors_of(request).values())
-    if tracked and (is_push or request.out is not None):
+    if (is_push or out is not None) and modes.is_tracked(tensors):
         raise TypeError(
             f"gradients cannot flow through {'a Stream' if is_push else 'out'}, but an operand "
             "needs them; detach it, or use torch.no_grad()"
         )
-    if tracked:
-        return autograd.apply(request)
-    if is_push or not is_traced():
-        return views.evaluate(request)
-    result = operators.evaluate(request)
-    return result if request.out is None else torch.Tensor.copy_(request.out, result)
+    result = _push(request) if is_push else operators.dispatch(lift(request))
+    if out is None:
+        return result
+    may_grow = isinstance(request, Binary) and _shapes.broadcasts_to(result.shape, out.shape)
+    if result.shape != out.shape and not may_grow:
+        raise ValueError(
+            f"out has shape {(*out.shape,)}, but the result has shape {(*result.shape,)}"
+        )
+    return torch.Tensor.copy_(out, result)
+
+
+def _push(request: Request) -> torch.Tensor:
+    """No operator can hold a stream's state. The copies are ordinary tensors."""
+    if modes.is_recorded():
+        raise TypeError("a Stream cannot be traced, since a graph would not move it on")
+    copies = {name: one.detach().clone() for name, one in tensors_of(request).items()}
+    return views.evaluate(updated(request, copies))
+
+
+def _checked(request: Request) -> Request:
+    if isinstance(request, Scan) and request.by is not None and request.groups is None:
+        request = request._replace(by=_as_one_tensor(request.by))
+    if isinstance(request, Scan) and not isinstance(request.times, torch.Tensor | None):
+        request = request._replace(times=_durations.as_times(request.times))
+    operands = operands_of(request)
+    _check_operands(request, operands)
+    others = {n: admit(one, n) for n, one in operands.items() if not isinstance(one, _TORCH_VALUES)}
+    return updated(request, others | _plain_options(request))
 
 
 def _as_one_tensor(by: Any) -> torch.Tensor:
@@ -67,11 +91,11 @@ def _as_one_tensor(by: Any) -> torch.Tensor:
     return first
 
 
-def _check_operands(request: Request) -> None:
+def _check_operands(request: Request, operands: dict[str, Any]) -> None:
     if request.out is not None and not isinstance(request.out, torch.Tensor):
         raise TypeError(f"out must be a tensor, as an operand is, not {type(request.out).__name__}")
     x = OPERATIONS[request.function].record.operand if isinstance(request, Scan) else "x"
-    for field, value in operands_of(request).items():
+    for field, value in operands.items():
         argument = x if field == "x" else field
         if isinstance(value, torch.Tensor):
             views.check_tensor(value, argument)
@@ -96,7 +120,7 @@ def _plain_options(request: Request) -> dict[str, Any]:
 def _index(axis: Any) -> int:
     if isinstance(axis, torch.Tensor):
         views.check_tensor(axis, "axis")
-        if is_traced():
+        if modes.is_recorded():
             raise TypeError("axis must be a Python integer in a traced graph, not a tensor")
-        axis = views.to_array(axis) if axis.numel() != 1 else axis.item()
+        axis = axis.tolist() if axis.numel() != 1 else axis.item()
     return _core.as_index(axis, "axis")

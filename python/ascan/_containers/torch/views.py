@@ -1,25 +1,27 @@
-"""Tensors as arrays and arrays as tensors, sharing their memory."""
+"""Tensors as arrays, and results in PyTorch's own memory."""
 
-from typing import Any
+from collections.abc import Collection, Sequence
+from typing import Any, cast
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from ... import _arrays
+from ... import _arrays, _core
 from ..._request import Reduce, Request, Scan
+from ..._shapes import Shape
 from ..._types import WIDE, Array, DType, in_native_order
 from .calls import tensors_of, updated
 
 _TORCH_TYPES: dict[DType, torch.dtype] = {dtype: getattr(torch, dtype.name) for dtype in WIDE}
-_NUMPY_TYPES = {theirs: ours for ours, theirs in _TORCH_TYPES.items()}
-_BFLOAT16 = _NUMPY_TYPES[torch.bfloat16]
+TYPES = {theirs: ours for ours, theirs in _TORCH_TYPES.items()}
+_BFLOAT16 = TYPES[torch.bfloat16]
 
 
 def numpy_type(dtype: torch.dtype, argument: str) -> DType:
-    if dtype not in _NUMPY_TYPES:
+    if dtype not in TYPES:
         raise TypeError(f"{argument} has type {dtype}, which ascan does not support")
-    return _NUMPY_TYPES[dtype]
+    return TYPES[dtype]
 
 
 def torch_type(dtype: DType, argument: str) -> torch.dtype:
@@ -37,24 +39,34 @@ def check_tensor(tensor: Tensor, argument: str) -> None:
     numpy_type(tensor.dtype, argument)
 
 
-def to_array(tensor: Tensor) -> Array:
-    """A view, unless a conjugation or negation is still pending."""
-    if tensor.dtype == torch.bfloat16:
-        return tensor.detach().resolve_neg().view(torch.int16).numpy(force=True).view(_BFLOAT16)
-    return tensor.numpy(force=True)
+def to_array(tensor: Tensor, is_new: bool = False) -> Array:
+    """A view of an ordinary tensor. Its own `numpy` would forbid resizing its storage for ever."""
+    address, dtype = tensor.data_ptr(), TYPES[tensor.dtype]
+    if not is_new and not tensor.untyped_storage().nbytes() and tensor.numel():
+        raise ValueError("a tensor's storage has been freed")
+    return _core.view_memory(tensor, address, tensor.shape, tensor.stride(), dtype, is_new)
+
+
+def empty(tensors: Sequence[Tensor], shape: Sequence[int], dtype: torch.dtype) -> Tensor:
+    """Room for a result, laid out as the first operand of that shape is."""
+    for tensor in tensors:
+        if tensor.ndim == len(shape) and tensor.shape == tuple(shape):
+            return torch.empty_like(tensor, dtype=dtype)
+    return tensors[0].new_empty(shape, dtype=dtype)
+
+
+def allocate(tensors: Sequence[Tensor], shape: Shape, dtype: DType) -> Array:
+    return to_array(empty(tensors, shape, torch_type(dtype, "the result")), True)
 
 
 def to_tensor(value: Any) -> Tensor:
-    """A view, unless the value is read-only or laid out as no tensor can be."""
+    """A copy of an array, which may change before a backward pass reads it."""
     if isinstance(value, Tensor):
         return value
     array = np.asarray(value)
     dtype = in_native_order(array.dtype)
     torch_type(dtype, "the result")
-    if not (array.flags.behaved and array.dtype.isnative) or any(
-        stride < 0 or stride % array.itemsize for stride in array.strides
-    ):
-        array = array.astype(dtype)
+    array = array.astype(dtype)
     if dtype == _BFLOAT16:
         return torch.from_numpy(array.view(np.int16)).view(torch.bfloat16)
     # NumPy has two names for a 64-bit integer, and PyTorch knows only one of the unsigned.
@@ -69,18 +81,25 @@ def send_on(request: Request) -> Any:
     return _arrays.binary(request)
 
 
-def evaluate(request: Request) -> Tensor:
-    """Runs a request on views of its tensors, unseen by autograd."""
-    arrays = {name: to_array(tensor) for name, tensor in tensors_of(request).items()}
+def evaluate(request: Request, numbers: Collection[str] = ()) -> Tensor:
+    """Runs a request on views of its tensors. Some of those may stand for Python numbers."""
+    tensors = tensors_of(request)
+    arrays: dict[str, Any] = {name: to_array(tensor) for name, tensor in tensors.items()}
+    arrays |= {name: arrays[name].item() for name in numbers}
     out: Tensor | None = request.out
     if out is None:
-        return to_tensor(send_on(updated(request, arrays)))
+        models = [*tensors.values()]
+        result = _core.allocating(allocate, models, send_on, (updated(request, arrays),))
+        if isinstance(owner := getattr(result, "base", None), Tensor):
+            return owner
+        result = np.asarray(result)
+        copy = allocate(models, result.shape, result.dtype)
+        copy[...] = result
+        return cast(Tensor, copy.base)
     steps = zip(out.shape, out.stride(), strict=True)
     if out.numel() and any(size > 1 and not stride for size, stride in steps):
         raise ValueError("out is an expanded tensor, whose elements share their memory")
     # First, since a floating-point error is raised only after `out` has been written.
     torch.autograd.graph.increment_version(out)
-    written = send_on(updated(request, arrays))
-    if out.is_conj() or out.is_neg():
-        out.copy_(to_tensor(written))
+    send_on(updated(request, arrays))
     return out

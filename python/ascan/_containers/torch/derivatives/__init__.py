@@ -10,14 +10,14 @@ import torch
 from torch import Tensor
 
 from ...._request import Binary, Reduce, Request, Scan
-from ..calls import Tensors, operands_of, updated
-from ..views import to_tensor
-from . import arithmetic, reductions, scans
+from ..calls import Tensors, operands_of
+from . import arithmetic, fused, reductions, scans
 from .casts import cast, is_inexact
 
-__all__ = ["backward", "forward", "is_inexact", "unread_operands"]
+__all__ = ["backward", "forward", "is_inexact", "reads_result", "unread_operands"]
 
 _RULES: dict[type, Any] = {Scan: scans, Reduce: reductions, Binary: arithmetic}
+_FLAGS = ("reset", "by")
 
 
 def unread_operands(request: Request) -> tuple[str, ...]:
@@ -26,13 +26,20 @@ def unread_operands(request: Request) -> tuple[str, ...]:
     return unread
 
 
-def backward(request: Request, grad: Tensor, wanted: list[str]) -> Tensors:
+def reads_result(request: Request) -> bool:
+    """Whether a backward pass is quicker if it has the result."""
+    return isinstance(request, Scan) and fused.applies(request) and request.own[0].requires_grad
+
+
+def backward(request: Request, grad: Tensor, wanted: list[str], result: Tensor | None) -> Tensors:
     """The gradients of the wanted operands, in their order, shapes and types."""
-    request = _on_tensors(request)
     # These are not the caller's operations, and PyTorch's own gradients raise no warnings.
     with np.errstate(all="ignore"):
-        smooth = [name for name in wanted if name != "reset"]
-        grads = _RULES[type(request)].backward(request, grad, smooth) if smooth else {}
+        smooth = [name for name in wanted if name not in _FLAGS]
+        if isinstance(request, Scan) and fused.can_serve(request, grad, smooth):
+            grads = fused.backward(request, grad, smooth, result)
+        else:
+            grads = _RULES[type(request)].backward(request, grad, smooth) if smooth else {}
     operands = operands_of(request)
     return {
         name: cast(grads[name], operands[name].dtype).reshape(operands[name].shape)
@@ -44,19 +51,9 @@ def backward(request: Request, grad: Tensor, wanted: list[str]) -> Tensors:
 
 def forward(request: Request, tangents: Tensors, shape: torch.Size, dtype: torch.dtype) -> Tensor:
     """The tangent of a result of that shape and type."""
-    smooth = {name: tangent for name, tangent in tangents.items() if name != "reset"}
+    smooth = {name: tangent for name, tangent in tangents.items() if name not in _FLAGS}
     if not smooth or not shape.numel():
         return torch.zeros(shape, dtype=dtype, device="cpu")
     with np.errstate(all="ignore"):
-        tangent = _RULES[type(request)].forward(_on_tensors(request), smooth, dtype)
+        tangent = _RULES[type(request)].forward(request, smooth, dtype)
     return cast(tangent, dtype).expand(shape)
-
-
-def _on_tensors(request: Request) -> Request:
-    operands = operands_of(request)
-    return updated(request, {name: _as_tensor(value) for name, value in operands.items()})
-
-
-def _as_tensor(value: Any) -> Tensor:
-    # A Python integer may be too large for any integer type.
-    return to_tensor(float(value) if type(value) is int else value)

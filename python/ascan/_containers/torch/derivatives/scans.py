@@ -10,8 +10,9 @@ from .... import _reductions
 from ...._arithmetic import add, divide, multiply
 from ...._operations import OPERATIONS, Derivative
 from ...._request import Scan
+from ...._scans import cumsum
 from ..calls import Tensors, operands_of
-from ..modes import is_traced, is_transformed
+from ..modes import is_unwatched
 from .casts import cast, unbroadcast
 from .lines import Lines, either, zeroed
 from .steps import linearise
@@ -26,6 +27,12 @@ def unread_operands(request: Scan) -> tuple[str, ...]:
 
 
 def backward(request: Scan, grad: Tensor, wanted: list[str]) -> Tensors:
+    if _is_plain_sum(request):
+        return {
+            "x": cumsum(
+                grad, request.axis, exclusive=request.exclusive, reverse=not request.reverse
+            )
+        }
     lines = Lines(request)
     if not lines.length:
         # All that the result can hold is the start value.
@@ -35,6 +42,13 @@ def backward(request: Scan, grad: Tensor, wanted: list[str]) -> Tensors:
             for name in wanted
         }
     return _mended(request, partial(_gradients, request, lines, grad, wanted))
+
+
+def _is_plain_sum(request: Scan) -> bool:
+    """Then the gradient is one call, which matters for small tensors."""
+    is_sum = OPERATIONS[request.function].derivative is Derivative.SUM
+    has_frame = len(operands_of(request)) > 1 or request.include_initial
+    return is_sum and not has_frame and request.nan == "propagate"
 
 
 def forward(request: Scan, tangents: Tensors, dtype: torch.dtype) -> Tensor:
@@ -50,8 +64,8 @@ def _mended(request: Scan, derive: Callable[[bool], Tensors]) -> Tensors:
     plain = derive(False)
     if OPERATIONS[request.function].derivative is not Derivative.PRODUCT:
         return plain
-    can_look = not (is_traced() or is_transformed())
-    if can_look and all(_reductions.sum(one.detach()).isfinite() for one in plain.values()):
+    values = tuple(one.detach() for one in plain.values())
+    if is_unwatched(values) and all(_reductions.sum(one).isfinite() for one in values):
         return plain
     guarded = derive(True)
     return {name: one.where(one.isfinite(), guarded[name]) for name, one in plain.items()}

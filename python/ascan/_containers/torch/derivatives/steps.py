@@ -16,6 +16,7 @@ from ...._operations import OPERATIONS, Derivative
 from ...._request import Scan
 from ...._scans import cummax, cummin, cumprod, linrec
 from ..calls import scanned_operands
+from ..modes import is_unwatched
 from .casts import cast, working_type
 from .lines import Lines, either
 
@@ -88,11 +89,31 @@ def _product(at: Point) -> Steps:
 
     Guarded, a zero wins then. That form hides the zero from higher derivatives.
     """
-    x = at.operand("x", at.guarded, 1)
-    before = at.lines.scan(cumprod, x, initial=at.initial, exclusive=True)
+    for wide in (
+        (True,) if at.guarded or not is_unwatched((at.request.x.detach(),)) else (False, True)
+    ):
+        x = at.operand("x", wide, 1)
+        before = at.lines.scan(cumprod, x, initial=at.initial, exclusive=True)
+        if (
+            wide
+            or x.dtype == working_type(x.dtype, True)
+            or (_is_moderate(before) and _is_moderate(x))
+        ):
+            break
     if at.guarded:
         return Steps(x.dtype, {"x": Term(before, before == 0)}, gate=x, cut=x == 0)
     return Steps(x.dtype, {"x": Term(before)}, gate=x)
+
+
+def _is_moderate(values: Tensor) -> bool:
+    """Whether products and ratios of a few of them are sure to be in float32's range."""
+    if not values.numel():
+        return True
+    values = values.detach()
+    least, most = torch.aminmax(values.abs() if values.is_complex() else values)
+    if least < 0:
+        least, most = torch.aminmax(values.abs())
+    return bool(least > 2.0**-30 and most < 2.0**30)
 
 
 def _recurrence(at: Point) -> Steps:

@@ -1,0 +1,36 @@
+/* Both gradients of h = a * h + b in one pass, against the recurrence's direction.
+ *
+ * It takes the gradient of each result, the gate, and the result before. A mask marks the resets.
+ */
+#include "scan/step/define.h"
+
+enum { GRADIENT, GATE, BEFORE };
+
+/* PASSED is what goes back through the gate. */
+enum { OF_B, OF_A, PASSED };
+
+INLINE state step(state h, element e) {
+    vec total = e.input[GRADIENT].part[0] + h.word[PASSED];
+    return (state){{total, zero_if_missing(e, total * e.input[BEFORE].part[0]),
+                    zero_if_missing(e, total * e.input[GATE].part[0])}};
+}
+
+INLINE value result(state h, UNUSED const vec parameter[]) {
+    return (value){{h.word[OF_B], h.word[OF_A]}};
+}
+
+DEFINE_STEP(adjoint, 3, (step, result), .inputs = 3, .gives_two = true, .takes_floats = true,
+            .forgets = true);
+
+static const scan_kernels *kernels(UNUSED const scan_job *job) { return &adjoint.common; }
+
+const scan_op PER_ISA(linrec_adjoint) = {
+    .name = "linrec_adjoint",
+    .operand = "gradient",
+    .arguments = {{"a", ARGUMENT_OPERAND, NULL}, {"before", ARGUMENT_OPERAND, NULL}},
+    .formats = FLOATING,
+    .element_type = floated_integers,
+    .gives_two = true,
+    .identity = zero_of,
+    .kernels = kernels,
+};
