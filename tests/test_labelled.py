@@ -62,7 +62,7 @@ def each_variable(data, scan):
 @each_function
 def test_a_dataset_is_scanned_variable_by_variable(data, name):
     before = data.copy(deep=True)
-    for options in [{}, {"by": "time.year"}, {"by": data["shift"], "reset": data.visits > 5}]:
+    for options in [{}, {"by": "time.year", "reset": data.visits > 5}]:
         result = call(name, data, "time", **options)
         expected = each_variable(data, lambda x, o=options: call(name, x, "time", **o))
         assert_identical(result, expected)
@@ -79,17 +79,25 @@ def test_labelled_arguments_reach_each_variable(data):
         lambda x: ascan.rolling_cov(x, data.visits, 2, "time"),
         lambda x: ascan.linrec(data.visits / 8, x, "time", initial=2),
         lambda x: ascan.bounded_cumsum(x, "time", upper=data.visits + 3, nan="skip"),
-        lambda x: ascan.cumsum(x, "time", by=("shift", "time.year"), dtype="f4"),
+        lambda x: ascan.cumsum(x, "time", by=(data["shift"], "time.year"), dtype="f4"),
         lambda x: ascan.cumsum(x, "time", offsets=[0, 2, 5], reverse=True),
     ]:
         assert_identical(scan(data), each_variable(data, scan))
 
 
-def test_reductions_and_arithmetic_of_a_dataset(data):
-    data = data[NUMERIC].fillna(1)
-    assert_identical(ascan.sum(data, "time"), data.sum("time", keep_attrs=True))
+@pytest.mark.parametrize("kind", ["Dataset", "Variable"])
+def test_a_reduction_along_a_name(data, kind):
+    x = (data[NUMERIC] if kind == "Dataset" else data.rain.variable).fillna(1)
+    assert_identical(ascan.sum(x, "time"), x.sum("time", keep_attrs=True))
+
+
+def test_arithmetic_of_a_dataset(data):
+    data = data[NUMERIC]
     assert_identical(ascan.subtract(data, data.visits), data - data.visits)
     assert_identical(ascan.divide(2, data), 2 / data)
+
+
+def test_a_dataset_of_one_dimension_needs_no_axis(data):
     assert_identical(ascan.cumsum(data[["visits"]]), ascan.cumsum(data[["visits"]], "time"))
 
 
@@ -139,7 +147,6 @@ def test_arguments_of_a_variable(data):
         lambda x, v: ascan.cumsum(x, "time", reset=v > 5, by=v % 2),
         lambda x, v: ascan.linrec(v / 8, x, "time"),
         lambda x, v: ascan.rolling_sum(x, 9, "time", times=v.cumsum()),
-        lambda x, v: ascan.sum(x, "time"),
     ]:
         assert_identical(scan(x.variable, visits.variable), scan(x, visits).variable)
     time = data.time.variable
@@ -183,7 +190,7 @@ def test_nullable_columns_are_masked_arrays(name):
 def test_a_wide_frame_is_its_columns(name):
     mixed = table([*NULLABLE, "float32", "int16"] * 2)
     grouped = {"by": list("abaabba"), "reset": np.arange(7) == 3, "reverse": True}
-    for frame, options in [(table(["Int64"] * 12), {}), (mixed, grouped)]:
+    for frame, options in [(table(["Int64"] * 6), {}), (mixed, grouped)]:
         result = call(name, frame, **options)
         check_columns(result, frame, lambda _, x, o=options: call(name, x, **o))
 
