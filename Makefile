@@ -30,6 +30,7 @@ bench: $(VENV)/tools-bench
 	$(BIN)/python benchmarks/calls.py
 	$(BIN)/python benchmarks/groups.py
 	$(BIN)/python benchmarks/windows.py
+	$(BIN)/python benchmarks/adapters.py
 	$(BIN)/python benchmarks/crowd.py
 
 sweep: $(VENV)/built
@@ -43,6 +44,7 @@ lint: $(VENV)/tools-dev no-openmp
 
 typecheck: $(VENV)/tools-dev
 	$(BIN)/mypy
+	$(BIN)/mypy tests/typed_calls.py
 
 format: $(VENV)/tools-dev
 	$(BIN)/ruff format .

@@ -6,20 +6,23 @@
 
 enum { GRADIENT, GATE, BEFORE };
 
-/* PASSED is what goes back through the gate. */
-enum { OF_B, OF_A, PASSED };
+/* PASSED is what goes back through the gate. WILD is set for good by a gradient so large that a
+ * float32 result's underflow may matter, or by a result that has overflowed. */
+enum { OF_B, OF_A, PASSED, WILD };
 
 INLINE state step(state h, element e) {
     vec total = e.input[GRADIENT].part[0] + h.word[PASSED];
-    return (state){{total, zero_if_missing(e, total * e.input[BEFORE].part[0]),
-                    zero_if_missing(e, total * e.input[GATE].part[0])}};
+    vec of_a = zero_if_missing(e, total * e.input[BEFORE].part[0]);
+    mask is_tame = above(splat(0x1p30), magnitude(total)) & is_finite(of_a);
+    return (state){{total, of_a, zero_if_missing(e, total * e.input[GATE].part[0]),
+                    choose(is_tame, h.word[WILD], splat(1))}};
 }
 
 INLINE value result(state h, UNUSED const vec parameter[]) {
     return (value){{h.word[OF_B], h.word[OF_A]}};
 }
 
-DEFINE_STEP(adjoint, 3, (step, result), .inputs = 3, .gives_two = true, .takes_floats = true,
+DEFINE_STEP(adjoint, 4, (step, result), .inputs = 3, .gives_two = true, .takes_floats = true,
             .forgets = true);
 
 static const scan_kernels *kernels(UNUSED const scan_job *job) { return &adjoint.common; }

@@ -3,14 +3,15 @@
 from typing import Any
 
 from numpy import ndarray
-from numpy.typing import DTypeLike
 
 from ._core import binary as core_binary
 from ._core import suits_core
 from ._route import binary
+from ._typing import ResultType, of_terms
 
 
-def add(a: Any, b: Any, out: Any = None, *, dtype: DTypeLike | None = None) -> Any:
+@of_terms
+def add(a: Any, b: Any, out: Any = None, *, dtype: ResultType = None) -> Any:
     """`a + b`, with the broadcasting, the types and, for real numbers, the bits of `np.add`.
 
     `out` may be an operand, or overlap one. `dtype` names the type to compute in.
@@ -23,7 +24,8 @@ def add(a: Any, b: Any, out: Any = None, *, dtype: DTypeLike | None = None) -> A
     return (core_binary if is_plain else binary)("add", a, b, out, dtype)
 
 
-def subtract(a: Any, b: Any, out: Any = None, *, dtype: DTypeLike | None = None) -> Any:
+@of_terms
+def subtract(a: Any, b: Any, out: Any = None, *, dtype: ResultType = None) -> Any:
     """`a - b`, as `np.subtract`. The arguments are those of `add`.
 
     >>> ascan.subtract([5, 7], 2)
@@ -33,7 +35,8 @@ def subtract(a: Any, b: Any, out: Any = None, *, dtype: DTypeLike | None = None)
     return (core_binary if is_plain else binary)("subtract", a, b, out, dtype)
 
 
-def multiply(a: Any, b: Any, out: Any = None, *, dtype: DTypeLike | None = None) -> Any:
+@of_terms
+def multiply(a: Any, b: Any, out: Any = None, *, dtype: ResultType = None) -> Any:
     """`a * b`, as `np.multiply`. The arguments are those of `add`.
 
     >>> ascan.multiply([5, 7], 2)
@@ -43,7 +46,8 @@ def multiply(a: Any, b: Any, out: Any = None, *, dtype: DTypeLike | None = None)
     return (core_binary if is_plain else binary)("multiply", a, b, out, dtype)
 
 
-def divide(a: Any, b: Any, out: Any = None, *, dtype: DTypeLike | None = None) -> Any:
+@of_terms
+def divide(a: Any, b: Any, out: Any = None, *, dtype: ResultType = None) -> Any:
     """`a / b`, as `np.divide`: true division, for integers too. The arguments are those of `add`.
 
     >>> ascan.divide([5, 7], 2)

@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from numpy.typing import DTypeLike
-
 from ._route import scan
 from ._scans import Axis, NanPolicy
+from ._typing import ResultType, of_x
 
 
+@of_x
 def ffill(
     x: Any,
     axis: Axis = None,
@@ -33,6 +33,7 @@ def ffill(
     )  # fmt: skip
 
 
+@of_x
 def cumcount(
     x: Any,
     axis: Axis = None,
@@ -56,10 +57,11 @@ def cumcount(
     )  # fmt: skip
 
 
+@of_x
 def cummean(
     x: Any,
     axis: Axis = None,
-    dtype: DTypeLike | None = None,
+    dtype: ResultType = None,
     out: Any = None,
     *,
     exclusive: bool = False,
@@ -83,10 +85,11 @@ def cummean(
     )  # fmt: skip
 
 
+@of_x
 def cumvar(
     x: Any,
     axis: Axis = None,
-    dtype: DTypeLike | None = None,
+    dtype: ResultType = None,
     out: Any = None,
     *,
     exclusive: bool = False,
@@ -111,10 +114,11 @@ def cumvar(
     )  # fmt: skip
 
 
+@of_x
 def cumstd(
     x: Any,
     axis: Axis = None,
-    dtype: DTypeLike | None = None,
+    dtype: ResultType = None,
     out: Any = None,
     *,
     exclusive: bool = False,
@@ -136,10 +140,11 @@ def cumstd(
     )  # fmt: skip
 
 
+@of_x
 def bounded_cumsum(
     x: Any,
     axis: Axis = None,
-    dtype: DTypeLike | None = None,
+    dtype: ResultType = None,
     out: Any = None,
     *,
     lower: Any = None,

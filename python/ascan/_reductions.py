@@ -2,15 +2,15 @@
 
 from typing import Any
 
-from numpy.typing import DTypeLike
-
 from ._route import reduce
+from ._typing import ResultType, reducing
 
 
+@reducing
 def sum(
     x: Any,
     axis: Any = None,
-    dtype: DTypeLike | None = None,
+    dtype: ResultType = None,
     out: Any = None,
     keepdims: bool = False,
 ) -> Any:
@@ -25,10 +25,11 @@ def sum(
     return reduce("sum", x, axis, dtype, out, keepdims)
 
 
+@reducing
 def prod(
     x: Any,
     axis: Any = None,
-    dtype: DTypeLike | None = None,
+    dtype: ResultType = None,
     out: Any = None,
     keepdims: bool = False,
 ) -> Any:

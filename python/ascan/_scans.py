@@ -3,20 +3,21 @@
 from typing import Any, Literal, TypeAlias
 
 from numpy import ndarray
-from numpy.typing import DTypeLike
 
 from ._core import scan as core_scan
 from ._core import suits_core
 from ._route import scan
+from ._typing import ResultType, of_terms, of_x
 
 Axis: TypeAlias = Any
 NanPolicy: TypeAlias = Literal["propagate", "skip", "keep"]
 
 
+@of_x
 def cumsum(
     x: Any,
     axis: Axis = None,
-    dtype: DTypeLike | None = None,
+    dtype: ResultType = None,
     out: Any = None,
     *,
     exclusive: bool = False,
@@ -78,10 +79,11 @@ def cumsum(
     )  # fmt: skip
 
 
+@of_x
 def cumprod(
     x: Any,
     axis: Axis = None,
-    dtype: DTypeLike | None = None,
+    dtype: ResultType = None,
     out: Any = None,
     *,
     exclusive: bool = False,
@@ -107,10 +109,11 @@ def cumprod(
     )  # fmt: skip
 
 
+@of_x
 def cummax(
     x: Any,
     axis: Axis = None,
-    dtype: DTypeLike | None = None,
+    dtype: ResultType = None,
     out: Any = None,
     *,
     exclusive: bool = False,
@@ -136,10 +139,11 @@ def cummax(
     )  # fmt: skip
 
 
+@of_x
 def cummin(
     x: Any,
     axis: Axis = None,
-    dtype: DTypeLike | None = None,
+    dtype: ResultType = None,
     out: Any = None,
     *,
     exclusive: bool = False,
@@ -165,10 +169,11 @@ def cummin(
     )  # fmt: skip
 
 
+@of_x
 def logcumsumexp(
     x: Any,
     axis: Axis = None,
-    dtype: DTypeLike | None = None,
+    dtype: ResultType = None,
     out: Any = None,
     *,
     exclusive: bool = False,
@@ -194,6 +199,7 @@ def logcumsumexp(
     )  # fmt: skip
 
 
+@of_x
 def cumargmax(
     x: Any,
     axis: Axis = None,
@@ -218,6 +224,7 @@ def cumargmax(
     )  # fmt: skip
 
 
+@of_x
 def cumargmin(
     x: Any,
     axis: Axis = None,
@@ -242,11 +249,12 @@ def cumargmin(
     )  # fmt: skip
 
 
+@of_terms
 def linrec(
     a: Any,
     b: Any,
     axis: Axis = None,
-    dtype: DTypeLike | None = None,
+    dtype: ResultType = None,
     out: Any = None,
     *,
     exclusive: bool = False,

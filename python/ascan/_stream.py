@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from . import _core, _loops, _route, _saved, _scans, _weights, _windows
+from . import _core, _route, _saved, _scans
 from ._chunks import PLAIN_CHUNKS, Chunks
 from ._cursor import Cursor
 from ._groups import as_groups, with_names_resolved
@@ -19,14 +19,8 @@ from ._operations import OPERATIONS, Carry
 from ._options import check_options, own_options, running_values
 from ._protocols import unit_of
 from ._request import Scan
+from ._signatures import SIGNATURES
 from ._types import PLAIN
-
-_SIGNATURES = {
-    name: getattr(module, name)
-    for module in (_scans, _loops, _windows, _weights)
-    for name in OPERATIONS
-    if hasattr(module, name)
-}
 
 
 class Stream:
@@ -59,8 +53,8 @@ class Stream:
         nan: _scans.NanPolicy = "propagate",
         **options: Any,
     ) -> None:
-        if not any(scan is known for known in _SIGNATURES.values()):
-            raise TypeError(f"scan must be one of ascan's {', '.join(_SIGNATURES)}; got {scan!r}")
+        if not any(scan is known for known in SIGNATURES.values()):
+            raise TypeError(f"scan must be one of ascan's {', '.join(SIGNATURES)}; got {scan!r}")
         if initial is not None:
             as_array(initial, "initial")  # only a check: an adapter may want its labels
         request = Scan(
@@ -235,7 +229,7 @@ class Stream:
     def __setstate__(self, saved: Any) -> None:
         with _saved.as_value_errors():
             function, arguments = _saved.read_arguments(saved)
-            Stream.__init__(self, _SIGNATURES[function], **arguments)
+            Stream.__init__(self, SIGNATURES[function], **arguments)
             progress = _saved.read_progress(saved, self._options)
         self._cursor, self._chunks, self._key_arrays, self._keyed = progress
 

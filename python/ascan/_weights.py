@@ -2,16 +2,16 @@
 
 from typing import Any
 
-from numpy.typing import DTypeLike
-
 from ._route import scan
 from ._scans import Axis
+from ._typing import ResultType, of_pair, of_x
 
 
+@of_x
 def ewm_mean(
     x: Any,
     axis: Axis = None,
-    dtype: DTypeLike | None = None,
+    dtype: ResultType = None,
     out: Any = None,
     *,
     alpha: float | None = None,
@@ -46,10 +46,11 @@ def ewm_mean(
     )  # fmt: skip
 
 
+@of_x
 def ewm_var(
     x: Any,
     axis: Axis = None,
-    dtype: DTypeLike | None = None,
+    dtype: ResultType = None,
     out: Any = None,
     *,
     alpha: float | None = None,
@@ -82,10 +83,11 @@ def ewm_var(
     )  # fmt: skip
 
 
+@of_x
 def ewm_std(
     x: Any,
     axis: Axis = None,
-    dtype: DTypeLike | None = None,
+    dtype: ResultType = None,
     out: Any = None,
     *,
     alpha: float | None = None,
@@ -115,11 +117,12 @@ def ewm_std(
     )  # fmt: skip
 
 
+@of_pair
 def ewm_cov(
     x: Any,
     y: Any,
     axis: Axis = None,
-    dtype: DTypeLike | None = None,
+    dtype: ResultType = None,
     out: Any = None,
     *,
     alpha: float | None = None,
@@ -151,11 +154,12 @@ def ewm_cov(
     )  # fmt: skip
 
 
+@of_pair
 def ewm_corr(
     x: Any,
     y: Any,
     axis: Axis = None,
-    dtype: DTypeLike | None = None,
+    dtype: ResultType = None,
     out: Any = None,
     *,
     alpha: float | None = None,

@@ -2,17 +2,17 @@
 
 from typing import Any
 
-from numpy.typing import DTypeLike
-
 from ._route import scan
 from ._scans import Axis
+from ._typing import ResultType, of_pair, of_x
 
 
+@of_x
 def rolling_mean(
     x: Any,
     window: Any,
     axis: Axis = None,
-    dtype: DTypeLike | None = None,
+    dtype: ResultType = None,
     out: Any = None,
     *,
     min_periods: int | None = None,
@@ -44,11 +44,12 @@ def rolling_mean(
     )  # fmt: skip
 
 
+@of_x
 def rolling_sum(
     x: Any,
     window: Any,
     axis: Axis = None,
-    dtype: DTypeLike | None = None,
+    dtype: ResultType = None,
     out: Any = None,
     *,
     min_periods: int | None = None,
@@ -74,11 +75,12 @@ def rolling_sum(
     )  # fmt: skip
 
 
+@of_x
 def rolling_min(
     x: Any,
     window: Any,
     axis: Axis = None,
-    dtype: DTypeLike | None = None,
+    dtype: ResultType = None,
     out: Any = None,
     *,
     min_periods: int | None = None,
@@ -101,11 +103,12 @@ def rolling_min(
     )  # fmt: skip
 
 
+@of_x
 def rolling_max(
     x: Any,
     window: Any,
     axis: Axis = None,
-    dtype: DTypeLike | None = None,
+    dtype: ResultType = None,
     out: Any = None,
     *,
     min_periods: int | None = None,
@@ -128,11 +131,12 @@ def rolling_max(
     )  # fmt: skip
 
 
+@of_x
 def rolling_var(
     x: Any,
     window: Any,
     axis: Axis = None,
-    dtype: DTypeLike | None = None,
+    dtype: ResultType = None,
     out: Any = None,
     *,
     min_periods: int | None = None,
@@ -159,11 +163,12 @@ def rolling_var(
     )  # fmt: skip
 
 
+@of_x
 def rolling_std(
     x: Any,
     window: Any,
     axis: Axis = None,
-    dtype: DTypeLike | None = None,
+    dtype: ResultType = None,
     out: Any = None,
     *,
     min_periods: int | None = None,
@@ -187,12 +192,13 @@ def rolling_std(
     )  # fmt: skip
 
 
+@of_pair
 def rolling_cov(
     x: Any,
     y: Any,
     window: Any,
     axis: Axis = None,
-    dtype: DTypeLike | None = None,
+    dtype: ResultType = None,
     out: Any = None,
     *,
     min_periods: int | None = None,
@@ -218,12 +224,13 @@ def rolling_cov(
     )  # fmt: skip
 
 
+@of_pair
 def rolling_corr(
     x: Any,
     y: Any,
     window: Any,
     axis: Axis = None,
-    dtype: DTypeLike | None = None,
+    dtype: ResultType = None,
     out: Any = None,
     *,
     min_periods: int | None = None,

@@ -13,6 +13,7 @@ _NULLABLE = {
     "u": pd.arrays.IntegerArray,
     "f": pd.arrays.FloatingArray,
 }
+_MASKED = tuple(_NULLABLE.values())
 
 
 def types_of(*operands: Any) -> list[Any]:
@@ -33,6 +34,12 @@ def to_array(operand: Any) -> Any:
         return _with_na_masked(operand.to_numpy())
     if operand.ndim == 1:
         return _from_extension(operand.array)
+    if len(types) == 1 and isinstance(operand.iloc[:, 0].array, _MASKED):
+        arrays = [*operand._iter_column_arrays()]
+        data, mask = (
+            np.array([getattr(one, part) for one in arrays]).T for part in ("_data", "_mask")
+        )
+        return np.ma.MaskedArray(data, mask)
     columns = [to_array(column) for _, column in operand.items()]
     if any(map(np.ma.isMaskedArray, columns)):
         return np.ma.stack(columns).T.shrink_mask()
@@ -58,8 +65,10 @@ def _from_extension(column: Any) -> Any:
     dtype = column.dtype
     if isinstance(dtype, pd.DatetimeTZDtype):
         return column.tz_convert(None).to_numpy()
-    is_arrow = isinstance(dtype, pd.ArrowDtype) and dtype.kind in "biufmM"
-    if not is_arrow and not isinstance(column, tuple(_NULLABLE.values())):
+    if isinstance(column, _MASKED):
+        # pandas has no public way to these that does not copy.
+        return np.ma.MaskedArray(column._data, column._mask)
+    if not (isinstance(dtype, pd.ArrowDtype) and dtype.kind in "biufmM"):
         raise TypeError(f"a column has type {dtype}, which ascan does not support")
     if dtype.kind in "mM":
         data = np.asarray(column.__arrow_array__(), dtype.numpy_dtype)
@@ -80,8 +89,16 @@ def to_frame(values: Any, types: list[Any]) -> Any:
     """As `to_series`, for a 2-D result."""
     if not np.ma.isMaskedArray(values) and all(isinstance(dtype, np.dtype) for dtype in types):
         return pd.DataFrame(values, dtype=values.dtype, copy=False)
-    columns = {i: to_series(column, types) for i, column in enumerate(values.T)}
-    return pd.DataFrame(columns, pd.RangeIndex(len(values)), copy=False)
+    if np.ma.isMaskedArray(values) and values.dtype.kind in "biuf" and not _has_arrow(types):
+        pairs = zip(np.asarray(values).T, np.ma.getmaskarray(values).T, strict=True)
+        columns = [_nullable(*pair) for pair in pairs]
+    else:
+        columns = [to_series(column, types) for column in values.T]
+    return pd.DataFrame(dict(enumerate(columns)), pd.RangeIndex(len(values)), copy=False)
+
+
+def _has_arrow(types: list[Any]) -> bool:
+    return any(isinstance(dtype, pd.ArrowDtype) for dtype in types)
 
 
 def _to_column(values: Any, types: list[Any]) -> Any:
@@ -95,17 +112,18 @@ def _to_column(values: Any, types: list[Any]) -> Any:
     mask = np.ma.getmaskarray(values)
     if kind == "O":
         return np.where(mask, np.array(pd.NA), data)
-    if (
-        kind in "biufmM"
-        and data.dtype.char != "g"
-        and any(isinstance(dtype, pd.ArrowDtype) for dtype in types)
-    ):
+    if kind in "biufmM" and data.dtype.char != "g" and _has_arrow(types):
         import pyarrow as pa
 
         arrow = pa.array(data, mask=mask | np.isnat(data) if kind in "mM" else mask)
         if instant is not None and instant.numpy_dtype == data.dtype:
             arrow = arrow.cast(instant.pyarrow_dtype)
         return pd.arrays.ArrowExtensionArray(arrow)
+    return _nullable(data, mask)
+
+
+def _nullable(data: Array, mask: Array) -> Any:
+    kind = data.dtype.kind
     if kind not in "biu" and data.dtype not in (np.float32, np.float64):
         raise TypeError(f"the result has type {data.dtype}, in which a column cannot hold pd.NA")
     return _NULLABLE[kind](data, mask)

@@ -30,8 +30,9 @@ def find_adapter(adapters: Adapters, request: Request) -> ModuleType | None:
 
 
 def try_shortcut(fields: tuple[Any, ...]) -> Any:
-    shortcut = None if _is_dynamo_tracing() else SHORTCUTS.get(type(fields[1]))
-    return shortcut(fields) if shortcut else NotImplemented
+    if _is_dynamo_tracing() or (shortcut := SHORTCUTS.get(type(fields[1]))) is None:
+        return NotImplemented
+    return shortcut(fields)
 
 
 def _is_dynamo_tracing() -> bool:

@@ -15,9 +15,11 @@ from .._operations import OPERATIONS, Gaps
 from .._request import Binary, Reduce, Scan
 from . import unlabelled
 from .columns import to_array, to_frame, to_presence, to_series, types_of
+from .dispatch import SHORTCUTS
 from .labelled import binary as by_operator
 from .labelled import check_unlabelled, refuse_include_initial, with_default_times
 
+_SCALARS = {type(None), bool, int, float}
 _AXES = {"index": 0, "rows": 0, "columns": 1}
 
 # The positions of columns that one call serves.
@@ -60,6 +62,27 @@ def scan(request: Scan) -> Any:
         types = types_of(*(parts[name] for name in operands), *series)
         pieces.append((to_series if model.ndim == 1 else to_frame)(result, types))
     return _label(_join(pieces, groups), model.axes, model)
+
+
+def shortcut(fields: tuple[Any, ...]) -> Any:
+    """For a Series of NumPy's numbers. The core leaves alone any scan that has other labels."""
+    function, x, own, axis, dtype, out = fields[:6]
+    is_simple = axis is None and dtype is None and out is None and not fields[8]  # include_initial
+    if not (
+        is_simple
+        and isinstance(x.dtype, np.dtype)
+        and x.dtype.kind in "biuf"
+        and _SCALARS.issuperset(map(type, own))
+    ):
+        return NotImplemented
+    result = _core.scan(function, x.values, *fields[2:])
+    if result is NotImplemented:
+        return result
+    series = pd.Series(result, x.index.view(), name=x.name, copy=False)
+    return series.__finalize__(x) if x.attrs or not x.flags.allows_duplicate_labels else series
+
+
+SHORTCUTS[pd.Series] = shortcut
 
 
 def reduce(request: Reduce) -> Any:

@@ -24,6 +24,8 @@ def differentiate(request: Request, proceed: Callable[[], Tensor]) -> Tensor:
     tensors = tensors_of(request)
     if modes.needs_gradient(tensors.values()):
         _check_differentiable(request)
+    elif modes.surely_lack_tangents(tensors.values()):
+        return proceed()
     result: Tensor = modes.apply(
         Ascan, _Pending(request, tuple(tensors), proceed), *tensors.values()
     )
@@ -72,6 +74,8 @@ class Ascan(modes.Formula):  # type: ignore[misc]
 
     @staticmethod
     def backward(ctx: Any, grad: Tensor | None) -> tuple[Tensor | None, ...]:
+        if grad is not None and ctx.names == ("x",) and derivatives.is_plain_sum(ctx.request):
+            return None, derivatives.summed_back(ctx.request, grad, *ctx.unread["x"])
         grads = {}
         if grad is not None:
             wanted = [

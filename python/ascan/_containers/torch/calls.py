@@ -20,13 +20,28 @@ _OPERANDS = {
 }
 
 
+# For each scan, the places of its own arguments that may be arrays.
+_OWN = {
+    name: {
+        one: k
+        for k, (one, kind) in enumerate(op.record.arguments.items())
+        if kind in ("operand", "setting")
+    }
+    for name, op in OPERATIONS.items()
+}
+_PLACES = {kind: {name: k for k, name in enumerate(kind._fields)} for kind in _OPERANDS}
+
+
 def operands_of(request: Request) -> dict[str, Any]:
     """All that is given and may be a tensor."""
-    values = {field: getattr(request, field) for field in _OPERANDS[type(request)]}
-    if isinstance(request, Scan):
-        own = OPERATIONS[request.function].own(request, "operand", "setting")
-        values = {"x": request.x, **own, **values}
-    return {name: value for name, value in values.items() if value is not None}
+    values = {}
+    for field in _OPERANDS[type(request)]:
+        if (value := getattr(request, field)) is not None:
+            values[field] = value
+        if field == "x" and isinstance(request, Scan) and request.own:
+            own = _OWN[request.function].items()
+            values.update((name, request.own[k]) for name, k in own if request.own[k] is not None)
+    return values
 
 
 def scanned_operands(request: Scan) -> dict[str, Any]:
@@ -39,12 +54,14 @@ def tensors_of(request: Request) -> Tensors:
 
 
 def updated(request: Request, fields: Mapping[str, Any]) -> Request:
-    if isinstance(request, Scan):
-        operation = OPERATIONS[request.function]
-        own = {name: fields[name] for name in operation.record.arguments if name in fields}
-        request = operation.replaced(request, own)
-        fields = {name: value for name, value in fields.items() if name not in own}
-    return request._replace(**fields)
+    values, places = [*request], _PLACES[type(request)]
+    for name, value in fields.items():
+        if name in places:
+            values[places[name]] = value
+        else:
+            own, k = values[places["own"]], _OWN[request.function][name]
+            values[places["own"]] = (*own[:k], value, *own[k + 1 :])
+    return type(request)._make(values)
 
 
 class Call(NamedTuple):

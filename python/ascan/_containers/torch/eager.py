@@ -3,6 +3,7 @@
 Where nothing in PyTorch is watching, the dispatcher would only cost time, and is left out.
 """
 
+import operator
 from typing import Any
 
 import numpy as np
@@ -18,17 +19,21 @@ from .calls import operands_of, tensors_of, updated
 from .lifting import lift
 
 _TORCH_VALUES = (torch.Tensor, torch.SymInt, torch.SymFloat)
+_DEFAULTS = Scan("", None)[6:]
 
 
 def shortcut(fields: tuple[Any, ...]) -> Any:
-    """For a scan whose only tensor is x. The core leaves any other alone."""
-    function, x, _, axis, dtype, out = fields[:6]
+    """For a scan whose only tensor is x."""
+    function, x, own, axis, dtype, out = fields[:6]
     is_simple = dtype is None and out is None and (axis is None or type(axis) is int)
-    if not (is_simple and x.dtype in views.TYPES and modes.is_unwatched((x,))):
+    if not is_simple or x.dtype not in views.TYPES:
         return NotImplemented
-    arguments = (function, views.to_array(x), *fields[2:])
-    result = _core.allocating(views.allocate, (x,), _core.scan, arguments)
-    return result if result is NotImplemented else result.base
+    if modes.is_unwatched((x,)):
+        return views.scan_alone(function, x, fields[2:])
+    has_defaults = not own and len(fields) == 14 and all(map(operator.is_, fields[6:], _DEFAULTS))
+    if has_defaults and x.is_cpu and x.layout is torch.strided and not x.is_nested:
+        return operators.OPERATORS[function](x, axis)
+    return NotImplemented
 
 
 def run(request: Request, may_skip_dispatch: bool = True) -> torch.Tensor:

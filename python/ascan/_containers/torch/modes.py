@@ -26,7 +26,7 @@ _UNUSUAL_TENSOR = ~_keys("CPU", "ADInplaceOrView", "AutogradCPU", "AutocastCPU")
 _UNUSUAL_THREAD = ~_keys("BackendSelect", "ADInplaceOrView")
 
 
-def is_unwatched(tensors: tuple[Tensor, ...]) -> bool:
+def is_unwatched(tensors: tuple[Tensor, ...], minds_gradients: bool = True) -> bool:
     """Whether the dispatcher would do nothing with a call but run its kernel."""
     if (
         _PRIVATE._dispatch_tls_local_include_set().raw_repr() & _UNUSUAL_THREAD
@@ -37,10 +37,15 @@ def is_unwatched(tensors: tuple[Tensor, ...]) -> bool:
         return False
     for tensor in tensors:
         if _PRIVATE._dispatch_keys(tensor).raw_repr() & _UNUSUAL_TENSOR or (
-            tensor.requires_grad and torch.is_grad_enabled()
+            tensor.requires_grad and minds_gradients and torch.is_grad_enabled()
         ):
             return False
     return True
+
+
+def can_look_at(*tensors: Tensor) -> bool:
+    """Whether their values may choose a way, since nothing is recording or batching it."""
+    return is_unwatched(tensors, minds_gradients=False)
 
 
 def is_recorded() -> bool:
@@ -67,6 +72,13 @@ def unpack(tensor: Tensor) -> tuple[Tensor, Tensor | None]:
     """The value and its tangent. A compiled graph enters the only level without telling Python."""
     value, tangent = forward_ad.unpack_dual(tensor, level=0)  # type: ignore[no-untyped-call]
     return value, tangent
+
+
+def surely_lack_tangents(tensors: Iterable[Tensor]) -> bool:
+    """Under a mode, or on a subclass, asking would itself be an operation that is seen."""
+    return not _C._len_torch_dispatch_stack() and all(
+        type(one) is Tensor and unpack(one)[1] is None for one in tensors
+    )
 
 
 def needs_gradient(tensors: Iterable[Tensor]) -> bool:
@@ -97,19 +109,29 @@ def apply(formula: Any, *arguments: Any) -> Any:
         functorch.set_single_level_autograd_function_allowed(before)
 
 
+def _get_modes() -> tuple[bool, bool]:
+    return torch.is_grad_enabled(), _PRIVATE._is_fwd_grad_enabled()
+
+
+def _set_modes(modes: tuple[bool, bool]) -> None:
+    _PRIVATE._set_grad_enabled(modes[0])
+    _PRIVATE._set_fwd_grad_enabled(modes[1])
+
+
 def below_autograd(operator: Any, keys: Any, arguments: tuple[Any, ...]) -> Callable[[], Tensor]:
     """The rest of a dispatch. A formula turns both modes off, but outer transforms need them."""
-    backward, forward = torch.is_grad_enabled(), _PRIVATE._is_fwd_grad_enabled()
+    modes = _get_modes()
 
     def proceed() -> Tensor:
-        _PRIVATE._set_grad_enabled(backward), _PRIVATE._set_fwd_grad_enabled(forward)
+        before = _get_modes()
+        _set_modes(modes)
         try:
             with _PRIVATE._AutoDispatchBelowAutograd():
                 result: Tensor = operator.redispatch(
                     keys & _PRIVATE._after_autograd_keyset, *arguments
                 )
         finally:
-            _PRIVATE._set_grad_enabled(False), _PRIVATE._set_fwd_grad_enabled(False)
+            _set_modes(before)
         return result
 
     return proceed

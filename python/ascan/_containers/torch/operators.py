@@ -6,17 +6,22 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from ... import _core
+from ..._operations import OPERATIONS
+from ..._request import Scan
 from ..._runtime import with_default_floats
 from . import autograd, batching, modes, outlines, stored, views
 from .calls import Call, tensors_of, updated
 from .schemas import SCHEMAS, arguments_of, call_of, schema_text
 
 _LIBRARY: Any = torch.library.Library("ascan", "FRAGMENT")  # type: ignore[no-untyped-call]
-_OPERATORS: dict[str, Any] = {}
+OPERATORS: dict[str, Any] = {}
+_DEFAULTS = Scan("", None)[4:]
+_BARE = {name for name, one in OPERATIONS.items() if not one.record.arguments}
 
 
 def dispatch(call: Call) -> Tensor:
-    result: Tensor = _OPERATORS[call.request.function](*arguments_of(call))
+    result: Tensor = OPERATORS[call.request.function](*arguments_of(call))
     return result
 
 
@@ -25,14 +30,23 @@ def _empty_result(call: Call) -> Tensor:
     return views.empty(tensors, outlines.result_shape(call.request), outlines.result_type(call))
 
 
+def _is_bare(name: str, arguments: tuple[Any, ...]) -> bool:
+    """A scan with no options but its axis, which is common enough to be spared the general ways."""
+    return len(arguments) <= 2 and name in _BARE
+
+
 def _on_cpu(name: str, *arguments: Any) -> Tensor:
+    if _is_bare(name, arguments) and arguments[0].dtype in views.TYPES:
+        x, axis = (*arguments, None)[:2]
+        result: Tensor = views.scan_alone(name, x, ((), axis, *_DEFAULTS))
+        return result
     call = call_of(name, arguments)
     for argument, tensor in tensors_of(call.request).items():
         views.numpy_type(tensor.dtype, argument)
     request = (
         call.request if call.out_dtype is None else call.request._replace(out=_empty_result(call))
     )
-    result: Tensor = with_default_floats(views.evaluate, request, call.numbers)
+    result = with_default_floats(views.evaluate, request, call.numbers)
     return result
 
 
@@ -41,11 +55,15 @@ def _without_data(name: str, *arguments: Any) -> Tensor:
 
 
 def _differentiated(name: str, keys: Any, *arguments: Any) -> Tensor:
-    proceed = modes.below_autograd(_OPERATORS[name], keys, arguments)
+    proceed = modes.below_autograd(OPERATORS[name], keys, arguments)
     return autograd.differentiate(call_of(name, arguments).request, proceed)
 
 
 def _batched(name: str, info: Any, dims: tuple[Any, ...], *arguments: Any) -> tuple[Tensor, int]:
+    x, *given = arguments
+    if _is_bare(name, arguments) and x.ndim > 1 and (x.ndim == 2 or given):
+        axis = _core.check_axis(given[0] if given else 0, x.ndim - 1)
+        return OPERATORS[name](x.movedim(dims[0], 0) if dims[0] else x, axis + 1), 0
     fields = (one.field or one.name for one in SCHEMAS[name])
     batches = {
         field: value.movedim(dim, 0)
@@ -75,7 +93,7 @@ def _translated(text: str, tensors: list[Tensor]) -> Tensor:
 def _register() -> None:
     for name in SCHEMAS:
         _LIBRARY.define(schema_text(name), tags=[torch.Tag.pt2_compliant_tag])
-        operator = _OPERATORS[name] = getattr(torch.ops.ascan, name).default
+        operator = OPERATORS[name] = getattr(torch.ops.ascan, name).default
         _LIBRARY.impl(name, partial(_on_cpu, name), "CPU")
         _LIBRARY.impl(name, partial(_differentiated, name), "Autograd", with_keyset=True)
         torch.library.register_fake(operator, partial(_without_data, name), lib=_LIBRARY)

@@ -47,16 +47,21 @@ def to_array(tensor: Tensor, is_new: bool = False) -> Array:
     return _core.view_memory(tensor, address, tensor.shape, tensor.stride(), dtype, is_new)
 
 
-def empty(tensors: Sequence[Tensor], shape: Sequence[int], dtype: torch.dtype) -> Tensor:
+def empty(tensors: Sequence[Tensor], shape: Shape, dtype: torch.dtype) -> Tensor:
     """Room for a result, laid out as the first operand of that shape is."""
     for tensor in tensors:
-        if tensor.ndim == len(shape) and tensor.shape == tuple(shape):
-            return torch.empty_like(tensor, dtype=dtype)
+        if len(own := tensor.shape) == len(shape) and own == shape:
+            return (
+                torch.empty_like(tensor)
+                if tensor.dtype is dtype
+                else torch.empty_like(tensor, dtype=dtype)
+            )
     return tensors[0].new_empty(shape, dtype=dtype)
 
 
 def allocate(tensors: Sequence[Tensor], shape: Shape, dtype: DType) -> Array:
-    return to_array(empty(tensors, shape, torch_type(dtype, "the result")), True)
+    tensor = empty(tensors, shape, _TORCH_TYPES[dtype])
+    return _core.view_memory(tensor, tensor.data_ptr(), shape, tensor.stride(), dtype, True)
 
 
 def to_tensor(value: Any) -> Tensor:
@@ -81,6 +86,12 @@ def send_on(request: Request) -> Any:
     return _arrays.binary(request)
 
 
+def scan_alone(function: str, x: Tensor, others: tuple[Any, ...]) -> Any:
+    """A scan with no `out`. The core gives NotImplemented if any of the other fields is a tensor."""
+    result = _core.allocating(allocate, (x,), _core.scan, (function, to_array(x), *others))
+    return result if result is NotImplemented else result.base
+
+
 def evaluate(request: Request, numbers: Collection[str] = ()) -> Tensor:
     """Runs a request on views of its tensors. Some of those may stand for Python numbers."""
     tensors = tensors_of(request)
@@ -93,6 +104,7 @@ def evaluate(request: Request, numbers: Collection[str] = ()) -> Tensor:
         if isinstance(owner := getattr(result, "base", None), Tensor):
             return owner
         result = np.asarray(result)
+        torch_type(result.dtype, "the result")
         copy = allocate(models, result.shape, result.dtype)
         copy[...] = result
         return cast(Tensor, copy.base)

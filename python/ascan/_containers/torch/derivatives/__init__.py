@@ -13,8 +13,17 @@ from ...._request import Binary, Reduce, Request, Scan
 from ..calls import Tensors, operands_of
 from . import arithmetic, fused, reductions, scans
 from .casts import cast, is_inexact
+from .scans import is_plain_sum, summed_back
 
-__all__ = ["backward", "forward", "is_inexact", "reads_result", "unread_operands"]
+__all__ = [
+    "backward",
+    "forward",
+    "is_inexact",
+    "is_plain_sum",
+    "reads_result",
+    "summed_back",
+    "unread_operands",
+]
 
 _RULES: dict[type, Any] = {Scan: scans, Reduce: reductions, Binary: arithmetic}
 _FLAGS = ("reset", "by")

@@ -2,19 +2,23 @@
 
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 
 from .... import _core
+from ...._cursor import Cursor
 from ...._operations import OPERATIONS, Derivative
 from ...._request import Scan
-from ...._scans import linrec
+from ...._types import FLOAT64, Array
 from .. import modes, views
 from ..calls import Tensors
 from .casts import unbroadcast
-from .lines import Lines, zeroed
+from .lines import Lines
 
 _LIBRARY: Any = torch.library.Library("ascan", "FRAGMENT")  # type: ignore[no-untyped-call]
+# Planes of the kernel's state, as csrc/ops/adjoint.simd.c has them after the result.
+_PASSED, _WILD = 3, 4
 
 
 def applies(request: Scan) -> bool:
@@ -42,65 +46,74 @@ def can_serve(request: Scan, grad: Tensor, wanted: list[str]) -> bool:
 
 def backward(request: Scan, grad: Tensor, wanted: list[str], result: Tensor | None) -> Tensors:
     (a,), b, lines = request.own, request.x, Lines(request)
-    if result is None:
-        result = linrec(
-            a, b, lines.axis, initial=request.initial, reset=lines.reset, reverse=lines.reverse
-        )
-    of_a, of_b = torch.ops.ascan.linrec_backward(
-        grad, a, result, lines.reset, lines.axis, lines.reverse
+    start = None if request.initial is None else lines.align("initial", request.initial)
+    arguments = grad, a, b, result, start, lines.reset, lines.axis, lines.reverse
+    grads = zip(
+        ("a", "x", "initial"),
+        torch.ops.ascan.linrec_backward(*arguments),
+        (a, b, start),
+        strict=True,
     )
-    grads = {}
-    if request.initial is not None:
-        start, first = lines.align("initial", request.initial), lines.first(of_b)
-        stops = None if lines.reset is None else lines.first(lines.reset)
-        lines.first(of_a).copy_(zeroed(first * start, stops))
-        gate = lines.first(lines.align("a", a))
-        grads["initial"] = unbroadcast(zeroed(first * gate, stops), start.shape)
-    grads["a"] = unbroadcast(of_a, lines.align("a", a).shape)
-    return grads | ({"x": unbroadcast(of_b, b.shape)} if "x" in wanted else {})
+    return {name: unbroadcast(one, like.shape) for name, one, like in grads if name in wanted}
 
 
-def _without_data(grad: Tensor, a: Tensor, h: Tensor, *_: Any) -> tuple[Tensor, Tensor]:
-    return torch.empty_like(h), torch.empty_like(h)
+def _without_data(
+    grad: Tensor, a: Tensor, b: Tensor, h: Any, start: Any, reset: Any, axis: int, reverse: bool
+) -> tuple[Tensor, Tensor, Tensor]:
+    of_a, of_b = (views.empty((b, grad), grad.shape, grad.dtype) for _ in range(2))
+    return of_a, of_b, grad.new_empty(grad.narrow(axis, 0, 1).shape, dtype=torch.float64)
 
 
 def _on_cpu(
-    grad: Tensor, a: Tensor, h: Tensor, reset: Tensor | None, axis: int, reverse: bool
-) -> tuple[Tensor, Tensor]:
-    """The first element has no result before it, so the kernel takes only the others."""
-    results = _without_data(grad, a, h)
+    grad: Tensor, a: Tensor, b: Tensor, h: Any, start: Any, reset: Any, axis: int, reverse: bool
+) -> tuple[Tensor, Tensor, Tensor]:
+    """`h` is the recurrence's result, if that is at hand, and `start` its aligned `initial`."""
+    results = _without_data(grad, a, b, h, start, reset, axis, reverse)
 
-    def lines(tensor: Tensor, is_new: bool = False) -> Any:
-        array = views.to_array(tensor.expand(h.shape), is_new)
-        return array.swapaxes(0, axis)[:: -1 if reverse else 1]
-
-    of_a, of_b = (lines(one, True) for one in results)
-    given, gates, resets = lines(grad), lines(a), None if reset is None else lines(reset)[1:]
-    of_a[:1], of_b[:1] = 0, given[:1]
-    if len(given) > 1:
-        own = (gates[1:] if a.ndim else views.to_array(a), lines(h)[:-1])
-        _core.scan(
-            *Scan(
-                "linrec_adjoint",
-                given[1:],
-                own,
-                0,
-                out=of_b[1:],
-                reverse=True,
-                mask=resets,
-                second=of_a[1:],
-            )
+    def lines(tensor: Tensor | None, is_new: bool = False) -> Any:
+        """With the axis first, and in the recurrence's order."""
+        array = None if tensor is None else views.to_array(tensor, is_new)
+        return (
+            array
+            if array is None or not array.ndim
+            else array.swapaxes(0, axis)[:: -1 if reverse else 1]
         )
-        passed = gates[1:2] * of_b[1:2]
-        if resets is not None:
-            passed[resets[:1]] = 0
-        of_b[:1] += passed
+
+    of_a, of_b, of_start = (lines(one, True) for one in results)
+    given, gates, first, resets = map(lines, (grad, a, start, reset))
+
+    def run(before: Array | None, dtype: Any) -> Array:
+        if before is None:
+            before, initial = np.empty_like(of_b, dtype), None if first is None else first[0]
+            terms = np.broadcast_to(lines(b), given.shape)
+            _core.scan(
+                *Scan("linrec", terms, (gates,), 0, out=before, initial=initial, reset=resets)
+            )
+        push: list[Any] = [None]
+        # The first element has no result before it. Without a start value it is as a reset.
+        edge = np.zeros(()) if first is None else first.astype(FLOAT64)
+        for rows, earlier in [(slice(1, None), before[:-1]), (slice(1), edge)]:
+            gate, mask = (
+                one[rows] if np.ndim(one) and len(one) > 1 else one for one in (gates, resets)
+            )
+            mask = np.ones((), bool) if earlier is edge and first is None else mask
+            request = Scan(
+                "linrec_adjoint", given[rows], (gate, earlier), 0, FLOAT64, of_b[rows], reverse=True
+            )
+            _core.scan(*request._replace(mask=mask, push=push, second=of_a[rows]))
+        state: Array = Cursor(*push[0]).state
+        return state
+
+    state = run(lines(h), of_b.dtype)
+    if of_b.dtype != FLOAT64 and state[_WILD].any():
+        state = run(None, FLOAT64)
+    of_start[0] = state[_PASSED].reshape(of_start.shape[1:])
     return results
 
 
 _LIBRARY.define(
-    "linrec_backward(Tensor grad, Tensor a, Tensor h, Tensor? reset, int axis, bool reverse)"
-    " -> (Tensor, Tensor)"
+    "linrec_backward(Tensor grad, Tensor a, Tensor b, Tensor? h, Tensor? start, Tensor? reset, "
+    "int axis, bool reverse) -> (Tensor, Tensor, Tensor)"
 )
 _LIBRARY.impl("linrec_backward", _on_cpu, "CPU")
 torch.library.register_fake("ascan::linrec_backward", _without_data, lib=_LIBRARY)

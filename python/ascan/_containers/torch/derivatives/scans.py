@@ -3,16 +3,17 @@
 from collections.abc import Callable
 from functools import partial, reduce
 
+import numpy as np
 import torch
 from torch import Tensor
 
 from .... import _reductions
 from ...._arithmetic import add, divide, multiply
 from ...._operations import OPERATIONS, Derivative
-from ...._request import Scan
+from ...._request import Request, Scan
 from ...._scans import cumsum
 from ..calls import Tensors, operands_of
-from ..modes import is_unwatched
+from ..modes import can_look_at
 from .casts import cast, unbroadcast
 from .lines import Lines, either, zeroed
 from .steps import linearise
@@ -27,12 +28,6 @@ def unread_operands(request: Scan) -> tuple[str, ...]:
 
 
 def backward(request: Scan, grad: Tensor, wanted: list[str]) -> Tensors:
-    if _is_plain_sum(request):
-        return {
-            "x": cumsum(
-                grad, request.axis, exclusive=request.exclusive, reverse=not request.reverse
-            )
-        }
     lines = Lines(request)
     if not lines.length:
         # All that the result can hold is the start value.
@@ -44,11 +39,19 @@ def backward(request: Scan, grad: Tensor, wanted: list[str]) -> Tensors:
     return _mended(request, partial(_gradients, request, lines, grad, wanted))
 
 
-def _is_plain_sum(request: Scan) -> bool:
-    """Then the gradient is one call, which matters for small tensors."""
-    is_sum = OPERATIONS[request.function].derivative is Derivative.SUM
-    has_frame = len(operands_of(request)) > 1 or request.include_initial
-    return is_sum and not has_frame and request.nan == "propagate"
+def is_plain_sum(request: Request) -> bool:
+    if not isinstance(request, Scan) or request.include_initial or request.nan != "propagate":
+        return False
+    return OPERATIONS[request.function].derivative is Derivative.SUM
+
+
+def summed_back(request: Scan, grad: Tensor, shape: torch.Size, dtype: torch.dtype) -> Tensor:
+    """The gradient of such a sum, if x is its only tensor. Small tensors notice the general way."""
+    with np.errstate(all="ignore"):
+        total = cumsum(grad, request.axis, exclusive=request.exclusive, reverse=not request.reverse)
+    return (
+        total if (total.shape, total.dtype) == (shape, dtype) else cast(total, dtype).reshape(shape)
+    )
 
 
 def forward(request: Scan, tangents: Tensors, dtype: torch.dtype) -> Tensor:
@@ -64,8 +67,8 @@ def _mended(request: Scan, derive: Callable[[bool], Tensors]) -> Tensors:
     plain = derive(False)
     if OPERATIONS[request.function].derivative is not Derivative.PRODUCT:
         return plain
-    values = tuple(one.detach() for one in plain.values())
-    if is_unwatched(values) and all(_reductions.sum(one).isfinite() for one in values):
+    values = plain.values()
+    if can_look_at(*values) and all(_reductions.sum(one.detach()).isfinite() for one in values):
         return plain
     guarded = derive(True)
     return {name: one.where(one.isfinite(), guarded[name]) for name, one in plain.items()}

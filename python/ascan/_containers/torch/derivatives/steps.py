@@ -16,7 +16,7 @@ from ...._operations import OPERATIONS, Derivative
 from ...._request import Scan
 from ...._scans import cummax, cummin, cumprod, linrec
 from ..calls import scanned_operands
-from ..modes import is_unwatched
+from ..modes import can_look_at
 from .casts import cast, working_type
 from .lines import Lines, either
 
@@ -89,17 +89,11 @@ def _product(at: Point) -> Steps:
 
     Guarded, a zero wins then. That form hides the zero from higher derivatives.
     """
-    for wide in (
-        (True,) if at.guarded or not is_unwatched((at.request.x.detach(),)) else (False, True)
-    ):
-        x = at.operand("x", wide, 1)
+    x = at.operand("x", at.guarded or not can_look_at(at.request.x), 1)
+    before = at.lines.scan(cumprod, x, initial=at.initial, exclusive=True)
+    if x.dtype != working_type(x.dtype, True) and not (_is_moderate(before) and _is_moderate(x)):
+        x = at.operand("x", True, 1)
         before = at.lines.scan(cumprod, x, initial=at.initial, exclusive=True)
-        if (
-            wide
-            or x.dtype == working_type(x.dtype, True)
-            or (_is_moderate(before) and _is_moderate(x))
-        ):
-            break
     if at.guarded:
         return Steps(x.dtype, {"x": Term(before, before == 0)}, gate=x, cut=x == 0)
     return Steps(x.dtype, {"x": Term(before)}, gate=x)
@@ -117,7 +111,7 @@ def _is_moderate(values: Tensor) -> bool:
 
 
 def _recurrence(at: Point) -> Steps:
-    a, work, lines = at.operand("a", identity=1), working_type(at.dtype), at.lines
+    a, work, lines = at.operand("a", identity=1), working_type(at.dtype, "a" in at.wanted), at.lines
     if "a" not in at.wanted:
         return Steps(work, {}, gate=a)
     b = at.operand("x", identity=0).to(work).expand(lines.shape)

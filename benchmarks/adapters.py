@@ -1,0 +1,129 @@
+"""ascan on tensors, Series and Polars' columns, beside each library's own functions."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+import numba
+import numpy as np
+import pandas as pd
+import polars as pl
+import torch
+from timing import best_times
+
+import ascan
+import ascan.polars
+
+ROWS = 2**22
+TIMES = "\N{MULTIPLICATION SIGN}"
+RNG = np.random.default_rng(0)
+
+Row = tuple[str, str, float | None, Callable[[], Any], Callable[[], Any]]
+
+
+@numba.njit(parallel=True)
+def fused_recurrence(a: Any, b: Any, grad: Any) -> tuple[Any, Any]:
+    batch, length, width = a.shape
+    h, of_a, of_b = np.empty_like(b), np.empty_like(a), np.empty_like(b)
+    for n in numba.prange(batch):
+        state = np.zeros(width)
+        for t in range(length):
+            for k in range(width):
+                h[n, t, k] = state[k] = a[n, t, k] * state[k] + b[n, t, k]
+        state[:] = 0
+        for t in range(length - 1, -1, -1):
+            for k in range(width):
+                total = grad[n, t, k] + state[k]
+                of_a[n, t, k] = total * h[n, t - 1, k] if t else 0
+                of_b[n, t, k], state[k] = total, total * a[n, t, k]
+    return of_a, of_b
+
+
+def both_passes(function: Callable[..., Any], grad: Any, *operands: Any) -> Any:
+    return torch.autograd.grad(function(*operands), operands, grad)
+
+
+def on_tensors() -> Iterator[Row]:
+    x, rows, leaf = torch.rand(16), torch.rand(256, 16), torch.rand(16, requires_grad=True)
+    scans = partial(ascan.cumsum, axis=0), partial(torch.cumsum, dim=0)
+    yield "`cumsum` of a tensor of 16", "PyTorch", 0.2, *(partial(one, x) for one in scans)
+    yield (
+        "the same with its backward pass",
+        "PyTorch",
+        0.25,
+        *(partial(both_passes, one, x, leaf) for one in scans),
+    )
+    yield (
+        "`vmap` over 256 such rows",
+        "PyTorch",
+        0.25,
+        *(partial(torch.vmap(one), rows) for one in scans),
+    )
+    a, b, grad = torch.rand(3, 8, 512, 512).unbind()
+    theirs = partial(fused_recurrence, a.numpy(), b.numpy(), grad.numpy())
+    ours = partial(
+        both_passes,
+        partial(ascan.linrec, axis=1),
+        grad,
+        a.clone().requires_grad_(),
+        b.clone().requires_grad_(),
+    )
+    yield (
+        "`linrec` float32 (8, 512, 512), axis 1, both gradients",
+        "a fused numba loop",
+        0.7,
+        ours,
+        theirs,
+    )
+
+
+def on_pandas() -> Iterator[Row]:
+    counts = pd.Series(RNG.integers(100, size=ROWS), dtype="Int64").mask(RNG.random(ROWS) < 0.05)
+    wide = pd.DataFrame(RNG.integers(100, size=(100, 1000)), dtype="Int64")
+    for name, target, data in [
+        ("a Series of 252", 1, pd.Series(RNG.random(252))),
+        ("2^22 nullable Int64, 5% missing", 2, counts),
+        ("a frame of 100 x 1000 Int64", None, wide),
+    ]:
+        yield f"`cumsum` of {name}", "pandas", target, partial(ascan.cumsum, data), data.cumsum
+
+
+def on_polars() -> Iterator[Row]:
+    frame = pl.DataFrame(
+        {"x": 100 + RNG.standard_normal(ROWS), "key": RNG.integers(500, size=ROWS)}
+    )
+    many, x = frame.with_columns(key=RNG.integers(100_000, size=ROWS)), pl.col("x")
+    grouped = x.cum_sum().over("key")
+    for name, target, data, *queries in [
+        (
+            "`.ascan.rolling_std(20)`, 2^22 rows",
+            3,
+            frame,
+            x.ascan.rolling_std(20),
+            x.rolling_std(20),
+        ),
+        ("`.ascan.cumsum(by=)`, 500 keys", 3, frame, x.ascan.cumsum(by="key"), grouped),
+        ("the same, 100,000 keys", None, many, x.ascan.cumsum(by="key"), grouped),
+        (
+            "`.ascan.cumsum().over()`, 100,000 keys",
+            None,
+            many,
+            x.ascan.cumsum().over("key"),
+            grouped,
+        ),
+    ]:
+        yield name, "Polars", target, *(partial(data.select, one) for one in queries)
+
+
+if __name__ == "__main__":
+    torch.set_num_threads(ascan.get_num_threads())
+    print(f"| | microseconds | Peer | {TIMES} peer (target) |\n|---|--:|---|--:|")
+    for rows in (on_tensors, on_pandas, on_polars):
+        for name, peer, target, ours, theirs in rows():
+            results = (
+                one.astype(float) if hasattr(one, "iloc") else one for one in (ours(), theirs())
+            )
+            np.testing.assert_allclose(*map(np.array, results), rtol=1e-4)
+            best = best_times({"ascan": ours, peer: theirs}, rounds=3 if "over" in name else 8)
+            ratio = f"{best[peer] / best['ascan']:.2f}" + (f" ({target})" if target else "")
+            print(f"| {name} | {best['ascan'] * 1e6:.1f} | {peer} | {ratio} |", flush=True)
