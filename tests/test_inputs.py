@@ -191,6 +191,8 @@ def test_a_mask_that_hides_nothing_does_no_harm():
 
 def test_names_that_disagree_with_positions_are_refused():
     xy = xr.Variable(("x", "y"), [[0.0, 1], [0, 0]])
+    # A function that gives a Variable back matches them by name.
+    assert ascan.bounded_cumsum(xy, 0, upper=xy.T).values.tolist() == [[0, 1], [0, 0]]
     x, y = xy[:, 0], xy[0]
     for call in [
         lambda: ascan.add(xy, xy.T),
@@ -200,7 +202,6 @@ def test_names_that_disagree_with_positions_are_refused():
         lambda: ascan.cumsum(xy, 0, reset=xy.T),
         lambda: ascan.cumsum(xy, 0, reset=y),
         lambda: ascan.cumsum(xy, 0, initial=xr.DataArray(x)),
-        lambda: ascan.bounded_cumsum(xy, 0, upper=xy.T),
         lambda: ascan.linrec(y, xr.DataArray(x)),
     ]:
         with pytest.raises(TypeError, match="dimensions"):

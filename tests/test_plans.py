@@ -204,6 +204,12 @@ def test_only_a_block_with_a_fault_is_checked():
         assert 0 < explain("linrec", x, 1.0)["checked"] < LONG / 100
 
 
+def test_masked_words_are_read_in_one_pass():
+    x = np.arange(LENGTH)
+    assert explain("cumsum", x, mask=x % 3 == 0)["masks_words"]
+    assert not explain("cumargmax", x, mask=x % 3 == 0)["masks_words"]
+
+
 # Windows
 
 

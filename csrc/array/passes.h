@@ -13,6 +13,8 @@ typedef struct {
                             bool flags_zeros);
     /* Numbers the window's positions from `first` by `step`; as ~number where a flag is set. */
     void (*number)(word *to, const window *w, int64_t first, int64_t step, const word *flags);
+    /* Copies words from any address, but takes `value` where a byte is nonzero. */
+    void (*copy_unless)(word *to, const char *from, const char *bytes, word value, ptrdiff_t count);
     /* Takes `from` where a flag is set. */
     void (*merge)(word *values, const word *flags, const word *from, ptrdiff_t count);
 } pass_kernels;

@@ -1,5 +1,5 @@
 #include "array/passes.h"
-#include "base/vector.h"
+#include "base/integer.h"
 
 static void fill(word *to, word value, ptrdiff_t count) {
     for (ptrdiff_t i = 0; i < count; i++)
@@ -10,6 +10,16 @@ static void replace(word *values, const word *flags, word value, ptrdiff_t count
     for (ptrdiff_t i = 0; i < count; i += LANES)
         store(values + i, choose(is_set(load(flags + i)) & first_lanes(count - i), splat(value),
                                  load(values + i)));
+}
+
+static void copy_unless(word *to, const char *from, const char *bytes, word value,
+                        ptrdiff_t count) {
+    ptrdiff_t i = 0;
+    for (; i + LANES <= count; i += LANES)
+        store(to + i, choose(-load_integers(bytes + i, 1, false) >> 63, splat(value),
+                             load_bytes(from + i * sizeof(word))));
+    for (; i < count; i++)
+        memcpy(to + i, bytes[i] ? (const char *)&value : from + i * sizeof(word), sizeof(word));
 }
 
 static void merge(word *values, const word *flags, const word *from, ptrdiff_t count) {
@@ -52,4 +62,5 @@ static void number(word *to, const window *w, int64_t first, int64_t step, const
         store(to + i, (vec)((ivec)load(to + i) ^ is_set(load(flags + i))));
 }
 
-const pass_kernels PER_ISA(passes) = {fill, replace, flag_nans, flag_not_finite, number, merge};
+const pass_kernels PER_ISA(passes) = {fill,   replace,     flag_nans, flag_not_finite,
+                                      number, copy_unless, merge};

@@ -7,22 +7,23 @@
 enum { GRADIENT, GATE, BEFORE };
 
 /* PASSED is what goes back through the gate. WILD is set for good by a gradient so large that a
- * float32 result's underflow may matter, or by a result that has overflowed. */
-enum { OF_B, OF_A, PASSED, WILD };
+ * float32 result's underflow may matter, or by a result that has overflowed. The two gradients are
+ * no part of the state: they only go from a step to its result. */
+enum { PASSED, WILD, OF_B, OF_A };
 
 INLINE state step(state h, element e) {
     vec total = e.input[GRADIENT].part[0] + h.word[PASSED];
     vec of_a = zero_if_missing(e, total * e.input[BEFORE].part[0]);
     mask is_tame = above(splat(0x1p30), magnitude(total)) & is_finite(of_a);
-    return (state){{total, of_a, zero_if_missing(e, total * e.input[GATE].part[0]),
-                    choose(is_tame, h.word[WILD], splat(1))}};
+    return (state){{zero_if_missing(e, total * e.input[GATE].part[0]),
+                    choose(is_tame, h.word[WILD], splat(1)), total, of_a}};
 }
 
 INLINE value result(state h, UNUSED const vec parameter[]) {
     return (value){{h.word[OF_B], h.word[OF_A]}};
 }
 
-DEFINE_STEP(adjoint, 4, (step, result), .inputs = 3, .gives_two = true, .takes_floats = true,
+DEFINE_STEP(adjoint, 2, (step, result), .inputs = 3, .gives_two = true, .takes_floats = true,
             .forgets = true);
 
 static const scan_kernels *kernels(UNUSED const scan_job *job) { return &adjoint.common; }

@@ -199,13 +199,20 @@ INLINE void run_narrow(variant v, const step_block *b, element parameters, ivec 
     store_state(v, b->after, 0, h);
 }
 
-/* A longer step fills the CPU's queues before it has asked for much of the input. */
-enum { SHORT_STEP = 3, BYTES_AHEAD = 1024 };
+/* A longer step fills the CPU's queues before it has asked for much of the inputs. */
+INLINE bool is_long(variant v) { return v.words > 3 || v.rule->traits.gives_two; }
 
-INLINE void prefetch_input(variant v, const step_block *b, ptrdiff_t at, ptrdiff_t line) {
-    source x = b->inputs[0].parts[0];
-    ptrdiff_t place = at * x.run_stride + line * (v.reads_floats ? sizeof(float) : sizeof(word));
-    __builtin_prefetch((void *)((uintptr_t)x.data + place + BYTES_AHEAD));
+INLINE void prefetch_item(variant v, source items, ptrdiff_t at, ptrdiff_t line) {
+    ptrdiff_t place =
+        at * items.run_stride + line * (v.reads_floats ? sizeof(float) : sizeof(word));
+    __builtin_prefetch((void *)((uintptr_t)items.data + place), 0, 2);
+}
+
+INLINE void prefetch_next_position(variant v, const step_block *b, ptrdiff_t at, ptrdiff_t line) {
+    UNROLLED (k, v.inputs)
+        prefetch_item(v, b->inputs[k].parts[0], at + 1, line);
+    UNROLLED (p, 1 + v.rule->traits.gives_two)
+        prefetch_item(v, b->results.parts[p], at + 1, line);
 }
 
 /* In the order of memory. The last vector of a buffer's run may reach into the next, which then
@@ -214,8 +221,8 @@ INLINE void run_wide(variant v, const step_block *b, element parameters, ivec *f
     planes before = b->before;
     for (ptrdiff_t at = 0; at < b->count; at++, before = b->after) {
         for (ptrdiff_t line = 0; line < b->lines; line += LANES) {
-            if (v.words > SHORT_STEP)
-                prefetch_input(v, b, at, line);
+            if (is_long(v))
+                prefetch_next_position(v, b, at, line);
             state h = visit(v, b, load_state(v, before, line), parameters, at, line, faults);
             store_state(v, b->after, line, h);
         }

@@ -43,15 +43,30 @@ static void load_indices(worker *w) {
         number_elements(w, plane(w->block.x, 1), w->plan->has_gaps ? w->gaps : NULL);
 }
 
+/* In one pass, if the plan allows it and both are contiguous. */
+static bool load_around_mask(worker *w) {
+    const tree_plan *plan = w->plan;
+    if (!plan->masks_words)
+        return false;
+    runs x = find_runs(&w->views[SLOT_X], &w->block.window),
+         mask = find_runs(&w->views[SLOT_MASK], &w->block.window);
+    if (x.count != 1 || mask.count != 1)
+        return false;
+    passes()->copy_unless(w->block.x.data, x.data, mask.data, plan->filler[0], x.items);
+    return true;
+}
+
 void load_elements(worker *w) {
     const tree_plan *plan = w->plan;
     if (w->has_elements)
         return;
     w->has_elements = true;
-    read_window(&w->views[SLOT_X], &w->block.window, w->block.x, w->staging);
-    if (plan->has_gaps)
-        find_gaps(w);
-    prepare_elements(w);
+    if (!load_around_mask(w)) {
+        read_window(&w->views[SLOT_X], &w->block.window, w->block.x, w->staging);
+        if (plan->has_gaps)
+            find_gaps(w);
+        prepare_elements(w);
+    }
     if (plan->kernels->lift)
         plan->kernels->lift(w->block.x, window_size(&w->block.window));
     load_indices(w);

@@ -70,6 +70,8 @@ static void choose_shortcuts(tree_plan *plan) {
     plan->writes_floats = fuses && !(plan->segmented && job->exclusive) &&
                           out->stored == floats_of(job->type) && !is_lossy(out);
     plan->reads_words = is_wide(x) && !plan->has_gaps && !k->lift;
+    plan->masks_words =
+        is_wide(x) && has_array(job, SLOT_MASK) && !plan->finds_nans && !k->is_indexed;
     plan->writes_words = k->parts == 1 && !k->emit && !plan->marks_gaps && is_wide(out) &&
                          is_integer(out->stored) == is_integer(job->type);
     plan->writes_through = !plan->streaming && !job->exclusive && !is_in_place(&job->set);

@@ -38,6 +38,7 @@ static void report_plan(const tree_plan *plan, plan_report *report) {
     REPORT(report, *plan, reads_words);
     REPORT(report, *plan, writes_words);
     REPORT(report, *plan, writes_through);
+    REPORT(report, *plan, masks_words);
     REPORT(report, *plan, can_settle);
     REPORT(report, *plan, is_one_tile);
 }

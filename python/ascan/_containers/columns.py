@@ -39,7 +39,7 @@ def to_array(operand: Any) -> Any:
         data, mask = (
             np.array([getattr(one, part) for one in arrays]).T for part in ("_data", "_mask")
         )
-        return np.ma.MaskedArray(data, mask)
+        return np.ma.MaskedArray(data, mask).shrink_mask()
     columns = [to_array(column) for _, column in operand.items()]
     if any(map(np.ma.isMaskedArray, columns)):
         return np.ma.stack(columns).T.shrink_mask()
@@ -67,7 +67,7 @@ def _from_extension(column: Any) -> Any:
         return column.tz_convert(None).to_numpy()
     if isinstance(column, _MASKED):
         # pandas has no public way to these that does not copy.
-        return np.ma.MaskedArray(column._data, column._mask)
+        return np.ma.MaskedArray(column._data, column._mask).shrink_mask()
     if not (isinstance(dtype, pd.ArrowDtype) and dtype.kind in "biufmM"):
         raise TypeError(f"a column has type {dtype}, which ascan does not support")
     if dtype.kind in "mM":

@@ -2,9 +2,11 @@
 
 from typing import Any
 
+import numpy as np
 import xarray as xr
 
 from .._groups import Groups, with_names_resolved
+from .._inputs import as_array
 from .._operations import OPERATIONS
 from .._request import Binary, Reduce, Scan
 from .._types import WIDE
@@ -29,7 +31,9 @@ def scan(request: Scan) -> Any:
     if datasets := [one for one in operands.values() if isinstance(one, xr.Dataset)]:
         return _scan_dataset(request, datasets[0])
     arrays = {
-        name: xr.DataArray(one) for name, one in operands.items() if isinstance(one, xr.Variable)
+        name: _as_data_array(one, name)
+        for name, one in operands.items()
+        if isinstance(one, xr.Variable)
     }
     if not arrays or (request.function in _FIRST_SCANS and not isinstance(request.axis, str)):
         return unlabelled.scan(request)
@@ -66,6 +70,12 @@ def reduce(request: Reduce) -> Any:
 
 def binary(request: Binary) -> Any:
     return labelled.binary(request)
+
+
+def _as_data_array(variable: xr.Variable, name: str) -> xr.DataArray:
+    if not isinstance(variable.dtype, np.dtype):  # a column of pandas
+        variable = xr.Variable(variable.dims, as_array(variable, name), variable.attrs)
+    return xr.DataArray(variable)
 
 
 def _is_numeric(variable: xr.DataArray) -> bool:

@@ -78,8 +78,10 @@ def shortcut(fields: tuple[Any, ...]) -> Any:
     result = _core.scan(function, x.values, *fields[2:])
     if result is NotImplemented:
         return result
-    series = pd.Series(result, x.index.view(), name=x.name, copy=False)
-    return series.__finalize__(x) if x.attrs or not x.flags.allows_duplicate_labels else series
+    # The public constructor alone takes as long as a whole method of pandas.
+    blocks = x._mgr.apply(lambda _: result)
+    blocks.axes = [x.index.view()]
+    return x._constructor_from_mgr(blocks, blocks.axes).__finalize__(x)
 
 
 SHORTCUTS[pd.Series] = shortcut

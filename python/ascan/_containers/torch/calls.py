@@ -29,7 +29,7 @@ _OWN = {
     }
     for name, op in OPERATIONS.items()
 }
-_PLACES = {kind: {name: k for k, name in enumerate(kind._fields)} for kind in _OPERANDS}
+_PLACES = {kind: {name: k for k, name in enumerate(kind._fields)} for kind in KINDS.values()}
 
 
 def operands_of(request: Request) -> dict[str, Any]:

@@ -37,8 +37,8 @@ def _is_bare(name: str, arguments: tuple[Any, ...]) -> bool:
 
 def _on_cpu(name: str, *arguments: Any) -> Tensor:
     if _is_bare(name, arguments) and arguments[0].dtype in views.TYPES:
-        x, axis = (*arguments, None)[:2]
-        result: Tensor = views.scan_alone(name, x, ((), axis, *_DEFAULTS))
+        axis = arguments[1] if len(arguments) > 1 else None
+        result: Tensor = views.scan_alone(name, arguments[0], ((), axis, *_DEFAULTS))
         return result
     call = call_of(name, arguments)
     for argument, tensor in tensors_of(call.request).items():

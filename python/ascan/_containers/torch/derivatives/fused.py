@@ -18,7 +18,7 @@ from .lines import Lines
 
 _LIBRARY: Any = torch.library.Library("ascan", "FRAGMENT")  # type: ignore[no-untyped-call]
 # Planes of the kernel's state, as csrc/ops/adjoint.simd.c has them after the result.
-_PASSED, _WILD = 3, 4
+_PASSED, _WILD = 1, 2
 
 
 def applies(request: Scan) -> bool:
@@ -54,7 +54,11 @@ def backward(request: Scan, grad: Tensor, wanted: list[str], result: Tensor | No
         (a, b, start),
         strict=True,
     )
-    return {name: unbroadcast(one, like.shape) for name, one, like in grads if name in wanted}
+    return {
+        name: unbroadcast(one, like.shape)
+        for name, one, like in grads
+        if like is not None and name in wanted
+    }
 
 
 def _without_data(
