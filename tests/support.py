@@ -40,6 +40,8 @@ def running_on(isa=None, threads=None):
 def python(*args, **variables):
     """Runs a fresh interpreter. One that hangs fails the test."""
     env = {k: v for k, v in os.environ.items() if k not in ("ASCAN_ISA", "OMP_NUM_THREADS")}
+    if extra := env.get("ASCAN_CHILD_PATH"):
+        env["PYTHONPATH"] = os.pathsep.join(filter(None, [env.get("PYTHONPATH"), extra]))
     command = [sys.executable, *args]
     return subprocess.run(command, env=env | variables, capture_output=True, text=True, timeout=200)
 

@@ -10,7 +10,8 @@ from loops import loop
 from oracles import linrec_loop, reference
 from windows import exact
 
-import ascan.torch  # noqa: F401 (registers the operators that the graphs name)
+import ascan
+import ascan.torch  # registers the operators that the graphs name
 
 # PyTorch reads a graph's constants from an immutable buffer.
 pytestmark = pytest.mark.filterwarnings("ignore:The given buffer is not writable")
@@ -88,3 +89,45 @@ def test_the_fourth_format():
     ]
     expected = [exact(name, *given, axis=1, **options)[0] for name, given, options in cases]
     check_graph("export-4.pt2", [A, B, times], [one.astype("f").filled(np.nan) for one in expected])
+
+
+def every_function(a, b, keys):
+    """One call of each operator. The fixture holds these, so they must not change."""
+    frame = {"axis": 1, "reverse": True, "reset": keys == 0}
+    results = [getattr(ascan, name)(b, **frame) for name in PLAIN_SCANS]
+    results += [
+        ascan.cumsum(b, None, np.float64, include_initial=True, initial=2, nan="skip"),
+        ascan.cumprod(a, 1, exclusive=True, offsets=[0, 1, 4]),
+        ascan.linrec(a, b, 1, by=keys),
+        ascan.bounded_cumsum(b, 1, lower=-2, upper=a + 2),
+        ascan.sum(b, (0,), keepdims=True),
+        ascan.prod(a),
+        ascan.divide(ascan.subtract(ascan.add(a, b), 1), ascan.multiply(2.5, a)),
+    ]
+    for kind in ("sum", "min", "max", "mean", "var", "std", "cov", "corr"):
+        operands = [a, b] if kind.startswith("co") else [b]
+        results.append(
+            getattr(ascan, f"rolling_{kind}")(*operands, 3, 1, min_periods=2, center=True)
+        )
+        if kind not in ("sum", "min", "max"):
+            weighted = getattr(ascan, f"ewm_{kind}")
+            results.append(weighted(*operands, 1, halflife=1.5, times=[0, 1, 1, 4], adjust=False))
+    return tuple(results)
+
+
+PLAIN_SCANS = ["cummax", "cummin", "cumargmax", "cumargmin", "logcumsumexp", "ffill", "cumcount"]
+PLAIN_SCANS += ["cummean", "cumvar", "cumstd"]
+
+
+def test_the_fifth_format():
+    """The calls on arrays have their own oracles."""
+    arguments = [A, B, np.array([5, 5, 0, 5])]
+    check_graph("export-5.pt2", arguments, every_function(*arguments))
+
+
+def test_schemas_only_grow_at_the_end():
+    for line in (FIXTURES / "schemas-5.txt").read_text().splitlines():
+        name = line.removeprefix("ascan::").partition("(")[0]
+        schema = getattr(torch.ops.ascan, name).default._schema
+        assert str(schema).startswith(line.removesuffix(") -> Tensor"))
+        assert all(one.has_default_value() for one in schema.arguments[line.count(",") + 1 :])

@@ -91,7 +91,8 @@ def _unwrapped(keys: Any) -> Any:
     """An array, a masked array, a list, or a column that NumPy cannot hold exactly and cheaply."""
     if isinstance(keys, str | bytes):
         raise TypeError(
-            f"by may be a name only beside an xarray input or in a Polars expression; pass the keys, not {keys!r}"
+            "by may be a name only beside an xarray input or in a Polars expression; "
+            f"pass the keys, not {keys!r}"
         )
     if isinstance(keys, tuple | list):
         return list(keys)

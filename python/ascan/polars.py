@@ -1,6 +1,7 @@
-"""Importing this gives Polars' expressions and Series the namespace `.ascan`. It has no public names.
+"""Importing this gives Polars' expressions and Series the namespace `.ascan`.
 
-The namespace has a method for each scan, window and weight, with the column as its `x`.
+That has a method for each scan, window and weight, with the column as its `x`. The module has no
+public names.
 """
 
 from . import _polars_methods as _methods

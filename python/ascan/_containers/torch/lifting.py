@@ -1,4 +1,4 @@
-"""Makes a request the call of an operator, whose operands are tensors and whose options are plain."""
+"""Makes a request the call of an operator: its operands tensors, and its options plain."""
 
 import numbers
 from typing import Any

@@ -1,7 +1,7 @@
 """Each function as an operator of PyTorch's dispatcher, with all its rules."""
 
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 import torch
 from torch import Tensor
@@ -38,16 +38,14 @@ def _is_bare(name: str, arguments: tuple[Any, ...]) -> bool:
 def _on_cpu(name: str, *arguments: Any) -> Tensor:
     if _is_bare(name, arguments) and arguments[0].dtype in views.TYPES:
         axis = arguments[1] if len(arguments) > 1 else None
-        result: Tensor = views.scan_alone(name, arguments[0], ((), axis, *_DEFAULTS))
-        return result
+        return cast(Tensor, views.scan_alone(name, arguments[0], ((), axis, *_DEFAULTS)))
     call = call_of(name, arguments)
     for argument, tensor in tensors_of(call.request).items():
         views.numpy_type(tensor.dtype, argument)
-    request = (
-        call.request if call.out_dtype is None else call.request._replace(out=_empty_result(call))
+    out = None if call.out_dtype is None else _empty_result(call)
+    return cast(
+        Tensor, with_default_floats(views.evaluate, call.request._replace(out=out), call.numbers)
     )
-    result = with_default_floats(views.evaluate, request, call.numbers)
-    return result
 
 
 def _without_data(name: str, *arguments: Any) -> Tensor:

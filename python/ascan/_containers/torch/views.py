@@ -87,7 +87,7 @@ def send_on(request: Request) -> Any:
 
 
 def scan_alone(function: str, x: Tensor, others: tuple[Any, ...]) -> Any:
-    """A scan with no `out`. The core gives NotImplemented if any of the other fields is a tensor."""
+    """A scan with no `out`. The core gives NotImplemented if another field is a tensor."""
     result = _core.allocating(allocate, (x,), _core.scan, (function, to_array(x), *others))
     return result if result is NotImplemented else result.base
 
