@@ -312,7 +312,7 @@ def test_a_null_must_not_round_an_integer(column):
         ascan.divide(value, 1),
     ):
         assert_array_equal(rounded, [2.0**53, NAN])
-    assert ascan.cumcount(value).tolist() == [1, 1]
+    assert np.asarray(ascan.cumcount(value)).tolist() == [1, 1]
     exact = ascan.cumsum(column([2**60, None, 2**60]), nan="keep")
     assert_array_equal(exact, np.array([2**60, NAN, 2**61]), strict=True)
 

@@ -1,6 +1,6 @@
 """The namespace `.ascan` of Polars, against the plain functions on masked arrays."""
 
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 
 import numpy as np
 import polars as pl
@@ -229,3 +229,13 @@ def test_errors(frame):
         frame["x"].ascan.cumsum(by="key")
     with pytest.raises(ValueError, match=r"by|keys"):
         frame["x"].ascan.cumsum(by=frame["key"][:5])
+
+
+def test_initial_and_the_column_agree_on_having_a_zone():
+    start = datetime(2020, 1, 3)
+    column = pl.Series([start]).dt.replace_time_zone("Asia/Tokyo")
+    with pytest.raises(TypeError, match="time zone"):
+        column.ascan.cummax(initial=start)
+    first = pl.col("t").ascan.cummax(initial=pl.col("t").first())
+    assert column.to_frame("t").select(first)["t"].equals(column)
+    assert column.to_frame("t").clear().select(first).is_empty()

@@ -4,11 +4,13 @@ import itertools
 import math
 import subprocess
 import sys
+from fractions import Fraction
 from functools import partial
 
 import numpy as np
 import pytest
 import torch
+import torch.utils.checkpoint
 from support import NATIVE, assert_same_bits
 
 import ascan
@@ -487,3 +489,44 @@ import ascan.torch
 assert not [name for name in dir(ascan.torch) if not name.startswith("_")]
 """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_a_checkpoint_under_the_profiler():
+    a, b = leaf([0.25, 0.5, 0.75]), leaf([1, 2, 3])
+
+    def function(a, b):
+        return ascan.linrec(a, b).tanh().sum()
+
+    with torch.profiler.profile():
+        loss = torch.utils.checkpoint.checkpoint(function, a, b, use_reentrant=False)
+    close(torch.autograd.grad(loss, a), torch.autograd.grad(function(a, b), a))
+
+
+def test_a_mode_changes_neither_results_nor_errors():
+    x, counts = torch.tensor([1.0, 2]), torch.tensor([1, 2])
+    with torch.device("cpu"):
+        for initial in (np.longdouble(0.5), Fraction(1, 2)):
+            assert ascan.cumsum(x, initial=initial).tolist() == [1.5, 3.5]
+        assert ascan.multiply(x, np.ones(2, np.longdouble), dtype="f").tolist() == [1, 2]
+        assert ascan.ewm_mean(x, alpha=np.array(1.0)).tolist() == [1, 2]
+        for error, call in [
+            (OverflowError, lambda: ascan.add(counts, 2**70)),
+            (ValueError, lambda: ascan.bounded_cumsum(counts, upper=2**70)),
+            (np.exceptions.AxisError, lambda: ascan.cumsum(x, 2**70)),
+            (ValueError, lambda: ascan.cumsum(x, out=torch.zeros(1).expand(2))),
+        ]:
+            with pytest.raises(error):
+                call()
+    assert torch.vmap(lambda v: ascan.cumsum(v, by=v > 2))(torch.ones(0, 3)).shape == (0, 3)
+
+
+@pytest.mark.filterwarnings("ignore:`torch.jit.trace` is deprecated")
+def test_a_tensor_does_not_silently_become_a_constant():
+    x = torch.ones(2)
+    for call in (
+        lambda: ascan.ewm_mean(x, alpha=leaf(0.5)),
+        lambda: torch.jit.trace(lambda x: ascan.ewm_mean(x, alpha=x[0]), x),
+        lambda: torch.jit.trace(lambda x: ascan.cumsum(x, reset=[x[0], x[1]]), x),
+    ):
+        with pytest.raises(TypeError, match="would become a constant"):
+            call()

@@ -69,13 +69,18 @@ def _admitted(operation: Operation, request: Scan) -> Scan:
     ):
         return request
     _inputs.refuse_mask(request.out, "out")
-    need = _need(request.dtype, operation.record.takes_integers)
-    need = Need.GAPS if operation.gaps is Gaps.COUNTED else need
+    need = need_of(operation, request)
     inputs = operation.operands(request) | operation.settings(request)
     frame = {name: getattr(request, name) for name in ("initial", "reset", "offsets")}
     return operation.replaced(
         request, {name: _inputs.admit(one, name, need) for name, one in inputs.items()}
     )._replace(**{name: _inputs.admit(one, name) for name, one in frame.items()})
+
+
+def need_of(operation: Operation, request: Scan) -> Need:
+    if operation.gaps is Gaps.COUNTED:
+        return Need.GAPS
+    return _need(request.dtype, operation.record.takes_integers)
 
 
 def _need(dtype: Any, takes_integers: bool = True) -> Need:

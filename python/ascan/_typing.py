@@ -7,7 +7,7 @@ are known by their attributes, since their libraries need not be installed.
 # The first case that fits is meant to win.
 # mypy: disable-error-code="overload-overlap"
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, Concatenate, ParamSpec, Protocol, TypeAlias, TypeVar, cast, overload
 
 import numpy as np
@@ -29,6 +29,8 @@ class _Labelled(Protocol):
 
 
 class _Dataset(Protocol):
+    @property
+    def dims(self) -> Mapping[Any, int]: ...
     def drop_dims(self, *args: Any, **kwargs: Any) -> Any: ...
 
 

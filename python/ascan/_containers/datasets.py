@@ -5,10 +5,12 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from .._arrays import need_of
 from .._groups import Groups, with_names_resolved
 from .._inputs import as_array
 from .._operations import OPERATIONS
 from .._request import Binary, Reduce, Scan
+from .._tables import Need
 from .._types import WIDE
 from . import labelled, unlabelled, xarray
 
@@ -30,13 +32,11 @@ def scan(request: Scan) -> Any:
     operands = operation.operands(request)
     if datasets := [one for one in operands.values() if isinstance(one, xr.Dataset)]:
         return _scan_dataset(request, datasets[0])
-    arrays = {
-        name: _as_data_array(one, name)
-        for name, one in operands.items()
-        if isinstance(one, xr.Variable)
-    }
-    if not arrays or (request.function in _FIRST_SCANS and not isinstance(request.axis, str)):
+    variables = {name: one for name, one in operands.items() if isinstance(one, xr.Variable)}
+    if not variables or (request.function in _FIRST_SCANS and not isinstance(request.axis, str)):
         return unlabelled.scan(request)
+    need = need_of(operation, request)
+    arrays = {name: _as_data_array(one, name, need) for name, one in variables.items()}
     out = request.out
     result = xarray.scan(
         operation.replaced(request, arrays)._replace(
@@ -72,9 +72,9 @@ def binary(request: Binary) -> Any:
     return labelled.binary(request)
 
 
-def _as_data_array(variable: xr.Variable, name: str) -> xr.DataArray:
+def _as_data_array(variable: xr.Variable, name: str, need: Need) -> xr.DataArray:
     if not isinstance(variable.dtype, np.dtype):  # a column of pandas
-        variable = xr.Variable(variable.dims, as_array(variable, name), variable.attrs)
+        variable = xr.Variable(variable.dims, as_array(variable, name, need), variable.attrs)
     return xr.DataArray(variable)
 
 

@@ -1,6 +1,7 @@
 """Polars' Series, for the namespace `.ascan`. A null is a mask, and the result is a Series."""
 
 from collections.abc import Callable
+from datetime import datetime
 from typing import Any
 
 import numpy as np
@@ -28,12 +29,27 @@ def scan(
     if isinstance(by := options.get("by"), list) and by and isinstance(by[0], pl.Series):
         options["by"] = tuple(by)
     if isinstance(initial := options.get("initial"), pl.Series):
-        if len(initial) != 1 or initial.has_nulls():
+        if len(column) and (len(initial) != 1 or initial.has_nulls()):
             raise ValueError(
                 f"initial must be one value, but has {initial.count()} in {len(initial)} rows"
             )
-        options["initial"] = initial.to_numpy()[0]
+        options["initial"] = initial.to_numpy()[0] if len(column) else None
+    _check_zone(initial, column)
     return _to_series(function(**options), column)
+
+
+def _check_zone(initial: Any, column: pl.Series) -> None:
+    """Instants are compared in UTC, so a time without a zone cannot meet one that has."""
+    if isinstance(initial, pl.Series):
+        zone = getattr(initial.dtype, "time_zone", None)
+    elif isinstance(initial, datetime):
+        zone = initial.tzinfo
+    else:
+        return
+    if (zone is None) != (getattr(column.dtype, "time_zone", None) is None):
+        raise TypeError(
+            f"initial and a column of {column.dtype} must both have a time zone, or neither"
+        )
 
 
 def without_rows(options: dict[str, Any], operation: Operation) -> dict[str, Any]:
@@ -41,7 +57,7 @@ def without_rows(options: dict[str, Any], operation: Operation) -> dict[str, Any
     arrays = ("times", *operation.record.arguments)
     return {
         name: np.asarray(value)[:0]
-        if name in arrays and isinstance(value, np.ndarray | list) and np.ndim(value)
+        if name in arrays and isinstance(value, np.ndarray | list | tuple) and np.ndim(value)
         else value
         for name, value in options.items()
         if name not in ("initial", "reset", "offsets", "by")

@@ -64,9 +64,10 @@ class Ascan(modes.Formula):  # type: ignore[misc]
         ctx.unread = {name: (named[name].shape, named.pop(name).dtype) for name in unread}
         saved = [*named.values()]
         ctx.save_for_forward(*saved)
-        # Likewise the result, which can be made again.
+        # Likewise the result, which can be made again. A checkpoint must save the same tensors both
+        # times, so this cannot depend on whether a profiler or a counter is on.
         ctx.has_changed = None
-        if derivatives.reads_result(pending.request) and modes.is_unwatched((result,)):
+        if derivatives.reads_result(pending.request) and modes.is_real(result):
             ctx.has_changed = modes.watch_for_changes(result)
             saved.append(result.data)
         ctx.save_for_backward(*saved)

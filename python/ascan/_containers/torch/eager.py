@@ -25,8 +25,10 @@ _DEFAULTS = Scan("", None)[6:]
 def shortcut(fields: tuple[Any, ...]) -> Any:
     """For a scan whose only tensor is x."""
     function, x, own, axis, dtype, out = fields[:6]
-    is_simple = dtype is None and out is None and (axis is None or type(axis) is int)
-    if not is_simple or x.dtype not in views.TYPES:
+    is_simple = (
+        dtype is None and out is None and (axis is None or (type(axis) is int and abs(axis) < 99))
+    )
+    if not is_simple or x.dtype not in views.TYPES or (own and not _core.are_plain(*own)):
         return NotImplemented
     if modes.is_unwatched((x,)):
         return views.scan_alone(function, x, fields[2:])
@@ -45,7 +47,7 @@ def run(request: Request, may_skip_dispatch: bool = True) -> torch.Tensor:
     if (is_push or out is not None) and modes.is_tracked(tensors):
         raise TypeError(
             f"gradients cannot flow through {'a Stream' if is_push else 'out'}, but an operand "
-            "needs them; detach it, or use torch.no_grad()"
+            "needs them or torch.func is at work; detach it, or use torch.no_grad()"
         )
     result = _push(request) if is_push else operators.dispatch(lift(request))
     if out is None:
@@ -73,6 +75,11 @@ def _checked(request: Request) -> Request:
         request = request._replace(times=_durations.as_times(request.times))
     operands = operands_of(request)
     _check_operands(request, operands)
+    _check_constants(request, operands)
+    if (out := request.out) is not None:
+        steps = zip(out.shape, out.stride(), strict=True)
+        if out.numel() and any(size > 1 and not stride for size, stride in steps):
+            raise ValueError("out is an expanded tensor, whose elements share their memory")
     others = {n: admit(one, n) for n, one in operands.items() if not isinstance(one, _TORCH_VALUES)}
     return updated(request, others | _plain_options(request))
 
@@ -106,6 +113,20 @@ def _check_operands(request: Request, operands: dict[str, Any]) -> None:
             views.check_tensor(value, argument)
         elif isinstance(value, np.ma.MaskedArray):
             raise TypeError(f"{argument} is a masked array, but a tensor cannot hold a mask")
+
+
+def _check_constants(request: Request, operands: dict[str, Any]) -> None:
+    """An option, or an item of a list, becomes a constant. A graph or a gradient would lose it."""
+    own = (
+        OPERATIONS[request.function].own(request, "count", "real", "flag")
+        if isinstance(request, Scan)
+        else {}
+    )
+    lists = {name: one for name, one in operands.items() if isinstance(one, list | tuple)}
+    for name, values in ({name: [one] for name, one in own.items()} | lists).items():
+        tensors = [one for one in values if isinstance(one, torch.Tensor)]
+        if tensors and (modes.is_recorded() or (name in own and modes.is_tracked(tensors))):
+            raise TypeError(f"{name} would become a constant here, so it cannot hold a tensor")
 
 
 def _plain_options(request: Request) -> dict[str, Any]:

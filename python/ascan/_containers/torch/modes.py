@@ -64,6 +64,10 @@ def is_transformed() -> bool:
     return _C._are_functorch_transforms_active()
 
 
+def is_real(tensor: Tensor) -> bool:
+    return type(tensor) is Tensor and not (is_transformed() or is_recorded())
+
+
 def may_have_tangents() -> bool:
     return is_transformed() or forward_ad._current_level >= 0
 

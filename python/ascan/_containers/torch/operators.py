@@ -73,12 +73,14 @@ def _batched(name: str, info: Any, dims: tuple[Any, ...], *arguments: Any) -> tu
     def with_operands(operands: dict[str, Tensor]) -> Call:
         return call._replace(request=updated(call.request, operands))
 
-    if batches.keys() & batching.SHARED:
-        members = ({n: one[i] for n, one in batches.items()} for i in range(info.batch_size))
-        return torch.stack([dispatch(with_operands(member)) for member in members]), 0
     member = with_operands(
         {n: one.new_empty(()).expand(one.shape[1:]) for n, one in batches.items()}
     )
+    if not info.batch_size and batches.keys() & batching.SHARED:
+        return _empty_result(member)[None][:0], 0
+    if batches.keys() & batching.SHARED:
+        members = ({n: one[i] for n, one in batches.items()} for i in range(info.batch_size))
+        return torch.stack([dispatch(with_operands(member)) for member in members]), 0
     return dispatch(batching.batched(member, batches, info.batch_size)), 0
 
 

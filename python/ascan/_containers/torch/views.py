@@ -108,9 +108,6 @@ def evaluate(request: Request, numbers: Collection[str] = ()) -> Tensor:
         copy = allocate(models, result.shape, result.dtype)
         copy[...] = result
         return cast(Tensor, copy.base)
-    steps = zip(out.shape, out.stride(), strict=True)
-    if out.numel() and any(size > 1 and not stride for size, stride in steps):
-        raise ValueError("out is an expanded tensor, whose elements share their memory")
     # First, since a floating-point error is raised only after `out` has been written.
     torch.autograd.graph.increment_version(out)
     send_on(updated(request, arrays))
