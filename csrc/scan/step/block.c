@@ -204,9 +204,10 @@ static bool step_quickly(worker *w) {
     if (plan->writes_as_is) {
         b.results = in_buffer(&w->window, w->results, place.holds_floats);
         if (writes_through) {
-            b.results.parts[0] = b.results.parts[1] = place.parts[0];
+            b.results.parts[0] = place.parts[0];
             if (plan->traits->gives_two)
-                b.results.parts[1].data = in_second(w, place.parts[0].data);
+                b.results.parts[1] =
+                    (source){in_second(w, place.parts[0].data), place.parts[0].run_stride};
             b.results.is_reversed = place.is_reversed;
         }
     }
