@@ -14,6 +14,7 @@ from contextlib import contextmanager
 import ml_dtypes
 import numpy as np
 import pytest
+import windows
 from loops import ORACLES, assert_follows, draw_case, loop
 from oracles import (
     ARG_SCANS,
@@ -235,6 +236,29 @@ def check_step(rng, seed):
     assert seen == faults
 
 
+def check_statistic(rng, seed):
+    """A small call against exact arithmetic, or a large one against its plainest layout."""
+    name = pick(rng, [*windows.WINDOWS, *windows.WEIGHTS])
+    function = getattr(ascan, name)
+    if rng.random() < 0.4:
+        operands, options = windows.draw(name, rng, masked=rng.random() < 0.3)
+        windows.assert_right(name, function(*operands, **options), *operands, **options)
+        return
+    shape, dtype = draw_shape(rng), pick(rng, [*REALS, np.dtype("i2"), *[np.dtype("d")] * 3])
+    axis = int(np.argmax(shape) if rng.random() < 0.7 else rng.integers(len(shape)))
+    operands = [windows.draw_values(rng, shape, dtype) for _ in range(windows.arity(name))]
+    options = windows.draw_options(name, rng, shape, axis)
+    if "window" in options and "times" not in options and rng.random() < 0.5:
+        options["window"] = int(rng.choice([30, 256, 1024, 2048, 5000]) + rng.integers(-1, 2))
+    with running_on("baseline", 1):
+        rows = [np.ascontiguousarray(np.moveaxis(x, axis, -1)) for x in operands]
+        moved = {k: np.moveaxis(v, axis, -1) for k, v in options.items() if np.ndim(v) > 1}
+        expected = np.moveaxis(function(*rows, **options | moved | {"axis": -1}), -1, axis)
+    with running_on(pick(rng, ISAS), pick(rng, [1, 2, 3, 7])):
+        disguised = [disguise(rng, x) for x in operands]
+        assert_same_bits(run_into(rng, function, disguised, expected, **options), expected)
+
+
 def check_reduction(rng, seed):
     name, dtype, shape = pick(rng, ["sum", "prod"]), pick(rng, TYPES), draw_shape(rng)
     axes = tuple(d for d in range(len(shape)) if rng.random() < 0.5)
@@ -304,7 +328,12 @@ def seeds(part):
 def test_random_calls_agree_with_the_oracles(part):
     for seed in seeds(part):
         rng = np.random.default_rng(seed)
-        check = pick(rng, [check_scan] * 3 + [check_step] * 2 + [check_reduction, check_arithmetic])
+        check = pick(
+            rng,
+            [check_scan] * 3
+            + [check_step] * 2
+            + [check_reduction, check_arithmetic, check_statistic],
+        )
         isa, threads = pick(rng, ISAS), pick(rng, [None, None, 1, 2, 3, 7])
         try:
             with running_on(isa, threads), np.errstate(all="ignore"):
