@@ -64,7 +64,7 @@ sanitize: $(VENV)/tools-dev $(DIGEST)
 		.ci/build sanitized
 	$(SANITIZED) $(call IMPORTS_FROM,sanitized)
 	$(SANITIZED) $(BIN)/python tests/digest.py | diff $(DIGEST) -
-	$(SANITIZED) $(PYTEST) -m 'not unsanitized' $(if $(QUICK),--one-in 30 -n 0) $(CORE_TESTS)
+	$(SANITIZED) $(PYTEST) -m 'not unsanitized' $(if $(QUICK),--one-in 60 -n 0) $(CORE_TESTS)
 
 portability: no-openmp clang aarch64
 

@@ -20,6 +20,8 @@ def pytest_addoption(parser):
 
 def pytest_collection_modifyitems(config, items):
     items[:] = [i for i in items if zlib.crc32(i.nodeid.encode()) % config.option.one_in == 0]
+    # The longest go first, so that no worker is left alone with one at the end.
+    items.sort(key=lambda item: not item.path.name.startswith(("test_torch", "test_docs")))
 
 
 def pytest_report_header():
