@@ -10,6 +10,7 @@ from functools import partial
 from typing import Any
 
 import dask.array as da
+import numpy as np
 from distributed import Client, LocalCluster
 from timing import best_times
 
@@ -19,6 +20,10 @@ SCANS: dict[str, Callable[..., Any]] = {
     "ascan": ascan.cumsum,
     "sequential": partial(da.cumsum, method="sequential"),
     "blelloch": partial(da.cumsum, method="blelloch"),
+    # What is Dask's own: its sequential graph, in which no block is scanned.
+    "no scan": lambda x, axis: da.reductions.cumreduction(
+        lambda block, axis, dtype=None: block, np.add, 0, x, axis, x.dtype
+    ),
 }
 # The shape, the chunks and the axis.
 LAYOUTS = [
@@ -34,7 +39,6 @@ def report(where: str, x: Any, axis: int, evaluate: Callable[[Any], Any], rounds
     ours, *theirs = best_times(calls, rounds).values()
     cells = [where, f"{x.dtype} {x.shape}", x.chunksize, axis]
     cells += [f"{seconds * 1e3:.0f}" for seconds in (ours, *theirs)]
-    cells += [f"{seconds / ours:.1f}x" for seconds in theirs]
     print("|", " | ".join(map(str, cells)), "|", flush=True)
 
 
@@ -62,14 +66,12 @@ def on_a_cluster() -> None:
     ):
         ascan.cumsum(x[: 1 << 25]).max().compute()  # the workers import what they need
         where = f"{WORKERS} workers of {WORKER_MEMORY >> 30} GiB"
-        report(where, x.map_blocks(lambda block: block.copy()), 0, lambda y: y.max().compute(), 1)
+        report(where, x.map_blocks(lambda block: block.copy()), 0, lambda y: y.max().compute(), 2)
 
 
 if __name__ == "__main__":
-    print(
-        "| Scheduler | Array | Chunks | Axis | ascan, ms | sequential, ms | blelloch, ms ", end=""
-    )
-    print("| Against sequential | Against blelloch |\n" + "|---" * 9 + "|")
+    print("| Scheduler | Array | Chunks | Axis |", " | ".join(f"{s}, ms" for s in SCANS), "|")
+    print("|---" * 4 + "|--:" * len(SCANS) + "|")
     for name, benchmark in (("threads", on_threads), ("cluster", on_a_cluster)):
         if name in sys.argv[1:] or not sys.argv[1:]:
             benchmark()

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import polars as pl
+from peers import Case, find_peers
 from timing import best_times
 
 import ascan
@@ -26,14 +26,8 @@ def scattered(count: int) -> Any:
 
 
 def race(name: str, function: str, keys: Any, target: float) -> None:
-    x = 100 + RNG.standard_normal(ROWS)
-    ours = partial(getattr(ascan, function), x, by=keys)
-    series, frame = pd.Series(x), pl.DataFrame({"x": x, "key": keys})
-    query = getattr(pl.col("x"), function.replace("cum", "cum_"))().over("key")
-    peers = {
-        "pandas": lambda: getattr(series.groupby(keys, sort=False), function)(),
-        "polars": lambda: frame.select(query),
-    }
+    case = Case(function, [100 + RNG.standard_normal(ROWS)], 0, {"by": keys})
+    ours, peers = case.ours(), find_peers(case)
     np.testing.assert_allclose(ours(), peers["pandas"]())
     best = best_times({**peers, "ascan": ours}, rounds=6)
     peer = min(peers, key=best.__getitem__)

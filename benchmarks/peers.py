@@ -1,12 +1,14 @@
-"""The other libraries' ways to do the same work. Each gives a function that allocates its result.
+"""The other libraries' ways to do the same work. Each gives a call that allocates its result.
 
-A peer that is not installed, or lacks the operation or the type, is left out.
+A library that lacks the function or the type raises Lacking. Arguments go by position where they
+can, since `partial` is slow with keywords.
 """
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,168 +16,233 @@ import ascan
 
 Call = Callable[[], Any]
 
-UFUNCS = {
-    "cumsum": np.add,
-    "cumprod": np.multiply,
-    "cummax": np.maximum,
-    "cummin": np.minimum,
-    "logcumsumexp": np.logaddexp,
-    "sum": np.add,
-    "prod": np.multiply,
+ARITHMETIC = ("add", "subtract", "multiply", "divide")
+UFUNC_METHODS = {
+    "cumsum": np.add.accumulate,
+    "cumprod": np.multiply.accumulate,
+    "cummax": np.maximum.accumulate,
+    "cummin": np.minimum.accumulate,
+    "logcumsumexp": np.logaddexp.accumulate,
+    "sum": np.add.reduce,
+    "prod": np.multiply.reduce,
 }
+# Polars takes seconds to make a wider frame.
+MOST_COLUMNS = 4096
 
 
-def with_numpy(function: str, operands: list[Any], axis: int | None) -> Call:
-    if function not in UFUNCS:
-        return partial(getattr(np, function), *operands)
-    ufunc = UFUNCS[function]
-    return partial(
-        ufunc.reduce if function in ("sum", "prod") else ufunc.accumulate, *operands, axis
-    )
+class Lacking(Exception):
+    pass
 
 
-def with_torch(function: str, operands: list[Any], axis: int | None) -> Call:
+def require(condition: Any) -> None:
+    if not condition:
+        raise Lacking
+
+
+class Case(NamedTuple):
+    """A call of ascan. A window is its last operand."""
+
+    function: str
+    operands: list[Any]
+    axis: int | None
+    options: dict[str, Any]
+
+    def bound(self, function: Any, *operands: Any) -> Call:
+        return partial(function, *operands, *([] if self.axis is None else [self.axis]))
+
+    def ours(self) -> Call:
+        return partial(self.bound(getattr(ascan, self.function), *self.operands), **self.options)
+
+    def is_ungrouped(self) -> bool:
+        return not self.options.keys() & {"by", "reset", "times"}
+
+    def is_plain(self) -> bool:
+        """Whether NumPy has it. A peer that lacks `exclusive` or `reverse` does without."""
+        return self.function in (*UFUNC_METHODS, *ARITHMETIC) and self.is_ungrouped()
+
+    def statistic(self, prefix: str) -> str | None:
+        return self.function.removeprefix(prefix) if self.function.startswith(prefix) else None
+
+
+def with_numpy(case: Case) -> Call:
+    if case.function == "cumcount" and case.is_ungrouped():
+        (x,) = case.operands
+        return lambda: np.add.accumulate(x == x, case.axis)
+    require(case.is_plain())
+    function = UFUNC_METHODS.get(case.function) or getattr(np, case.function)
+    return case.bound(function, *case.operands)
+
+
+def with_torch(case: Case) -> Call:
     import torch
 
+    gives_indices = case.function.startswith("cumarg") and case.is_ungrouped()
+    require(case.is_plain() or gives_indices)
     tensors = [
         torch.from_numpy(x.view(np.int16)).view(torch.bfloat16)
         if x.dtype == ascan.bfloat16
-        else torch.from_numpy(x)
-        for x in operands
+        else torch.from_numpy(x.copy() if min(x.strides) < 0 else x)
+        for x in case.operands
     ]
-    return partial(getattr(torch, function), *tensors, *([] if axis is None else [axis]))
+    call = case.bound(getattr(torch, case.function.replace("arg", "")), *tensors)
+    return (lambda: call().indices) if gives_indices else call
 
 
-def with_jax(function: str, operands: list[Any], axis: int | None) -> Call:
+def with_jax(case: Case) -> Call:
     import jax
 
+    require(case.is_plain())
     jax.config.update("jax_enable_x64", True)
-    name = {"logcumsumexp": "cumlogsumexp"}.get(function, function)
+    name = {"logcumsumexp": "cumlogsumexp"}.get(case.function, case.function)
     operation = getattr(jax.numpy, name, None) or getattr(jax.lax, name)
-    compiled = jax.jit(operation if axis is None else partial(operation, axis=axis))
-    arrays = [jax.numpy.asarray(x) for x in operands]
+    compiled = jax.jit(operation if case.axis is None else partial(operation, axis=case.axis))
+    arrays = [jax.numpy.asarray(x) for x in case.operands]
     return lambda: compiled(*arrays).block_until_ready()
 
 
-def with_polars(function: str, operands: list[Any], axis: int | None) -> Call:
-    import polars
+def with_numba(case: Case) -> Call:
+    """NumPy allocates, as it does for ascan: numba's own arrays get no huge pages."""
+    import loops
 
-    (x,) = operands
-    if x.ndim > 1 or x.dtype.char not in "?ilfd" or not function.startswith("cum"):
-        raise NotImplementedError
-    method = getattr(polars.Series(x), f"cum_{function[3:]}")
-    # Polars keeps int32 narrow, and counts bools in 32 bits: half the result's bytes.
-    return method if x.dtype.char in "lfd" else polars.Series(x).cast(polars.Int64).cum_sum
+    *others, x = case.operands
+    if case.function == "cumsum" and "reset" in case.options:
+        return lambda: loops.segmented_sum(x, case.options["reset"], np.empty_like(x))
+    require(case.function in ("linrec", "bounded_cumsum", "cumsum") and case.is_ungrouped())
+    shape = (math.prod(x.shape[: case.axis]), x.shape[case.axis], -1)
+    arrays = [np.broadcast_to(one, x.shape) for one in (*others, x)]
+    if case.function == "linrec":
+        loop, bounds = loops.recurrence, []
+    elif case.function == "bounded_cumsum":
+        loop, bounds = loops.bounded_sum, [float(case.options[k]) for k in ("lower", "upper")]
+    else:
+        require(x.dtype == np.float32 and x.size > math.prod(shape[:2]))
+        loop, bounds = loops.column_sums, []
 
+    def call() -> Any:
+        folded = [one.reshape(shape) for one in arrays]
+        return loop(*folded, *bounds, np.empty(folded[-1].shape, x.dtype))
 
-def with_numba(function: str, operands: list[Any], axis: int) -> Call:
-    import numba
-
-    @numba.njit(parallel=True)
-    def recurrence(a: Any, b: Any, h: Any) -> Any:
-        for outer in numba.prange(b.shape[0]):
-            if b.shape[2] == 1:
-                state = 0.0
-                for i in range(b.shape[1]):
-                    state = a[outer, i, 0] * state + b[outer, i, 0]
-                    h[outer, i, 0] = state
-            else:
-                states = np.zeros(b.shape[2])
-                for i in range(b.shape[1]):
-                    for j in range(b.shape[2]):
-                        states[j] = a[outer, i, j] * states[j] + b[outer, i, j]
-                        h[outer, i, j] = states[j]
-        return h
-
-    @numba.njit
-    def segmented_sum(x: Any, reset: Any, y: Any) -> Any:
-        state = 0.0
-        for i in range(len(x)):
-            state = x[i] if reset[i] else state + x[i]
-            y[i] = state
-        return y
-
-    @numba.njit
-    def bounded_sum(x: Any, lower: float, upper: float, y: Any) -> Any:
-        state = 0.0
-        for i in range(len(x)):
-            y[i] = state = min(max(state + x[i], lower), upper)
-        return y
-
-    # NumPy allocates, as it does for ascan: numba's own arrays get no huge pages.
-    if function == "cumsum":
-        return lambda: segmented_sum(*operands, np.empty_like(operands[0]))
-    if function == "bounded_cumsum":
-        return lambda: bounded_sum(
-            operands[0], *map(float, operands[1:]), np.empty_like(operands[0])
-        )
-    shape = operands[1].shape
-    folded = (int(np.prod(shape[:axis])), shape[axis], -1)
-    a, b = (np.broadcast_to(x, shape).reshape(folded) for x in operands)
-    return lambda: recurrence(a, b, np.empty_like(b))
+    return call
 
 
-def with_scipy(function: str, operands: list[Any], axis: int) -> Call:
+def with_scipy(case: Case) -> Call:
     from scipy.signal import lfilter
 
-    if function != "linrec" or np.ndim(operands[0]):
-        raise NotImplementedError
-    return partial(lfilter, [1.0], [1.0, -operands[0]], operands[1], axis)
+    require(case.function == "linrec" and not np.ndim(case.operands[0]) and case.is_ungrouped())
+    a, b = case.operands
+    return case.bound(lfilter, [1.0], [1.0, -a], b)
 
 
-def with_pandas(function: str, operands: list[Any], axis: int) -> Call:
-    import pandas
-
-    if function != "cumsum":
-        raise NotImplementedError
-    x, reset = operands
-    return pandas.Series(x).groupby(reset.cumsum()).cumsum
-
-
-def with_bottleneck(function: str, operands: list[Any], axis: int) -> Call:
+def with_bottleneck(case: Case) -> Call:
     import bottleneck
 
-    x, limit = operands
-    return {
-        "ffill": partial(bottleneck.push, x, limit, axis),
-        "cummean": partial(bottleneck.move_mean, x, x.shape[axis], 1, axis),
-        "cumstd": partial(bottleneck.move_std, x, x.shape[axis], 2, axis, 1),
-    }[function]
+    require(case.is_ungrouped())
+    x = case.operands[0]
+    if case.function == "ffill":
+        return case.bound(bottleneck.push, x, case.options.get("limit"))
+    if case.function in ("cummean", "cumvar", "cumstd"):
+        name, window, least = case.statistic("cum"), x.shape[case.axis], 1
+    else:
+        name, window = case.statistic("rolling_"), case.operands[-1]
+        least = case.options.get("min_periods")
+    require(function := getattr(bottleneck, f"move_{name}", None))
+    return partial(case.bound(function, x, window, least), *[1] * (name in ("var", "std")))
 
 
-def with_numbagg(function: str, operands: list[Any], axis: int) -> Call:
+def with_numbagg(case: Case) -> Call:
     import numbagg
 
-    if function != "ffill":
-        raise NotImplementedError
-    return partial(numbagg.ffill, operands[0], limit=operands[1], axis=axis)
+    require(case.is_ungrouped())
+    if case.function == "ffill":
+        name, arrays, options = "ffill", case.operands, {"limit": case.options.get("limit")}
+    elif statistic := case.statistic("rolling_"):
+        name, (*arrays, window) = f"move_{statistic}", case.operands
+        options = {"window": window, "min_count": case.options.get("min_periods")}
+    else:
+        name, arrays = f"move_exp_nan{case.statistic('ewm_')}", case.operands
+        options = {"alpha": case.options.get("alpha")}
+    require(function := getattr(numbagg, name, None))
+    return partial(function, *arrays, axis=case.axis, **options)
 
 
-def with_polars_fill(function: str, operands: list[Any], axis: int) -> Call:
-    """Its columns are made beforehand: contiguous, and with nulls for the NaNs."""
-    import polars
+def _polars_query(case: Case, column: Any) -> Any:
+    import polars as pl
 
-    if function != "ffill":
-        raise NotImplementedError
-    x, limit = operands
-    frame = polars.from_numpy(x.reshape(len(x), -1)).fill_nan(None).rechunk()
-    return partial(frame.fill_null, strategy="forward", limit=limit)
+    function, options = case.function, case.options
+    if function == "ffill":
+        return column.fill_null(strategy="forward", limit=options.get("limit"))
+    if function in ("cumsum", "cumprod", "cummax", "cummin", "cumcount"):
+        return getattr(column, function.replace("cum", "cum_"))()
+    if function in ("ewm_mean", "ewm_var", "ewm_std"):
+        return getattr(column, function)(alpha=options["alpha"])
+    require(case.statistic("rolling_"))
+    window, least = case.operands[-1], options.get("min_periods")
+    if "times" in options:
+        return getattr(column, f"{function}_by")("times", window.item())
+    if function in ("rolling_cov", "rolling_corr"):
+        require(case.operands[0].ndim == 1)
+        return getattr(pl, function)(column, pl.col("y"), window_size=window, min_samples=least)
+    return getattr(column, function)(window, min_samples=least)
 
 
-def find_peers(
-    function: str, operands: list[Any], axis: Any, options: dict[str, Any]
-) -> dict[str, Call]:
-    makers: list[Any] = [with_numpy, with_torch, with_jax, with_polars]
-    if function in ("ffill", "cummean", "cumstd"):
-        makers = [with_bottleneck, with_numbagg, with_polars_fill]
-        operands = [*operands, options.get("limit")]
-    elif function in ("linrec", "bounded_cumsum") or "reset" in options:
-        makers = [with_numba, with_scipy, with_pandas]
-        operands = [*operands, *options.values()]
+def with_polars(case: Case) -> Call:
+    """Its columns are made beforehand: contiguous, and with nulls for NaNs that are skipped."""
+    import polars as pl
+
+    x = case.operands[0]
+    require(case.axis is not None and "reset" not in case.options and np.ndim(x))
+    require(x.dtype.char in "?ilfd" and x.size <= MOST_COLUMNS * x.shape[case.axis])
+    require(x.ndim == 1 or not case.is_plain())
+    query = _polars_query(case, pl.col("column_0" if x.ndim == 1 else "^column_.*$"))
+    lines = np.moveaxis(x, case.axis, 0).reshape(x.shape[case.axis], -1)
+    # Polars keeps int32 narrow, and counts bools in 32 bits: half the result's bytes.
+    frame = pl.from_numpy(lines.astype(int) if x.dtype.char in "?i" else lines, orient="row")
+    others = {name: case.options[name] for name in ("by", "times") if name in case.options}
+    if case.function in ("rolling_cov", "rolling_corr"):
+        others["y"] = case.operands[1]
+    frame = frame.hstack(pl.DataFrame(others).get_columns())
+    frame = (frame if case.is_plain() else frame.fill_nan(None)).rechunk()
+    return partial(frame.select, query.over("by") if "by" in others else query)
+
+
+def with_pandas(case: Case) -> Call:
+    import pandas as pd
+
+    function, options = case.function, case.options
+    require(not case.is_ungrouped() and function != "linrec")
+    series = pd.Series(case.operands[0], options.get("times"))
+    keys = options["reset"].cumsum() if "reset" in options else options.get("by")
+
+    def call() -> Any:
+        data = series if keys is None else series.groupby(keys, sort=False)
+        if name := case.statistic("rolling_"):
+            window = pd.Timedelta(case.operands[-1]) if "times" in options else case.operands[-1]
+            data = data.rolling(window, options.get("min_periods"))
+        elif name := case.statistic("ewm_"):
+            data = data.ewm(alpha=options["alpha"])
+        elif function in ("cummean", "cumvar", "cumstd"):
+            data, name = data.expanding(), case.statistic("cum")
+        require(hasattr(data, name or function))
+        return getattr(data, name or function)()
+
+    return call
+
+
+LIBRARIES = {
+    maker.__name__.removeprefix("with_"): maker
+    for maker in (
+        *(with_numpy, with_numba, with_bottleneck, with_numbagg, with_scipy),
+        *(with_polars, with_pandas, with_torch, with_jax),
+    )
+}
+
+
+def find_peers(case: Case, libraries: Iterable[str] = LIBRARIES) -> dict[str, Call]:
+    """Each has run once, and so is compiled."""
     peers = {}
-    for make in makers:
-        with suppress(ImportError, NotImplementedError, ValueError):
-            call = make(function, operands, axis)
+    for name in libraries:
+        with suppress(Lacking, NotImplementedError):
+            call = LIBRARIES[name](case)
             call()
-            peers[make.__name__.split("_")[1]] = call
+            peers[name] = call
     return peers

@@ -4,14 +4,15 @@ python benchmarks/run.py [table ...] [--only TEXT] [--runs 3]
 """
 
 import argparse
+import math
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
-from peers import find_peers, with_numpy
-from timing import best_times
-from workloads import ARITHMETIC, TABLES, Workload
+from peers import ARITHMETIC, LIBRARIES, Case, find_peers, with_numpy
+from timing import best_times, contenders
+from workloads import TABLES, Workload
 
 import ascan
 
@@ -36,29 +37,31 @@ def draw(rng: np.random.Generator, work: Workload, shape: tuple[int, ...]) -> An
     return values.astype(ascan.bfloat16 if work.dtype == "bfloat16" else work.dtype)
 
 
-def make_inputs(work: Workload) -> tuple[list[Any], dict[str, Any]]:
+def make_case(work: Workload) -> Case:
     rng = np.random.default_rng(0)
     operands = [draw(rng, work, work.shape)]
     options: dict[str, Any] = dict.fromkeys(work.options, True) | dict(work.keywords)
     if work.function in ARITHMETIC:
-        return [*operands, draw(rng, work, work.other)], options
-    if work.function == "linrec":
+        operands.append(draw(rng, work, work.other))
+    elif work.function == "linrec":
         operands.insert(0, work.other or rng.random(work.shape, np.float32))
     elif work.other:
         options["reset"] = rng.random(work.shape) < work.other
-    return operands, options
+    return Case(work.function, operands, work.axis, options)
 
 
-def check(work: Workload, operands: list[Any], result: Any, peers: dict[str, Any]) -> None:
+def check(work: Workload, case: Case, result: Any, peers: dict[str, Any]) -> None:
     """Compares with NumPy in 64 bits or, for what NumPy lacks, with a peer's loop."""
     if loop := peers.get("numba") or peers.get("bottleneck"):
         expected = loop().reshape(result.shape)
     else:
-        wide = {"b": np.int64, "i": np.int64, "c": np.complex128}.get(operands[0].dtype.kind, float)
+        wide = {"b": np.int64, "i": np.int64, "c": np.complex128}.get(result.dtype.kind, float)
         flip = slice(None, None, -1 if "reverse" in work.options else 1)
-        expected = with_numpy(work.function, [x[flip].astype(wide) for x in operands], work.axis)()
+        operands = [x[flip].astype(wide) for x in case.operands]
+        expected = with_numpy(case._replace(operands=operands))()
         if "exclusive" in work.options:
-            expected = np.concatenate([[0], expected[:-1]])
+            expected = np.roll(expected, 1, work.axis)
+            expected.swapaxes(0, work.axis)[0] = 0
         expected = expected[flip] if work.options else expected
     tolerance = 1e-2 if result.itemsize == 2 and result.dtype.kind != "i" else 1e-6
     if not np.allclose(
@@ -80,24 +83,25 @@ class Row(NamedTuple):
     over_fresh_copy: float | None
 
     def meets(self, work: Workload) -> bool:
-        at_the_limit = self.over_fresh_copy is not None and self.over_fresh_copy <= 1.15
-        near_copy = work.over_copy is None or (self.over_copy or 0) <= work.over_copy
-        return near_copy and (self.over_peer >= work.over_peer or at_the_limit)
+        out, fresh = self.over_copy or math.inf, self.over_fresh_copy or math.inf
+        return (
+            (self.over_peer >= work.over_peer or fresh <= 1.15)
+            and out <= (work.over_copy or math.inf)
+            and fresh <= (work.over_fresh_copy or math.inf)
+        )
 
 
 def measure(work: Workload, runs: int) -> Row:
-    operands, options = make_inputs(work)
-    x = max(operands[::-1], key=np.size)
-    peers = find_peers(work.function, operands, work.axis, options)
-    # The axis goes by position, as it does to the peers: `partial` is slow with keywords.
-    axis = [] if work.axis is None else [work.axis]
-    ours = partial(getattr(ascan, work.function), *operands, *axis, **options)
+    case = make_case(work)
+    x = max(case.operands[::-1], key=np.size)
+    # A loop is the peer of a scan that libraries have only where the row says so.
+    libraries = [name for name in LIBRARIES if name != "numba" or not case.is_plain()]
+    peers = find_peers(case, [work.peer] if work.peer else libraries)
+    ours = case.ours()
     out = ours()
-    check(work, operands, out, peers)
+    check(work, case, out, peers)
 
-    # Peers far behind the best would only make the run long.
-    first = best_times(peers, rounds=1)
-    peers = {name: peers[name] for name in first if first[name] < 2 * min(first.values())}
+    peers = contenders(peers)
     calls = {**peers, "ascan": ours}
     if out.shape == x.shape and x.size >= 2**22:
         calls["out"] = partial(ours, out=out)
@@ -129,7 +133,7 @@ def main() -> None:
     for table in arguments.tables:
         print(
             f"\n| {table} | ns/element | fastest peer | {times} peer (target) "
-            f"| {times} copy (target) | {times} fresh copy | on target |"
+            f"| {times} copy (target) | {times} fresh copy (target) | on target |"
         )
         print("|---|--:|---|--:|--:|--:|---|")
         for work in TABLES[table]:
@@ -139,7 +143,8 @@ def main() -> None:
                     f"| {work} | {row.nanoseconds:.2f} | {row.peer} "
                     f"| {cell(row.over_peer, work.over_peer)} "
                     f"| {cell(row.over_copy, work.over_copy)} "
-                    f"| {cell(row.over_fresh_copy)} | {'yes' if row.meets(work) else 'no'} |",
+                    f"| {cell(row.over_fresh_copy, work.over_fresh_copy)} "
+                    f"| {'yes' if row.meets(work) else 'no'} |",
                     flush=True,
                 )
 

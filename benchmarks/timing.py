@@ -34,3 +34,11 @@ def best_times(
                 best[name] = min(best[name], (time.perf_counter() - start) / repeats)
                 del result
     return best
+
+
+def contenders(peers: Mapping[str, Callable[[], Any]]) -> dict[str, Callable[[], Any]]:
+    """Leaves out those far behind the best, which would only make a run long."""
+    if len(peers) == 1:
+        return dict(peers)
+    first = best_times(peers, rounds=1, turn=0.002)
+    return {name: peers[name] for name in first if first[name] < 2 * min(first.values())}

@@ -1,24 +1,19 @@
 """Moving windows and exponential weights beside their peers, and how their cost grows."""
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-import bottleneck as bn
-import numbagg
 import numpy as np
-import pandas as pd
-import polars as pl
-from timing import best_times
+from peers import Case, find_peers
+from timing import best_times, contenders
 
 import ascan
 
 LINE, ROWS = 2**23, 2**22
 TIMES = "\N{MULTIPLICATION SIGN}"
 RNG = np.random.default_rng(0)
-
-Calls = dict[str, Callable[[], Any]]
 
 
 def prices(*shape: int) -> Any:
@@ -27,109 +22,50 @@ def prices(*shape: int) -> Any:
     return x
 
 
-def polars_call(x: Any, axis: int, query: pl.Expr) -> Callable[[], Any]:
-    lines = np.moveaxis(x.reshape(len(x), -1), axis, 0)
-    return partial(pl.from_numpy(lines, orient="row").fill_nan(None).select, query)
+def moving(name: str, *operands: Any, axis: int = 0, **options: Any) -> Case:
+    return Case(f"rolling_{name}", list(operands), axis, {"min_periods": 2, **options})
 
 
-def moving(name: str, window: int, x: Any, axis: int = 0) -> Calls:
-    options = {"ddof": 1} if name == "std" else {}
-    calls: Calls = {
-        "ascan": partial(getattr(ascan, f"rolling_{name}"), x, window, axis, min_periods=2),
-        "bottleneck": partial(getattr(bn, f"move_{name}"), x, window, 2, axis, **options),
-        "polars": polars_call(x, axis, getattr(pl.all(), f"rolling_{name}")(window, min_samples=2)),
-    }
-    if peer := getattr(numbagg, f"move_{name}", None):
-        calls["numbagg"] = partial(peer, x, window=window, min_count=2, axis=axis)
-    return calls
+def weighted(name: str, x: Any, **options: Any) -> Case:
+    return Case(f"ewm_{name}", [x], 0, {"alpha": 0.1, **options})
 
 
-def correlation(window: int) -> Calls:
-    x, y = prices(LINE), prices(LINE)
-    frame = pl.DataFrame({"x": x, "y": y}, nan_to_null=True)
-    return {
-        "ascan": partial(ascan.rolling_corr, x, y, window, min_periods=2),
-        "numbagg": partial(numbagg.move_corr, x, y, window=window, min_count=2),
-        "polars": partial(
-            frame.select, pl.rolling_corr("x", "y", window_size=window, min_samples=2)
-        ),
-    }
-
-
-def by_time() -> Calls:
-    x, times = prices(ROWS), RNG.exponential(1e7, ROWS).cumsum().astype("M8[ns]")
-    series, frame = pd.Series(x, times), pl.DataFrame({"x": x, "t": times}, nan_to_null=True)
-    return {
-        "ascan": partial(ascan.rolling_mean, x, np.timedelta64(1, "s"), times=times),
-        "pandas": lambda: series.rolling("1s").mean(),
-        "polars": partial(frame.select, pl.col("x").rolling_mean_by("t", "1s")),
-    }
-
-
-def weighted(name: str, x: Any) -> Calls:
-    return {
-        "ascan": partial(getattr(ascan, f"ewm_{name}"), x, 0, alpha=0.1),
-        "numbagg": partial(getattr(numbagg, f"move_exp_nan{name}"), x, alpha=0.1, axis=0),
-        "polars": polars_call(x, 0, getattr(pl.all(), f"ewm_{name}")(alpha=0.1)),
-    }
-
-
-def by_key(is_window: bool) -> Calls:
-    x, keys = prices(ROWS), RNG.integers(500, size=ROWS)
-    frame, grouped = pl.DataFrame({"x": x, "key": keys}, nan_to_null=True), pd.Series(x).groupby
-    if is_window:
-        ours = partial(ascan.rolling_std, x, 20, min_periods=2, by=keys)
-        theirs = lambda: grouped(keys, sort=False).rolling(20, 2).std()  # noqa: E731
-        query = pl.col("x").rolling_std(20, min_samples=2)
-    else:
-        ours = partial(ascan.ewm_mean, x, alpha=0.1, by=keys)
-        theirs = lambda: grouped(keys, sort=False).ewm(alpha=0.1).mean()  # noqa: E731
-        query = pl.col("x").ewm_mean(alpha=0.1)
-    return {"ascan": ours, "polars": partial(frame.select, query.over("key")), "pandas": theirs}
-
-
-def rows() -> Iterator[tuple[str, float | None, Callable[[], Calls]]]:
-    line, panel, short = prices(LINE), prices(4096, 2048), prices(4000)
-    yield "`rolling_mean` 20, line", 1.7, partial(moving, "mean", 20, line)
-    yield "`rolling_std` 20, line", 2.3, partial(moving, "std", 20, line)
-    yield "`rolling_std` 1000, line", 2.3, partial(moving, "std", 1000, line)
-    yield "`rolling_max` 20, line", 2.5, partial(moving, "max", 20, line)
-    yield "`rolling_mean` 60, panel", 4, partial(moving, "mean", 60, panel)
-    yield (
-        "`rolling_std` 60, (2048, 4096), axis 1",
-        1.7,
-        partial(moving, "std", 60, panel.reshape(2048, -1), 1),
-    )
-    yield "`rolling_corr` 60, line", 2, partial(correlation, 60)
-    yield "`rolling_mean` over 1 s, about 100 values", 2, by_time
-    yield "`ewm_mean`, line", 2, partial(weighted, "mean", line)
-    yield "`ewm_std`, line", 2, partial(weighted, "std", line)
-    yield "`ewm_mean`, panel", 4, partial(weighted, "mean", panel)
-    yield "`ewm_mean` by 500 keys", 5, partial(by_key, False)
-    yield "`rolling_std` 20 by 500 keys", 3, partial(by_key, True)
-    yield "`rolling_mean` 20, float32 line", None, partial(moving, "mean", 20, line.astype("f"))
-    yield (
-        "`rolling_mean` 20, (2^21, 4), axis 0",
-        None,
-        partial(moving, "mean", 20, line.reshape(-1, 4)),
-    )
-    yield "`rolling_mean` 20, 4000 values", None, partial(moving, "mean", 20, short)
-    yield "`rolling_std` 250, 4000 values", None, partial(moving, "std", 250, short)
-    yield "`ewm_mean`, 4000 values", None, partial(weighted, "mean", short)
+def rows() -> Iterator[tuple[str, float | None, Case]]:
+    line, panel, table, short = prices(LINE), prices(4096, 2048), prices(ROWS), prices(4000)
+    keys, times = RNG.integers(500, size=ROWS), RNG.exponential(1e7, ROWS).cumsum().astype("M8[ns]")
+    wide, narrow, second = panel.reshape(2048, -1), line.reshape(-1, 4), np.timedelta64(1, "s")
+    yield "`rolling_mean` 20, line", 1.7, moving("mean", line, 20)
+    yield "`rolling_std` 20, line", 2.3, moving("std", line, 20)
+    yield "`rolling_std` 1000, line", 2.3, moving("std", line, 1000)
+    yield "`rolling_max` 20, line", 2.5, moving("max", line, 20)
+    yield "`rolling_mean` 60, panel", 4, moving("mean", panel, 60)
+    yield "`rolling_std` 60, (2048, 4096), axis 1", 1.7, moving("std", wide, 60, axis=1)
+    yield "`rolling_corr` 60, line", 2, moving("corr", line, prices(LINE), 60)
+    yield "`rolling_mean` over 1 s, about 100 values", 2, moving("mean", table, second, times=times)
+    yield "`ewm_mean`, line", 2, weighted("mean", line)
+    yield "`ewm_std`, line", 2, weighted("std", line)
+    yield "`ewm_mean`, panel", 4, weighted("mean", panel)
+    yield "`ewm_mean` by 500 keys", 5, weighted("mean", table, by=keys)
+    yield "`rolling_std` 20 by 500 keys", 3, moving("std", table, 20, by=keys)
+    yield "`rolling_mean` 20, float32 line", None, moving("mean", line.astype("f"), 20)
+    yield "`rolling_mean` 20, (2^21, 4), axis 0", None, moving("mean", narrow, 20)
+    yield "`rolling_mean` 20, 4000 values", None, moving("mean", short, 20)
+    yield "`rolling_std` 250, 4000 values", None, moving("std", short, 250)
+    yield "`ewm_mean`, 4000 values", None, weighted("mean", short)
 
 
 def races(only: str) -> None:
     print(f"| | ns/element | fastest peer | {TIMES} peer (target) |\n|---|--:|---|--:|")
-    for name, target, make in rows():
+    for name, target, case in rows():
         if only not in name:
             continue
-        ours, peer, *_ = (calls := make()).values()
+        ours, peers = case.ours(), find_peers(case)
         result = ours()
-        theirs = np.asarray(peer(), float).reshape(result.shape)
+        theirs = np.asarray(next(iter(peers.values()))(), float).reshape(result.shape)
         # The peers' own errors are large, and Polars gives a null no result.
         close = np.isclose(result, theirs, rtol=1e-2, atol=1e-2) | np.isnan(theirs)
         assert close.mean() > 0.999 and np.isnan(theirs).mean() < 0.1, name
-        best = best_times(calls, rounds=4)
+        best = best_times({"ascan": ours, **contenders(peers)}, rounds=8)
         own, fastest = best.pop("ascan"), min(best, key=best.__getitem__)
         ratio = f"{best[fastest] / own:.2f}" + (f" ({target})" if target else "")
         print(f"| {name} | {own * 1e9 / result.size:.2f} | {fastest} | {ratio} |", flush=True)

@@ -2,6 +2,8 @@
 
 from typing import Any, NamedTuple
 
+from peers import ARITHMETIC
+
 
 class Workload(NamedTuple):
     function: str
@@ -14,6 +16,8 @@ class Workload(NamedTuple):
     other: Any = None  # a second operand's shape, a fixed gate, or the share of resets
     keywords: tuple[tuple[str, Any], ...] = ()
     gaps: float = 0  # the share of NaNs, among values near 100
+    over_fresh_copy: float | None = None  # as over_copy, with both allocating
+    peer: str | None = None  # if not the fastest
 
     def __str__(self) -> str:
         if self.function in ARITHMETIC:
@@ -23,6 +27,7 @@ class Workload(NamedTuple):
             is_gate = self.function == "linrec"
             notes.append(f"a = {self.other}" if is_gate else f"1 reset in {1 / self.other:.0f}")
         notes += [f"{name}={value}" for name, value in self.keywords]
+        notes += [f"beside {self.peer}"] if self.peer else []
         return ", ".join(
             [f"{self.function} {self.dtype} {describe(self.shape)}", *notes, *self.options]
         )
@@ -35,41 +40,47 @@ def describe(shape: tuple[int, ...]) -> str:
     return sizes[0] if len(sizes) == 1 else f"({', '.join(sizes)})"
 
 
-ARITHMETIC = ("add", "subtract", "multiply", "divide")
+def at_the_limit(work: Workload) -> Workload:
+    return work._replace(over_copy=1.25, over_fresh_copy=1.3)
+
+
 LINE, MATRIX = (2**25,), (8192, 4096)
 SERIES, PANEL = (2**23,), (4096, 2048)
 SKIP = (("nan", "skip"),)
 
 TABLES = {
     "core": [
-        Workload("cumsum", "float32", LINE, 0, 4, 1.5),
-        Workload("cumsum", "float32", LINE, 0, 4, 1.5, ("exclusive", "reverse")),
-        Workload("cumsum", "float64", LINE, 0, 3, 1.3),
+        at_the_limit(Workload("cumsum", "float32", LINE, 0, 4)),
+        at_the_limit(Workload("cumsum", "float32", LINE, 0, 4, options=("exclusive", "reverse"))),
+        at_the_limit(Workload("cumsum", "float64", LINE, 0, 3)),
         Workload("cumsum", "float16", LINE, 0, 3),
         Workload("cumsum", "bfloat16", LINE, 0, 3),
-        Workload("cumsum", "int64", LINE, 0, 1.7, 1.3),
+        at_the_limit(Workload("cumsum", "int64", LINE, 0, 1.7)),
         Workload("cumsum", "float32", MATRIX, 1, 2.5, 1.4),
-        Workload("cumsum", "float32", MATRIX, 0, 10, 1.4),
+        at_the_limit(Workload("cumsum", "float32", MATRIX, 0, 10)),
     ],
     "shapes": [
         Workload("cumsum", "int32", LINE, 0, 2, 1.3),
-        Workload("cumsum", "bool", LINE, 0, 2, 1.3),
+        at_the_limit(Workload("cumsum", "bool", LINE, 0, 2)),
         Workload("cumsum", "complex64", (2**24,), 0, 2.5, 1.5),
         Workload("cumsum", "float32", (2**22, 8), 1, 2, 1.5),
-        Workload("cumsum", "float32", (2**23, 4), 0, 3, 1.7),
+        at_the_limit(Workload("cumsum", "float32", (2**23, 4), 0, 3)),
+        at_the_limit(Workload("cumsum", "float32", (2**21, 12), 1, 1, options=("exclusive",))),
         Workload("cumsum", "float32", (256, 256, 512), 1, 4, 1.4),
         Workload("cumsum", "bfloat16", (256, 131072), 1, 2),
         Workload("cumsum", "float32", (256, 1024), 1, 1.5),
         Workload("cumsum", "float32", (256, 1024), 0, 8),
         Workload("cumsum", "float32", (32, 32, 512), 1, 3),
+        Workload("cumsum", "float32", (256, 1024), 0, 0.8, peer="numba"),
+        Workload("cumsum", "float32", (32, 32, 512), 1, 0.8, peer="numba"),
         Workload("cumsum", "float32", (4096,), 0, 2),
         Workload("cumsum", "float64", (16,), 0, 1),
     ],
     "scans": [
-        Workload("cumprod", "float32", LINE, 0, 3, 1.7),
+        at_the_limit(Workload("cumprod", "float32", LINE, 0, 3)),
         Workload("cumprod", "float32", (2**18, 128), 1, 2, 1.7),
-        Workload("cummax", "float32", LINE, 0, 4, 1.3),
-        Workload("cummax", "float64", (4096, 4096), 0, 4, 1.3),
+        at_the_limit(Workload("cummax", "float32", LINE, 0, 4)),
+        at_the_limit(Workload("cummax", "float64", (4096, 4096), 0, 4)),
         Workload("logcumsumexp", "float32", (2**23,), 0, 5),
         Workload("logcumsumexp", "float32", (2048, 4096), 1, 4),
     ],
