@@ -9,7 +9,7 @@ from .._arrays import need_of
 from .._groups import Groups, with_names_resolved
 from .._inputs import as_array
 from .._operations import OPERATIONS
-from .._request import Binary, Reduce, Scan
+from .._request import Reduce, Scan
 from .._tables import Need
 from .._types import WIDE
 from . import labelled, unlabelled, xarray
@@ -68,8 +68,7 @@ def reduce(request: Reduce) -> Any:
     return merged[[name for name in x.data_vars if name in merged]].assign_coords(others.coords)
 
 
-def binary(request: Binary) -> Any:
-    return labelled.binary(request)
+binary = labelled.binary
 
 
 def _as_data_array(variable: xr.Variable, name: str, need: Need) -> xr.DataArray:

@@ -186,28 +186,28 @@ def _reset(value: Any, model: Any, axis: int) -> Any:
     return _shapes.align_reset(flags, model.shape, axis)
 
 
+def _check_along(value: Any, argument: str, labels: Any) -> None:
+    if not isinstance(value, pd.Series):
+        raise TypeError(
+            f"{argument} is an xarray object among pandas ones; convert it with to_pandas"
+        )
+    if not value.index.equals(labels):
+        raise ValueError(
+            f"the labels of {argument} disagree with the input's along the axis; "
+            f"reindex it, or pass {argument}.array to match by position"
+        )
+
+
 def _grouping(by: Any, labels: Any) -> Groups:
     groups = as_groups(by)
     for keys in labelled_keys(groups):
-        if not isinstance(keys, pd.Series):
-            raise TypeError("by is an xarray object among pandas ones; convert it with to_pandas")
-        if not keys.index.equals(labels):
-            raise ValueError(
-                "the labels of by disagree with the input's along the axis; "
-                "reindex it, or pass by.array to match by position"
-            )
+        _check_along(keys, "by", labels)
     return groups
 
 
 def _with_times(request: Scan, labels: Any) -> Scan:
-    times = request.times
-    if hasattr(times, "coords"):
-        raise TypeError("times is an xarray object among pandas ones; convert it with to_pandas")
-    if isinstance(times, pd.Series) and not times.index.equals(labels):
-        raise ValueError(
-            "the labels of times disagree with the input's along the axis; "
-            "reindex it, or pass times.array to match by position"
-        )
+    if isinstance(request.times, pd.Series) or hasattr(request.times, "coords"):
+        _check_along(request.times, "times", labels)
     return _durations.with_ticks(with_default_times(request, labels))
 
 

@@ -76,12 +76,12 @@ def _batched(name: str, info: Any, dims: tuple[Any, ...], *arguments: Any) -> tu
     member = with_operands(
         {n: one.new_empty(()).expand(one.shape[1:]) for n, one in batches.items()}
     )
-    if not info.batch_size and batches.keys() & batching.SHARED:
+    if batches.keys().isdisjoint(batching.SHARED):
+        return dispatch(batching.batched(member, batches, info.batch_size)), 0
+    if not info.batch_size:
         return _empty_result(member)[None][:0], 0
-    if batches.keys() & batching.SHARED:
-        members = ({n: one[i] for n, one in batches.items()} for i in range(info.batch_size))
-        return torch.stack([dispatch(with_operands(member)) for member in members]), 0
-    return dispatch(batching.batched(member, batches, info.batch_size)), 0
+    members = ({n: one[i] for n, one in batches.items()} for i in range(info.batch_size))
+    return torch.stack([dispatch(with_operands(member)) for member in members]), 0
 
 
 def _translated(text: str, tensors: list[Tensor]) -> Tensor:

@@ -66,8 +66,6 @@ def allocate(tensors: Sequence[Tensor], shape: Shape, dtype: DType) -> Array:
 
 def to_tensor(value: Any) -> Tensor:
     """A copy of an array, which may change before a backward pass reads it."""
-    if isinstance(value, Tensor):
-        return value
     array = np.asarray(value)
     dtype = in_native_order(array.dtype)
     torch_type(dtype, "the result")
