@@ -1,4 +1,4 @@
-/* The AVX-512 intrinsics that csrc/simd uses, from narrower ones and plain loops.
+/* The AVX-512 intrinsics that csrc/base uses, from narrower ones and plain loops.
  *
  * With this in front of a file, the eight-lane kernels run on a CPU that only has AVX2. That tests
  * everything about them except the instructions themselves. */
@@ -31,6 +31,8 @@
     __builtin_shufflevector(low, high, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15)
 #define _mm512_max_pd(a, b) LANEWISE(__m512d, 8, (a)[i] > (b)[i] ? (a)[i] : (b)[i])
 #define _mm512_min_pd(a, b) LANEWISE(__m512d, 8, (a)[i] < (b)[i] ? (a)[i] : (b)[i])
+#define _mm512_mask_permutexvar_pd(others, chosen, from, v) \
+    LANEWISE(__m512d, 8, (chosen) >> i & 1 ? (v)[(from)[i]] : (others)[i])
 #define _mm512_sqrt_pd(v) LANEWISE(__m512d, 8, __builtin_sqrt((v)[i]))
 #define _mm512_min_epi16(a, b) \
     LANEWISE(__v32hi, 32, ((__v32hi)(a))[i] < ((__v32hi)(b))[i] ? ((__v32hi)(a))[i] : ((__v32hi)(b))[i])

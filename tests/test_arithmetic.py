@@ -334,6 +334,34 @@ def test_ragged_ends_write_nothing_beyond_out(dtype, isa, threads):
         assert_same_bits(memory, expected)
 
 
+@each_type(["float16", "uint8", "float64", "complex64"])
+def test_in_place_at_any_alignment(dtype, isa):
+    """The first and the last vector overlap the aligned ones."""
+    size = np.dtype(dtype).itemsize
+    for start, n in itertools.product(range(0, 64, 3), [7, 64, 65, 150]):
+
+        def build(start=start, n=n):
+            memory = np.zeros(n * size + 128, np.uint8)
+            a = memory[start : start + n * size].view(dtype)
+            a[...], b = data((2, n), dtype)
+            return a, b, a, memory
+
+        check_out("subtract", build)
+
+
+def test_every_product_of_bytes(isa):
+    for dtype in ("int8", "uint8"):
+        values = np.arange(256).astype(dtype)
+        check("multiply", values[:, None], values)
+
+
+@pytest.mark.parametrize("n", [70_001, 2**22 + 5])
+def test_long_dense_operands(n, isa):
+    """Long enough for blocks that need no buffer, and then for prefetching."""
+    a, b = data((2, n), "int8")
+    check_out("add", lambda: (a, b, *[np.zeros(n, "int8")] * 2))
+
+
 @each_type([np.dtype(t) for t in ("float32", BFLOAT16, "int16", "complex128")])
 def test_odd_layouts(dtype, isa):
     x, y = data((2, 3, 5, 37), dtype)

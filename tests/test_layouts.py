@@ -33,6 +33,7 @@ LAYOUTS = {
     "fortran": lambda x: np.empty(x.shape, x.dtype, "F"),
     "rotated": lambda x: np.moveaxis(np.moveaxis(x, 0, -1).copy(), -1, 0),
     "strided": lambda x: x.repeat(3, -1)[..., ::3],
+    "every other": lambda x: x.repeat(2, -1)[..., ::2],
     "padded": lambda x: np.concatenate([x, x], -1)[..., 1 : x.shape[-1] + 1],
     "reversed": lambda x: np.flip(x.copy()),
     "upside down": lambda x: x.repeat(2, 0)[::-2],
@@ -186,6 +187,15 @@ def test_any_overlap_gives_the_result_of_copying_first(name, overlap, threads):
     expected = scan(x, axis, out=np.empty_like(out), **options)
     assert scan(x, axis, out=out, **options) is out
     assert_same_bits(out, expected)
+
+
+@pytest.mark.parametrize("dtype", ["f2", "f4"])
+def test_short_rows_are_streamed_into_out(dtype, isa, threads):
+    for length in (9, 12, 47):
+        x = (np.arange(700 * length) % 11).astype(dtype).reshape(-1, length)
+        memory = np.full(x.size + 2, 7, dtype)
+        ascan.cumsum(x, 1, out=memory[1:-1].reshape(x.shape), exclusive=True)
+        assert_same_bits(memory, np.r_[7, (x.cumsum(1) - x).ravel(), 7].astype(dtype))
 
 
 def test_a_wider_out_over_the_bytes_of_its_input():

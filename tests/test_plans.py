@@ -100,6 +100,17 @@ def test_large_arrays_are_prefetched_and_streamed(two_threads):
         assert_has(explain("cumsum", x[:LENGTH]), "chained", "keeps_tile")
 
 
+@pytest.mark.parametrize("columns", [4, 8, 9])
+def test_columns_that_fill_a_vector_need_no_buffer(columns, isa):
+    """Under AVX-512, four of them do so by taking the kernels of AVX2."""
+    assert plan((LENGTH, columns), 0)["kernel_unit"] == 1
+
+
+def test_short_rows_are_transposed_and_streamed(two_threads):
+    x = np.zeros((2**19, 12), "f4")
+    assert_has(explain("cumsum", x, axis=1, out=x.copy()), "streaming", by_rows=False)
+
+
 # The step engine
 
 STEPS = {

@@ -430,6 +430,18 @@ def test_alternating_extremes(name, dtype, isa, threads):
         assert call(x[:, 1:]) == identity
 
 
+@each_type(COMPLEXES)
+def test_a_nan_in_a_complex_product_spoils_its_own_line_quietly(dtype, isa, threads):
+    x = np.full((21, 40), 1j, dtype)
+    x[0, 3], x[20, 4], x[9, 39] = np.nan, complex(1, np.nan), complex(np.nan, np.nan)
+    expected = np.full(40, 1j, dtype)
+    expected[[3, 4, 39]] = complex(np.nan, np.nan)
+    with np.errstate(all="raise"):
+        for total in (ascan.prod(x, 0), ascan.prod(x.T.copy(), 1)):
+            np.testing.assert_array_equal(total.real, expected.real)
+            np.testing.assert_array_equal(total.imag, expected.imag)
+
+
 @each_type(REALS)
 def test_zeros_subnormals_and_nans(dtype, isa):
     least = float(ml_dtypes.finfo(dtype).smallest_subnormal)

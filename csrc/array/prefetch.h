@@ -5,6 +5,7 @@
 
 /* The number of items that one prefetch answers for: a cache line of float64. */
 enum { PREFETCH_ITEMS = 8 };
+enum { PREFETCH_STREAMS = 8 };
 
 /* Walks through runs of memory. Addresses are integers because they may leave the array, which a
  * prefetch does not mind. All zeros, it does nothing. */
@@ -25,8 +26,15 @@ INLINE void prefetch_next(prefetcher *p, int count) {
     }
 }
 
-/* Aims at the window `positions` further on or, if it holds whole lines, at the next lines. */
-prefetcher prefetcher_for_next(const view *v, const window *w, ptrdiff_t positions);
+/* A core reads memory faster from several pages at once. So this cuts the memory from `origin` into
+ * stretches, and walks the parts of one side by side, at least `distance` bytes past `place`. */
+prefetcher prefetcher_in_streams(const char *origin, uintptr_t place, ptrdiff_t distance,
+                                 ptrdiff_t item);
+
+/* Aims at the window `positions` further on or, if it holds whole lines, at the next lines.
+ * `origin` is where the whole array starts. */
+prefetcher prefetcher_for_next(const view *v, const char *origin, const window *w,
+                               ptrdiff_t positions);
 
 /* A smaller input is likely in the cache already. */
 INLINE bool is_worth_prefetching(ptrdiff_t elements, const operand *input) {

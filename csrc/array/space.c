@@ -7,11 +7,22 @@ ptrdiff_t dimension_span(const dimension *d) {
            labs(d->stride[SLOT_OUT]);
 }
 
+/* The arrays that move along both vote, and the spans break a tie. */
+static bool lies_inside(const dimension *a, const dimension *b) {
+    int votes = 0;
+    for (slot s = SLOT_OUT; s <= SLOT_Z; s++) {
+        ptrdiff_t along_a = labs(a->stride[s]), along_b = labs(b->stride[s]);
+        if (along_a && along_b)
+            votes += (along_a < along_b) - (along_a > along_b);
+    }
+    return votes ? votes > 0 : dimension_span(a) < dimension_span(b);
+}
+
 void space_sort(space *s) {
     for (int next = 1; next < s->rank; next++) {
         dimension moving = s->dims[next];
         int d = next;
-        for (; d > 0 && dimension_span(&s->dims[d - 1]) < dimension_span(&moving); d--)
+        for (; d > 0 && lies_inside(&s->dims[d - 1], &moving); d--)
             s->dims[d] = s->dims[d - 1];
         s->dims[d] = moving;
     }

@@ -6,6 +6,7 @@
 
 /* A contiguous run shorter than this is not worth a kernel call, or a loop, of its own. */
 enum { SHORT_RUN = 24, SHORT_LOOP = 8 };
+enum { TRANSPOSED_BYTES = 4096 };
 
 runs find_runs(const view *v, const window *w) {
     if (v->array.swapped)
@@ -144,6 +145,24 @@ static bool stream_reversed(const view *v, const window *w, const char *items) {
     return true;
 }
 
+/* Returns false unless the window is short rows, end to end in memory, that were taken as columns.
+ */
+static bool stream_transposed(const view *v, const window *w, const char *items) {
+    _Alignas(CACHE_LINE) char rows[TRANSPOSED_BYTES];
+    int size = size_of(v->array.stored);
+    ptrdiff_t row = w->count * size, most = sizeof rows / row & -8;
+    runs r = find_runs(v, &(window){w->first, w->count, w->lines, true});
+    if (w->by_rows || r.count != 1 || !most)
+        return false;
+    for (ptrdiff_t line = 0; line < w->lines; line += most) {
+        ptrdiff_t lines = smaller(most, w->lines - line);
+        move()->copy(rows, (pace){row, size}, items + line * size, (pace){size, w->lines * size},
+                     lines, w->count, size);
+        move()->stream(r.data + line * row, rows, lines * row);
+    }
+    return true;
+}
+
 void write_items(const view *v, const window *w, char *items, bool streaming) {
     runs r = find_runs(v, w);
     ptrdiff_t bytes = r.items * size_of(v->array.stored);
@@ -156,6 +175,6 @@ void write_items(const view *v, const window *w, char *items, bool streaming) {
     if (r.count)
         return;
     swap_if_needed(v, w, items);
-    if (!streaming || !stream_reversed(v, w, items))
+    if (!streaming || !(stream_reversed(v, w, items) || stream_transposed(v, w, items)))
         copy_window(v, w, items, true);
 }

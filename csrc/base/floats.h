@@ -91,3 +91,34 @@ INLINE vec load_floats_reversed(const char *from) {
     return widen_vector(SHUFFLE(v, v, narrow_lane_numbers() ^ (LANES - 1)));
 #endif
 }
+
+/* A quad is four float32 in a row. A vector has one, or two that lie `apart` bytes apart. */
+enum { QUAD = 4 };
+
+INLINE narrow_vec load_quads(const char *from, UNUSED ptrdiff_t apart) {
+#if LANES == 8
+    return _mm256_loadu2_m128((const void *)(from + apart), (const void *)from);
+#else
+    return load_narrow(from);
+#endif
+}
+
+INLINE void store_quads(char *to, UNUSED ptrdiff_t apart, narrow_vec v) {
+#if LANES == 8
+    _mm256_storeu2_m128((void *)(to + apart), (void *)to, v);
+#else
+    memcpy(to, &v, sizeof v);
+#endif
+}
+
+/* The first quads of the vectors are one square, and the second ones another. */
+INLINE void transpose_quads(narrow_vec rows[QUAD]) {
+    narrow_ivec n = narrow_lane_numbers(), low = (n & -QUAD) + n % QUAD / 2 + (n & 1) * LANES;
+    UNROLLED (round, 2) {
+        narrow_vec zipped[QUAD];
+        UNROLLED (i, QUAD)
+            zipped[i] = SHUFFLE(rows[i / 2], rows[i / 2 + 2], low + i % 2 * 2);
+        UNROLLED (i, QUAD)
+            rows[i] = zipped[i];
+    }
+}

@@ -47,6 +47,8 @@ INLINE floats narrow_pair(vec low, vec high) {
 INLINE bool any_bits(float_ints m) {
 #if LANES == 4
     return _mm256_movemask_ps((__m256)m);
+#elif LANES == 8
+    return any((mask)m);
 #else
     return any(~same_bits((uvec)m, (uvec){0}));
 #endif

@@ -85,6 +85,10 @@ INLINE void copy_sized(char *to, pace t, const char *from, pace f, ptrdiff_t run
         copy_runs(to, dense, from, (pace){f.run, -size}, runs, items, size);
     else if (f.item == 0)
         copy_runs(to, dense, from, (pace){f.run, 0}, runs, items, size);
+    else if (size <= 8 && f.item == 2 * size)
+        copy_runs(to, dense, from, (pace){f.run, 2 * size}, runs, items, size);
+    else if (size <= 4 && f.item == 3 * size)
+        copy_runs(to, dense, from, (pace){f.run, 3 * size}, runs, items, size);
     else
         copy_runs(to, dense, from, f, runs, items, size);
 }

@@ -110,17 +110,22 @@ INLINE vec blend_by_bit(int level, vec yes, vec no) {
 #endif
 }
 
-/* In each span of 2 << level lanes, every lane takes the last one of the left half. */
-INLINE vec ends_of_left_halves(int level, vec v) {
-    return permute(v, (lane_numbers() & -(2 << level)) + ((1 << level) - 1));
-}
+/* For each lane, the last one in the left half of its span of 2 << level lanes. */
+INLINE ivec left_ends(int level) { return (lane_numbers() & -(2 << level)) + ((1 << level) - 1); }
 
-/* The same for the right halves, while the left ones take `filler`. */
+INLINE vec ends_of_left_halves(int level, vec v) { return permute(v, left_ends(level)); }
+
+/* The same, but the lanes of the left halves take `filler`. */
 INLINE vec ends_for_right_halves(int level, vec v, word filler) {
 #if LANES == 4
     return level ? _mm256_insertf128_pd(splat(filler), _mm_permute_pd(_mm256_castpd256_pd128(v), 3),
                                         1)
                  : _mm256_unpacklo_pd(splat(filler), v);
+#elif LANES == 8
+    /* Compilers would shuffle twice. */
+    static const uint8_t in_right_half[] = {0xaa, 0xcc, 0xf0};
+    return _mm512_mask_permutexvar_pd(splat(filler), in_right_half[level],
+                                      (__m512i)left_ends(level), v);
 #else
     return blend_by_bit(level, ends_of_left_halves(level, v), splat(filler));
 #endif

@@ -4,9 +4,6 @@
 
 typedef vec vector_function(vec a, vec b);
 
-/* Halves are computed as float32, as in NumPy, and complex64 as complex128. */
-INLINE bool is_widened(format items) { return is_half(items) || items == FORMAT_C64; }
-
 INLINE void apply_once(vector_function *f, format items, char *out, const char *a, const char *b,
                        float_ints *faults) {
     if (is_half(items)) {
@@ -20,40 +17,49 @@ INLINE void apply_once(vector_function *f, format items, char *out, const char *
     }
 }
 
+/* For less than a vector. The spare lanes repeat the last item, so they raise no flag of their own.
+ */
+INLINE void apply_to_few(vector_function *f, format items, char *out, const char *a, const char *b,
+                         ptrdiff_t bytes, ptrdiff_t step, float_ints *faults) {
+    const ptrdiff_t size = size_of(items);
+    char left[sizeof(vec)], right[sizeof(vec)];
+    for (ptrdiff_t i = 0; i < step; i += size) {
+        memcpy(left + i, a + smaller(i, bytes - size), size);
+        memcpy(right + i, b + smaller(i, bytes - size), size);
+    }
+    apply_once(f, items, left, left, right, faults);
+    memcpy(out, left, bytes);
+}
+
+/* Stores are aligned, but for the two ends. Those overlap the rest, so they are computed first. */
 INLINE unsigned apply(vector_function *f, format items, char *out, const char *a, const char *b,
-                      ptrdiff_t bytes) {
-    const ptrdiff_t size = size_of(items), step = sizeof(vec) >> is_widened(items);
+                      ptrdiff_t bytes, prefetcher ahead[2]) {
+    const ptrdiff_t step = sizeof(vec) >> is_widened(items), last = bytes - step;
     float_ints faults = {0};
-    ptrdiff_t at = 0;
-    for (; at + CACHE_LINE <= bytes; at += CACHE_LINE) {
-        /* Widened items take long enough to compute that the CPU's own prefetching falls idle. */
-        if (is_widened(items)) {
-            __builtin_prefetch((void *)((uintptr_t)a + at + bytes), 0, 2);
-            __builtin_prefetch((void *)((uintptr_t)b + at + bytes), 0, 2);
-        }
-        UNROLLED (i, CACHE_LINE / step) {
-            apply_once(f, items, out + at + i * step, a + at + i * step, b + at + i * step,
-                       &faults);
-        }
+    if (last < 0) {
+        apply_to_few(f, items, out, a, b, bytes, step, &faults);
+        return merge_faults(faults);
     }
-    for (; at + step <= bytes; at += step)
-        apply_once(f, items, out + at, a + at, b + at, &faults);
-    if (at < bytes) {
-        /* The spare lanes repeat the last item, so that they raise no flag of their own. */
-        char left[sizeof(vec)], right[sizeof(vec)];
-        for (ptrdiff_t i = 0; i < step; i += size) {
-            memcpy(left + i, a + smaller(at + i, bytes - size), size);
-            memcpy(right + i, b + smaller(at + i, bytes - size), size);
-        }
-        apply_once(f, items, left, left, right, &faults);
-        memcpy(out + at, left, bytes - at);
+    char head[sizeof(vec)], tail[sizeof(vec)];
+    apply_once(f, items, head, a, b, &faults);
+    apply_once(f, items, tail, a + last, b + last, &faults);
+    for (ptrdiff_t at = step - ((uintptr_t)out % step & -size_of(items)); at < last;) {
+        ptrdiff_t end = ahead ? smaller(at + PREFETCH_STREAMS * CACHE_LINE, last) : last;
+        for (int k = 0; ahead && k < 2; k++)
+            prefetch_next(&ahead[k], PREFETCH_STREAMS);
+        UNROLL_BY(2)
+        for (; at < end; at += step)
+            apply_once(f, items, out + at, a + at, b + at, &faults);
     }
+    memcpy(out, head, step);
+    memcpy(out + last, tail, step);
     return merge_faults(faults);
 }
 
 #define DEFINE_KERNEL(name, function, items)                                                       \
-    static unsigned name(char *out, const char *a, const char *b, ptrdiff_t bytes) {               \
-        return apply(function, FORMAT_##items, out, a, b, bytes);                                  \
+    static unsigned name(char *out, const char *a, const char *b, ptrdiff_t bytes,                 \
+                         prefetcher ahead[2]) {                                                    \
+        return apply(function, FORMAT_##items, out, a, b, bytes, ahead);                           \
     }
 
 /* `expression` is in terms of `a` and `b`, vectors of `item`. */
@@ -65,16 +71,20 @@ INLINE unsigned apply(vector_function *f, format items, char *out, const char *a
     }                                                                                              \
     DEFINE_KERNEL(name, name##_vectors, items)
 
-#define DEFINE_RING(items, item)                                                                   \
+#define DEFINE_SUMS(items, item)                                                                   \
     DEFINE_BINARY(add_##items, items, item, a + b)                                                 \
-    DEFINE_BINARY(subtract_##items, items, item, a - b)                                            \
-    DEFINE_BINARY(multiply_##items, items, item, (a) * b)
+    DEFINE_BINARY(subtract_##items, items, item, a - b)
+
+#define DEFINE_RING(items, item)                                                                   \
+    DEFINE_SUMS(items, item) DEFINE_BINARY(multiply_##items, items, item, (a) * b)
 
 #define DEFINE_FIELD(items, item)                                                                  \
     DEFINE_RING(items, item) DEFINE_BINARY(divide_##items, items, item, a / b)
 
 /* Unsigned arithmetic wraps, and has the bits of signed arithmetic. */
-DEFINE_RING(U8, uint8_t)
+DEFINE_SUMS(U8, uint8_t)
+/* x86 multiplies no bytes. Taking them in pairs saves unpacking them. */
+DEFINE_BINARY(multiply_U8, U8, uint16_t, ((a)*b & 0xff) | (a >> 8) * (b & 0xff00))
 DEFINE_RING(U16, uint16_t)
 DEFINE_RING(U32, uint32_t)
 DEFINE_RING(U64, uint64_t)

@@ -7,21 +7,13 @@
 
 #include "base/control.h"
 #include "base/convert.h"
+#include "broadcast/plan.h"
 #include "parallel/parallel.h"
 
-enum { BLOCK_BYTES = 4096, ARRAYS = SLOT_Y + 1 };
-
 typedef struct {
-    const binary_job *job;
-    bool casts;               /* some array is not of the job's type */
-    space *spaces;            /* for each array, the line merged as far as its own strides allow */
-    ptrdiff_t period[ARRAYS]; /* after so many positions, an operand repeats */
-    bool is_dense[ARRAYS];    /* in one piece, native, and of the job's type */
-    ptrdiff_t length, block;
-    ptrdiff_t stretch, blocks_in_stretch; /* no block crosses the end of a stretch */
-    bool streaming;
+    binary_plan plan;
     work_queue blocks;
-} binary_plan;
+} shared_job;
 
 typedef struct {
     const binary_plan *plan;
@@ -35,6 +27,8 @@ typedef struct {
 
 /* In words. With casts, a buffer holds two planes of the block. */
 static ptrdiff_t buffer_size(const binary_plan *p) {
+    if (!p->needs_buffers)
+        return 0;
     return p->casts ? 2 * (round_up(p->block, PLANE_SLACK) + PLANE_SLACK)
                     : divide_up(p->block * size_of(p->job->type), CACHE_LINE) * PLANE_SLACK;
 }
@@ -89,6 +83,12 @@ static const char *fetch_operand(binary_worker *w, slot s, const window *win) {
     return w->buffers[s];
 }
 
+static prefetcher look_ahead(const binary_worker *w, slot s, const char *place) {
+    return w->plan->prefetches && w->plan->is_dense[s]
+               ? prefetcher_in_streams(w->views[s].array.data, (uintptr_t)place, 0, sizeof(word))
+               : (prefetcher){0};
+}
+
 static void compute_block(binary_worker *w, const window *win) {
     const binary_plan *p = w->plan;
     const view *out = &w->views[SLOT_OUT];
@@ -96,7 +96,9 @@ static void compute_block(binary_worker *w, const window *win) {
     const char *a = fetch_operand(w, SLOT_X, win), *b = fetch_operand(w, SLOT_Y, win);
     char *place = p->streaming ? NULL : place_of(w, SLOT_OUT, win);
     char *items = place ? place : w->buffers[SLOT_OUT];
-    w->faults |= p->job->kernel(items, a, b, win->count * size_of(type));
+    prefetcher ahead[] = {look_ahead(w, SLOT_X, a), look_ahead(w, SLOT_Y, b)};
+    w->faults |=
+        p->job->kernel(items, a, b, win->count * size_of(type), p->prefetches ? ahead : NULL);
     if (out->array.stored != type) {
         convert()->widen(w->wide, items, win->count, type);
         cast_items(w, items, win->count, type, out->array.stored);
@@ -106,16 +108,17 @@ static void compute_block(binary_worker *w, const window *win) {
 }
 
 static unsigned binary_task(void *argument, char *scratch) {
-    binary_plan *p = argument;
+    shared_job *shared = argument;
+    const binary_plan *p = &shared->plan;
     planes buffers = {(word *)scratch, buffer_size(p)};
     binary_worker w = {.plan = p, .staging = (char *)plane(buffers, ARRAYS)};
     if (p->casts)
         w.wide = (planes){plane(buffers, ARRAYS + 1), buffers.pitch / 2};
     for (int k = 0; k < ARRAYS; k++) {
-        w.views[k] = (view){p->job->set.arrays[k], &p->spaces[k], k, 0};
+        w.views[k] = (view){p->job->set.arrays[k], p->spaces[k], k, 0};
         w.buffers[k] = (char *)plane(buffers, k);
     }
-    for (work_share share = {0}; queue_next(&p->blocks, &share);) {
+    for (work_share share = {0}; queue_next(&shared->blocks, &share);) {
         ptrdiff_t within = share.index % p->blocks_in_stretch * p->block;
         ptrdiff_t first = share.index / p->blocks_in_stretch * p->stretch + within;
         compute_block(&w, &(window){first, smaller(p->block, p->stretch - within), 1, true});
@@ -125,51 +128,18 @@ static unsigned binary_task(void *argument, char *scratch) {
     return w.faults | take_faults();
 }
 
-static void isolate(space *own, const space *all, slot s) {
-    own->rank = all->rank;
-    for (int d = 0; d < all->rank; d++) {
-        own->dims[d] = (dimension){.size = all->dims[d].size};
-        own->dims[d].stride[s] = all->dims[d].stride[s];
-    }
-    space_merge(own);
-}
-
-static void cut_blocks(binary_plan *p, const space *all) {
-    ptrdiff_t most = BLOCK_BYTES / size_of(p->job->type), rows = 1;
-    for (int d = all->rank - 1; d >= 0 && rows * all->dims[d].size <= most; d--)
-        rows *= all->dims[d].size;
-    p->stretch = rows == 1 ? all->dims[all->rank - 1].size : p->length;
-    p->block = smaller(most - most % rows, p->stretch);
-    p->blocks_in_stretch = divide_up(p->stretch, p->block);
-}
-
 int run_binary(binary_job *job) {
-    /* Too much for a small thread's stack, beside the job itself. */
-    space *all = &job->set.along, *spaces = malloc(ARRAYS * sizeof(space));
-    if (!spaces)
-        return OUT_OF_MEMORY;
+    space *all = &job->set.along, *own_spaces = NULL;
     space_sort(all);
     space_merge(all);
-    binary_plan p = {.job = job, .spaces = spaces, .length = space_size(all)};
-    for (int k = 0; k < ARRAYS; k++) {
-        isolate(&spaces[k], all, k);
-        const dimension *outer = spaces[k].dims;
-        const operand *array = &job->set.arrays[k];
-        p.is_dense[k] = spaces[k].rank == 1 && array->stored == job->type && !array->swapped &&
-                        outer->stride[k] == size_of(job->type);
-        p.casts |= array->stored != job->type;
-        p.period[k] = outer->stride[k] ? p.length : p.length / outer->size;
-    }
-    cut_blocks(&p, all);
-
-    const operand *out = &job->set.arrays[SLOT_OUT];
-    ptrdiff_t bytes = p.length * size_of(out->stored),
-              blocks = p.length / p.stretch * p.blocks_in_stretch;
-    int team = smaller(
-        team_for(p.length / 8 * (p.casts || is_half(job->type) ? 4 : size_of(job->type))), blocks);
-    p.streaming = !job->out_is_new && outgrows_cache(bytes) && !is_in_place(&job->set);
-    queue_init(&p.blocks, blocks, team);
-    int faults = run_team(team, binary_task, &p, scratch_bytes(&p));
-    free(spaces);
+    /* Too much for a small thread's stack, beside the job itself. */
+    if (all->rank > 1 && !(own_spaces = malloc(ARRAYS * sizeof(space))))
+        return OUT_OF_MEMORY;
+    shared_job shared;
+    const binary_plan *p = &shared.plan;
+    plan_binary(&shared.plan, job, own_spaces);
+    queue_init(&shared.blocks, p->blocks, p->team);
+    int faults = run_team(p->team, binary_task, &shared, scratch_bytes(p));
+    free(own_spaces);
     return faults;
 }

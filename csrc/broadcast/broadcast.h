@@ -1,15 +1,7 @@
 /* add, subtract, multiply and divide. */
 #pragma once
 
-#include "array/lines.h"
-#include "broadcast/kernels.h"
-
-typedef struct {
-    binary_kernel *kernel;
-    format type; /* to which both operands are cast */
-    bool out_is_new;
-    line_set set; /* one line through every dimension; the operands are SLOT_X and SLOT_Y */
-} binary_job;
+#include "broadcast/job.h"
 
 /* Runs a job that has at least one element. Returns its faults, or OUT_OF_MEMORY. */
 int run_binary(binary_job *job);

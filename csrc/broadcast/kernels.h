@@ -1,10 +1,16 @@
 /* Element-wise arithmetic on dense items, at any alignment. `out` may be either input. */
 #pragma once
 
+#include "array/prefetch.h"
 #include "base/isa.h"
 
-/* Returns the faults that the CPU does not flag itself. */
-typedef unsigned binary_kernel(char *out, const char *a, const char *b, ptrdiff_t bytes);
+/* Halves are computed as float32, as in NumPy, and complex64 as complex128. */
+INLINE bool is_widened(format items) { return is_half(items) || items == FORMAT_C64; }
+
+/* Returns the faults that the CPU does not flag itself. `ahead`, if given, fetches later items of
+ * each input, a cache line at a step. */
+typedef unsigned binary_kernel(char *out, const char *a, const char *b, ptrdiff_t bytes,
+                               prefetcher ahead[2]);
 
 typedef struct {
     const char *name;

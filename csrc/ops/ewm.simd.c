@@ -207,7 +207,6 @@ static const char *settle(scan_job *job, int form, bool needs_two) {
     {"alpha", ARGUMENT_REAL, NULL}, {"span", ARGUMENT_REAL, NULL}, {"com", ARGUMENT_REAL, NULL}, \
     {"halflife", ARGUMENT_REAL, NULL}, {"adjust", ARGUMENT_FLAG, NULL}, \
     {"ignore_na", ARGUMENT_FLAG, NULL}, {"min_periods", ARGUMENT_CAPACITY, NULL}
-#define PARTNER {"y", ARGUMENT_OPERAND, NULL}
 #define BIAS_FLAG {"bias", ARGUMENT_FLAG, NULL}
 // clang-format on
 

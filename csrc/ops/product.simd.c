@@ -30,7 +30,7 @@ DEFINE_TREE(complex_product, 2, INTERLEAVED, .combine = multiply_complex, .tame 
 
 DEFINE_FOLD(integer_product, false, NO_ENDS);
 DEFINE_FOLD(real_product, true, INFINITIES_AND_ZEROS);
-DEFINE_FOLD(complex_product, false, NO_ENDS);
+DEFINE_FOLD(complex_product, true, NO_ENDS);
 
 extern const scan_op PER_ISA(cummin);
 

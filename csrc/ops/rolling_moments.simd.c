@@ -117,7 +117,6 @@ INLINE vec correlation(summary s, UNUSED const vec parameter[]) {
                   .arguments = {__VA_ARGS__})
 
 // clang-format off
-#define PARTNER {"y", ARGUMENT_OPERAND, NULL}
 #define DDOF {"ddof", ARGUMENT_COUNT, NULL}
 // clang-format on
 

@@ -1,15 +1,23 @@
 /* Reduction kernels, made from a scan's operation. */
 #pragma once
 
+#include "base/narrower.h"
 #include "base/rough.h"
 #include "reduce/kernels.h"
 #include "scan/tree/state.h"
 
 /* Defines the fold_kernels name_folds, after DEFINE_TREE(name). */
 #define DEFINE_FOLD(name, floats, ends)                                                            \
-    static bool name##_fold(const fold_block *b) { return run_fold(name##_op, floats, false, b); } \
-    static void name##_loop(const fold_block *b) { run_fold(name##_op, floats, true, b); }         \
-    static const fold_kernels name##_folds = {name##_parts, floats, ends, name##_fold, name##_loop}
+    DEFINE_FOLD_KERNEL(name##_fold, run_fold(name##_op, floats, false, b))                         \
+    DEFINE_FOLD_KERNEL(name##_loop, run_fold(name##_op, floats, true, b))                          \
+    static const fold_kernels name##_folds = {name##_parts, floats, ends, PER_ISA(name##_fold),    \
+                                              PER_ISA(name##_loop)}
+
+#define DEFINE_FOLD_KERNEL(name, call)                                                             \
+    fold_kernel NARROWER(name);                                                                    \
+    bool PER_ISA(name)(const fold_block *b) {                                                      \
+        return borrows_kernels(&b->window) ? NARROWER(name)(b) : call;                             \
+    }
 
 enum { FOLD_VECTORS = FOLD_WIDTH / LANES };
 

@@ -20,12 +20,14 @@ typedef struct {
  * leaves the range. Each part counts on its own. */
 typedef enum { NO_ENDS, INFINITIES, INFINITIES_AND_ZEROS } fold_ends;
 
+typedef bool fold_kernel(const fold_block *b);
+
 struct fold_kernels {
     int parts;
     bool reads_floats; /* whether it can */
     fold_ends ends;
     /* Returns whether it has made some total NaN, since a step came close to an underflow. */
-    bool (*fold)(const fold_block *b);
+    fold_kernel *fold;
     /* The plain loop, whose rows must be dense planes. Its faults are in the CPU's flags. */
-    void (*loop)(const fold_block *b);
+    fold_kernel *loop;
 };

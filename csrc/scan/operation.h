@@ -7,7 +7,7 @@
 typedef struct scan_job scan_job;
 typedef struct fold_kernels fold_kernels;
 
-/* A way to take lines through kernels: the tree, or the plain loop. */
+/* A way to take lines through kernels: the tree, the plain loop, or windows. */
 typedef struct {
     const char *name;
     /* For simplified lines with at least one element. Returns the faults, or OUT_OF_MEMORY. */
@@ -40,6 +40,11 @@ typedef struct {
     argument_kind kind;
     word (*if_none)(format accumulator); /* for a setting */
 } argument;
+
+/* The second operand of an operation that `is_paired`. */
+// clang-format off
+#define PARTNER {"y", ARGUMENT_OPERAND, NULL}
+// clang-format on
 
 /* What a type rule may know of the settings that were given. */
 typedef struct {
@@ -77,12 +82,12 @@ typedef struct {
     bool is_window; /* a result reads earlier elements, and a stream keeps those and no state */
 
     unsigned formats; /* in which it can take its elements */
-    /* The one that it takes them in, unless `dtype` says. */
+    /* The format to which elements are cast if there is no `dtype`. */
     format (*element_type)(format given, setting_types settings);
-    bool gives_two;   /* results for each element, in two arrays */
+    bool gives_two;   /* each element has two results, which go to two arrays */
     bool gives_int64; /* a count or an index; if not, results have the elements' type */
 
-    bool flattens; /* without an axis, as only the tree can; if not, it needs one above rank 1 */
+    bool flattens;     /* axis=None is allowed above rank 1, which only the tree can do */
     bool always_skips; /* a NaN is missing whatever `nan` says */
     bool may_lack;     /* a result is missing where it has too few values */
     /* The first word of the result of no elements; any second one is zero. */

@@ -36,6 +36,6 @@ INLINE int64_t key_at(const timeline *t, ptrdiff_t at) {
     return key_of(t, bits);
 }
 
-/* An engine calls this first, if the job has times. Returns FAULT_MISSING_TIME, FAULT_DISORDER,
+/* An engine that takes times calls this first. Returns FAULT_MISSING_TIME, FAULT_DISORDER,
  * OUT_OF_MEMORY or 0. */
 int check_times(const scan_job *job);

@@ -1,7 +1,7 @@
 /* All that a file needs whose operation runs as a plain loop. */
 #pragma once
 
-#include "base/one_line.h"
+#include "base/narrower.h"
 #include "scan/step/float_rows.h"
 
 #define DEFINE_LOOPS(name, run, rule)                                                              \

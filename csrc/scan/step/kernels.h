@@ -23,7 +23,7 @@ typedef struct {
     ptrdiff_t width;
 } group_places;
 
-/* A code out of range, which only tampering can make, counts as the last. */
+/* Like group_at, it keeps a code that is out of range inside the states. */
 INLINE ptrdiff_t place_at(const group_places *p, ptrdiff_t at) {
     uint32_t code = p->codes[at * p->step];
     return (code < p->last_code ? code : p->last_code) * p->width;

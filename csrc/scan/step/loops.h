@@ -199,8 +199,8 @@ INLINE void run_narrow(variant v, const step_block *b, element parameters, ivec 
     store_state(v, b->after, 0, h);
 }
 
-/* A longer step fills the CPU's queues before it has asked for much of the inputs. */
-INLINE bool is_long(variant v) { return v.words > 3 || v.rule->traits.gives_two; }
+/* Only for a short step on one input does the CPU run far enough ahead to fetch it in time. */
+INLINE bool needs_prefetching(variant v) { return v.words > 3 || v.inputs > 1; }
 
 INLINE void prefetch_item(variant v, source items, ptrdiff_t at, ptrdiff_t line) {
     ptrdiff_t place =
@@ -221,7 +221,7 @@ INLINE void run_wide(variant v, const step_block *b, element parameters, ivec *f
     planes before = b->before;
     for (ptrdiff_t at = 0; at < b->count; at++, before = b->after) {
         for (ptrdiff_t line = 0; line < b->lines; line += LANES) {
-            if (is_long(v))
+            if (needs_prefetching(v))
                 prefetch_next_position(v, b, at, line);
             state h = visit(v, b, load_state(v, before, line), parameters, at, line, faults);
             store_state(v, b->after, line, h);

@@ -77,7 +77,7 @@ static void report_plan(const step_plan *plan, plan_report *report) {
 }
 
 static int run_steps(const scan_job *job) {
-    int refusal = has_times(job) ? check_times(job) : 0;
+    int refusal = check_times(job);
     if (refusal)
         return refusal;
     step_plan plan;

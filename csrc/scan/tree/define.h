@@ -1,6 +1,7 @@
 /* All that a file needs whose operation runs on the tree. */
 #pragma once
 
+#include "base/narrower.h"
 #include "scan/tree/carry.h"
 #include "scan/tree/local.h"
 #include "scan/tree/repair.h"
@@ -18,12 +19,17 @@
     enum { name##_parts = words, name##_variants = AFFORDABLE(wanted) };                           \
     static const tree_rule name##_rule = {__VA_ARGS__};                                            \
     static const operation name##_op = {&name##_rule, words, .variants = name##_variants};         \
-    static bool name##_local(const block *b, const cursor *c) {                                    \
-        return is_part_of_group(b) ? scan_any_part(name##_op, b, c)                                \
-               : b->segmented      ? SCAN_WHOLE_GROUPS(name##_op, name##_variants, true, b, c)     \
-                                   : SCAN_WHOLE_GROUPS(name##_op, name##_variants, false, b, c);   \
+    local_kernel NARROWER(name##_local);                                                           \
+    carry_kernel NARROWER(name##_carry);                                                           \
+    bool PER_ISA(name##_local)(const block *b, const cursor *c) {                                  \
+        return borrows_kernels(&b->window) ? NARROWER(name##_local)(b, c)                          \
+               : is_part_of_group(b)       ? scan_any_part(name##_op, b, c)                        \
+               : b->segmented ? SCAN_WHOLE_GROUPS(name##_op, name##_variants, true, b, c)          \
+                              : SCAN_WHOLE_GROUPS(name##_op, name##_variants, false, b, c);        \
     }                                                                                              \
-    static void name##_carry(const block *b, const cursor *c) { add_carry(name##_op, b, c); }      \
+    void PER_ISA(name##_carry)(const block *b, const cursor *c) {                                  \
+        borrows_kernels(&b->window) ? NARROWER(name##_carry)(b, c) : add_carry(name##_op, b, c);   \
+    }                                                                                              \
     static void name##_check(cursor *c, ptrdiff_t lines) { check_carry(name##_op, c, lines); }     \
     static unsigned name##_repair(const block *b, cursor *c) { return repair(name##_op, b, c); }
 
@@ -32,8 +38,8 @@
     {{&tree_engine, CURSOR_PLANES(name##_parts), NULL},                                            \
      name##_parts,                                                                                 \
      name##_variants,                                                                              \
-     .scan_local = name##_local,                                                                   \
-     .add_carry = name##_carry,                                                                    \
+     .scan_local = PER_ISA(name##_local),                                                          \
+     .add_carry = PER_ISA(name##_carry),                                                           \
      .check_carry = name##_check,                                                                  \
      .repair = name##_repair,                                                                      \
      __VA_ARGS__}

@@ -113,8 +113,9 @@ static void aim_at_results(worker *w, bool rounds) {
     }
 }
 
-/* Takes the sink's results to memory, unless a rounding has overflowed: the CPU's flag cannot say
- * whether that was a result. An exclusive scan needs the cursor's last results. */
+/* Takes the sink's results to memory. It returns false if the CPU has flagged an overflow, which
+ * may have been in a spare lane. An exclusive scan needs the cursor's last results to be current.
+ */
 static bool deliver_sink(worker *w) {
     block *b = &w->block;
     bool rounded = b->sink.form == RESULT_FLOATS;
@@ -144,7 +145,7 @@ bool scan_to_results(worker *w) {
     return deliver_sink(w);
 }
 
-/* For a tame block of one row, or of columns, whose last position lies together. */
+/* For a tame block of one row or of columns: there, the last values of all lines are adjacent. */
 static bool carry_to_results(worker *w) {
     const block *b = &w->block;
     aim_at_results(w, w->plan->writes_floats);

@@ -62,10 +62,16 @@ typedef struct {
     bool continues;     /* the cursor will be needed again */
 } block;
 
-/* Kernels stay inside runs whose length is a multiple of this, given that of a row. The last
- * vector of columns overlaps the one before, if there is one. */
+/* So few columns would leave half of an AVX-512 vector empty, so they take the AVX2 kernels. */
+enum { NARROW_LANES = 4 };
+
+INLINE bool is_narrow(const window *w) { return !w->by_rows && w->lines <= NARROW_LANES; }
+
+/* A kernel reads and writes nothing past a run whose length is a multiple of this. `row_unit` is
+ * what it takes of a row at once. Among enough columns, the last vector overlaps the one before. */
 INLINE ptrdiff_t kernel_unit(const window *w, ptrdiff_t row_unit) {
-    return w->by_rows ? row_unit : w->lines < isa.lanes ? isa.lanes : 1;
+    ptrdiff_t lanes = is_narrow(w) ? smaller(isa.lanes, NARROW_LANES) : isa.lanes;
+    return w->by_rows ? row_unit : w->lines < lanes ? lanes : 1;
 }
 
 INLINE bool is_part_of_group(const block *b) {
@@ -75,9 +81,8 @@ INLINE bool is_part_of_group(const block *b) {
 /* The variants of its kernels that an operation asks for. Each takes seconds to build. */
 enum {
     NO_VARIANTS = 0,
-    INTERLEAVED =
-        1,     /* kernels of their own for long rows, short rows and whole groups of columns */
-    FUSED = 2, /* they convert float32, or complex64, as they read and write */
+    INTERLEAVED = 1,   /* loops of their own for long rows, short rows and groups of columns */
+    FUSED = 2,         /* they convert float32, or complex64, as they read and write */
     ALSO_SEGMENTED = 4 /* the above hold for segmented scans too */
 };
 
@@ -89,6 +94,9 @@ enum {
 
 extern const scan_engine tree_engine;
 
+typedef bool local_kernel(const block *b, const cursor *c);
+typedef void carry_kernel(const block *b, const cursor *c);
+
 typedef struct {
     scan_kernels common;
     int parts; /* words in a state */
@@ -97,7 +105,7 @@ typedef struct {
     bool is_exact;    /* any order gives the same bits */
     bool is_indexed;  /* the second part is the element's index */
     bool passes_nans; /* a NaN is the identity, so none needs to be found */
-    /* Optional: the part in which a NaN lasts for good. It spares a costly scan the rest. */
+    /* Optional: once this part of a state is NaN, all later results are, and are only filled in. */
     int lasting_nan_part;
 
     /* Optional: completes states from elements, and turns states into results in plane 0. */
@@ -105,9 +113,9 @@ typedef struct {
     void (*emit)(planes states, ptrdiff_t count);
     /* Elements to the sink; for part of a group, x to local. Returns false if any local value
      * may be wild. */
-    bool (*scan_local)(const block *b, const cursor *c);
+    local_kernel *scan_local;
     /* local to the sink. */
-    void (*add_carry)(const block *b, const cursor *c);
+    carry_kernel *add_carry;
     /* Sends lines with a wild carry to the plain loop. */
     void (*check_carry)(cursor *c, ptrdiff_t lines);
     /* Corrects y wherever the plain loop applies. Returns its faults. */

@@ -78,7 +78,7 @@ static prefetcher look_ahead(const worker *w, slot input) {
     const window *win = &w->block.window;
     if (!plan->prefetches)
         return (prefetcher){0};
-    return prefetcher_for_next(&w->views[input], win,
+    return prefetcher_for_next(&w->views[input], plan->job->set.arrays[input].data, win,
                                plan->keeps_tile ? plan->team * TILE : win->count);
 }
 

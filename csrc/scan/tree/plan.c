@@ -14,8 +14,8 @@ static ptrdiff_t work_of(const scan_job *job, const tree_kernels *kernels, ptrdi
     return smaller(elements, PTRDIFF_MAX / 16) * (cost + (job->type != FORMAT_F32 && cost == 1));
 }
 
-/* A short row spends much of its time starting and ending, but for one that fits a group. It is
- * better transposed if that is cheap, as for narrow floats, or if it has resets to look at. */
+/* Shorter rows are transposed into columns. Starting and ending a row costs more than that if it
+ * has resets, or if it has more than a group of narrow floats, which are quick to transpose. */
 static ptrdiff_t shortest_row(const scan_job *job, ptrdiff_t length) {
     bool transposes_cheaply = domain_of(job->type) == REAL && job->type != FORMAT_F64;
     return is_segmented(job) || (transposes_cheaply && length > GROUP) ? SHORT_ROW : MIN_ROW;

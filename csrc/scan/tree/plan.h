@@ -23,9 +23,9 @@ typedef struct {
     /* Whether the kernels themselves may convert float32 elements, and float32 results. */
     bool reads_floats, writes_floats;
     bool reads_words, writes_words; /* whether x, and `out`, hold one plane as it is */
-    bool masks_words;    /* x is such a plane but for a mask, whose places matter no further */
+    bool masks_words;    /* x is such a plane, and its mask can be applied as it is copied */
     bool writes_through; /* results need no buffer: `out` is no input, and stays cached */
-    bool can_settle;     /* after a NaN, there is nothing more to learn from a line */
+    bool can_settle;     /* after a NaN, the rest of a line may be filled in unread */
     bool is_one_tile;    /* any order gives the same bits, so a line needs no carries */
 } tree_plan;
 

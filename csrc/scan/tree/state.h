@@ -77,6 +77,8 @@ INLINE state repeated(operation op, word value) {
 
 INLINE int width_of(operation op) { return op.parts + op.segmented; }
 
+INLINE bool borrows_kernels(const window *w) { return LANES > NARROW_LANES && is_narrow(w); }
+
 /* The last vector of columns overlaps the one before, so as not to leave the window. */
 INLINE ptrdiff_t last_vector(ptrdiff_t lines) { return larger(lines - LANES, 0); }
 

@@ -41,6 +41,8 @@ static void report_plan(const tree_plan *plan, plan_report *report) {
     REPORT(report, *plan, masks_words);
     REPORT(report, *plan, can_settle);
     REPORT(report, *plan, is_one_tile);
+    window block = {0, plan->count, plan->bundling.lines, plan->bundling.by_rows};
+    add_fact(report, "kernel_unit", kernel_unit(&block, GROUP));
 }
 
 static int run_tree(const scan_job *job) {

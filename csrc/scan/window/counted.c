@@ -97,7 +97,7 @@ INLINE ptrdiff_t busy_lanes(const counter *c) {
     return c->goes_across ? c->pieces->lines : isa.lanes;
 }
 
-/* For positions that will soon be moved. It takes the lanes' pieces to be evenly spaced. */
+/* Aims at positions that will soon be read or written, assuming evenly spaced pieces. */
 static prefetcher aim_ahead(const counter *c, slot s, ptrdiff_t offset, ptrdiff_t count) {
     const window_plan *plan = c->porter->plan;
     if (!plan->prefetches || !has_array(plan->job, s) || busy_lanes(c) == 1)
@@ -202,12 +202,13 @@ static void run_pieces(counter *c) {
 
 void finish_counted(counter *c) {
     int waiting = c->waiting;
-    /* So few are quicker one by one, as when the window is much of a line. */
+    /* Pieces that would leave most lanes empty are quicker one by one, in the scalar kernel. */
     bool goes_singly = 3 * waiting < isa.lanes;
     c->goes_across = c->porter->plan->goes_across || goes_singly;
     for (int turn = 0; turn < (goes_singly ? waiting : 1); turn++) {
         c->waiting = goes_singly ? 1 : waiting;
-        c->pieces[0] = c->pieces[turn];
+        if (turn)
+            c->pieces[0] = c->pieces[turn];
         run_pieces(c);
     }
     c->waiting = 0;

@@ -1,7 +1,7 @@
 /* All that a file needs whose operation is a statistic of windows. */
 #pragma once
 
-#include "base/one_line.h"
+#include "base/narrower.h"
 #include "scan/window/kernels.h"
 
 enum { MAX_SUMMARY = 8 };
@@ -92,8 +92,7 @@ INLINE void spread_parameters(vec parameter[], const window_buffers *b) {
     }
 }
 
-/* Whether to go on in the longer way. In a short scan, a second loop would cost more than it saves.
- */
+/* Whether the step must still look for a pivot. A short scan always does, to save a second loop. */
 INLINE bool is_beginning(variant v, summary s, ptrdiff_t length) {
     mask is_empty = equal(s.word[COUNT], splat(0));
     return !v.rule->has_pivots || length < 8 || in_any_line(v, is_empty);

@@ -14,8 +14,9 @@ enum { WINDOW_SIZE, MIN_PERIODS, CENTER, WINDOW_DDOF };
 /* The planes of a buffer of results. */
 enum { RESULTS, LACKS, OUTPUTS };
 
-/* What both kinds of window hand to a kernel, for one vector of lines. A NaN in the last plane of
- * the inputs is a missing element, and among floats one in the first is too. */
+/* What both kinds of window hand to a kernel, for one vector of lines. Among floats, a NaN in any
+ * input marks a missing element. Integers have a second plane, which is NaN where one is missing.
+ */
 typedef struct {
     planes inputs, outputs;
     ptrdiff_t pitch; /* words from one position to the next */

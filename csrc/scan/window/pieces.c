@@ -53,7 +53,7 @@ static view over_items(porter *o, view v, const window *w) {
     return (view){v.array, o->dense, v.slot, size};
 }
 
-/* Where to read a window, which is then counted from there. */
+/* The array to read a window from. For a group that is a dense copy, in which `w` starts at 0. */
 static view side_to_read(porter *o, const piece *p, slot s, window *w) {
     if (!p->order)
         return p->views[s];

@@ -136,7 +136,7 @@ static void report_plan(const window_plan *plan, plan_report *report) {
 }
 
 static int run_windows(const scan_job *scan) {
-    int refusal = has_times(scan) ? check_times(scan) : 0;
+    int refusal = check_times(scan);
     if (refusal)
         return refusal;
     window_plan plan;

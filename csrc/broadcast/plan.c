@@ -1,0 +1,59 @@
+#include "broadcast/plan.h"
+
+#include "parallel/parallel.h"
+
+enum { BLOCK_BYTES = 4096, UNBUFFERED_BLOCK_BYTES = 64 << 10 };
+
+static const space *isolated(space *own, const space *all, slot s) {
+    own->rank = all->rank;
+    for (int d = 0; d < all->rank; d++) {
+        own->dims[d] = (dimension){.size = all->dims[d].size};
+        own->dims[d].stride[s] = all->dims[d].stride[s];
+    }
+    space_merge(own);
+    return own;
+}
+
+static void cut_blocks(binary_plan *p, const space *all) {
+    ptrdiff_t bytes = p->needs_buffers || p->prefetches ? BLOCK_BYTES : UNBUFFERED_BLOCK_BYTES;
+    ptrdiff_t most = bytes / size_of(p->job->type), rows = 1;
+    for (int d = all->rank - 1; d >= 0 && rows * all->dims[d].size <= most; d--)
+        rows *= all->dims[d].size;
+    p->stretch = rows == 1 ? all->dims[all->rank - 1].size : p->length;
+    p->block = smaller(most - most % rows, p->stretch);
+    p->blocks_in_stretch = divide_up(p->stretch, p->block);
+    p->blocks = p->length / p->stretch * p->blocks_in_stretch;
+}
+
+/* In the units of team_for. */
+static ptrdiff_t work_of(const binary_plan *p) {
+    format type = p->job->type;
+    int eighths = p->casts ? 16 : is_half(type) ? 4 : size_of(type) * parts_of(type);
+    for (int k = 0; k < ARRAYS; k++)
+        eighths += !p->is_dense[k] && p->period[k] > p->block ? 4 : 0;
+    return smaller(p->length / 8, PTRDIFF_MAX / 64) * eighths;
+}
+
+void plan_binary(binary_plan *p, const binary_job *job, space *own_spaces) {
+    const space *all = &job->set.along;
+    const operand *out = &job->set.arrays[SLOT_OUT];
+    *p = (binary_plan){.job = job, .length = space_size(all)};
+    p->streaming = !job->out_is_new && outgrows_cache(p->length * size_of(out->stored)) &&
+                   !is_in_place(&job->set);
+    /* Beside page faults, only slow arithmetic leaves the CPU's own prefetching idle. */
+    p->prefetches =
+        is_worth_prefetching(p->length / 4, out) && (!job->out_is_new || is_widened(job->type));
+    p->needs_buffers = p->streaming;
+    for (int k = 0; k < ARRAYS; k++) {
+        p->spaces[k] = own_spaces ? isolated(&own_spaces[k], all, k) : all;
+        const dimension *outer = p->spaces[k]->dims;
+        const operand *array = &job->set.arrays[k];
+        p->is_dense[k] = p->spaces[k]->rank == 1 && array->stored == job->type && !array->swapped &&
+                         outer->stride[k] == size_of(job->type);
+        p->needs_buffers |= !p->is_dense[k];
+        p->casts |= array->stored != job->type;
+        p->period[k] = outer->stride[k] ? p->length : p->length / outer->size;
+    }
+    cut_blocks(p, all);
+    p->team = smaller(team_for(work_of(p)), p->blocks);
+}

@@ -1,0 +1,21 @@
+/* Decides how arithmetic is cut up and shared out. Nothing here can change a result. */
+#pragma once
+
+#include "broadcast/job.h"
+
+enum { ARRAYS = SLOT_Y + 1 };
+
+typedef struct {
+    const binary_job *job;
+    bool casts;                  /* some array is not of the job's type */
+    const space *spaces[ARRAYS]; /* the line, merged as far as each array's own strides allow */
+    ptrdiff_t period[ARRAYS];    /* after so many positions, an operand repeats */
+    bool is_dense[ARRAYS];       /* in one piece, native, and of the job's type */
+    ptrdiff_t length, block, blocks;
+    ptrdiff_t stretch, blocks_in_stretch; /* no block crosses the end of a stretch */
+    int team;
+    bool streaming, prefetches, needs_buffers;
+} binary_plan;
+
+/* `own_spaces` has room for one for each array, or is NULL if the line has one dimension. */
+void plan_binary(binary_plan *p, const binary_job *job, space *own_spaces);

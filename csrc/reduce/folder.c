@@ -1,0 +1,65 @@
+#include "reduce/folder.h"
+
+static ptrdiff_t block_pitch(const reduction *r) {
+    return round_up(r->bundling.lines * r->count, FOLD_WIDTH) + FOLD_WIDTH;
+}
+static ptrdiff_t line_pitch(const reduction *r) {
+    return round_up(r->bundling.lines + 1, PLANE_SLACK);
+}
+
+/* Two planes of elements, two of staging, four of totals and one of flags. */
+size_t folder_scratch_bytes(const reduction *r) {
+    return (4 * block_pitch(r) + 5 * line_pitch(r)) * sizeof(word);
+}
+
+void folder_init(folder *f, reduction *r, char *scratch) {
+    f->r = r;
+    f->faults = 0;
+    f->x = (planes){(word *)scratch, block_pitch(r)};
+    f->staging = (char *)plane(f->x, 2);
+    f->block.totals = (planes){plane(f->x, 4), line_pitch(r)};
+    f->folded = planes_from(f->block.totals, 2);
+    f->block.redo = plane(f->folded, 2);
+    f->block.identity = r->job->op->identity(r->job->type);
+    f->block.window.by_rows = r->bundling.by_rows;
+}
+
+void use_planes(fold_block *b, planes x) {
+    b->reads_floats = false;
+    for (int p = 0; p < MAX_PARTS; p++)
+        b->source[p] = dense_source(&b->window, plane(x, p), sizeof(word));
+}
+
+void load_planes(folder *f) {
+    f->faults |= read_cast_window(&f->views[SLOT_X], &f->block.window, f->x, f->staging);
+    use_planes(&f->block, f->x);
+}
+
+void find_elements(folder *f) {
+    fold_block *b = &f->block;
+    const view *x = &f->views[SLOT_X];
+    b->ahead = f->r->prefetches ? prefetcher_for_next(x, f->r->job->set.arrays[SLOT_X].data,
+                                                      &b->window, b->window.count)
+                                : (prefetcher){0};
+    b->reads_floats = fits_floats(&x->array) && f->r->kernels->reads_floats;
+    ptrdiff_t unit = kernel_unit(&b->window, isa.lanes);
+    if (b->reads_floats)
+        b->source[0] = float_source(x, &b->window, unit, (char *)f->x.data, f->staging);
+    else
+        b->source[0] = is_wide(&x->array) ? source_in_place(x, &b->window, unit) : (source){0};
+    if (!b->source[0].data)
+        load_planes(f);
+}
+
+void aim_fold(folder *f, ptrdiff_t first, ptrdiff_t end) {
+    f->block.window.first = first;
+    f->block.window.count = smaller(f->r->count, end - first);
+}
+
+bool are_all_nan(const folder *f, const word *flags) {
+    for (int p = 0; p < f->r->kernels->parts; p++)
+        for (ptrdiff_t line = 0; line < f->block.window.lines; line++)
+            if ((!flags || bits_of(flags[line])) && !isnan(plane(f->block.totals, p)[line]))
+                return false;
+    return true;
+}
