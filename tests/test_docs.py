@@ -2,6 +2,7 @@
 
 import ast
 import doctest
+import inspect
 import re
 from pathlib import Path
 
@@ -46,15 +47,23 @@ def test_page(page):
             run_transcript(text, page.name, names)
 
 
-@pytest.mark.parametrize(
-    "name",
-    sorted(
-        set(ascan.__all__)
-        - {"__version__", "bfloat16", "info", "get_num_threads", "set_num_threads"}
-    ),
-)
+CALLABLES = sorted(set(ascan.__all__) - {"__version__", "bfloat16"})
+
+
+@pytest.mark.parametrize("name", CALLABLES)
 def test_docstring(name):
-    run_transcript(getattr(ascan, name).__doc__, name, {"ascan": ascan, "np": np})
+    function = getattr(ascan, name)
+    run_transcript(function.__doc__, name, {"ascan": ascan, "np": np})
+    assert f"ascan.{name}(" in function.__doc__
+    if inspect.isfunction(function):
+        for parameter in inspect.signature(function).parameters:
+            assert re.search(rf"^{parameter}\n    \S|`{parameter}`", function.__doc__, re.MULTILINE)
+
+
+def test_the_reference_has_an_example_of_each_function():
+    examples = EXAMPLE.findall((ROOT / "docs/reference.md").read_text())
+    called = {name for _, text in examples for name in re.findall(r"ascan\.(\w+)\(", text)}
+    assert sorted(called) == CALLABLES
 
 
 def test_notebook():

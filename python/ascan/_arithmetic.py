@@ -6,15 +6,15 @@ from numpy import ndarray
 
 from ._core import binary as core_binary
 from ._core import suits_core
+from ._help import ARITHMETIC, explained
 from ._route import binary
 from ._typing import ResultType, of_terms
 
 
 @of_terms
+@explained(ARITHMETIC)
 def add(a: Any, b: Any, out: Any = None, *, dtype: ResultType = None) -> Any:
     """`a + b`, with the broadcasting, the types and, for real numbers, the bits of `np.add`.
-
-    `out` may be an operand, or overlap one. `dtype` names the type to compute in.
 
     >>> ascan.add([[1], [2]], [10, 20])
     array([[11, 21],
@@ -25,8 +25,9 @@ def add(a: Any, b: Any, out: Any = None, *, dtype: ResultType = None) -> Any:
 
 
 @of_terms
+@explained(ARITHMETIC)
 def subtract(a: Any, b: Any, out: Any = None, *, dtype: ResultType = None) -> Any:
-    """`a - b`, as `np.subtract`. The arguments are those of `add`.
+    """`a - b`, with the broadcasting, the types and, for real numbers, the bits of `np.subtract`.
 
     >>> ascan.subtract([5, 7], 2)
     array([3, 5])
@@ -36,8 +37,9 @@ def subtract(a: Any, b: Any, out: Any = None, *, dtype: ResultType = None) -> An
 
 
 @of_terms
+@explained(ARITHMETIC)
 def multiply(a: Any, b: Any, out: Any = None, *, dtype: ResultType = None) -> Any:
-    """`a * b`, as `np.multiply`. The arguments are those of `add`.
+    """`a * b`, with the broadcasting, the types and, for real numbers, the bits of `np.multiply`.
 
     >>> ascan.multiply([5, 7], 2)
     array([10, 14])
@@ -47,8 +49,11 @@ def multiply(a: Any, b: Any, out: Any = None, *, dtype: ResultType = None) -> An
 
 
 @of_terms
+@explained(ARITHMETIC)
 def divide(a: Any, b: Any, out: Any = None, *, dtype: ResultType = None) -> Any:
-    """`a / b`, as `np.divide`: true division, for integers too. The arguments are those of `add`.
+    """`a / b`, with the broadcasting, the types and, for real numbers, the bits of `np.divide`.
+
+    It is true division, for integers too.
 
     >>> ascan.divide([5, 7], 2)
     array([2.5, 3.5])

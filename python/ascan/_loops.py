@@ -2,12 +2,14 @@
 
 from typing import Any
 
+from ._help import LOOP, STATISTIC, explained
 from ._route import scan
 from ._scans import Axis, NanPolicy
 from ._typing import ResultType, of_x
 
 
 @of_x
+@explained(LOOP, limit="How many elements back that value may be, or `None` for any number.")
 def ffill(
     x: Any,
     axis: Axis = None,
@@ -19,10 +21,9 @@ def ffill(
     offsets: Any = None,
     by: Any = None,
 ) -> Any:
-    """Fill each missing element (NaN, masked or null) with the latest value before it.
+    """Fill each missing element (NaN, NaT, masked or null) with the latest value before it.
 
-    That value must be in the same segment, and at most `limit` elements back. `reverse` fills
-    backward. The type stays. Above rank 1, `axis` is required. The rest is as for `cumsum`.
+    That value must be in the same segment or group. `reverse` fills backward. The type stays.
 
     >>> ascan.ffill([np.nan, 1, np.nan, np.nan, 2], limit=1)
     array([nan,  1.,  1., nan,  2.])
@@ -34,6 +35,7 @@ def ffill(
 
 
 @of_x
+@explained(LOOP)
 def cumcount(
     x: Any,
     axis: Axis = None,
@@ -46,7 +48,7 @@ def cumcount(
 ) -> Any:
     """How many values so far are not missing (NaN, NaT, None, masked or null), as int64.
 
-    `x` may be of any type. Above rank 1, `axis` is required. The rest is as for `cumsum`.
+    `x` may be of any type.
 
     >>> ascan.cumcount(["a", None, "b"])
     array([1, 1, 2])
@@ -58,6 +60,7 @@ def cumcount(
 
 
 @of_x
+@explained(STATISTIC)
 def cummean(
     x: Any,
     axis: Axis = None,
@@ -73,8 +76,7 @@ def cummean(
 ) -> Any:
     """The mean of all values so far, computed in float64 and rounded once.
 
-    Integers give float64. `nan="skip"` is pandas' `expanding().mean()`, and the mean of no values
-    is NaN. Above rank 1, `axis` is required. The rest is as for `cumsum`.
+    `nan="skip"` is pandas' `expanding().mean()`. The mean of no values is NaN.
 
     >>> ascan.cummean([1, 2, 6])
     array([1. , 1.5, 3. ])
@@ -86,6 +88,7 @@ def cummean(
 
 
 @of_x
+@explained(STATISTIC)
 def cumvar(
     x: Any,
     axis: Axis = None,
@@ -100,10 +103,9 @@ def cumvar(
     nan: NanPolicy = "propagate",
     ddof: int = 1,
 ) -> Any:
-    """The variance of all values so far, with their count less `ddof` as the divisor.
+    """The variance of all values so far, computed in float64 and rounded once.
 
-    It is NaN until there are more values than `ddof`, and from an infinity on. The rest is as for
-    `cummean`.
+    It is NaN from an infinity on.
 
     >>> ascan.cumvar(1e9 + np.array([1.0, 2, 3]))
     array([nan, 0.5, 1. ])
@@ -115,6 +117,7 @@ def cumvar(
 
 
 @of_x
+@explained(STATISTIC)
 def cumstd(
     x: Any,
     axis: Axis = None,
@@ -129,7 +132,9 @@ def cumstd(
     nan: NanPolicy = "propagate",
     ddof: int = 1,
 ) -> Any:
-    """The standard deviation of all values so far: the square root of `cumvar`, rounded once.
+    """The standard deviation of all values so far, computed in float64 and rounded once.
+
+    It is NaN from an infinity on.
 
     >>> ascan.cumstd([1.0, np.nan, 5], nan="skip", ddof=0)
     array([0., 0., 2.])
@@ -141,6 +146,11 @@ def cumstd(
 
 
 @of_x
+@explained(
+    LOOP,
+    lower="The least result: `None`, a scalar, or an array of `x`'s rank that broadcasts to it.",
+    upper="The greatest result, likewise.",
+)
 def bounded_cumsum(
     x: Any,
     axis: Axis = None,
@@ -160,9 +170,7 @@ def bounded_cumsum(
 ) -> Any:
     """The running sum `h = min(max(h + x, lower), upper)`: a stock, a battery, a queue, CUSUM.
 
-    It starts from `initial` or 0, which is not itself clipped. A bound is None, a scalar, or an
-    array of `x`'s rank that broadcasts to it. Above rank 1, `axis` is required. The rest is as for
-    `cumsum`.
+    It starts from `initial` or 0, which is not itself clipped.
 
     >>> ascan.bounded_cumsum([3, 3, -9, 1], lower=0, upper=5)
     array([3, 5, 0, 1])

@@ -2,11 +2,13 @@
 
 from typing import Any
 
+from ._help import REDUCTION, explained
 from ._route import reduce
 from ._typing import ResultType, reducing
 
 
 @reducing
+@explained(REDUCTION)
 def sum(
     x: Any,
     axis: Any = None,
@@ -14,9 +16,7 @@ def sum(
     out: Any = None,
     keepdims: bool = False,
 ) -> Any:
-    """Sum over an axis, a tuple of axes or all of them, accumulated in 64 bits and rounded once.
-
-    The arguments are those of `np.sum`. The result does not depend on the threads or the CPU.
+    """The sum over axes, as `np.sum`, but accumulated in 64 bits and rounded once.
 
     >>> ascan.sum([[1, 2], [3, 4]], axis=1, keepdims=True)
     array([[3],
@@ -26,6 +26,7 @@ def sum(
 
 
 @reducing
+@explained(REDUCTION)
 def prod(
     x: Any,
     axis: Any = None,
@@ -33,7 +34,7 @@ def prod(
     out: Any = None,
     keepdims: bool = False,
 ) -> Any:
-    """Product over an axis, a tuple of axes or all of them. The arguments are those of `sum`.
+    """The product over axes, as `np.prod`, but accumulated in 64 bits and rounded once.
 
     >>> ascan.prod([[1, 2], [3, 4]], axis=0)
     array([3, 8])

@@ -12,9 +12,14 @@ from ._version import __version__
 
 
 def set_num_threads(n: int | None) -> None:
-    """Set the number of threads for the whole process. `None` restores the default.
+    """Use `n` threads, from 1 to 1024, in the whole process. `None` restores the default.
 
     Results do not depend on it.
+
+    >>> ascan.set_num_threads(3)
+    >>> ascan.get_num_threads()
+    3
+    >>> ascan.set_num_threads(None)
     """
     count = 0 if n is None else _core.as_index(n, "n")
     if n is not None and not 1 <= count <= _core.MAX_THREADS:
@@ -23,7 +28,13 @@ def set_num_threads(n: int | None) -> None:
 
 
 def get_num_threads() -> int:
-    """Return the number of threads that a large call would use."""
+    """The number of threads that a large call would use.
+
+    By default that is OpenMP's count, capped by the CPUs that this process may use.
+
+    >>> ascan.get_num_threads() >= 1
+    True
+    """
     return _core.get_threads()
 
 
@@ -47,7 +58,13 @@ def with_default_floats(function: Callable[..., Any], *args: Any) -> Any:
 
 
 def info() -> dict[str, Any]:
-    """Describe this build and how it runs here: `version`, `isa`, `isas`, `threads`, `openmp`."""
+    """Describe this build, and how it runs here.
+
+    `isa` is the instruction set in use, and `isas` are those that this CPU can run.
+
+    >>> list(ascan.info())
+    ['version', 'isa', 'isas', 'threads', 'openmp']
+    """
     return {
         "version": __version__,
         "isa": _core.get_isa(),

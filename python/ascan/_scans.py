@@ -6,6 +6,7 @@ from numpy import ndarray
 
 from ._core import scan as core_scan
 from ._core import suits_core
+from ._help import LOOP, SCAN, explained
 from ._route import scan
 from ._typing import ResultType, of_terms, of_x
 
@@ -14,6 +15,7 @@ NanPolicy: TypeAlias = Literal["propagate", "skip", "keep"]
 
 
 @of_x
+@explained(SCAN)
 def cumsum(
     x: Any,
     axis: Axis = None,
@@ -31,36 +33,8 @@ def cumsum(
 ) -> Any:
     """Running sum along an axis, accumulated in 64 bits and rounded once.
 
-    Parameters
-    ----------
-    x
-        An array, tensor, frame, column or list. The result is of its kind.
-    axis
-        The axis to scan along. `None` flattens in C order.
-    dtype
-        Casts the input first, and names the result's type. By default floats keep their type,
-        and integers widen to 64 bits.
-    out
-        An array of the result's shape to write into. It may be `x`.
-    exclusive
-        Each result covers only what comes before its element.
-    reverse
-        Scan from the end.
-    include_initial
-        Put the start value first, so that the axis grows by one.
-    initial
-        The state before the first element: a scalar, or one for each line.
-    reset
-        Where nonzero, the state is dropped before the element is taken.
-    offsets
-        Segment bounds along the axis, as a CSR `indptr`.
-    by
-        Keys along the axis: an array, a tuple of them, or `Groups`. Each group is scanned alone.
-    nan
-        `"skip"` passes over NaNs; `"keep"` does too, but leaves each in its own place.
+    By default floats keep their type, and integers widen to 64 bits.
 
-    Examples
-    --------
     >>> ascan.cumsum([1, 2, 3, 4])
     array([ 1,  3,  6, 10])
     >>> ascan.cumsum([1, 2, 3, 4], exclusive=True)
@@ -80,6 +54,7 @@ def cumsum(
 
 
 @of_x
+@explained(SCAN)
 def cumprod(
     x: Any,
     axis: Axis = None,
@@ -95,7 +70,9 @@ def cumprod(
     by: Any = None,
     nan: NanPolicy = "propagate",
 ) -> Any:
-    """Running product along an axis. The arguments are those of `cumsum`.
+    """Running product along an axis, accumulated in 64 bits and rounded once.
+
+    By default floats keep their type, and integers widen to 64 bits.
 
     >>> ascan.cumprod([0.5, 0.5, 0.5], exclusive=True)
     array([1.  , 0.5 , 0.25])
@@ -110,6 +87,7 @@ def cumprod(
 
 
 @of_x
+@explained(SCAN)
 def cummax(
     x: Any,
     axis: Axis = None,
@@ -125,7 +103,7 @@ def cummax(
     by: Any = None,
     nan: NanPolicy = "propagate",
 ) -> Any:
-    """Running maximum along an axis, in the input's type. The arguments are those of `cumsum`.
+    """Running maximum along an axis, in the input's type.
 
     >>> ascan.cummax([-9, -7, -8, 0])
     array([-9, -7, -7,  0])
@@ -140,6 +118,7 @@ def cummax(
 
 
 @of_x
+@explained(SCAN)
 def cummin(
     x: Any,
     axis: Axis = None,
@@ -155,7 +134,7 @@ def cummin(
     by: Any = None,
     nan: NanPolicy = "propagate",
 ) -> Any:
-    """Running minimum along an axis, in the input's type. The arguments are those of `cumsum`.
+    """Running minimum along an axis, in the input's type.
 
     >>> ascan.cummin([3.0, np.nan, 1.0], nan="skip")
     array([3., 3., 1.])
@@ -170,6 +149,7 @@ def cummin(
 
 
 @of_x
+@explained(SCAN)
 def logcumsumexp(
     x: Any,
     axis: Axis = None,
@@ -185,7 +165,7 @@ def logcumsumexp(
     by: Any = None,
     nan: NanPolicy = "propagate",
 ) -> Any:
-    """`log(cumsum(exp(x)))`, for inputs of any size. The arguments are those of `cumsum`.
+    """`log(cumsum(exp(x)))`, without overflow for inputs of any size. Integers give float64.
 
     >>> ascan.logcumsumexp([-np.inf, 1000.0, 1000.0]).round(3)
     array([    -inf, 1000.   , 1000.693])
@@ -200,6 +180,7 @@ def logcumsumexp(
 
 
 @of_x
+@explained(SCAN)
 def cumargmax(
     x: Any,
     axis: Axis = None,
@@ -212,8 +193,6 @@ def cumargmax(
 ) -> Any:
     """The index, along the whole axis, of the running maximum; of equal values, the first met.
 
-    The arguments are those of `cumsum`.
-
     >>> ascan.cumargmax([2, 5, 5, 1])
     array([0, 1, 1, 1])
     """
@@ -225,6 +204,7 @@ def cumargmax(
 
 
 @of_x
+@explained(SCAN)
 def cumargmin(
     x: Any,
     axis: Axis = None,
@@ -237,8 +217,6 @@ def cumargmin(
 ) -> Any:
     """The index, along the whole axis, of the running minimum; of equal values, the first met.
 
-    The arguments are those of `cumsum`.
-
     >>> ascan.cumargmin([2, 5, 5, 1])
     array([0, 0, 0, 3])
     """
@@ -250,6 +228,11 @@ def cumargmin(
 
 
 @of_terms
+@explained(
+    LOOP,
+    a="The factors: a scalar, or an array of the result's rank that broadcasts with `b`.",
+    b="The terms, likewise. The result is an array, tensor or frame, as these are.",
+)
 def linrec(
     a: Any,
     b: Any,
@@ -268,9 +251,8 @@ def linrec(
 ) -> Any:
     """The linear recurrence `h[i] = a[i] * h[i-1] + b[i]`.
 
-    At a reset, and at the start if there is no `initial`, `h[i] = b[i]`. `a` and `b` broadcast
-    together, and each is a scalar or has the result's rank. Above rank 1, `axis` is required.
-    `nan` looks at `b`, and a skipped element holds the state. The rest is as for `cumsum`.
+    At a reset, and at the start if there is no `initial`, `h[i] = b[i]`. `nan` looks at `b`, and a
+    skipped element holds the state.
 
     >>> ascan.linrec(0.5, [8.0, 0.0, 1.0])
     array([8., 4., 3.])

@@ -26,9 +26,9 @@ from ._types import PLAIN
 class Stream:
     """A scan that takes its data chunk by chunk, and gives the bits of a single call.
 
-    `scan` is any of ascan's scans. The other arguments are that function's, and `**options` are
-    those that only it has. With `reverse`, push the last chunk first. `copy.copy` forks a stream,
-    and a pickled one goes on in any later release.
+    `scan` is any of ascan's scans, windows or weights. The other arguments are that function's,
+    and `**options` are those that only it has, such as `window`. With `reverse`, push the last
+    chunk first. `copy.copy` forks a stream, and a pickled one goes on in any later release.
 
     >>> stream = ascan.Stream(ascan.cumsum)
     >>> stream.push([1, 2], by=["a", "b"])

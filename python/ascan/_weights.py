@@ -2,12 +2,14 @@
 
 from typing import Any
 
+from ._help import WEIGHTS, explained
 from ._route import scan
 from ._scans import Axis
 from ._typing import ResultType, of_pair, of_x
 
 
 @of_x
+@explained(WEIGHTS)
 def ewm_mean(
     x: Any,
     axis: Axis = None,
@@ -28,13 +30,7 @@ def ewm_mean(
     offsets: Any = None,
     by: Any = None,
 ) -> Any:
-    """The exponentially weighted mean of all values so far, computed in float64 and rounded once.
-
-    Each element multiplies the earlier weights by 1 - alpha. Give one of `alpha`, `span` (alpha =
-    2 / (span + 1)), `com` (1 / (1 + com)) and `halflife`. With `times`, `halflife` is a duration. A
-    new value has the weight 1, or without `adjust` the share alpha. A missing element repeats the
-    result before it, and ages the weights unless `ignore_na`. With fewer than `min_periods` values
-    the result is missing. Above rank 1, `axis` is required. The rest is as for `cumsum`.
+    """The exponentially weighted mean of all values so far.
 
     >>> ascan.ewm_mean([4, 8, 2], alpha=0.5, adjust=False)
     array([4., 6., 4.])
@@ -47,6 +43,7 @@ def ewm_mean(
 
 
 @of_x
+@explained(WEIGHTS)
 def ewm_var(
     x: Any,
     axis: Axis = None,
@@ -70,9 +67,6 @@ def ewm_var(
 ) -> Any:
     """The exponentially weighted variance of all values so far.
 
-    Unless `bias`, it is divided by 1 less the sum of the values' squared shares. The rest is as for
-    `ewm_mean`.
-
     >>> ascan.ewm_var([1, np.nan, 4], alpha=0.6)
     array([nan, nan, 4.5])
     """
@@ -84,6 +78,7 @@ def ewm_var(
 
 
 @of_x
+@explained(WEIGHTS)
 def ewm_std(
     x: Any,
     axis: Axis = None,
@@ -105,7 +100,7 @@ def ewm_std(
     by: Any = None,
     bias: bool = False,
 ) -> Any:
-    """The exponentially weighted standard deviation: the square root of `ewm_var`.
+    """The exponentially weighted standard deviation of all values so far.
 
     >>> ascan.ewm_std([1, 5], alpha=0.5, adjust=False, bias=True)
     array([0., 2.])
@@ -118,6 +113,7 @@ def ewm_std(
 
 
 @of_pair
+@explained(WEIGHTS)
 def ewm_cov(
     x: Any,
     y: Any,
@@ -140,9 +136,7 @@ def ewm_cov(
     by: Any = None,
     bias: bool = False,
 ) -> Any:
-    """The exponentially weighted covariance of `x` and `y`, which broadcast together.
-
-    A pair is missing if either side is. The rest is as for `ewm_var`.
+    """The exponentially weighted covariance of `x` and `y` so far.
 
     >>> ascan.ewm_cov([1, 3], [4, 0], span=3)
     array([nan, -4.])
@@ -155,6 +149,7 @@ def ewm_cov(
 
 
 @of_pair
+@explained(WEIGHTS)
 def ewm_corr(
     x: Any,
     y: Any,
@@ -177,8 +172,6 @@ def ewm_corr(
     by: Any = None,
 ) -> Any:
     """The exponentially weighted correlation of `x` and `y`: in [-1, 1], or NaN if a side is flat.
-
-    The rest is as for `ewm_cov`.
 
     >>> ascan.ewm_corr([1, 3], [4, 0], span=3)
     array([nan, -1.])

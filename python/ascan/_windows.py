@@ -2,12 +2,14 @@
 
 from typing import Any
 
+from ._help import WINDOW, explained
 from ._route import scan
 from ._scans import Axis
 from ._typing import ResultType, of_pair, of_x
 
 
 @of_x
+@explained(WINDOW)
 def rolling_mean(
     x: Any,
     window: Any,
@@ -24,14 +26,7 @@ def rolling_mean(
     offsets: Any = None,
     by: Any = None,
 ) -> Any:
-    """The mean of each moving window, computed in float64 and rounded once.
-
-    A window is the element and those before it in its segment or group, `window` in all. With
-    `times`, which never decrease, `window` is a duration: the elements in (t - window, t].
-    Missing values are skipped, and with fewer than `min_periods` others the result is missing. By
-    default that is `window`, or 1 with `times`. `center` puts the element in the window's middle,
-    and `exclusive` leaves it out. Integers give float64. Above rank 1, `axis` is required. The rest
-    is as for `cumsum`.
+    """The mean of each moving window. No value outside a window changes a bit of its result.
 
     >>> ascan.rolling_mean([1, 2, 6, 8], 2)
     array([nan, 1.5, 4. , 7. ])
@@ -45,6 +40,7 @@ def rolling_mean(
 
 
 @of_x
+@explained(WINDOW)
 def rolling_sum(
     x: Any,
     window: Any,
@@ -64,7 +60,7 @@ def rolling_sum(
     """The sum of each moving window. No value outside a window changes a bit of its result.
 
     An integer `dtype` keeps it exact, and in a plain array needs `min_periods=1`. With
-    `min_periods=0` an empty sum is 0. The rest is as for `rolling_mean`.
+    `min_periods=0` an empty sum is 0.
 
     >>> ascan.rolling_sum([1e40, 1, 2, 3], 2)[2:]
     array([3., 5.])
@@ -76,6 +72,7 @@ def rolling_sum(
 
 
 @of_x
+@explained(WINDOW)
 def rolling_min(
     x: Any,
     window: Any,
@@ -92,7 +89,9 @@ def rolling_min(
     offsets: Any = None,
     by: Any = None,
 ) -> Any:
-    """The least value of each moving window. The options are those of `rolling_sum`.
+    """The least value of each moving window.
+
+    An integer `dtype` keeps it exact, and in a plain array needs `min_periods=1`.
 
     >>> ascan.rolling_min([3, 1, 4, 5], 2, dtype=int, min_periods=1)
     array([3, 1, 1, 4])
@@ -104,6 +103,7 @@ def rolling_min(
 
 
 @of_x
+@explained(WINDOW)
 def rolling_max(
     x: Any,
     window: Any,
@@ -120,7 +120,9 @@ def rolling_max(
     offsets: Any = None,
     by: Any = None,
 ) -> Any:
-    """The greatest value of each moving window. The options are those of `rolling_sum`.
+    """The greatest value of each moving window.
+
+    An integer `dtype` keeps it exact, and in a plain array needs `min_periods=1`.
 
     >>> ascan.rolling_max([1, np.inf, 2, 3], 2)
     array([nan, inf, inf,  3.])
@@ -132,6 +134,7 @@ def rolling_max(
 
 
 @of_x
+@explained(WINDOW)
 def rolling_var(
     x: Any,
     window: Any,
@@ -149,10 +152,9 @@ def rolling_var(
     by: Any = None,
     ddof: int = 1,
 ) -> Any:
-    """The variance of each moving window, with its count of values less `ddof` as the divisor.
+    """The variance of each moving window.
 
-    It is never negative, 0 over equal values and NaN over an infinity. The rest is as for
-    `rolling_mean`.
+    It is never negative, 0 over equal values and NaN over an infinity.
 
     >>> ascan.rolling_var([1e9, 1, 2, 3, 4], 3)[3:]
     array([1., 1.])
@@ -164,6 +166,7 @@ def rolling_var(
 
 
 @of_x
+@explained(WINDOW)
 def rolling_std(
     x: Any,
     window: Any,
@@ -181,7 +184,9 @@ def rolling_std(
     by: Any = None,
     ddof: int = 1,
 ) -> Any:
-    """The standard deviation of each moving window: the square root of `rolling_var`.
+    """The standard deviation of each moving window.
+
+    It is 0 over equal values and NaN over an infinity.
 
     >>> ascan.rolling_std([1, 5, 5], 2, ddof=0)
     array([nan,  2.,  0.])
@@ -193,6 +198,7 @@ def rolling_std(
 
 
 @of_pair
+@explained(WINDOW)
 def rolling_cov(
     x: Any,
     y: Any,
@@ -211,9 +217,7 @@ def rolling_cov(
     by: Any = None,
     ddof: int = 1,
 ) -> Any:
-    """The covariance of each moving window of `x` and `y`, which broadcast together.
-
-    A pair is missing if either side is. The rest is as for `rolling_var`.
+    """The covariance of each moving window of `x` and `y`.
 
     >>> ascan.rolling_cov([1, 2, 4], [2, 4, 0], 2)
     array([nan,  1., -4.])
@@ -225,6 +229,7 @@ def rolling_cov(
 
 
 @of_pair
+@explained(WINDOW)
 def rolling_corr(
     x: Any,
     y: Any,
@@ -243,8 +248,6 @@ def rolling_corr(
     by: Any = None,
 ) -> Any:
     """The correlation of each moving window of `x` and `y`: in [-1, 1], or NaN if a side is flat.
-
-    The rest is as for `rolling_cov`.
 
     >>> ascan.rolling_corr([1, 2, 4, 4], [2, 4, 0, 1], 2)
     array([nan,  1., -1., nan])
