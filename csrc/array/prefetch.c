@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "base/isa.h"
+
 /* A stretch is as long as a tile, so that a thread fetches none of another's. */
 enum { STRETCH_ITEMS = 8192 };
 
@@ -10,11 +12,11 @@ static prefetcher across_runs(uintptr_t start, ptrdiff_t apart, ptrdiff_t item) 
     return (prefetcher){start, start + span, apart, span, PREFETCH_ITEMS * item};
 }
 
-prefetcher prefetcher_in_streams(const char *origin, uintptr_t place, ptrdiff_t distance,
-                                 ptrdiff_t item) {
+prefetcher prefetcher_for_run(const char *origin, uintptr_t place, ptrdiff_t distance,
+                              ptrdiff_t item) {
+    if (!isa.prefers_streams || !item)
+        return (prefetcher){place + distance, UINTPTR_MAX, PREFETCH_ITEMS * item, 0, 0};
     ptrdiff_t stretch = STRETCH_ITEMS * item;
-    if (!stretch)
-        return (prefetcher){0};
     place += distance < 0 ? smaller(distance, -stretch) : larger(distance, stretch);
     ptrdiff_t within = (ptrdiff_t)(place - (uintptr_t)origin - (distance < 0) * item) % stretch;
     within += within < 0 ? stretch : 0;
@@ -38,9 +40,9 @@ prefetcher prefetcher_for_next(const view *v, const char *origin, const window *
     ptrdiff_t run_stride = labs(runs_along ? v->line_stride : step);
     bool is_one_run = run_stride == bytes || items == window_size(w);
     if (is_one_run && labs(distance) % larger(1, window_size(w) * item) == 0)
-        return prefetcher_in_streams(origin, start, distance, item);
+        return prefetcher_for_run(origin, start, distance, item);
     start += distance;
-    if (window_size(w) == PREFETCH_STREAMS * items)
+    if (isa.prefers_streams && window_size(w) == PREFETCH_STREAMS * items)
         return across_runs(start, run_stride, item);
     return (prefetcher){start, start + bytes, PREFETCH_ITEMS * item, bytes, run_stride};
 }

@@ -26,10 +26,11 @@ INLINE void prefetch_next(prefetcher *p, int count) {
     }
 }
 
-/* A core reads memory faster from several pages at once. So this cuts the memory from `origin` into
- * stretches, and walks the parts of one side by side, at least `distance` bytes past `place`. */
-prefetcher prefetcher_in_streams(const char *origin, uintptr_t place, ptrdiff_t distance,
-                                 ptrdiff_t item);
+/* Walks through one long run, at least `distance` bytes past `place`. For a CPU that prefers
+ * streams, it cuts the run into stretches from `origin`, and walks the parts of one side by side.
+ */
+prefetcher prefetcher_for_run(const char *origin, uintptr_t place, ptrdiff_t distance,
+                              ptrdiff_t item);
 
 /* Aims at the window `positions` further on or, if it holds whole lines, at the next lines.
  * `origin` is where the whole array starts. */

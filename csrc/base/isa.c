@@ -17,6 +17,10 @@ static bool has_avx512(void) {
     return has_avx2() && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
            __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl");
 }
+
+static bool is_intel(void) { return __builtin_cpu_is("intel"); }
+#else
+static bool is_intel(void) { return false; }
 #endif
 
 /* Each set needs all those before it. */
@@ -32,7 +36,7 @@ static const struct {
 #endif
 };
 
-struct isa_choice isa = {0, 2};
+struct isa_choice isa = {0, 2, false};
 
 const char *supported_isa(int index) {
     int count = sizeof sets / sizeof *sets;
@@ -42,7 +46,7 @@ const char *supported_isa(int index) {
 bool select_isa(const char *name) {
     for (int index = 0; supported_isa(index); index++) {
         if (strcmp(name, sets[index].name) == 0) {
-            isa = (struct isa_choice){index, sets[index].lanes};
+            isa = (struct isa_choice){index, sets[index].lanes, is_intel()};
             return true;
         }
     }

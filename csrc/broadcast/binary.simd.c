@@ -31,7 +31,8 @@ INLINE void apply_to_few(vector_function *f, format items, char *out, const char
     memcpy(out, left, bytes);
 }
 
-/* Stores are aligned, but for the two ends. Those overlap the rest, so they are computed first. */
+/* Stores are aligned, but for the two ends. Those overlap the rest, and `out` may be an input, so
+ * each is computed before its neighbour is stored. */
 INLINE unsigned apply(vector_function *f, format items, char *out, const char *a, const char *b,
                       ptrdiff_t bytes, prefetcher ahead[2]) {
     const ptrdiff_t step = sizeof(vec) >> is_widened(items), last = bytes - step;
@@ -42,15 +43,18 @@ INLINE unsigned apply(vector_function *f, format items, char *out, const char *a
     }
     char head[sizeof(vec)], tail[sizeof(vec)];
     apply_once(f, items, head, a, b, &faults);
-    apply_once(f, items, tail, a + last, b + last, &faults);
-    for (ptrdiff_t at = step - ((uintptr_t)out % step & -size_of(items)); at < last;) {
-        ptrdiff_t end = ahead ? smaller(at + PREFETCH_STREAMS * CACHE_LINE, last) : last;
+    ptrdiff_t at = step - ((uintptr_t)out % step & -size_of(items));
+    for (const ptrdiff_t clear = last - step + 1; at < clear;) {
+        ptrdiff_t end = ahead ? smaller(at + PREFETCH_STREAMS * CACHE_LINE, clear) : clear;
         for (int k = 0; ahead && k < 2; k++)
             prefetch_next(&ahead[k], PREFETCH_STREAMS);
         UNROLL_BY(2)
         for (; at < end; at += step)
             apply_once(f, items, out + at, a + at, b + at, &faults);
     }
+    apply_once(f, items, tail, a + last, b + last, &faults);
+    if (at < last)
+        apply_once(f, items, out + at, a + at, b + at, &faults);
     memcpy(out, head, step);
     memcpy(out + last, tail, step);
     return merge_faults(faults);

@@ -10,6 +10,8 @@
 #include "broadcast/plan.h"
 #include "parallel/parallel.h"
 
+enum { AHEAD_BYTES = 4096 };
+
 typedef struct {
     binary_plan plan;
     work_queue blocks;
@@ -85,7 +87,8 @@ static const char *fetch_operand(binary_worker *w, slot s, const window *win) {
 
 static prefetcher look_ahead(const binary_worker *w, slot s, const char *place) {
     return w->plan->prefetches && w->plan->is_dense[s]
-               ? prefetcher_in_streams(w->views[s].array.data, (uintptr_t)place, 0, sizeof(word))
+               ? prefetcher_for_run(w->views[s].array.data, (uintptr_t)place, AHEAD_BYTES,
+                                    sizeof(word))
                : (prefetcher){0};
 }
 
