@@ -123,7 +123,7 @@ if __name__ == "__main__":
             results = (
                 one.astype(float) if hasattr(one, "iloc") else one for one in (ours(), theirs())
             )
-            np.testing.assert_allclose(*map(np.array, results), rtol=1e-4)
+            np.testing.assert_allclose(*map(np.asarray, results), rtol=1e-4)
             best = best_times({"ascan": ours, peer: theirs}, rounds=3 if "over" in name else 8)
             ratio = f"{best[peer] / best['ascan']:.2f}" + (f" ({target})" if target else "")
             print(f"| {name} | {best['ascan'] * 1e6:.1f} | {peer} | {ratio} |", flush=True)

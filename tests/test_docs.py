@@ -9,9 +9,11 @@ from pathlib import Path
 import nbclient
 import nbformat
 import numpy as np
+import polars as pl
 import pytest
 
 import ascan
+import ascan.polars
 
 ROOT = Path(__file__).parent.parent
 EXAMPLE = re.compile(r"^```(python|pycon)\n(.*?)^```", re.MULTILINE | re.DOTALL)
@@ -58,6 +60,13 @@ def test_docstring(name):
     if inspect.isfunction(function):
         for parameter in inspect.signature(function).parameters:
             assert re.search(rf"^{parameter}\n    \S|`{parameter}`", function.__doc__, re.MULTILINE)
+
+
+@pytest.mark.parametrize("name", ["cumsum", "linrec", "rolling_cov", "ewm_std"])
+def test_a_polars_method_explains_only_its_own_parameters(name):
+    method = getattr(pl.col("x").ascan, name)
+    explained = re.findall(r"^(\w+)\n    \S", method.__doc__, re.MULTILINE)
+    assert explained == list(inspect.signature(method).parameters)
 
 
 def test_the_reference_has_an_example_of_each_function():

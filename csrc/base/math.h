@@ -11,6 +11,21 @@
 /* Adding this rounds a small number to an integer, and leaves that integer in the low bits. */
 #define INTEGER_SHIFTER 0x1.8p52
 
+static const double inverse_factorials[] = {1.,
+                                            1.,
+                                            1. / 2,
+                                            1. / 6,
+                                            1. / 24,
+                                            1. / 120,
+                                            1. / 720,
+                                            1. / 5040,
+                                            1. / 40320,
+                                            1. / 362880,
+                                            1. / 3628800,
+                                            1. / 39916800,
+                                            1. / 479001600,
+                                            1. / 6227020800};
+
 /* These are long chains of dependent steps, so they work on up to BATCH vectors in turns. */
 enum { BATCH = 4 };
 
@@ -34,9 +49,6 @@ INLINE void polynomial(vec sum[], const vec x[], int count, const double *coeffi
 
 /* In place, for |x| < 700, within about three ulp. */
 INLINE void exponentials(vec x[], int count) {
-    static const double inverse_factorials[] = {
-        1.,        1.,         1. / 2,      1. / 6,       1. / 24,       1. / 120,      1. / 720,
-        1. / 5040, 1. / 40320, 1. / 362880, 1. / 3628800, 1. / 39916800, 1. / 479001600};
     vec shifted[BATCH], r[BATCH];
     UNROLLED (v, count) {
         shifted[v] = x[v] * 0x1.71547652b82fep0 + INTEGER_SHIFTER;

@@ -28,23 +28,10 @@ INLINE vec times_old(vec v, vec old) {
 
 /* 2^-n, and what that lacks of 1, each within a few ulp. */
 INLINE void halvings(vec n, vec *left, vec *lost) {
-    static const double series[] = {1.,
-                                    1. / 2,
-                                    1. / 6,
-                                    1. / 24,
-                                    1. / 120,
-                                    1. / 720,
-                                    1. / 5040,
-                                    1. / 40320,
-                                    1. / 362880,
-                                    1. / 3628800,
-                                    1. / 39916800,
-                                    1. / 479001600,
-                                    1. / 6227020800};
     n = lesser_of(greater_of(n, splat(0)), splat(1023));
     vec shifted = n + INTEGER_SHIFTER, r = (shifted - INTEGER_SHIFTER - n) * LN2, sum;
     vec scale = (vec)((1023 - (uvec)shifted) << 52);
-    polynomial(&sum, &r, 1, series, 13);
+    polynomial(&sum, &r, 1, inverse_factorials + 1, 13); /* (exp(r) - 1) / r */
     *left = (1 + r * sum) * scale;
     *lost = (1 - scale) - r * sum * scale;
 }

@@ -68,9 +68,24 @@ INLINE int64_t index_at(const scan_job *job, ptrdiff_t at) {
     return job->reverse ? end - 1 - (job->position + at) : job->position + at;
 }
 
-/* A position's group. A code out of range, which only tampering can make, counts as the last. */
-INLINE ptrdiff_t group_at(const scan_job *job, ptrdiff_t length, ptrdiff_t at) {
-    return smaller((uint32_t)job->codes[job->reverse ? length - 1 - at : at], job->groups - 1);
+/* Finds each position's group in a table that has `width` entries for each. */
+typedef struct {
+    const int32_t *codes; /* NULL if there are no groups */
+    ptrdiff_t step;       /* 1, or -1 in reverse */
+    uint32_t last_code;
+    ptrdiff_t width;
+} group_places;
+
+/* For a job that has groups. Positions then count from `first`, in scan order. */
+INLINE group_places places_from(const scan_job *job, ptrdiff_t first, ptrdiff_t width) {
+    ptrdiff_t start = job->reverse ? space_size(&job->set.along) - 1 - first : first;
+    return (group_places){job->codes + start, job->reverse ? -1 : 1, job->groups - 1, width};
+}
+
+/* A code out of range, which only tampering can make, counts as the last. */
+INLINE ptrdiff_t place_at(const group_places *p, ptrdiff_t at) {
+    uint32_t code = p->codes[at * p->step];
+    return (code < p->last_code ? code : p->last_code) * p->width;
 }
 
 const scan_kernels *choose_kernels(const scan_job *job);

@@ -40,13 +40,14 @@ INLINE int check_keys(const scan_job *job, timeline t, int64_t *latest, bool is_
     ptrdiff_t length = space_size(&job->set.along);
     int64_t highest = t.is_real ? bits_of(INFINITY) - 1 : INT64_MAX, nat = key_of(&t, NAT);
     bool has_nat = job->times.has_nat;
+    group_places groups = is_grouped ? places_from(job, 0, 1) : (group_places){0};
     int64_t before = *latest;
     for (ptrdiff_t at = 0; at < length; at++) {
         int64_t key = key_at(&t, at);
         if (t.is_real ? key > highest || key < -highest : has_nat && key == nat)
             return FAULT_MISSING_TIME;
         if (is_grouped) {
-            int64_t *own = latest + group_at(job, length, at);
+            int64_t *own = latest + place_at(&groups, at);
             before = *own, *own = key;
         }
         if (__builtin_expect(key < before, 0) && !begins_segment(job, at))

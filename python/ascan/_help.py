@@ -1,7 +1,8 @@
 """What `help()` says of each parameter: written once, and shown by every function that has it."""
 
 import inspect
-from collections.abc import Callable, Mapping
+import re
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeVar
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -81,3 +82,7 @@ def explained(shared: Mapping[str, str], **own: str) -> Callable[[Function], Fun
         return function
 
     return decorate
+
+
+def without_parameters(docstring: str, names: Iterable[str]) -> str:
+    return re.sub(rf"^({'|'.join(names)})\n(    .*\n)+", "", docstring, flags=re.MULTILINE)

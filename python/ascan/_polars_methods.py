@@ -8,6 +8,7 @@ from typing import Any
 import polars as pl
 
 from ._containers import polars as columns
+from ._help import without_parameters
 from ._operations import OPERATIONS
 from ._signatures import SIGNATURES
 
@@ -40,7 +41,7 @@ def _method(name: str, evaluate: Callable[[str, Any, Options], Any]) -> Callable
         return evaluate(name, options.pop("self")._column, options)
 
     vars(method)["__signature__"] = signature
-    method.__name__, method.__doc__ = name, function.__doc__
+    method.__name__, method.__doc__ = name, without_parameters(function.__doc__ or "", implied)
     return method
 
 

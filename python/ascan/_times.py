@@ -238,3 +238,11 @@ def _as_floats(values: Array) -> Array:
     if not is_time(values.dtype):
         return values.astype(FLOAT64)
     return np.where(np.isnat(values), np.nan, ticks(values))
+
+
+def check_zones(of_initial: Any, of_column: Any, column_type: Any) -> None:
+    """Instants are compared in UTC, so a time without a zone cannot meet one that has."""
+    if (of_initial is None) != (of_column is None):
+        raise TypeError(
+            f"initial and a column of {column_type} must both have a time zone, or neither"
+        )

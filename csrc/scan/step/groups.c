@@ -102,9 +102,7 @@ void end_groups(worker *w) {
 
 void aim_at_groups(worker *w, step_block *b) {
     const scan_job *job = w->plan->job;
-    ptrdiff_t start = job->reverse ? w->plan->length - 1 - w->window.first : w->window.first;
-    b->groups =
-        (group_places){job->codes + start, job->reverse ? -1 : 1, job->groups - 1, w->groups.width};
+    b->groups = places_from(job, w->window.first, w->groups.width);
     ptrdiff_t sample = smaller(b->count, 4 * LONG_RUN), changes = 0;
     for (ptrdiff_t at = 1; at < sample; at++)
         changes += place_at(&b->groups, at) != place_at(&b->groups, at - 1);

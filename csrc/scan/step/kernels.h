@@ -15,20 +15,6 @@ typedef struct {
     bool is_reversed;  /* for rows: they go down through memory */
 } step_items;
 
-/* Where the states of each position's group begin in a plane. */
-typedef struct {
-    const int32_t *codes; /* NULL if there are no groups */
-    ptrdiff_t step;       /* 1, or -1 in reverse */
-    uint32_t last_code;
-    ptrdiff_t width;
-} group_places;
-
-/* Like group_at, it keeps a code that is out of range inside the states. */
-INLINE ptrdiff_t place_at(const group_places *p, ptrdiff_t at) {
-    uint32_t code = p->codes[at * p->step];
-    return (code < p->last_code ? code : p->last_code) * p->width;
-}
-
 /* Some positions of a bundle. Each position is a run, with an item for each line. */
 typedef struct {
     ptrdiff_t count, lines;

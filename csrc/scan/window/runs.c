@@ -7,13 +7,13 @@
 enum { FLAGS_AT_ONCE = 1024 };
 
 bool sort_by_group(const window_plan *plan, grouping *g) {
-    const scan_job job = *plan->job;
+    const scan_job *job = plan->job;
     ptrdiff_t length = plan->length;
-    *g = (grouping){.groups = job.codes ? job.groups : 1};
+    *g = (grouping){.groups = job->codes ? job->groups : 1};
     ptrdiff_t *restrict next = g->ends = calloc(g->groups, sizeof *g->ends);
     if (!next)
         return false;
-    if (!job.codes) {
+    if (!job->codes) {
         next[0] = length;
         return true;
     }
@@ -21,15 +21,16 @@ bool sort_by_group(const window_plan *plan, grouping *g) {
     if (!order)
         return false;
     prefer_huge_pages((char *)order, length * sizeof *order);
+    group_places groups = places_from(job, 0, 1);
     for (ptrdiff_t at = 0; at < length; at++)
-        next[group_at(&job, length, at)]++;
+        next[place_at(&groups, at)]++;
     for (ptrdiff_t group = 0, begin = 0; group < g->groups; group++) {
         ptrdiff_t size = next[group];
         next[group] = begin;
         begin += size;
     }
     for (ptrdiff_t at = 0; at < length; at++)
-        order[next[group_at(&job, length, at)]++] = at;
+        order[next[place_at(&groups, at)]++] = at;
     return true;
 }
 

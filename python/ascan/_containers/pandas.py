@@ -13,6 +13,7 @@ from .._groups import Groups, as_groups, labelled_keys
 from .._inputs import as_array
 from .._operations import OPERATIONS, Gaps
 from .._request import Binary, Reduce, Scan
+from .._times import check_zones
 from . import unlabelled
 from .columns import to_array, to_frame, to_presence, to_series, types_of
 from .dispatch import SHORTCUTS
@@ -225,14 +226,11 @@ def _initial(value: Any, model: Any, axis: int) -> Any:
 
 
 def _check_zone(initial: Any, model: Any) -> None:
-    """Instants are compared in UTC, so a time without a zone cannot meet one that has."""
     if isinstance(initial, datetime) and initial is not pd.NaT:
         for dtype in types_of(model):
-            zone = getattr(getattr(dtype, "pyarrow_dtype", dtype), "tz", None)
-            if dtype.kind == "M" and (zone is None) != (initial.tzinfo is None):
-                raise TypeError(
-                    f"initial and a column of {dtype} must both have a time zone, or neither"
-                )
+            if dtype.kind == "M":
+                zone = getattr(getattr(dtype, "pyarrow_dtype", dtype), "tz", None)
+                check_zones(initial.tzinfo, zone, dtype)
 
 
 def _groups(operands: list[Any]) -> list[Group]:

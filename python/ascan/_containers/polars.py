@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from .._operations import Gaps, Operation
+from .._times import check_zones
 from .._types import Array
 
 _WIDEST = (pl.Int128, pl.UInt128)
@@ -39,17 +40,13 @@ def scan(
 
 
 def _check_zone(initial: Any, column: pl.Series) -> None:
-    """Instants are compared in UTC, so a time without a zone cannot meet one that has."""
     if isinstance(initial, pl.Series):
         zone = getattr(initial.dtype, "time_zone", None)
     elif isinstance(initial, datetime):
         zone = initial.tzinfo
     else:
         return
-    if (zone is None) != (getattr(column.dtype, "time_zone", None) is None):
-        raise TypeError(
-            f"initial and a column of {column.dtype} must both have a time zone, or neither"
-        )
+    check_zones(zone, getattr(column.dtype, "time_zone", None), column.dtype)
 
 
 def without_rows(options: dict[str, Any], operation: Operation) -> dict[str, Any]:

@@ -1,0 +1,192 @@
+/* One position: reads its element, takes the step, and writes the result. All of it is inlined with
+ * a constant variant, so unused words cost nothing. */
+#pragma once
+
+#include "base/floats.h"
+#include "base/integer.h"
+#include "scan/step/rule.h"
+
+typedef struct {
+    const step_rule *rule;
+    int8_t words, inputs, parts;
+    int8_t flags;
+    bool reads_floats;
+    bool one_line; /* only the first lane counts */
+    bool skims;
+    bool is_grouped;
+} variant;
+
+INLINE vec read_item(variant v, source from, bool is_float, ptrdiff_t at, ptrdiff_t line) {
+    const char *run = from.data + at * from.run_stride;
+    if (!v.one_line)
+        return is_float ? load_floats(run + line * sizeof(float))
+                        : load_bytes(run + line * sizeof(word));
+    return is_float ? load_first_float(run) : load_first_word(run);
+}
+
+INLINE void write_item(variant v, source to, bool is_float, ptrdiff_t at, ptrdiff_t line, vec y) {
+    char *run = (char *)to.data + at * to.run_stride;
+    if (!is_float)
+        memcpy(run + line * sizeof(word), &y, v.one_line ? sizeof(word) : sizeof y);
+    else if (v.one_line)
+        memcpy(run, &(float){y[0]}, sizeof(float));
+    else
+        store_floats(run + line * sizeof(float), y);
+}
+
+INLINE mask read_flags(variant v, const char *flags) {
+    return (v.one_line ? (ivec){-(uint8_t)*flags} : -load_integers(flags, 1, false)) >> 63;
+}
+
+INLINE void write_flags(variant v, char *flags, mask m, ptrdiff_t most) {
+    int64_t lanes[LANES];
+    memcpy(lanes, &m, sizeof m);
+    for (int lane = 0; lane < (v.one_line ? 1 : smaller(LANES, most)); lane++)
+        flags[lane] = lanes[lane] & 1;
+}
+
+INLINE ptrdiff_t flag_place(const step_block *b, ptrdiff_t at, ptrdiff_t line) {
+    return b->first_flag + at * b->flag_pitch + line;
+}
+
+INLINE state load_state(variant v, planes from, ptrdiff_t line) {
+    state h = {0};
+    UNROLLED (w, v.words) {
+        h.word[w] = v.one_line ? (vec){plane(from, w)[line]} : load(plane(from, w) + line);
+    }
+    return h;
+}
+
+/* The next word of a plane may be another group's. */
+INLINE void store_word(variant v, word *to, vec w) {
+    if (v.one_line && v.is_grouped)
+        *to = w[0];
+    else
+        store(to, w);
+}
+
+INLINE void store_state(variant v, planes to, ptrdiff_t line, state h) {
+    UNROLLED (w, v.words) {
+        store_word(v, plane(to, w) + line, h.word[w]);
+    }
+}
+
+INLINE element with_parameters(const word *parameters) {
+    element e = {0};
+    UNROLLED (k, MAX_PARAMETERS) {
+        e.parameter[k] = splat(parameters[k]);
+    }
+    return e;
+}
+
+INLINE element read_element(variant v, const step_block *b, element e, ptrdiff_t at,
+                            ptrdiff_t line) {
+    mask nan = {0};
+    UNROLLED (p, v.parts) {
+        UNROLLED (k, v.inputs) {
+            bool is_float = k ? b->inputs[k].holds_floats : v.reads_floats;
+            e.input[k].part[p] = read_item(v, b->inputs[k].parts[p], is_float, at, line);
+        }
+        nan |= v.rule->traits.is_time ? is_nat(e.input[0].part[p]) : is_nan(e.input[0].part[p]);
+    }
+    if (v.rule->traits.is_paired)
+        nan |= is_nan(e.input[1].part[0]);
+    e.one_line = v.one_line;
+    e.may_miss = v.flags != FLAGS_NONE;
+    e.skips_nans = (mask){0} - (int64_t)(v.flags == FLAGS_IN_NANS ||
+                                         (v.flags == FLAGS_IN_BYTES && b->skips_nans));
+    if (v.flags == FLAGS_IN_NANS)
+        e.missing = nan;
+    if (v.flags == FLAGS_IN_BYTES)
+        e.missing =
+            (nan & -(int64_t)b->finds_nans) | read_flags(v, b->gaps + flag_place(b, at, line));
+    if (v.rule->traits.is_indexed)
+        e.index = splat(word_of(b->first_index + at * b->groups.step));
+    return e;
+}
+
+/* NaN if any of the words is, and else infinite if any is. */
+INLINE vec rough_size(const vec words[], int count) {
+    vec size = {0};
+    UNROLLED (w, count) {
+        size += magnitude(words[w]) / 32;
+    }
+    return size;
+}
+
+/* The CPU's flags also speak of lanes and values that nobody sees, so faults are read from the
+ * values. An exclusive scan shows a state one step late, or never, and its faults wait till then.
+ * So do those of a state that lacks values.
+ */
+INLINE ivec check_step(variant v, const step_block *b, ptrdiff_t at, ptrdiff_t line, state before,
+                       element e, state after, mask reset) {
+    int words = v.words - v.rule->traits.is_timed;
+    vec given = rough_size(before.word, words), taken = rough_size(after.word, words);
+    UNROLLED (k, v.inputs - v.rule->traits.limits - v.rule->traits.is_timed) {
+        given += rough_size(e.input[k].part, v.parts);
+    }
+    ivec faults = (is_finite(given) & ~is_finite(taken) & FAULT_OVERFLOW) |
+                  (~is_nan(given) & is_nan(taken) & FAULT_INVALID);
+    faults &= v.rule->traits.faults;
+    if (b->exclusive || v.rule->lacks) {
+        word *waiting =
+            plane(b->after, v.words) + (v.is_grouped ? place_at(&b->groups, at) : 0) + line;
+        ivec late = faults & -(int64_t)b->exclusive,
+             due = ((ivec)load(waiting) & ~reset) | (faults ^ late);
+        mask hidden =
+            v.rule->lacks ? v.rule->lacks(b->exclusive ? before : after, e.parameter) : (mask){0};
+        store_word(v, waiting, (vec)(late | (due & hidden)));
+        faults = due & ~hidden;
+    }
+    return faults & first_lanes(b->lines - line);
+}
+
+INLINE mask kept_gaps(const step_block *b, element e) {
+    return e.missing & -(int64_t)b->keeps_nans;
+}
+
+INLINE vec with_gaps(variant v, const step_block *b, element e, vec y) {
+    if (v.rule->traits.always_skips)
+        return y;
+    if (v.rule->traits.is_indexed)
+        return e.may_miss ? choose(kept_gaps(b, e), e.index, y) : y;
+    if (v.rule->traits.is_time)
+        return e.may_miss ? choose(kept_gaps(b, e), splat(word_of(NAT)), y) : y;
+    return (vec)((mask)y | (e.missing & (b->keeps_nans ? bits_of(NAN) : 0)));
+}
+
+/* Takes one position of a vector of lines. */
+INLINE state visit(variant v, const step_block *b, state h, element parameters, ptrdiff_t at,
+                   ptrdiff_t line, ivec *faults) {
+    const step_rule *rule = v.rule;
+    bool has_bytes = v.flags == FLAGS_IN_BYTES;
+    element e = read_element(v, b, parameters, at, line);
+    mask reset = {0};
+    if (has_bytes) {
+        reset = read_flags(v, b->resets + flag_place(b, at, line));
+        UNROLLED (w, v.words) {
+            h.word[w] = choose(reset, splat(blank_word(&rule->traits, w, b->identity)), h.word[w]);
+        }
+    }
+    state next = rule->step(h, e);
+    if (v.skims)
+        return next;
+    if (has_bytes && !v.reads_floats && rule->traits.faults && b->checks_faults)
+        *faults |= check_step(v, b, at, line, h, e, next, reset);
+
+    state shown = b->exclusive ? h : next;
+    value y = rule->result(shown, e.parameter);
+    if (rule->is_out_of_range) {
+        mask masked = has_bytes ? read_flags(v, b->gaps + flag_place(b, at, line)) : (mask){0};
+        *faults |= rule->is_out_of_range(shown) & ~(masked | kept_gaps(b, e)) &
+                   first_lanes(b->lines - line) & FAULT_OUT_OF_RANGE;
+    }
+    UNROLLED (p, v.parts + rule->traits.gives_two) {
+        vec kept = with_gaps(v, b, e, y.part[p]);
+        write_item(v, b->results.parts[p], v.reads_floats && !rule->traits.counts, at, line, kept);
+    }
+    if (has_bytes && rule->lacks && b->lacking)
+        write_flags(v, b->lacking + flag_place(b, at, line), rule->lacks(shown, e.parameter),
+                    b->lines - line);
+    return next;
+}
