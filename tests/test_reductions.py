@@ -474,6 +474,15 @@ def test_a_wild_line_has_the_same_bits_beside_any_other(name, dtype):
                         assert_same_bits(getattr(ascan, name)(alone, axis)[line], together[line])
 
 
+@pytest.mark.parametrize("length", [4, 7])
+def test_short_columns_follow_the_loop_in_any_lane(length, isa):
+    for width, line in itertools.product([33, 75], range(33)):
+        x = np.full((length, width), 2.0)
+        x[:4, line] = [2.0**-1030 * 3, 2.0**-44, 2.0**600, 2.0**474]
+        assert_same_bits(ascan.prod(x, 0), np.multiply.accumulate(x)[-1])
+        assert_same_bits(ascan.sum(x, 0), np.add.accumulate(x)[-1])
+
+
 def test_a_product_keeps_its_sign_after_it_has_left_the_range(isa):
     signs = np.random.default_rng(0).choice([-1.0, 1], (5, 9001))
     for size, end in [(0.5, 0.0), (2, np.inf)]:

@@ -19,7 +19,7 @@
         return borrows_kernels(&b->window) ? NARROWER(name)(b) : call;                             \
     }
 
-enum { FOLD_VECTORS = FOLD_WIDTH / LANES };
+enum { FOLD_VECTORS = FOLD_WIDTH / LANES, SHORT_VECTORS = 4 };
 
 typedef struct {
     state total;
@@ -122,6 +122,21 @@ INLINE void fold_columns(operation op, fold_block *b, ptrdiff_t line, state tota
     store_state(b->totals, line, op.parts, false, checked(op, p, any_lost));
 }
 
+/* Less than a group is too little work for one turn of a loop, so this takes several vectors. */
+INLINE void fold_short_columns(operation op, fold_block *b, ptrdiff_t line, mask *any_lost) {
+    partial p[SHORT_VECTORS];
+    UNROLLED (v, SHORT_VECTORS) {
+        p[v] = start_partial(load_state(b->totals, line + v * LANES, op.parts, false));
+    }
+    for (ptrdiff_t at = 0; at < b->window.count; at++)
+        UNROLLED (v, SHORT_VECTORS) {
+            include(op, &p[v], read_source(op, b->source, at, line + v * LANES));
+        }
+    UNROLLED (v, SHORT_VECTORS) {
+        store_state(b->totals, line + v * LANES, op.parts, false, checked(op, p[v], any_lost));
+    }
+}
+
 /* In the plain loop every lane holds a real step or the identity, so any fault that the CPU flags
  * is real. */
 INLINE void loop_columns(operation op, fold_block *b, ptrdiff_t line, state before) {
@@ -183,7 +198,11 @@ INLINE bool run_variant(operation op, bool is_loop, const fold_block *given) {
     }
     ptrdiff_t last = last_vector(b.window.lines);
     state last_total = load_state(b.totals, last, op.parts, false);
-    for (ptrdiff_t line = 0; line < b.window.lines; line += LANES) {
+    ptrdiff_t line = 0;
+    if (!is_loop && b.window.count < GROUP)
+        for (; line + SHORT_VECTORS * LANES <= last; line += SHORT_VECTORS * LANES)
+            fold_short_columns(op, &b, line, &lost);
+    for (; line < b.window.lines; line += LANES) {
         state total = line < last ? load_state(b.totals, line, op.parts, false) : last_total;
         if (is_loop)
             loop_columns(op, &b, smaller(line, last), total);
