@@ -115,9 +115,12 @@ def kinds(faults):
     return {kind for kind, places in faults.items() if places.any()}
 
 
-def unhidden(options):
-    """A fault is reported even if a kept NaN hides its value."""
-    return options | {"nan": "skip"} if options.get("nan") == "keep" else options
+def faults_due(oracle, x, options):
+    """A kept NaN hides the rounding of a value, but no fault of the float64 steps."""
+    due = kinds(faults_shown(lambda x: oracle(x, options), x))
+    if options.get("nan") == "keep":
+        due |= kinds(faults_shown(lambda x: oracle(x, options | {"nan": "skip"}), widen(x)))
+    return due
 
 
 def by_segments(scan, bounds, axis, is_indexed):
@@ -186,7 +189,7 @@ def check_scan(rng, seed):
 
     expected, faults = oracle(x, options), set()
     if is_real(dtype) and name in ("cumsum", "cumprod", "linrec"):
-        faults = kinds(faults_shown(lambda x: oracle(x, unhidden(options)), x))
+        faults = faults_due(oracle, x, options)
     operands = [disguise(rng, a) for a in (gates, x) if a is not None]
     if is_fixed:
         operands[0] = np.broadcast_to(gates.flat[0], shape)
@@ -220,7 +223,7 @@ def check_step(rng, seed):
         # A moment promises nothing once its own float64 sums overflow.
         large = [huge(dtype), -huge(dtype)] * (ORACLES[name].exact or dtype.itemsize < 8)
         x = with_hazards(rng, x, [np.inf, -np.inf, *large], shape[axis])
-        faults = kinds(faults_shown(lambda x: loop(name, x, axis, **unhidden(options)), x))
+        faults = faults_due(lambda x, options: loop(name, x, axis, **options), x, options)
         if not ORACLES[name].exact:
             faults.discard("invalid")  # its NaN over infinities is no fault
     expected = loop(name, x, axis, **options)

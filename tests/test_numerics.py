@@ -555,3 +555,13 @@ def test_n9_an_exclusive_scan_reports_the_overflow_of_any_one_result(dtype, at, 
     ):
         with pytest.warns(RuntimeWarning, match="overflow"):
             call()
+
+
+@pytest.mark.parametrize("scan", [ascan.cumsum, lambda x, **options: ascan.linrec(1, x, **options)])
+def test_n9_a_kept_nan_hides_a_rounding_but_no_step(scan, isa):
+    options = {"exclusive": True, "nan": "keep"}
+    with np.errstate(over="raise"):
+        y = scan(np.float32([2.0**127, 2.0**127, np.nan]), **options)
+        np.testing.assert_array_equal(y, [0, 2.0**127, np.nan])
+        with pytest.raises(FloatingPointError, match="overflow"):
+            scan(np.array([2.0**1023, 2.0**1023, np.nan]), **options)
