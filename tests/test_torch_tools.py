@@ -2,6 +2,7 @@
 
 import io
 import itertools
+from fractions import Fraction
 from functools import partial
 from pathlib import Path
 
@@ -471,3 +472,16 @@ def test_a_shard_may_be_freed_between_the_passes():
     storage.resize_(kept.nbytes)
     x.data.copy_(kept)
     close(torch.autograd.grad(y, x, pattern(y)), backward(theirs, kept)[1])
+
+
+def test_an_operator_does_not_round_a_long_duration():
+    x, times = torch.tensor([[1.0, 2.0]]), np.uint64([0, 2**64 - 1])
+
+    def moving(window):
+        return torch.vmap(partial(ascan.rolling_sum, window=window, times=times))(x).tolist()
+
+    assert moving(2**63) == [[1, 2]]
+    assert moving(2**64) == moving(10**30) == [[1, 3]]
+    for window in (2**64 - 1, np.uint64(2**64 - 1), Fraction(2**63 + 1, 2)):
+        with pytest.raises(ValueError, match=r"window is .* exactly"):
+            moving(window)

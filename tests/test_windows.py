@@ -1,6 +1,7 @@
 """Moving windows on arrays, and the promises that exponential weights share with them."""
 
 import datetime
+from fractions import Fraction
 
 import numpy as np
 import pandas as pd
@@ -91,6 +92,16 @@ def test_every_option_follows_exact_arithmetic(name, rng):
 def test_a_window_by_time_has_exactly_its_members(rng):
     x, options = 2.0 ** np.arange(24), draw_options("rolling_sum", rng, (24,), timed=True)
     assert_same_bits(rolling_sum(x, **options), exact("rolling_sum", x, **options)[0].filled(nan))
+
+
+@pytest.mark.parametrize("reverse", [False, True])
+@pytest.mark.parametrize("exclusive", [False, True])
+@pytest.mark.parametrize("end", [2**53 + 2, 2**63, 2**64 - 1])
+def test_a_long_duration_is_not_rounded(end, exclusive, reverse):
+    x, times = 2.0 ** np.arange(6), np.uint64([0, 1, 2, end - 2, end - 1, end])
+    for window in [float(end), *(end + Fraction(k, 2) for k in range(-6, 5))]:
+        options = dict(window=window, times=times, exclusive=exclusive, reverse=reverse)
+        assert_right("rolling_sum", rolling_sum(x, **options), x, **options)
 
 
 @pytest.mark.parametrize("name", INTEGRAL)

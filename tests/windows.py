@@ -126,7 +126,7 @@ def weighted(kind, pairs, times, adjust=True, ignore_na=False, min_periods=0, bi
     the weights are as far apart as 10^30000.
     """
     sides, count, latest, result = [(0, 0), (1, 1), (0, 1)], 0, None, (None, 0)
-    decay = decay_of(**rate) if times is None else None
+    decay, halflife = (decay_of(**rate), None) if times is None else (None, whole(rate["halflife"]))
     for i, pair in enumerate(pairs):
         if pair:
             if not count or decay == 0:
@@ -135,7 +135,7 @@ def weighted(kind, pairs, times, adjust=True, ignore_na=False, min_periods=0, bi
             elif times is None:
                 old, new = decay ** (1 if ignore_na else i - latest), 1 - decay
             else:
-                old, new = halved(times[i] - times[latest], whole(rate["halflife"]))
+                old, new = halved(times[i] - times[latest], halflife)
             old, new = (old, Decimal(1)) if adjust else (old / (old + new), new / (old + new))
             count, latest, top = count + 1, i, max(top, abs(pair[0]))
             wild += sum(v for v in pair if math.isinf(v))
@@ -159,6 +159,8 @@ def weighted(kind, pairs, times, adjust=True, ignore_na=False, min_periods=0, bi
                 result = pivot[0] + first[0] / total, 1e-13 * top
             elif kind == "corr" and 0 < min(xx, yy) < 1e-290:
                 result = 0, inf  # a variance underflows
+            elif times and not (adjust or bias) and 0 < (times[i] - times[0]) * 10**300 < halflife:
+                result = 0, inf  # so does the share of every value but the first
             elif kind == "corr":
                 result = (xy / (xx * yy).sqrt(), 1e-11) if xx * yy else (nan, 0)
             else:

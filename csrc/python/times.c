@@ -1,6 +1,17 @@
 #include "python/times.h"
 
-static uint64_t saturated(word whole) { return whole < 0x1p64 ? (uint64_t)whole : UINT64_MAX; }
+/* From the number itself, since a float64 would round a long duration. */
+static bool read_ages(job_times *t, PyObject *duration) {
+    PyObject *whole = PyNumber_Long(duration);
+    int is_whole = whole ? PyObject_RichCompareBool(whole, duration, Py_EQ) : -1;
+    if (is_whole >= 0) {
+        t->age_within = PyLong_AsUnsignedLongLong(whole); /* UINT64_MAX if it overflows */
+        t->age_below = t->age_within - (is_whole && !PyErr_Occurred());
+        PyErr_Clear();
+    }
+    Py_XDECREF(whole);
+    return is_whole >= 0;
+}
 
 bool read_duration(scan_call *c, word *duration) {
     job_times *t = &c->job.times;
@@ -8,10 +19,7 @@ bool read_duration(scan_call *c, word *duration) {
     *duration = t->duration = PyFloat_AsDouble(value);
     if (!c->job.op->duration || !(*duration > 0 && isfinite(*duration)))
         return FAIL(PyExc_ValueError, "times have no valid duration");
-    t->floor = saturated(floor(*duration)), t->ceiling = saturated(ceil(*duration));
-    if (PyLong_Check(value) && *duration < 0x1p64)
-        t->floor = t->ceiling = PyLong_AsUnsignedLongLongMask(value);
-    return true;
+    return read_ages(t, value);
 }
 
 static format format_of_times(PyArrayObject *times) {

@@ -13,7 +13,7 @@ typedef struct {
     bool are_real;
     bool has_nat; /* they are NumPy's times, and not plain integers */
     word duration;
-    uint64_t floor, ceiling; /* of the duration, exact up to the largest that they hold */
+    uint64_t age_within, age_below; /* the greatest that are <= and < the duration */
 } job_times;
 
 struct scan_job {

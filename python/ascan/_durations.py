@@ -146,11 +146,13 @@ def _tick(dtype: DType) -> tuple[int, str]:
     return size, kind
 
 
-def _as_number(ticks: Fraction) -> float:
+def _as_number(ticks: Fraction) -> float | Fraction:
     """It lies between the same two integers."""
     ticks = min(ticks, Fraction(sys.float_info.max))
     if ticks.denominator == 1:
         return int(ticks)
+    if ticks > 2**52:
+        return ticks  # no float does
     near = float(ticks)
     return math.nextafter(near, math.inf if ticks > near else 0) if near.is_integer() else near
 

@@ -3,6 +3,7 @@
 The core reads the fields by position.
 """
 
+from fractions import Fraction
 from typing import Any, NamedTuple, TypeAlias
 
 
@@ -27,7 +28,7 @@ class Scan(NamedTuple):
     push: list[Any] | None = None  # a stream's cursor or None, which the core replaces
     is_time: bool | None = None  # the arrays are int64 that stand for times
     groups: int | None = None  # how many there are, once `by` has become their codes
-    duration: float | None = None  # in the unit of `times`, once those are fit for the core
+    duration: float | Fraction | None = None  # in the unit of `times`, once those suit the core
     marks: Any = None  # bool, as an aligned `reset`: receives the marks of a window's tails
     second: Any = None  # lies as `out` does, and receives an operation's second results
 

@@ -18,8 +18,8 @@ INLINE uint64_t smaller_unsigned(uint64_t a, uint64_t b) { return a < b ? a : b;
 static ruler ruler_of(const scan_job *job) {
     const job_times *t = &job->times;
     ruler r = {timeline_of(job), job->exclusive, job->reverse, .duration = t->duration};
-    r.period = t->ceiling;
-    r.reach = job->exclusive || t->duration > 0x1p64 ? t->floor : t->ceiling - 1;
+    r.period = t->age_below + (t->age_below < UINT64_MAX);
+    r.reach = job->exclusive ? t->age_within : t->age_below;
     r.grid = r.line.is_real ? ldexp(1, ilogb(t->duration)) : 0;
     return r;
 }

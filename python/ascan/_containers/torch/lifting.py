@@ -1,6 +1,7 @@
 """Makes a request the call of an operator: its operands tensors, and its options plain."""
 
 import numbers
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -122,5 +123,14 @@ def _plain(value: Any, name: str, kind: str) -> Any:
     is_number = isinstance(value, (numbers.Real, Tensor, *_REALS, *_INTEGERS))
     if not is_number or isinstance(value, bool | np.timedelta64):
         raise TypeError(f"{name} must be a real number, not {value!r}")
-    is_exact = kind == "duration" and isinstance(value, (np.integer, *_INTEGERS))
-    return int(value) if is_exact and abs(value) <= _LARGEST else float(value)
+    return _plain_duration(value, name) if kind == "duration" else float(value)
+
+
+def _plain_duration(value: Any, name: str) -> int | float:
+    value = int(value) if isinstance(value, (np.integer, *_INTEGERS)) else value
+    if isinstance(value, int) and abs(value) <= _LARGEST:
+        return value
+    # No two integer times are further apart, and a shorter duration keeps its whole part.
+    if isinstance(value, int | Fraction) and 2**52 < value < 2**64 and float(value) != value:
+        raise ValueError(f"{name} is {value} units of times, which an operator cannot hold exactly")
+    return float(value)
