@@ -79,8 +79,11 @@ clang: $(VENV)/tools-dev $(DIGEST)
 	PYTHONPATH=build/clang $(BIN)/python tests/digest.py | diff $(DIGEST) -
 	PYTHONPATH=build/clang $(BIN)/python -m pytest -q tests/test_runtime.py -k threads
 
+# Debian's Python.h includes a header of the target's own, which comes with the target's Python.
 aarch64: $(VENV)/tools-dev $(DIGEST)
-	CC="$(QUICKLY) aarch64-linux-gnu-gcc" LDSHARED="aarch64-linux-gnu-gcc -shared" .ci/build aarch64
+	.ci/aarch64-python -V
+	CC="$(QUICKLY) aarch64-linux-gnu-gcc -idirafter build/aarch64-root/usr/include" \
+		LDSHARED="aarch64-linux-gnu-gcc -shared" .ci/build aarch64
 	.ci/aarch64-python tests/digest.py | diff $(DIGEST) -
 ifndef QUICK
 	OMP_WAIT_POLICY=passive .ci/aarch64-python -m pytest -q tests/test_model.py -k 'wild and not complex64'

@@ -1,6 +1,7 @@
 """Nothing is read or written outside an array, and nothing leaks."""
 
 import ctypes
+import functools
 import mmap
 import sys
 import tracemalloc
@@ -16,14 +17,20 @@ PAGE = mmap.PAGESIZE
 LIBC = ctypes.CDLL(None, use_errno=True)
 
 
-def fenced(values, at_end):
-    """A copy of `values` that touches an unreadable page, before its start or after its end."""
-    room = -(-values.nbytes // PAGE) * PAGE
+@functools.cache
+def fenced_memory(argument, room):
+    """Room between two unreadable pages. Each argument of a call has its own."""
     memory = np.frombuffer(mmap.mmap(-1, room + 2 * PAGE), np.uint8)
     for fence in (0, PAGE + room):
         address = ctypes.c_void_p(memory.ctypes.data + fence)
         assert LIBC.mprotect(address, ctypes.c_size_t(PAGE), 0) == 0
-    start = PAGE + (room - values.nbytes if at_end else 0)
+    return memory[PAGE:-PAGE]
+
+
+def fenced(argument, values, at_end):
+    """A copy of `values` that touches an unreadable page, before its start or after its end."""
+    memory = fenced_memory(argument, -(-values.nbytes // PAGE) * PAGE)
+    start = memory.size - values.nbytes if at_end else 0
     order = "F" if np.isfortran(values) else "C"
     array = (
         memory[start : start + values.nbytes].view(values.dtype).reshape(values.shape, order=order)
@@ -78,7 +85,7 @@ def check_fenced_calls(shape, dtype, at_end, threads):
             expected = function(**arrays, **options)
             if name not in ARG_SCANS:
                 arrays = {**arrays, "out": np.zeros_like(expected)}
-            guarded = {key: fenced(array, at_end) for key, array in arrays.items()}
+            guarded = {key: fenced(key, array, at_end) for key, array in arrays.items()}
             with running_on(threads=threads):
                 assert_same_bits(function(**guarded, **options), expected)
 
