@@ -430,9 +430,9 @@ def model(a, b, done, decay):
 # To pickle its cache key, Inductor probes every loaded module, and some of mpmath's warn of that.
 @pytest.mark.filterwarnings("ignore::DeprecationWarning:mpmath.*")
 @pytest.mark.parametrize(("backend", "lengths"), [("aot_eager", (4, 5, 6)), ("inductor", (4,))])
-def test_compiled_calls_have_the_eager_bits(backend, lengths, monkeypatch):
-    # Inductor's own kernels, between ascan's, compile much sooner without vectors.
-    monkeypatch.setattr(torch._inductor.config.cpp, "vec_isa_ok", False)
+# Inductor's own kernels, between ascan's, compile much sooner without vectors.
+@torch._inductor.config.patch({"cpp.vec_isa_ok": False})
+def test_compiled_calls_have_the_eager_bits(backend, lengths):
     torch.compiler.reset()
     compiled = torch.compile(model, backend=backend, fullgraph=True)
     for length in lengths:
