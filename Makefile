@@ -44,21 +44,21 @@ lint: $(VENV)/tools-dev no-openmp
 
 typecheck: $(VENV)/tools-dev
 	$(BIN)/mypy
-	$(BIN)/mypy tests/typed_calls.py
+	$(BIN)/mypy tests/project/typed_calls.py
 
 format: $(VENV)/tools-dev
 	$(BIN)/ruff format .
 	$(BIN)/clang-format -i $(C_FILES)
 
 fuzz: $(VENV)/tools-dev
-	ASCAN_FUZZ_SECONDS=$(FUZZ_SECONDS) $(BIN)/python -m pytest -s tests/test_fuzz.py
+	ASCAN_FUZZ_SECONDS=$(FUZZ_SECONDS) $(BIN)/python -m pytest -s tests/kernels/test_fuzz.py
 
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
 SANITIZED := LD_PRELOAD=$$(gcc -print-file-name=libasan.so):$$(g++ -print-file-name=libstdc++.so) \
 	ASAN_OPTIONS=detect_leaks=0:malloc_context_size=0 PYTHONPATH=build/sanitized
 # The long lines of the model and numerics tests take too long here; the fuzzer covers their paths.
-CORE_TESTS := $(patsubst %,tests/test_%.py,memory fuzz layouts types limits segments stream \
-	reductions arithmetic steps plans times groups keyed_streams windows weights long_windows)
+CORE_TESTS := $(filter-out %_model.py %_numerics.py,$(wildcard tests/kernels/test_*.py)) \
+	tests/streams tests/inputs/test_types.py
 sanitize: $(VENV)/tools-dev $(DIGEST)
 	CC=$(CURDIR)/.ci/sanitizing-cc CFLAGS="-Werror $(SANITIZERS)" LDFLAGS="$(SANITIZERS)" \
 		.ci/build sanitized
@@ -77,7 +77,7 @@ clang: $(VENV)/tools-dev $(DIGEST)
 	CC="$(QUICKLY) clang" .ci/build clang
 	PYTHONPATH=build/clang $(call IMPORTS_FROM,clang)
 	PYTHONPATH=build/clang $(BIN)/python tests/digest.py | diff $(DIGEST) -
-	PYTHONPATH=build/clang $(BIN)/python -m pytest -q tests/test_runtime.py -k threads
+	PYTHONPATH=build/clang $(BIN)/python -m pytest -q tests/project/test_runtime.py -k threads
 
 # Debian's Python.h includes a header of the target's own, which comes with the target's Python.
 aarch64: $(VENV)/tools-dev $(DIGEST)
@@ -86,7 +86,7 @@ aarch64: $(VENV)/tools-dev $(DIGEST)
 		LDSHARED="aarch64-linux-gnu-gcc -shared" .ci/build aarch64
 	.ci/aarch64-python tests/digest.py | diff $(DIGEST) -
 ifndef QUICK
-	OMP_WAIT_POLICY=passive .ci/aarch64-python -m pytest -q tests/test_model.py -k 'wild and not complex64'
+	OMP_WAIT_POLICY=passive .ci/aarch64-python -m pytest -q tests/kernels/test_model.py -k 'wild and not complex64'
 endif
 
 $(DIGEST): $(VENV)/built tests/digest.py

@@ -5,7 +5,7 @@ import itertools
 import os
 
 import numpy as np
-from oracles import ARG_SCANS, SCANS, accepts
+from oracles.scans import ARG_SCANS, SCANS, accepts
 from support import NATIVE, TILE
 
 import ascan

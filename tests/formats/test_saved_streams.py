@@ -1,0 +1,173 @@
+"""Streams that earlier releases pickled open and go on. Fixtures are never remade.
+
+A fixture is a dict from the name of a case to the pickle of its stream after the first `cut` rows.
+"""
+
+import itertools
+import pickle
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pytest
+from oracles.groups import assert_is_the_loop, grouped
+from oracles.scans import ARG_SCANS
+from oracles.windows import arity, assert_right
+
+import ascan
+
+FIXTURES = Path(__file__).parents[1] / "fixtures"
+LENGTH = 8240
+KEYS = {
+    "plain": None,
+    "integers": np.arange(LENGTH) % 3 - 1,
+    "text": np.array(["a", None, "b"], object)[np.arange(LENGTH) % 3],
+    "pairs": (np.arange(LENGTH).astype("M8[D]")[np.arange(LENGTH) % 3], np.zeros(LENGTH)),
+}
+
+
+class Case(NamedTuple):
+    name: str
+    dtype: str
+    keys: str
+    cut: int = 13
+    options: tuple[tuple[str, Any], ...] = ()
+    has_resets: bool = False
+
+    def __str__(self):
+        return " ".join(map(str, self))
+
+
+def version_1():
+    types = {
+        "cumsum": "f8 i2 c16 m8[s]",
+        "cumprod": "f4 u8 c8",
+        "cummax": "f8 i1 u8 M8[s]",
+        "cummin": "f2 i8 u8 m8[s]",
+        "cumargmax": "f8 i4 u8 M8[s]",
+        "cumargmin": "f8 i4 u8 M8[s]",
+        "logcumsumexp": "f8",
+        "linrec": "f8 c16",
+        "ffill": "f8 c16 M8[s]",
+        "cumcount": "f8",
+        "cummean": "f8",
+        "cumvar": "f8",
+        "cumstd": "f4",
+        "bounded_cumsum": "f8 i8 u8",
+    }
+    own = {"ffill": (("limit", 1),), "cumvar": (("ddof", 0),), "bounded_cumsum": (("upper", 9),)}
+    for name, listed in types.items():
+        for dtype in listed.split():
+            for keys in ("plain", "integers"):
+                yield Case(name, dtype, keys, options=own.get(name, ()))
+    exclusive = (("exclusive", True), ("initial", 5), ("nan", "keep"))
+    for keys in KEYS:
+        yield Case("cumsum", "f8", keys, options=exclusive, has_resets=True)
+    yield Case("cumsum", "f8", "plain", 8203)
+    yield Case("cummax", "f8", "plain", 8203, (("nan", "skip"),), has_resets=True)
+    yield Case("cumsum", "i8", "text", 0, (("initial", 7), ("dtype", "f4")))
+
+
+def data(case):
+    """Small integers, whose sums and products are exact in any order."""
+    x = (np.arange(2 * LENGTH).reshape(-1, 2) ** 2 % 7).astype(np.int64)
+    x = (1 + (x == 0) * (np.arange(LENGTH) < 40)[:, None] if case.name == "cumprod" else x).astype(
+        case.dtype
+    )
+    if x.dtype.kind in "fcM" and (
+        case.name in ("ffill", "cumcount") or "nan" in dict(case.options)
+    ):
+        x[12::11] = x[13::11] = "NaT" if x.dtype.kind == "M" else np.nan
+    return x
+
+
+def frame(case, rows):
+    by = KEYS[case.keys]
+    by = by if by is None else tuple(one[rows] for one in by) if type(by) is tuple else by[rows]
+    return {"by": by, "reset": (np.arange(LENGTH) % 10 == 9)[rows] if case.has_resets else None}
+
+
+def push(case, stream, rows):
+    gate = [0.5] if case.name == "linrec" else []
+    return stream.push(*gate, data(case)[rows], **frame(case, rows))
+
+
+@pytest.mark.parametrize("case", list(version_1()), ids=str)
+def test_version_1(case):
+    stream = pickle.loads(pickle.loads((FIXTURES / "streams-1.pickle").read_bytes())[str(case)])
+    assert type(stream) is ascan.Stream
+    end = case.cut + 30
+    actual, x = push(case, stream, slice(case.cut, end)), data(case)[:end]
+    options = dict(case.options) | {"reset": frame(case, slice(end))["reset"]}
+    options |= {"a": 0.5} if case.name == "linrec" else {}
+    codes = np.arange(end) % (1 if case.keys == "plain" else 3)
+    if x.dtype.kind in "mM":  # the oracles know times only as numbers
+        assert case.name in ARG_SCANS or actual.dtype == x.dtype
+        x, actual = (
+            np.where(one != one, np.nan, one.view("i8")) if one.dtype.kind in "mM" else one
+            for one in (x, actual)
+        )
+    assert_is_the_loop(case.name, actual, grouped(case.name, x, 0, codes, **options)[case.cut :])
+
+
+def version_2():
+    moments = ["mean", "var", "std", "cov", "corr"]
+    span = np.timedelta64(4, "s")
+    for family, kinds, counted, timed in [
+        ("rolling", [*moments, "sum", "min", "max"], ("window", 5), ("window", span)),
+        ("ewm", moments, ("alpha", 0.25), ("halflife", span)),
+    ]:
+        for kind, keys in itertools.product(kinds, ("plain", "integers")):
+            for rate in (counted, timed):
+                yield Case(f"{family}_{kind}", "f8", keys, options=(rate, ("min_periods", 2)))
+        for keys in KEYS:
+            options = (counted, ("exclusive", True), ("min_periods", 1))
+            yield Case(f"{family}_mean", "i2", keys, options=options, has_resets=True)
+    for dtype in ("i8", "u8"):
+        yield Case(
+            "rolling_max",
+            dtype,
+            "plain",
+            options=(("window", 5), ("min_periods", 1), ("dtype", dtype)),
+        )
+
+
+def statistic_arguments(case, rows):
+    x = data(case)
+    if x.dtype.kind == "f":
+        x[12::11, 0] = np.nan
+    arguments = frame(case, rows)
+    if case.has_resets:
+        arguments["reset"] = np.stack(
+            [arguments["reset"], ~arguments["reset"] & (x[rows, 1] == 4)], 1
+        )
+    if isinstance(case.options[0][1], np.timedelta64):
+        arguments["times"] = (np.arange(LENGTH) * 2 // 3).astype("M8[s]")[rows]
+    return [x[rows], x[rows, ::-1]][: arity(case.name)], arguments
+
+
+@pytest.mark.parametrize("case", list(version_2()), ids=str)
+def test_version_2(case):
+    stream = pickle.loads(pickle.loads((FIXTURES / "streams-2.pickle").read_bytes())[str(case)])
+    operands, arguments = statistic_arguments(case, slice(case.cut, case.cut + 20))
+    actual = stream.push(*operands, **arguments)
+    operands, arguments = statistic_arguments(case, slice(case.cut + 20))
+    options = dict(case.options) | arguments
+    whole = getattr(ascan, case.name)(*operands, axis=0, **options)
+    whole[case.cut :] = actual
+    options["by"] = None if case.keys == "plain" else np.arange(len(whole)) % 3
+    assert_right(case.name, whole, *operands, **options)
+
+
+@pytest.mark.parametrize("by", [None, [1, 2, 1]], ids=str)
+def test_a_damaged_tail_is_a_value_error(by):
+    stream = ascan.Stream(ascan.rolling_sum, window=2)
+    stream.push(np.ones((3, 2)), by=by, times=[1, 2, 2])
+    good = stream.__getstate__()
+    changes = [{"times_type": "int8"}, {"times_type": "str"}, {"section": (3,)}]
+    for field in ("state", "tail_flags", "tail_times", "tail_lengths"):
+        changes += [{field: one} for one in (good[field][1:], good[field].astype("f8"), None)]
+    changes += [{"tail_lengths": good["tail_lengths"] * one} for one in (0, -1, 2**61)]
+    for change in changes:
+        with pytest.raises(ValueError, match="damaged"):
+            ascan.Stream.__new__(ascan.Stream).__setstate__(good | change)

@@ -1,0 +1,1 @@
+"""Oracles and data, written from the documented behaviour alone. None of them calls ascan."""
