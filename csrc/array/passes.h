@@ -1,7 +1,7 @@
 /* Element-wise passes over planes. Flags are the integers 0 and 1. */
 #pragma once
 
-#include "array/window.h"
+#include "array/slice.h"
 #include "base/isa.h"
 
 typedef struct {
@@ -11,8 +11,8 @@ typedef struct {
     /* Sets or clears each value's flag, and returns whether any is set. */
     bool (*flag_not_finite)(word *flags, const word *real, const word *imag, ptrdiff_t count,
                             bool flags_zeros);
-    /* Numbers the window's positions from `first` by `step`; as ~number where a flag is set. */
-    void (*number)(word *to, const window *w, int64_t first, int64_t step, const word *flags);
+    /* Numbers the slice's positions from `first` by `step`; as ~number where a flag is set. */
+    void (*number)(word *to, const slice *w, int64_t first, int64_t step, const word *flags);
     /* Copies words from any address, but takes `value` where a byte is nonzero. */
     void (*copy_unless)(word *to, const char *from, const char *bytes, word value, ptrdiff_t count);
     /* Takes `from` where a flag is set. */

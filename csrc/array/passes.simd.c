@@ -49,7 +49,7 @@ static bool flag_not_finite(word *flags, const word *real, const word *imag, ptr
     return any(found);
 }
 
-static void number(word *to, const window *w, int64_t first, int64_t step, const word *flags) {
+static void number(word *to, const slice *w, int64_t first, int64_t step, const word *flags) {
     ptrdiff_t runs = w->by_rows ? w->lines : w->count, items = w->by_rows ? w->count : w->lines;
     int64_t run_step = w->by_rows ? 0 : step, item_step = w->by_rows ? step : 0;
     ivec start = lane_numbers() * item_step + first;

@@ -1,11 +1,11 @@
 /* Fetches a later block while a kernel computes this one, so that neither waits for the other. */
 #pragma once
 
-#include "array/window.h"
+#include "array/slice.h"
 
 /* The number of items that one prefetch answers for: a cache line of float64. */
 enum { PREFETCH_ITEMS = 8 };
-enum { PREFETCH_STREAMS = 8 };
+enum { PREFETCH_PARTS = 8 };
 
 /* Walks through runs of memory. Addresses are integers because they may leave the array, which a
  * prefetch does not mind. All zeros, it does nothing. */
@@ -32,9 +32,9 @@ INLINE void prefetch_next(prefetcher *p, int count) {
 prefetcher prefetcher_for_run(const char *origin, uintptr_t place, ptrdiff_t distance,
                               ptrdiff_t item);
 
-/* Aims at the window `positions` further on or, if it holds whole lines, at the next lines.
+/* Aims at the slice `positions` further on or, if it holds whole lines, at the next lines.
  * `origin` is where the whole array starts. */
-prefetcher prefetcher_for_next(const view *v, const char *origin, const window *w,
+prefetcher prefetcher_for_next(const view *v, const char *origin, const slice *w,
                                ptrdiff_t positions);
 
 /* A smaller input is likely in the cache already. */

@@ -13,7 +13,7 @@ typedef enum {
     SLOT_Z,
     SLOT_MASK,
     SLOT_RESET,
-    SLOT_LACKING, /* receives a flag for each result that has too few values */
+    SLOT_MISSING, /* receives a flag for each result that has too few values */
     SLOT_INITIAL,
     SLOT_STATE, /* a stream's, after the job; for windows, receives the marks of the tails */
     SLOTS

@@ -8,7 +8,7 @@
 enum { SHORT_RUN = 24, SHORT_LOOP = 8 };
 enum { TRANSPOSED_BYTES = 4096 };
 
-runs find_runs(const view *v, const window *w) {
+runs find_runs(const view *v, const slice *w) {
     if (v->array.swapped)
         return (runs){0};
     const dimension *inner = &v->along->dims[v->along->rank - 1];
@@ -30,7 +30,7 @@ runs find_runs(const view *v, const window *w) {
     return r.items < SHORT_RUN ? (runs){0} : r;
 }
 
-source source_in_place(const view *v, const window *w, ptrdiff_t multiple) {
+source source_in_place(const view *v, const slice *w, ptrdiff_t multiple) {
     runs r = find_runs(v, w);
     ptrdiff_t items = run_items(w);
     if (!r.count || items & (multiple - 1))
@@ -38,7 +38,7 @@ source source_in_place(const view *v, const window *w, ptrdiff_t multiple) {
     return (source){r.data, r.count == 1 ? items * size_of(v->array.stored) : r.stride};
 }
 
-source reversed_source(const view *v, const window *w, ptrdiff_t multiple) {
+source reversed_source(const view *v, const slice *w, ptrdiff_t multiple) {
     ptrdiff_t step = v->along->dims[0].stride[v->slot];
     if (!w->by_rows || v->along->rank > 1 || step != -size_of(v->array.stored) ||
         v->array.swapped || w->count & (multiple - 1))
@@ -81,9 +81,9 @@ static void lengthen_innermost(loop *loops, int depth, int size) {
     *longest = displaced;
 }
 
-/* A line may wind through several dimensions, so the window is cut into boxes, each as large as
+/* A line may wind through several dimensions, so the slice is cut into boxes, each as large as
  * its starting position allows. */
-static void copy_window(const view *v, const window *w, char *buffer, bool outward) {
+static void copy_slice(const view *v, const slice *w, char *buffer, bool outward) {
     const space *along = v->along;
     int size = size_of(v->array.stored);
     ptrdiff_t step = w->by_rows ? size : size * w->lines;
@@ -116,65 +116,65 @@ static void copy_window(const view *v, const window *w, char *buffer, bool outwa
     }
 }
 
-static void swap_if_needed(const view *v, const window *w, char *items) {
+static void swap_if_needed(const view *v, const slice *w, char *items) {
     int parts = parts_of(v->array.stored);
     if (v->array.swapped)
-        move()->swap_bytes(items, window_size(w) * parts, size_of(v->array.stored) / parts);
+        move()->swap_bytes(items, slice_size(w) * parts, size_of(v->array.stored) / parts);
 }
 
-void gather(const view *v, const window *w, char *items) {
+void gather(const view *v, const slice *w, char *items) {
     runs r = find_runs(v, w);
     ptrdiff_t bytes = r.items * size_of(v->array.stored);
     for (ptrdiff_t i = 0; i < r.count; i++)
         memcpy(items + i * bytes, r.data + i * r.stride, bytes);
     if (!r.count)
-        copy_window(v, w, items, false);
+        copy_slice(v, w, items, false);
     swap_if_needed(v, w, items);
 }
 
-/* Returns false if the window is not made of reversed runs. */
-static bool stream_reversed(const view *v, const window *w, const char *items) {
+/* Returns false if the slice is not made of reversed runs. */
+static bool nt_store_reversed(const view *v, const slice *w, const char *items) {
     int size = size_of(v->array.stored);
     source place = reversed_source(v, w, 1);
     if (!place.data || ((uintptr_t)place.data | place.run_stride) % size)
         return false;
     for (ptrdiff_t line = 0; line < w->lines; line++)
-        move()->stream_reversed((char *)place.data + line * place.run_stride -
-                                    (w->count - 1) * size,
-                                items + line * w->count * size, w->count, size);
+        move()->nt_store_reversed((char *)place.data + line * place.run_stride -
+                                      (w->count - 1) * size,
+                                  items + line * w->count * size, w->count, size);
     return true;
 }
 
-/* Returns false unless the window is short rows, end to end in memory, that were taken as columns.
+/* Returns false unless the slice is short rows, end to end in memory, that were taken as columns.
  */
-static bool stream_transposed(const view *v, const window *w, const char *items) {
+static bool nt_store_transposed(const view *v, const slice *w, const char *items) {
     _Alignas(CACHE_LINE) char rows[TRANSPOSED_BYTES];
     int size = size_of(v->array.stored);
     ptrdiff_t row = w->count * size, most = sizeof rows / row & -8;
-    runs r = find_runs(v, &(window){w->first, w->count, w->lines, true});
+    runs r = find_runs(v, &(slice){w->first, w->count, w->lines, true});
     if (w->by_rows || r.count != 1 || !most)
         return false;
     for (ptrdiff_t line = 0; line < w->lines; line += most) {
         ptrdiff_t lines = smaller(most, w->lines - line);
         move()->copy(rows, (pace){row, size}, items + line * size, (pace){size, w->lines * size},
                      lines, w->count, size);
-        move()->stream(r.data + line * row, rows, lines * row);
+        move()->nt_store(r.data + line * row, rows, lines * row);
     }
     return true;
 }
 
-void write_items(const view *v, const window *w, char *items, bool streaming) {
+void write_items(const view *v, const slice *w, char *items, bool non_temporal) {
     runs r = find_runs(v, w);
     ptrdiff_t bytes = r.items * size_of(v->array.stored);
     for (ptrdiff_t i = 0; i < r.count; i++) {
-        if (streaming)
-            move()->stream(r.data + i * r.stride, items + i * bytes, bytes);
+        if (non_temporal)
+            move()->nt_store(r.data + i * r.stride, items + i * bytes, bytes);
         else
             memcpy(r.data + i * r.stride, items + i * bytes, bytes);
     }
     if (r.count)
         return;
     swap_if_needed(v, w, items);
-    if (!streaming || !(stream_reversed(v, w, items) || stream_transposed(v, w, items)))
-        copy_window(v, w, items, true);
+    if (!non_temporal || !(nt_store_reversed(v, w, items) || nt_store_transposed(v, w, items)))
+        copy_slice(v, w, items, true);
 }

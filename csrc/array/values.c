@@ -7,7 +7,7 @@
 
 INLINE bool is_one_word(format f) { return size_of(f) == sizeof(word) && parts_of(f) == 1; }
 
-void read_window(const view *v, const window *w, planes to, char *staging) {
+void read_slice(const view *v, const slice *w, planes to, char *staging) {
     format stored = v->array.stored;
     runs r = find_runs(v, w);
     for (ptrdiff_t i = 0; i < r.count; i++)
@@ -16,10 +16,10 @@ void read_window(const view *v, const window *w, planes to, char *staging) {
         return;
     gather(v, w, is_one_word(stored) ? (char *)to.data : staging);
     if (!is_one_word(stored))
-        convert()->widen(to, staging, window_size(w), stored);
+        convert()->widen(to, staging, slice_size(w), stored);
 }
 
-static void read_floats(const view *v, const window *w, char *to, char *staging) {
+static void read_floats(const view *v, const slice *w, char *to, char *staging) {
     format stored = v->array.stored;
     if (!is_half(stored)) {
         gather(v, w, to);
@@ -28,14 +28,14 @@ static void read_floats(const view *v, const window *w, char *to, char *staging)
     runs r = find_runs(v, w);
     if (!r.count) {
         gather(v, w, staging);
-        r = (runs){staging, 1, window_size(w), 0};
+        r = (runs){staging, 1, slice_size(w), 0};
     }
     for (ptrdiff_t i = 0; i < r.count; i++)
         convert()->widen_halves(to + i * r.items * sizeof(float), r.data + i * r.stride, r.items,
                                 stored);
 }
 
-source float_source(const view *v, const window *w, ptrdiff_t multiple, char *buffer,
+source float_source(const view *v, const slice *w, ptrdiff_t multiple, char *buffer,
                     char *staging) {
     source in_place = is_half(v->array.stored) ? (source){0} : source_in_place(v, w, multiple);
     if (in_place.data)
@@ -43,7 +43,7 @@ source float_source(const view *v, const window *w, ptrdiff_t multiple, char *bu
     read_floats(v, w, buffer, staging);
     /* Garbage in the lanes past the end could overflow, and have the block done again. */
     int size = size_of(floats_of(v->array.stored));
-    memset(buffer + window_size(w) * size, 0, PLANE_SLACK * sizeof(word));
+    memset(buffer + slice_size(w) * size, 0, PLANE_SLACK * sizeof(word));
     return dense_source(w, buffer, size);
 }
 
@@ -65,17 +65,17 @@ unsigned cast_values(planes values, ptrdiff_t count, format from, format to, cha
     return (faults & FAULT_INVALID) | ((faults | take_faults()) & FAULT_OVERFLOW);
 }
 
-unsigned read_cast_window(const view *v, const window *w, planes to, char *staging) {
-    read_window(v, w, to, staging);
+unsigned read_cast_slice(const view *v, const slice *w, planes to, char *staging) {
+    read_slice(v, w, to, staging);
     return is_lossy(&v->array)
-               ? cast_values(to, window_size(w), v->array.stored, v->array.cast, staging)
+               ? cast_values(to, slice_size(w), v->array.stored, v->array.cast, staging)
                : 0;
 }
 
-unsigned write_window(const view *v, const window *w, planes values, format wide, bool streaming,
-                      char *staging) {
+unsigned write_slice(const view *v, const slice *w, planes values, format wide, bool non_temporal,
+                     char *staging) {
     format stored = v->array.stored;
-    ptrdiff_t count = window_size(w);
+    ptrdiff_t count = slice_size(w);
     unsigned faults = 0;
     /* Flags so far come from intermediate values, which the kernels answer for. */
     take_faults();
@@ -85,15 +85,15 @@ unsigned write_window(const view *v, const window *w, planes values, format wide
         faults |= convert()->change_domain(values, count, wide, stored);
 
     runs r = find_runs(v, w);
-    if (r.count && !streaming) {
+    if (r.count && !non_temporal) {
         for (ptrdiff_t i = 0; i < r.count; i++)
             faults |= convert()->narrow(r.data + i * r.stride, planes_at(values, i * r.items),
                                         r.items, stored);
     } else if (is_one_word(stored)) {
-        write_items(v, w, (char *)values.data, streaming);
+        write_items(v, w, (char *)values.data, non_temporal);
     } else {
         faults |= convert()->narrow(staging, values, count, stored);
-        write_items(v, w, staging, streaming);
+        write_items(v, w, staging, non_temporal);
     }
     return (faults | take_faults()) & FAULT_OVERFLOW;
 }

@@ -38,7 +38,7 @@ INLINE unsigned take_faults(void) {
     return flags >> 2 | (flags & 1 ? FAULT_INVALID : 0);
 }
 
-INLINE void finish_streaming(void) { _mm_sfence(); }
+INLINE void fence_non_temporal(void) { _mm_sfence(); }
 INLINE void spin_pause(void) { _mm_pause(); }
 
 #else
@@ -64,6 +64,6 @@ INLINE unsigned take_faults(void) {
            (flags & FE_UNDERFLOW ? FAULT_UNDERFLOW : 0) | (flags & FE_INVALID ? FAULT_INVALID : 0);
 }
 
-INLINE void finish_streaming(void) {}
+INLINE void fence_non_temporal(void) {}
 INLINE void spin_pause(void) {}
 #endif

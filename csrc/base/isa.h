@@ -19,7 +19,7 @@ extern struct isa_choice {
     int index; /* in EACH_ISA */
     int lanes; /* words in a vector */
     /* Intel's cores fetch faster from several pages at once. AMD's lose as much by it. */
-    bool prefers_streams;
+    bool prefetches_in_parts;
 } isa;
 
 /* Declares the tables PER_ISA(name), and a function `name` that gives the one in use. */

@@ -15,10 +15,10 @@ typedef struct {
     void (*copy)(char *to, pace to_pace, const char *from, pace from_pace, ptrdiff_t runs,
                  ptrdiff_t items, int size);
     void (*swap_bytes)(char *items, ptrdiff_t count, int size);
-    /* memcpy past the cache. The thread calls finish_streaming before others read. */
-    void (*stream)(char *to, const char *from, size_t bytes);
+    /* memcpy past the cache. The thread calls fence_non_temporal before others read. */
+    void (*nt_store)(char *to, const char *from, size_t bytes);
     /* The same with the items in reverse order. `to` is a multiple of `size`. */
-    void (*stream_reversed)(char *to, const char *from, ptrdiff_t count, int size);
+    void (*nt_store_reversed)(char *to, const char *from, ptrdiff_t count, int size);
 } move_kernels;
 
 DECLARE_PER_ISA(move_kernels, move)

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "base/move.h"
-#include "base/stream.h"
+#include "base/non_temporal.h"
 #include "base/transpose.h"
 
 INLINE void copy_runs(char *restrict to, pace to_pace, const char *restrict from, pace from_pace,
@@ -139,38 +139,38 @@ static void swap_bytes(char *items, ptrdiff_t count, int size) {
     }
 }
 
-static void stream(char *to, const char *from, size_t bytes) {
+static void nt_store(char *to, const char *from, size_t bytes) {
     size_t done = smaller(-(uintptr_t)to % sizeof(vec), bytes);
-    stream_edge(to, from, done);
+    nt_store_edge(to, from, done);
     for (; done + sizeof(vec) <= bytes; done += sizeof(vec))
-        stream_vector(to + done, load_bytes(from + done));
-    stream_edge(to + done, from + done, bytes - done);
+        nt_store_vector(to + done, load_bytes(from + done));
+    nt_store_edge(to + done, from + done, bytes - done);
 }
 
-INLINE void stream_reversed_edge(char *to, const char *end, ptrdiff_t bytes, int size) {
+INLINE void nt_store_reversed_edge(char *to, const char *end, ptrdiff_t bytes, int size) {
     char items[sizeof(vec)];
     for (ptrdiff_t at = 0; at < smaller(bytes, sizeof items); at += size)
         memcpy(items + at, end - at - size, size);
-    stream_edge(to, items, bytes);
+    nt_store_edge(to, items, bytes);
 }
 
-INLINE void stream_reversed_sized(char *to, const char *from, ptrdiff_t count, int size) {
+INLINE void nt_store_reversed_sized(char *to, const char *from, ptrdiff_t count, int size) {
     ptrdiff_t bytes = count * size, done = smaller(-(uintptr_t)to % sizeof(vec), bytes);
     const char *end = from + bytes;
-    stream_reversed_edge(to, end, done, size);
+    nt_store_reversed_edge(to, end, done, size);
     for (; done + (ptrdiff_t)sizeof(vec) <= bytes; done += sizeof(vec))
-        stream_vector(to + done, reverse_items(load_bytes(end - done - sizeof(vec)), size));
-    stream_reversed_edge(to + done, end - done, bytes - done, size);
+        nt_store_vector(to + done, reverse_items(load_bytes(end - done - sizeof(vec)), size));
+    nt_store_reversed_edge(to + done, end - done, bytes - done, size);
 }
 
-static void stream_reversed(char *to, const char *from, ptrdiff_t count, int size) {
+static void nt_store_reversed(char *to, const char *from, ptrdiff_t count, int size) {
     switch (size) {
-    case 1: stream_reversed_sized(to, from, count, 1); break;
-    case 2: stream_reversed_sized(to, from, count, 2); break;
-    case 4: stream_reversed_sized(to, from, count, 4); break;
-    case 8: stream_reversed_sized(to, from, count, 8); break;
-    default: stream_reversed_sized(to, from, count, 16);
+    case 1: nt_store_reversed_sized(to, from, count, 1); break;
+    case 2: nt_store_reversed_sized(to, from, count, 2); break;
+    case 4: nt_store_reversed_sized(to, from, count, 4); break;
+    case 8: nt_store_reversed_sized(to, from, count, 8); break;
+    default: nt_store_reversed_sized(to, from, count, 16);
     }
 }
 
-const move_kernels PER_ISA(move) = {copy, swap_bytes, stream, stream_reversed};
+const move_kernels PER_ISA(move) = {copy, swap_bytes, nt_store, nt_store_reversed};

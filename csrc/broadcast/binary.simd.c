@@ -45,9 +45,9 @@ INLINE unsigned apply(vector_function *f, format items, char *out, const char *a
     apply_once(f, items, head, a, b, &faults);
     ptrdiff_t at = step - ((uintptr_t)out % step & -size_of(items));
     for (const ptrdiff_t clear = last - step + 1; at < clear;) {
-        ptrdiff_t end = ahead ? smaller(at + PREFETCH_STREAMS * CACHE_LINE, clear) : clear;
+        ptrdiff_t end = ahead ? smaller(at + PREFETCH_PARTS * CACHE_LINE, clear) : clear;
         for (int k = 0; ahead && k < 2; k++)
-            prefetch_next(&ahead[k], PREFETCH_STREAMS);
+            prefetch_next(&ahead[k], PREFETCH_PARTS);
         UNROLL_BY(2)
         for (; at < end; at += step)
             apply_once(f, items, out + at, a + at, b + at, &faults);

@@ -21,7 +21,7 @@ typedef struct {
     const binary_plan *plan;
     view views[ARRAYS];
     char *buffers[ARRAYS];
-    window buffered[ARRAYS]; /* what each operand's buffer holds */
+    slice buffered[ARRAYS]; /* what each operand's buffer holds */
     planes wide;
     char *staging;
     unsigned faults;
@@ -53,16 +53,16 @@ static void cast_items(binary_worker *w, char *to, ptrdiff_t count, format from,
 }
 
 /* Where a block of the job's type lies in an array, or NULL if it has to go through a buffer. */
-static char *place_of(const binary_worker *w, slot s, const window *win) {
+static char *place_of(const binary_worker *w, slot s, const slice *part) {
     const view *v = &w->views[s];
     if (w->plan->is_dense[s])
-        return v->array.data + win->first * size_of(v->array.stored);
-    return v->array.stored == w->plan->job->type ? (char *)source_in_place(v, win, 1).data : NULL;
+        return v->array.data + part->first * size_of(v->array.stored);
+    return v->array.stored == w->plan->job->type ? (char *)source_in_place(v, part, 1).data : NULL;
 }
 
-static const char *fetch_operand(binary_worker *w, slot s, const window *win) {
+static const char *fetch_operand(binary_worker *w, slot s, const slice *part) {
     const view *v = &w->views[s];
-    window *held = &w->buffered[s], wanted = *win;
+    slice *held = &w->buffered[s], wanted = *part;
     ptrdiff_t period = w->plan->period[s];
     if (wanted.first >= period)
         wanted.first %= period;
@@ -75,10 +75,10 @@ static const char *fetch_operand(binary_worker *w, slot s, const window *win) {
         gather(v, &wanted, w->buffers[s]);
     } else if (w->plan->job->type == FORMAT_F64) {
         planes values = {(word *)w->buffers[s], w->wide.pitch};
-        read_window(v, &wanted, values, w->staging);
+        read_slice(v, &wanted, values, w->staging);
         cast_wide(w, values, wanted.count, v->array.stored, FORMAT_F64);
     } else {
-        read_window(v, &wanted, w->wide, w->staging);
+        read_slice(v, &wanted, w->wide, w->staging);
         cast_items(w, w->buffers[s], wanted.count, v->array.stored, w->plan->job->type);
     }
     *held = wanted;
@@ -92,22 +92,22 @@ static prefetcher look_ahead(const binary_worker *w, slot s, const char *place) 
                : (prefetcher){0};
 }
 
-static void compute_block(binary_worker *w, const window *win) {
+static void compute_block(binary_worker *w, const slice *part) {
     const binary_plan *p = w->plan;
     const view *out = &w->views[SLOT_OUT];
     format type = p->job->type;
-    const char *a = fetch_operand(w, SLOT_X, win), *b = fetch_operand(w, SLOT_Y, win);
-    char *place = p->streaming ? NULL : place_of(w, SLOT_OUT, win);
+    const char *a = fetch_operand(w, SLOT_X, part), *b = fetch_operand(w, SLOT_Y, part);
+    char *place = p->non_temporal ? NULL : place_of(w, SLOT_OUT, part);
     char *items = place ? place : w->buffers[SLOT_OUT];
     prefetcher ahead[] = {look_ahead(w, SLOT_X, a), look_ahead(w, SLOT_Y, b)};
     w->faults |=
-        p->job->kernel(items, a, b, win->count * size_of(type), p->prefetches ? ahead : NULL);
+        p->job->kernel(items, a, b, part->count * size_of(type), p->prefetches ? ahead : NULL);
     if (out->array.stored != type) {
-        convert()->widen(w->wide, items, win->count, type);
-        cast_items(w, items, win->count, type, out->array.stored);
+        convert()->widen(w->wide, items, part->count, type);
+        cast_items(w, items, part->count, type, out->array.stored);
     }
     if (!place)
-        write_items(out, win, items, p->streaming);
+        write_items(out, part, items, p->non_temporal);
 }
 
 static unsigned binary_task(void *argument, char *scratch) {
@@ -124,10 +124,10 @@ static unsigned binary_task(void *argument, char *scratch) {
     for (work_share share = {0}; queue_next(&shared->blocks, &share);) {
         ptrdiff_t within = share.index % p->blocks_in_stretch * p->block;
         ptrdiff_t first = share.index / p->blocks_in_stretch * p->stretch + within;
-        compute_block(&w, &(window){first, smaller(p->block, p->stretch - within), 1, true});
+        compute_block(&w, &(slice){first, smaller(p->block, p->stretch - within), 1, true});
     }
-    if (p->streaming)
-        finish_streaming();
+    if (p->non_temporal)
+        fence_non_temporal();
     return w.faults | take_faults();
 }
 

@@ -38,12 +38,12 @@ void plan_binary(binary_plan *p, const binary_job *job, space *own_spaces) {
     const space *all = &job->set.along;
     const operand *out = &job->set.arrays[SLOT_OUT];
     *p = (binary_plan){.job = job, .length = space_size(all)};
-    p->streaming = !job->out_is_new && outgrows_cache(p->length * size_of(out->stored)) &&
-                   !is_in_place(&job->set);
+    p->non_temporal = !job->out_is_new && outgrows_cache(p->length * size_of(out->stored)) &&
+                      !is_in_place(&job->set);
     /* Beside page faults, only slow arithmetic leaves the CPU's own prefetching idle. */
     p->prefetches =
         is_worth_prefetching(p->length / 4, out) && (!job->out_is_new || is_widened(job->type));
-    p->needs_buffers = p->streaming;
+    p->needs_buffers = p->non_temporal;
     for (int k = 0; k < ARRAYS; k++) {
         p->spaces[k] = own_spaces ? isolated(&own_spaces[k], all, k) : all;
         const dimension *outer = p->spaces[k]->dims;

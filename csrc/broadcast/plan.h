@@ -14,7 +14,7 @@ typedef struct {
     ptrdiff_t length, block, blocks;
     ptrdiff_t stretch, blocks_in_stretch; /* no block crosses the end of a stretch */
     int team;
-    bool streaming, prefetches, needs_buffers;
+    bool non_temporal, prefetches, needs_buffers;
 } binary_plan;
 
 /* `own_spaces` has room for one for each array, or is NULL if the line has one dimension. */

@@ -32,7 +32,7 @@ INLINE int64_t key_at(const char *keys, ptrdiff_t i) {
     return key;
 }
 
-INLINE void number_block(key_table *table, const char *keys, window w, const numbering *n,
+INLINE void number_block(key_table *table, const char *keys, slice w, const numbering *n,
                          bool is_scrambled, bool prefetches) {
     /* A copy can live in registers. */
     key_table t = *table;
@@ -59,13 +59,13 @@ bool number_keys(const view *keys, ptrdiff_t length, numbering *n) {
     bool has_memory = table_init(&table, false), is_float = !is_integer(keys->array.stored);
     for (ptrdiff_t first = 0; has_memory && first < length && n->groups <= MAX_GROUPS;
          first += BLOCK) {
-        window w = {first, smaller(BLOCK, length - first), 1, true};
+        slice w = {first, smaller(BLOCK, length - first), 1, true};
         if (!(has_memory = table_reserve(&table, w.count) && reserve_groups(n, w.count)))
             break;
         const char *words =
             is_wide(&keys->array) && !is_float ? source_in_place(keys, &w, 1).data : NULL;
         if (!words) {
-            read_window(keys, &w, (planes){block, 0}, (char *)staging);
+            read_slice(keys, &w, (planes){block, 0}, (char *)staging);
             if (is_float)
                 unify_floats(block, w.count);
             words = (char *)block;

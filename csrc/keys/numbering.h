@@ -1,7 +1,7 @@
 /* Numbers keys from 0, in the order of their first appearance. */
 #pragma once
 
-#include "array/window.h"
+#include "array/slice.h"
 
 enum { MAX_GROUPS = INT32_MAX };
 

@@ -32,9 +32,9 @@ INLINE vec flushed(mask where, vec v) {
 }
 
 /* Counts the element. Returns where it is the only value that has any weight. */
-INLINE mask take_care(state *h, element e, mask where, bool is_timed) {
+INLINE mask take_care(state *h, element e, mask where, bool by_time) {
     mask is_alone = equal(h->word[COUNT], splat(0));
-    if (!is_timed)
+    if (!by_time)
         is_alone |= equal(e.parameter[DECAY], splat(0));
     h->word[COUNT] = lesser_of(h->word[COUNT] + zero_if_missing(e, splat(1)), e.parameter[LEAST]);
     h->word[WEIGHT] = flushed(where, h->word[WEIGHT]);
@@ -148,7 +148,7 @@ INLINE value pair_result(state h, const vec parameter[]) {
     DEFINE_STEP(weighted_##kind, words, (kind##_step, kind##_result, has_too_few), WEIGHTED,       \
                 .inputs = operands, .is_paired = operands == 2, .takes_floats = operands == 1);    \
     DEFINE_STEP(timed_##kind, words + TIME_WORDS, (kind##_timed_step, kind##_result, has_too_few), \
-                WEIGHTED, .inputs = operands + 1, .is_paired = operands == 2, .is_timed = true);   \
+                WEIGHTED, .inputs = operands + 1, .is_paired = operands == 2, .by_time = true);    \
     static const scan_kernels *kind##_kernels(const scan_job *job) {                               \
         return has_times(job) ? &timed_##kind.common : &weighted_##kind.common;                    \
     }

@@ -25,7 +25,7 @@ DEFINE_STEP(fill, 2, (step, result, lacks), .blank = {-1}, .inputs = 1, .takes_f
             .forgets = true);
 DEFINE_STEP(complex_fill, 3, (step, result, lacks), .blank = {-1}, .inputs = 1, .is_complex = true,
             .forgets = true);
-DEFINE_STEP(time_fill, 2, (step, result, lacks), .blank = {-1}, .inputs = 1, .is_time = true,
+DEFINE_STEP(time_fill, 2, (step, result, lacks), .blank = {-1}, .inputs = 1, .is_datetime = true,
             .forgets = true);
 
 static const scan_kernels *time_kernels(UNUSED const scan_job *job) { return &time_fill.common; }

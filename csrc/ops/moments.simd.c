@@ -72,8 +72,8 @@ INLINE value deviation(state h, const vec parameter[]) {
 
 /* An undefined statistic is an ordinary result, and no fault. */
 #define DEFINE_MOMENT(function, words, functions, ...)                                             \
-    DEFINE_STEP(function, words, functions, .inputs = 1, .takes_floats = true, .divides = true,    \
-                .faults = FAULT_OVERFLOW);                                                         \
+    DEFINE_STEP(function, words, functions, .inputs = 1, .takes_floats = true,                     \
+                .has_costly_result = true, .faults = FAULT_OVERFLOW);                              \
     static const scan_kernels *function##_kernels(UNUSED const scan_job *job) {                    \
         return &function.common;                                                                   \
     }                                                                                              \

@@ -63,15 +63,15 @@ INLINE value index_of(state h, UNUSED const vec parameter[]) { return (value){{h
 EXTREMES(DEFINE_GROUPED_STEP, signed, SIGNED_ORDER, 1);
 EXTREMES(DEFINE_GROUPED_STEP, unsigned, UNSIGNED_ORDER, 1);
 EXTREMES(DEFINE_GROUPED_STEP, real, REAL_ORDER, 2, .takes_floats = true);
-EXTREMES(DEFINE_STEP, time, TIME_ORDER, 2, .is_time = true, .forgets = true);
+EXTREMES(DEFINE_STEP, time, TIME_ORDER, 2, .is_datetime = true, .forgets = true);
 INDICES(signed_index, SIGNED_ORDER);
 INDICES(unsigned_index, UNSIGNED_ORDER);
 INDICES(real_index, REAL_ORDER);
-INDICES(time_index, TIME_ORDER, .is_time = true);
+INDICES(time_index, TIME_ORDER, .is_datetime = true);
 
 static const scan_kernels *in_order(const step_kernels *const by_order[], const scan_job *job) {
     order by_domain[] = {[SIGNED] = SIGNED_ORDER, [UNSIGNED] = UNSIGNED_ORDER, [REAL] = REAL_ORDER};
-    return &by_order[job->is_time ? TIME_ORDER : by_domain[domain_of(job->type)]]->common;
+    return &by_order[job->is_datetime ? TIME_ORDER : by_domain[domain_of(job->type)]]->common;
 }
 
 const scan_kernels *PER_ISA(maximum_steps)(const scan_job *job) {

@@ -7,14 +7,14 @@
 static inline const char *settle_window(scan_job *job, word least) {
     word *p = job->parameters;
     memmove(p, p + job->op->is_paired, (WINDOW_DDOF + 1) * sizeof *p);
-    bool is_timed = has_times(job);
+    bool by_time = has_times(job);
     if (isinf(p[MIN_PERIODS]))
-        p[MIN_PERIODS] = is_timed ? 1 : p[WINDOW_SIZE];
-    if (!is_timed && p[MIN_PERIODS] > p[WINDOW_SIZE])
+        p[MIN_PERIODS] = by_time ? 1 : p[WINDOW_SIZE];
+    if (!by_time && p[MIN_PERIODS] > p[WINDOW_SIZE])
         return "min_periods must not exceed window";
-    if (p[CENTER] && (is_timed || job->exclusive))
-        return is_timed ? "center cannot be used with times"
-                        : "center cannot be used with exclusive";
+    if (p[CENTER] && (by_time || job->exclusive))
+        return by_time ? "center cannot be used with times"
+                       : "center cannot be used with exclusive";
     if (is_integer(job->type) && !job->can_lack && (p[MIN_PERIODS] != 1 || job->exclusive))
         return "an integer dtype cannot hold a missing result, so it needs min_periods=1 and no "
                "exclusive, or else a masked array";

@@ -91,7 +91,7 @@ DEFINE_GROUPED_STEP(real_products, 1, (multiply_reals, first_word), FLOATING_TRA
 DEFINE_GROUPED_STEP(complex_products, 3, (multiply_complex, complex_product), FLOATING_TRAITS,
                     .blank = {1, 0, 1}, .is_complex = true);
 DEFINE_STEP(duration_sums, 3, (add_duration, duration, .is_out_of_range = has_overflowed),
-            .inputs = 1, .is_time = true);
+            .inputs = 1, .is_datetime = true);
 
 const scan_kernels *PER_ISA(sum_steps)(const scan_job *job) {
     const step_kernels *by_domain[] = {&integer_sums, &integer_sums,

@@ -15,7 +15,7 @@ void set_cpu_quota(int cpus);
 /* Keeps the calling thread's jobs to itself, or lets them go again. Returns the old setting. */
 bool set_alone(bool alone);
 
-/* For tests: treat every job as large enough for threads and for streaming stores. */
+/* For tests: treat every job as large enough for threads and for non_temporal stores. */
 void set_eager(bool eager);
 
 /* The threads worth waking for `work`, in units of one element of a float32 sum. */

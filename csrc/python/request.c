@@ -40,7 +40,7 @@ static bool read_options(scan_call *c) {
         !read_flag(c->field[INCLUDE_INITIAL], &c->include_initial) ||
         !read_nan_policy(c->field[NAN_POLICY], &job->nan))
         return false;
-    job->is_time = c->field[IS_TIME] == Py_True && job->op->times.kinds;
+    job->is_datetime = c->field[IS_TIME] == Py_True && job->op->times.kinds;
     if (job->op->always_skips)
         job->nan = NAN_SKIP;
     bool has_reset = c->field[RESET] != Py_None, has_offsets = c->field[OFFSETS] != Py_None;

@@ -71,7 +71,7 @@ static bool attach_frame(scan_call *c, const target *t) {
     if (c->mask)
         attach(&job->set, c->along, SLOT_MASK, c->mask);
     if (c->lacking && job->op->may_lack)
-        attach(&job->set, c->along, SLOT_LACKING, c->lacking);
+        attach(&job->set, c->along, SLOT_MISSING, c->lacking);
     if (c->times)
         attach_times(c);
     if (c->marks && job->op->is_window)

@@ -16,7 +16,7 @@
 #define DEFINE_FOLD_KERNEL(name, call)                                                             \
     fold_kernel NARROWER(name);                                                                    \
     bool PER_ISA(name)(const fold_block *b) {                                                      \
-        return borrows_kernels(&b->window) ? NARROWER(name)(b) : call;                             \
+        return borrows_kernels(&b->slice) ? NARROWER(name)(b) : call;                              \
     }
 
 enum { FOLD_VECTORS = FOLD_WIDTH / LANES, SHORT_VECTORS = 4 };
@@ -61,7 +61,7 @@ INLINE state checked(operation op, partial p, mask *any_lost) {
 INLINE state identity_state(const fold_block *b) { return (state){{splat(b->identity)}}; }
 
 INLINE void fold_row(operation op, fold_block *b, ptrdiff_t line, mask *any_lost) {
-    ptrdiff_t count = b->window.count, at = count < FOLD_WIDTH ? 0 : FOLD_WIDTH;
+    ptrdiff_t count = b->slice.count, at = count < FOLD_WIDTH ? 0 : FOLD_WIDTH;
     partial partials[FOLD_VECTORS];
     prefetch_next(&b->ahead, FOLD_WIDTH / PREFETCH_ITEMS);
     UNROLLED (v, FOLD_VECTORS) {
@@ -104,7 +104,7 @@ INLINE void fold_columns(operation op, fold_block *b, ptrdiff_t line, state tota
     /* Not even four float32 have a product too small for float64. */
     const int first_lossy_level = op.reads_floats ? GROUP_LEVELS : 1;
     ptrdiff_t at = 0;
-    for (; at + GROUP <= b->window.count; at += GROUP) {
+    for (; at + GROUP <= b->slice.count; at += GROUP) {
         prefetch_next(&b->ahead, LANES);
         /* In pairs, so that no step waits long for the one before. */
         partial group[GROUP];
@@ -117,7 +117,7 @@ INLINE void fold_columns(operation op, fold_block *b, ptrdiff_t line, state tota
             }
         p = joined(op, p, group[0], true);
     }
-    for (; at < b->window.count; at++)
+    for (; at < b->slice.count; at++)
         include(op, &p, read_source(op, b->source, at, line));
     store_state(b->totals, line, op.parts, false, checked(op, p, any_lost));
 }
@@ -128,7 +128,7 @@ INLINE void fold_short_columns(operation op, fold_block *b, ptrdiff_t line, mask
     UNROLLED (v, SHORT_VECTORS) {
         p[v] = start_partial(load_state(b->totals, line + v * LANES, op.parts, false));
     }
-    for (ptrdiff_t at = 0; at < b->window.count; at++)
+    for (ptrdiff_t at = 0; at < b->slice.count; at++)
         UNROLLED (v, SHORT_VECTORS) {
             include(op, &p[v], read_source(op, b->source, at, line + v * LANES));
         }
@@ -140,9 +140,9 @@ INLINE void fold_short_columns(operation op, fold_block *b, ptrdiff_t line, mask
 /* In the plain loop every lane holds a real step or the identity, so any fault that the CPU flags
  * is real. */
 INLINE void loop_columns(operation op, fold_block *b, ptrdiff_t line, state before) {
-    mask wanted = is_set(load(b->redo + line)) & first_lanes(b->window.lines - line);
+    mask wanted = is_set(load(b->redo + line)) & first_lanes(b->slice.lines - line);
     state total = choose_state(wanted, before, identity_state(b), op.parts);
-    for (ptrdiff_t at = 0; any(wanted) && at < b->window.count; at++) {
+    for (ptrdiff_t at = 0; any(wanted) && at < b->slice.count; at++) {
         if (at % GROUP == 0)
             prefetch_next(&b->ahead, LANES);
         state s = read_source(op, b->source, at, line);
@@ -155,7 +155,7 @@ INLINE void loop_columns(operation op, fold_block *b, ptrdiff_t line, state befo
 INLINE state after_an_end(operation op, const fold_block *b, ptrdiff_t line, ptrdiff_t *at,
                           state total) {
     state lanes = one_part(magnitude(total.part[0])), more = lanes;
-    for (; *at + 2 * LANES <= b->window.count; *at += 2 * LANES) {
+    for (; *at + 2 * LANES <= b->slice.count; *at += 2 * LANES) {
         lanes = combine(op, lanes, read_source(op, b->source, line, *at));
         more = combine(op, more, read_source(op, b->source, line, *at + LANES));
     }
@@ -171,7 +171,7 @@ INLINE void loop_row(operation op, fold_block *b, ptrdiff_t line) {
     word size = magnitude(total.part[0])[0];
     if (op.rule->is_wild_when_small && !op.rule->is_complex && (size == 0 || size == INFINITY))
         total = after_an_end(op, b, line, &at, total);
-    for (; at < b->window.count; at++) {
+    for (; at < b->slice.count; at++) {
         if (at % GROUP == 0 && any(is_nan(total.part[0]) & is_nan(total.part[op.parts - 1])))
             break;
         state s = {0};
@@ -187,8 +187,8 @@ INLINE void loop_row(operation op, fold_block *b, ptrdiff_t line) {
 INLINE bool run_variant(operation op, bool is_loop, const fold_block *given) {
     fold_block b = *given;
     mask lost = {0};
-    if (b.window.by_rows) {
-        for (ptrdiff_t line = 0; line < b.window.lines; line++) {
+    if (b.slice.by_rows) {
+        for (ptrdiff_t line = 0; line < b.slice.lines; line++) {
             if (!is_loop)
                 fold_row(op, &b, line, &lost);
             else if (!op.reads_floats && bits_of(b.redo[line]))
@@ -196,13 +196,13 @@ INLINE bool run_variant(operation op, bool is_loop, const fold_block *given) {
         }
         return any(lost);
     }
-    ptrdiff_t last = last_vector(b.window.lines);
+    ptrdiff_t last = last_vector(b.slice.lines);
     state last_total = load_state(b.totals, last, op.parts, false);
     ptrdiff_t line = 0;
-    if (!is_loop && b.window.count < GROUP)
+    if (!is_loop && b.slice.count < GROUP)
         for (; line + SHORT_VECTORS * LANES <= last; line += SHORT_VECTORS * LANES)
             fold_short_columns(op, &b, line, &lost);
-    for (; line < b.window.lines; line += LANES) {
+    for (; line < b.slice.lines; line += LANES) {
         state total = line < last ? load_state(b.totals, line, op.parts, false) : last_total;
         if (is_loop)
             loop_columns(op, &b, smaller(line, last), total);

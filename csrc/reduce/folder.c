@@ -21,17 +21,17 @@ void folder_init(folder *f, reduction *r, char *scratch) {
     f->folded = planes_from(f->block.totals, 2);
     f->block.redo = plane(f->folded, 2);
     f->block.identity = r->job->op->identity(r->job->type);
-    f->block.window.by_rows = r->bundling.by_rows;
+    f->block.slice.by_rows = r->bundling.by_rows;
 }
 
 void use_planes(fold_block *b, planes x) {
     b->reads_floats = false;
     for (int p = 0; p < MAX_PARTS; p++)
-        b->source[p] = dense_source(&b->window, plane(x, p), sizeof(word));
+        b->source[p] = dense_source(&b->slice, plane(x, p), sizeof(word));
 }
 
 void load_planes(folder *f) {
-    f->faults |= read_cast_window(&f->views[SLOT_X], &f->block.window, f->x, f->staging);
+    f->faults |= read_cast_slice(&f->views[SLOT_X], &f->block.slice, f->x, f->staging);
     use_planes(&f->block, f->x);
 }
 
@@ -39,26 +39,26 @@ void find_elements(folder *f) {
     fold_block *b = &f->block;
     const view *x = &f->views[SLOT_X];
     b->ahead = f->r->prefetches ? prefetcher_for_next(x, f->r->job->set.arrays[SLOT_X].data,
-                                                      &b->window, b->window.count)
+                                                      &b->slice, b->slice.count)
                                 : (prefetcher){0};
     b->reads_floats = fits_floats(&x->array) && f->r->kernels->reads_floats;
-    ptrdiff_t unit = kernel_unit(&b->window, isa.lanes);
+    ptrdiff_t unit = kernel_unit(&b->slice, isa.lanes);
     if (b->reads_floats)
-        b->source[0] = float_source(x, &b->window, unit, (char *)f->x.data, f->staging);
+        b->source[0] = float_source(x, &b->slice, unit, (char *)f->x.data, f->staging);
     else
-        b->source[0] = is_wide(&x->array) ? source_in_place(x, &b->window, unit) : (source){0};
+        b->source[0] = is_wide(&x->array) ? source_in_place(x, &b->slice, unit) : (source){0};
     if (!b->source[0].data)
         load_planes(f);
 }
 
 void aim_fold(folder *f, ptrdiff_t first, ptrdiff_t end) {
-    f->block.window.first = first;
-    f->block.window.count = smaller(f->r->count, end - first);
+    f->block.slice.first = first;
+    f->block.slice.count = smaller(f->r->count, end - first);
 }
 
 bool are_all_nan(const folder *f, const word *flags) {
     for (int p = 0; p < f->r->kernels->parts; p++)
-        for (ptrdiff_t line = 0; line < f->block.window.lines; line++)
+        for (ptrdiff_t line = 0; line < f->block.slice.lines; line++)
             if ((!flags || bits_of(flags[line])) && !isnan(plane(f->block.totals, p)[line]))
                 return false;
     return true;

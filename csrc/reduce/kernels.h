@@ -7,7 +7,7 @@
 enum { FOLD_WIDTH = 16 };
 
 typedef struct {
-    window window;
+    slice slice;
     source source[MAX_PARTS]; /* runs are read in whole vectors */
     bool reads_floats;
     prefetcher ahead;

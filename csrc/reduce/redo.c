@@ -9,7 +9,7 @@
 static bool flag_wild_lines(folder *f) {
     const fold_kernels *k = f->r->kernels;
     planes totals = f->block.totals;
-    ptrdiff_t lines = f->block.window.lines;
+    ptrdiff_t lines = f->block.slice.lines;
     if ((k->ends && !f->doubts) ||
         !passes()->flag_not_finite(f->block.redo, totals.data, plane(totals, k->parts - 1), lines,
                                    k->ends == INFINITIES_AND_ZEROS))
@@ -29,9 +29,9 @@ static bool can_skip_tile(const folder *f, ptrdiff_t bundle, ptrdiff_t tile) {
     const reduction *r = f->r;
     if (r->tiles == 1 || r->kernels->ends != INFINITIES || f->doubts != FAULT_INVALID)
         return false;
-    planes totals = planes_at(totals_of_bundle(r, bundle), tile * f->block.window.lines);
+    planes totals = planes_at(totals_of_bundle(r, bundle), tile * f->block.slice.lines);
     return !passes()->flag_not_finite((word *)f->staging, totals.data,
-                                      plane(totals, r->kernels->parts - 1), f->block.window.lines,
+                                      plane(totals, r->kernels->parts - 1), f->block.slice.lines,
                                       false);
 }
 
@@ -59,7 +59,7 @@ static void keep_what_stood(folder *f) {
     const fold_kernels *k = f->r->kernels;
     for (int p = 0; k->ends && p < k->parts; p++) {
         word *looped = plane(f->block.totals, p), *folded = plane(f->folded, p);
-        for (ptrdiff_t line = 0; line < f->block.window.lines; line++)
+        for (ptrdiff_t line = 0; line < f->block.slice.lines; line++)
             if (isnan(looped[line]) || (k->ends == INFINITIES && isfinite(folded[line])))
                 looped[line] = folded[line];
     }
@@ -69,7 +69,7 @@ static void keep_what_stood(folder *f) {
 static unsigned faults_shown(const folder *f) {
     unsigned shown = 0;
     for (int p = 0; p < f->r->kernels->parts; p++) {
-        for (ptrdiff_t line = 0; line < f->block.window.lines; line++) {
+        for (ptrdiff_t line = 0; line < f->block.slice.lines; line++) {
             word total = bits_of(f->block.redo[line]) ? plane(f->block.totals, p)[line] : 0;
             shown |= (isfinite(total) ? 0 : FAULT_OVERFLOW) | (isnan(total) ? FAULT_INVALID : 0);
         }

@@ -12,7 +12,7 @@
 enum { BLOCK = 2048, MIN_TILE = 2 * BLOCK, MAX_TILES = 4096, MIN_ROW = 4 };
 
 static void enter(folder *f, ptrdiff_t bundle) {
-    f->block.window.lines = view_bundle(&f->r->job->set, &f->r->bundling, bundle, f->views);
+    f->block.slice.lines = view_bundle(&f->r->job->set, &f->r->bundling, bundle, f->views);
 }
 
 static void clear_totals(folder *f) {
@@ -44,9 +44,9 @@ static void finish_bundle(folder *f, ptrdiff_t bundle) {
     const reduction *r = f->r;
     if (!is_integer(r->job->type))
         redo_wild_lines(f, bundle);
-    window results = {0, 1, f->block.window.lines, false};
-    f->faults |= write_window(&f->views[SLOT_OUT], &results, f->block.totals,
-                              widest_of(r->job->type), false, f->staging);
+    slice results = {0, 1, f->block.slice.lines, false};
+    f->faults |= write_slice(&f->views[SLOT_OUT], &results, f->block.totals,
+                             widest_of(r->job->type), false, f->staging);
 }
 
 static unsigned tile_task(void *argument, char *scratch) {
@@ -63,7 +63,7 @@ static unsigned tile_task(void *argument, char *scratch) {
         }
         if (f.doubts)
             r->doubts |= f.doubts;
-        ptrdiff_t lines = f.block.window.lines;
+        ptrdiff_t lines = f.block.slice.lines;
         for (int p = 0; p < r->kernels->parts; p++)
             memcpy(plane(totals_of_bundle(r, bundle), p) + tile * lines, plane(f.block.totals, p),
                    lines * sizeof(word));
@@ -79,7 +79,7 @@ static unsigned join_task(void *argument, char *scratch) {
     for (work_share share = {0}; queue_next(&r->queue, &share);) {
         enter(&f, share.index);
         clear_totals(&f);
-        f.block.window.count = r->tiles;
+        f.block.slice.count = r->tiles;
         f.block.ahead = (prefetcher){0};
         use_planes(&f.block, totals_of_bundle(r, share.index));
         f.doubts = r->doubts;

@@ -7,11 +7,12 @@
 enum { START_LINES = 128, START_PITCH = START_LINES + PLANE_SLACK };
 
 const scan_kernels *choose_kernels(const scan_job *job) {
-    const scan_kernels *kernels = (job->is_time ? job->op->times.kernels : job->op->kernels)(job);
+    const scan_kernels *kernels =
+        (job->is_datetime ? job->op->times.kernels : job->op->kernels)(job);
     return !job->codes ? kernels : kernels->grouped ? kernels->grouped : job->op->steps(job);
 }
 
-bool is_worth_streaming(const scan_job *job, bool fills_pages) {
+bool should_bypass_cache(const scan_job *job, bool fills_pages) {
     /* A new page is in the cache when it has been cleared. */
     return outgrows_cache(result_bytes(job)) && !is_in_place(&job->set) &&
            !(job->new_result && fills_pages);
@@ -27,13 +28,12 @@ static unsigned start_task(void *argument, char *scratch) {
     unsigned faults = 0;
     for (ptrdiff_t index = 0, bundles = count_bundles(set, &b); index < bundles; index++) {
         view views[SLOTS];
-        window w = {0, 1, view_bundle(set, &b, index, views), false};
+        slice w = {0, 1, view_bundle(set, &b, index, views), false};
         passes()->fill(values.data, identity_of(job), w.lines);
         passes()->fill(plane(values, 1), 0, w.lines);
         if (has_array(job, SLOT_INITIAL))
-            read_cast_window(&views[SLOT_INITIAL], &w, values, staging);
-        faults |=
-            write_window(&views[SLOT_OUT], &w, values, widest_of(job->result), false, staging);
+            read_cast_slice(&views[SLOT_INITIAL], &w, values, staging);
+        faults |= write_slice(&views[SLOT_OUT], &w, values, widest_of(job->result), false, staging);
     }
     return faults;
 }

@@ -20,7 +20,7 @@ struct scan_job {
     const scan_op *op;
     const scan_kernels *kernels;
     format type, result; /* of the elements after any cast, and of the results */
-    bool is_time;        /* the elements are int64 that stand for times */
+    bool is_datetime;    /* the elements are int64 that stand for times */
     bool exclusive, reverse;
     nan_policy nan;
     /* For each argument its number, or for an array whether it was given; until it is settled. */
@@ -54,11 +54,11 @@ INLINE ptrdiff_t result_bytes(const scan_job *job) {
 
 INLINE bool skips_nans(const scan_job *job) {
     return job->nan != NAN_PROPAGATE &&
-           (job->is_time || job->op->is_paired || !is_integer(job->set.arrays[SLOT_X].stored));
+           (job->is_datetime || job->op->is_paired || !is_integer(job->set.arrays[SLOT_X].stored));
 }
 
 INLINE word identity_of(const scan_job *job) {
-    return job->is_time ? word_of(job->op->times.identity) : job->op->identity(job->type);
+    return job->is_datetime ? word_of(job->op->times.identity) : job->op->identity(job->type);
 }
 
 /* The index of a position, counted in scan order from the job's start. A stream that runs backward
@@ -91,7 +91,7 @@ INLINE ptrdiff_t place_at(const group_places *p, ptrdiff_t at) {
 const scan_kernels *choose_kernels(const scan_job *job);
 
 /* Whether results should bypass the cache. With `fills_pages`, one thread writes a page at once. */
-bool is_worth_streaming(const scan_job *job, bool fills_pages);
+bool should_bypass_cache(const scan_job *job, bool fills_pages);
 
 /* Runs a job of any size. Returns its faults, or OUT_OF_MEMORY. */
 int run_scan(scan_job *job);

@@ -4,7 +4,7 @@
 
 #include "base/convert.h"
 
-void mark_offsets(const scan_job *job, window w, ptrdiff_t step, char *resets) {
+void mark_offsets(const scan_job *job, slice w, ptrdiff_t step, char *resets) {
     /* A reverse scan meets a segment's end first. */
     ptrdiff_t lowest =
         job->reverse ? space_size(&job->set.along) - (w.first + w.count - 1) : w.first;
@@ -26,16 +26,16 @@ void mark_offsets(const scan_job *job, window w, ptrdiff_t step, char *resets) {
     }
 }
 
-void read_resets(const scan_job *job, const view views[], const window *w, char *resets,
+void read_resets(const scan_job *job, const view views[], const slice *w, char *resets,
                  planes spare, char *staging) {
     if (job->offsets) {
-        memset(resets, 0, window_size(w));
+        memset(resets, 0, slice_size(w));
         mark_offsets(job, *w, position_step(w), resets);
     } else if (views[SLOT_RESET].array.stored == FORMAT_BOOL) {
         gather(&views[SLOT_RESET], w, resets);
     } else {
-        read_cast_window(&views[SLOT_RESET], w, spare, staging);
-        convert()->narrow(resets, spare, window_size(w), FORMAT_BOOL);
+        read_cast_slice(&views[SLOT_RESET], w, spare, staging);
+        convert()->narrow(resets, spare, slice_size(w), FORMAT_BOOL);
     }
 }
 

@@ -16,7 +16,7 @@ static bool begins_segment(const scan_job *job, ptrdiff_t at) {
         word spare[2][2 * PLANE_SLACK] = {0}, staging[2 * PLANE_SLACK];
         char flag;
         view_line(&job->set, line, views);
-        read_resets(job, views, &(window){at, 1, 1, false}, &flag,
+        read_resets(job, views, &(slice){at, 1, 1, false}, &flag,
                     (planes){spare[0], 2 * PLANE_SLACK}, (char *)staging);
         if (!flag)
             return false;

@@ -92,10 +92,10 @@ def test_the_tree_reads_and_writes_where_the_data_lies(function, isa):
 
 def test_large_arrays_are_prefetched_and_streamed(two_threads):
     x = np.zeros(2**22, "f4")
-    assert_has(explain("cumsum", x, out=x.copy()), "prefetches", "streaming", team=2)
+    assert_has(explain("cumsum", x, out=x.copy()), "prefetches", "non_temporal", team=2)
     # Rows fill a new page while it is still in the cache.
-    assert_has(explain("cumsum", x.reshape(1024, -1), axis=1), "prefetches", streaming=False)
-    assert_has(explain("cumsum", x[:LENGTH]), prefetches=False, streaming=False)
+    assert_has(explain("cumsum", x.reshape(1024, -1), axis=1), "prefetches", non_temporal=False)
+    assert_has(explain("cumsum", x[:LENGTH]), prefetches=False, non_temporal=False)
     with running_on(threads=2):
         assert_has(explain("cumsum", x[:LENGTH]), "chained", "keeps_tile")
 
@@ -108,7 +108,7 @@ def test_columns_that_fill_a_vector_need_no_buffer(columns, isa):
 
 def test_short_rows_are_transposed_and_streamed(two_threads):
     x = np.zeros((2**19, 12), "f4")
-    assert_has(explain("cumsum", x, axis=1, out=x.copy()), "streaming", by_rows=False)
+    assert_has(explain("cumsum", x, axis=1, out=x.copy()), "non_temporal", by_rows=False)
 
 
 # The step engine
@@ -146,10 +146,10 @@ def test_threads_share_many_lines(function, axis, two_threads):
     assert facts["bundles"] % 2 == 0
 
 
-def test_page_faults_and_streaming_are_planned(two_threads):
+def test_page_faults_and_non_temporal_stores_are_planned(two_threads):
     x = np.zeros((1024, 2048))
-    assert_has(explain("ffill", x, 3), "shares_pages", streaming=False, lines=1024)
-    assert_has(explain("ffill", x, 3, out=x.copy()), "streaming", shares_pages=False)
+    assert_has(explain("ffill", x, 3), "shares_pages", non_temporal=False, lines=1024)
+    assert_has(explain("ffill", x, 3, out=x.copy()), "non_temporal", shares_pages=False)
     assert_has(explain("cumcount", x.ravel()), "has_helper", team=2)
     assert_has(explain("cumcount", x.ravel(), out=np.empty(x.size, int)), has_helper=False, team=1)
 

@@ -8,39 +8,39 @@
 #include "scan/step/groups.h"
 #include "scan/step/rows.h"
 
-/* The window where it lies, if the kernels can step through it there. If not, it has no data. */
-static step_items lying_in_place(const view *v, const window *win) {
+/* The slice where it lies, if the kernels can step through it there. If not, it has no data. */
+static step_items lying_in_place(const view *v, const slice *part) {
     ptrdiff_t size = size_of(v->array.stored), step = v->along->dims[0].stride[v->slot];
     /* The last vector may reach into later positions of the same lines, but no further. */
-    bool may_spill =
-        step == win->lines * size && win->first + win->count + isa.lanes <= v->along->dims[0].size;
-    bool fills_vectors = v->line_stride == size && (may_spill || !(win->lines & (isa.lanes - 1)));
-    bool fits = win->by_rows ? labs(step) == size : win->lines == 1 || fills_vectors;
-    source runs = {v->array.data + win->first * step, win->by_rows ? v->line_stride : step};
+    bool may_spill = step == part->lines * size &&
+                     part->first + part->count + isa.lanes <= v->along->dims[0].size;
+    bool fills_vectors = v->line_stride == size && (may_spill || !(part->lines & (isa.lanes - 1)));
+    bool fits = part->by_rows ? labs(step) == size : part->lines == 1 || fills_vectors;
+    source runs = {v->array.data + part->first * step, part->by_rows ? v->line_stride : step};
     return (step_items){.parts = {fits && !v->array.swapped ? runs : (source){0}},
                         .holds_floats = v->array.stored == FORMAT_F32,
                         .is_reversed = step < 0};
 }
 
-static step_items in_buffer(const window *win, planes p, bool holds_floats) {
+static step_items in_buffer(const slice *part, planes p, bool holds_floats) {
     int size = holds_floats ? sizeof(float) : sizeof(word);
     return (step_items){
-        .parts = {dense_source(win, p.data, size), dense_source(win, plane(p, 1), size)},
+        .parts = {dense_source(part, p.data, size), dense_source(part, plane(p, 1), size)},
         .holds_floats = holds_floats};
 }
 
 /* Flags lie position after position, whichever way the other buffers do. */
-static window window_of_flags(const worker *w) {
-    return (window){w->window.first, w->window.count, w->window.lines, false};
+static slice slice_of_flags(const worker *w) {
+    return (slice){w->slice.first, w->slice.count, w->slice.lines, false};
 }
 
 /* Finds the NaNs among x, and clears whatever is missing. */
 static void clear_gaps(worker *w, word *values, bool finds_nans) {
-    const window *win = &w->window;
-    for (ptrdiff_t line = 0; line < win->lines; line++) {
-        for (ptrdiff_t at = 0; at < win->count; at++) {
-            word *value = values + line * line_step(win) + at * position_step(win);
-            char *gap = &w->gaps[at * win->lines + line];
+    const slice *part = &w->slice;
+    for (ptrdiff_t line = 0; line < part->lines; line++) {
+        for (ptrdiff_t at = 0; at < part->count; at++) {
+            word *value = values + line * line_step(part) + at * position_step(part);
+            char *gap = &w->gaps[at * part->lines + line];
             *gap |= finds_nans && isnan(*value);
             if (*gap)
                 *value = 0;
@@ -52,7 +52,7 @@ static void clear_gaps(worker *w, word *values, bool finds_nans) {
 static void read_and_cast(worker *w, int k) {
     const scan_job *job = w->plan->job;
     const operand *input = &w->views[SLOT_X + k].array;
-    read_window(&w->views[SLOT_X + k], &w->window, w->inputs[k], w->staging);
+    read_slice(&w->views[SLOT_X + k], &w->slice, w->inputs[k], w->staging);
     if (skips_nans(job) || has_array(job, SLOT_MASK)) {
         bool finds_nans = k <= job->op->is_paired && skips_nans(job) && !is_integer(input->stored);
         clear_gaps(w, w->inputs[k].data, finds_nans);
@@ -62,13 +62,13 @@ static void read_and_cast(worker *w, int k) {
         }
     }
     if (is_lossy(input))
-        w->faults |= cast_values(w->inputs[k], window_size(&w->window), input->stored, input->cast,
+        w->faults |= cast_values(w->inputs[k], slice_size(&w->slice), input->stored, input->cast,
                                  w->staging);
 }
 
 static step_items load_input(worker *w, int k, bool may_be_floats) {
     const view *v = &w->views[SLOT_X + k];
-    const window *win = &w->window;
+    const slice *part = &w->slice;
     planes buffer = w->inputs[k];
     if (w->is_fixed[k])
         return (step_items){{{(char *)buffer.data, 0}, {(char *)plane(buffer, 1), 0}},
@@ -77,43 +77,43 @@ static step_items load_input(worker *w, int k, bool may_be_floats) {
     if (w->plan->casts && v->slot != w->plan->job->times.slot) {
         read_and_cast(w, k);
     } else if (is_float || is_wide(&v->array)) {
-        step_items found = lying_in_place(v, win);
+        step_items found = lying_in_place(v, part);
         if (found.parts[0].data) {
-            w->usage.read_in_place += window_size(win);
+            w->usage.read_in_place += slice_size(part);
             return found;
         }
-        gather(v, win, (char *)buffer.data);
-        return in_buffer(win, buffer, is_float);
+        gather(v, part, (char *)buffer.data);
+        return in_buffer(part, buffer, is_float);
     } else {
-        read_window(v, win, buffer, w->staging);
+        read_slice(v, part, buffer, w->staging);
     }
-    return in_buffer(win, buffer, false);
+    return in_buffer(part, buffer, false);
 }
 
 static void load_flags(worker *w) {
     const scan_job *job = w->plan->job;
-    const window flags = window_of_flags(w), *win = &flags;
+    const slice flags = slice_of_flags(w), *part = &flags;
     if (has_array(job, SLOT_MASK))
-        gather(&w->views[SLOT_MASK], win, w->gaps);
+        gather(&w->views[SLOT_MASK], part, w->gaps);
     else
-        memset(w->gaps, 0, window_size(win));
+        memset(w->gaps, 0, slice_size(part));
 
     if (is_segmented(job) && !(w->strip && job->offsets)) {
-        read_resets(job, w->views, win, w->resets, w->results, w->staging);
+        read_resets(job, w->views, part, w->resets, w->results, w->staging);
         return;
     }
-    memset(w->resets, 0, window_size(win));
-    for (ptrdiff_t lane = 0; job->offsets && lane < win->lines; lane++)
-        mark_offsets(job, (window){win->first + lane * w->strip, win->count, 1, false}, win->lines,
-                     w->resets + lane);
+    memset(w->resets, 0, slice_size(part));
+    for (ptrdiff_t lane = 0; job->offsets && lane < part->lines; lane++)
+        mark_offsets(job, (slice){part->first + lane * w->strip, part->count, 1, false},
+                     part->lines, w->resets + lane);
 }
 
-/* Loads the window. A careful block has words for everything, and checks its faults. */
+/* Loads the slice. A careful block has words for everything, and checks its faults. */
 static void load_block(worker *w, step_block *b, bool is_careful) {
     const step_plan *plan = w->plan;
     const scan_job *job = plan->job;
-    b->count = w->window.count;
-    b->lines = w->window.lines;
+    b->count = w->slice.count;
+    b->lines = w->slice.lines;
     b->before = w->states;
     b->after = w->spare;
     b->parameters = job->parameters;
@@ -127,7 +127,7 @@ static void load_block(worker *w, step_block *b, bool is_careful) {
     b->finds_nans = skips_nans(job) && !plan->casts;
     b->gaps = w->gaps;
     b->resets = w->resets;
-    b->lacking = has_array(job, SLOT_LACKING) ? w->lacking : NULL;
+    b->lacking = has_array(job, SLOT_MISSING) ? w->lacking : NULL;
     b->checks_faults = is_careful;
     b->identity = plan->identity;
     b->skips_nans = job->nan != NAN_PROPAGATE;
@@ -140,11 +140,11 @@ static void load_block(worker *w, step_block *b, bool is_careful) {
         bool may_be_floats = k ? plan->traits->takes_floats : plan->reads_floats && !is_careful;
         b->inputs[k] = load_input(w, k, may_be_floats);
     }
-    b->results = in_buffer(&w->window, w->results, false);
+    b->results = in_buffer(&w->slice, w->results, false);
 }
 
 static unsigned call_kernel(worker *w, const step_block *b) {
-    if (w->window.by_rows)
+    if (w->slice.by_rows)
         return rows()->run(w->plan->kernels, b, &w->usage.fused);
     return b->lines == 1 ? w->plan->kernels->line(b) : w->plan->kernels->lanes(b);
 }
@@ -173,10 +173,10 @@ static void write_results(worker *w, bool rounds) {
         out.array.data = k ? (char *)in_second(w, out.array.data) : out.array.data;
         if (rounds)
             w->faults |=
-                write_window(&out, &w->window, planes_from(w->results, k),
-                             widest_of(w->plan->job->result), w->plan->streaming, w->staging);
+                write_slice(&out, &w->slice, planes_from(w->results, k),
+                            widest_of(w->plan->job->result), w->plan->non_temporal, w->staging);
         else
-            write_items(&out, &w->window, (char *)plane(w->results, k), w->plan->streaming);
+            write_items(&out, &w->slice, (char *)plane(w->results, k), w->plan->non_temporal);
     }
 }
 
@@ -187,9 +187,9 @@ static void swap_states(worker *w) {
 }
 
 static void end_block(worker *w) {
-    window flags = window_of_flags(w);
-    if (has_array(w->plan->job, SLOT_LACKING))
-        write_items(&w->views[SLOT_LACKING], &flags, w->lacking, false);
+    slice flags = slice_of_flags(w);
+    if (has_array(w->plan->job, SLOT_MISSING))
+        write_items(&w->views[SLOT_MISSING], &flags, w->lacking, false);
     swap_states(w);
 }
 
@@ -199,10 +199,10 @@ static bool step_quickly(worker *w) {
     const view *out = &w->views[SLOT_OUT];
     step_block b;
     load_block(w, &b, false);
-    step_items place = lying_in_place(out, &w->window);
+    step_items place = lying_in_place(out, &w->slice);
     bool writes_through = plan->writes_through && place.parts[0].data;
     if (plan->writes_as_is) {
-        b.results = in_buffer(&w->window, w->results, place.holds_floats);
+        b.results = in_buffer(&w->slice, w->results, place.holds_floats);
         if (writes_through) {
             b.results.parts[0] = place.parts[0];
             if (plan->traits->gives_two)
@@ -213,7 +213,7 @@ static bool step_quickly(worker *w) {
     }
     if (!runs_without_faults(w, &b))
         return false;
-    w->usage.written_in_place += writes_through * window_size(&w->window);
+    w->usage.written_in_place += writes_through * slice_size(&w->slice);
     if (!writes_through)
         write_results(w, !plan->writes_as_is);
     end_block(w);
@@ -225,7 +225,7 @@ static void step_carefully(worker *w) {
     word *waiting = plane(w->spare, words);
     step_block b;
     load_block(w, &b, true);
-    w->usage.checked += window_size(&w->window);
+    w->usage.checked += slice_size(&w->slice);
     for (ptrdiff_t line = 0; line < b.lines; line++)
         waiting[line] = w->troubled ? plane(w->states, words)[line] : 0;
     w->faults |= call_kernel(w, &b);
@@ -237,11 +237,11 @@ static void step_carefully(worker *w) {
     end_block(w);
 }
 
-/* Aims the window at the positions from `first`, up to `end` at most. Returns where it stops. */
+/* Aims the slice at the positions from `first`, up to `end` at most. Returns where it stops. */
 static ptrdiff_t aim(worker *w, ptrdiff_t first, ptrdiff_t end) {
-    w->window.first = first;
-    w->window.count = smaller(w->count, end - first);
-    return first + w->window.count;
+    w->slice.first = first;
+    w->slice.count = smaller(w->count, end - first);
+    return first + w->slice.count;
 }
 
 void step_range(worker *w, ptrdiff_t first, ptrdiff_t end) {

@@ -32,7 +32,7 @@ static void save_plane(const worker *w, saved_groups saved, int k, word *words,
                        ptrdiff_t group_step) {
     char *there = saved.data + k * saved.plane_step;
     pace here = {group_step * sizeof(word), sizeof(word)};
-    ptrdiff_t runs = w->plan->job->groups, items = w->window.lines;
+    ptrdiff_t runs = w->plan->job->groups, items = w->slice.lines;
     if (items == 1) {
         here = (pace){0, here.run}, saved.pace = (pace){0, saved.pace.run};
         items = runs, runs = 1;
@@ -45,7 +45,7 @@ static void start_afresh(worker *w, int k, bool is_waiting) {
     word *words = plane(g->states, k);
     ptrdiff_t size = w->plan->job->groups * g->width;
     for (ptrdiff_t line = 0; line < g->width; line++)
-        words[line] = is_waiting ? 0 : plane(w->states, k)[smaller(line, w->window.lines - 1)];
+        words[line] = is_waiting ? 0 : plane(w->states, k)[smaller(line, w->slice.lines - 1)];
     if (g->width == 1)
         passes()->fill(words, words[0], size);
     for (ptrdiff_t at = g->width; g->width > 1 && at < size; at += g->width)
@@ -62,7 +62,7 @@ static void resume(worker *w) {
     for (ptrdiff_t group = 0; group < job->groups; group++) {
         if (!*(const integer_word *)(begun + group * saved.pace.run))
             continue;
-        for (ptrdiff_t line = 0; line < w->window.lines; line++) {
+        for (ptrdiff_t line = 0; line < w->slice.lines; line++) {
             const char *from = first + group * saved.pace.run + line * saved.pace.item;
             for (int k = 0; k <= words; k++)
                 plane(g->states, k)[group * g->width + line] =
@@ -96,24 +96,24 @@ void end_groups(worker *w) {
         save_plane(w, saved, next++, plane(g->results, p), g->width);
     for (int k = 0; k <= w->plan->traits->words; k++)
         save_plane(w, saved, next++, plane(g->states, k), g->width);
-    passes()->fill(w->spare.data, word_of(1), w->window.lines);
+    passes()->fill(w->spare.data, word_of(1), w->slice.lines);
     save_plane(w, saved, next, w->spare.data, 0);
 }
 
 void aim_at_groups(worker *w, step_block *b) {
     const scan_job *job = w->plan->job;
-    b->groups = places_from(job, w->window.first, w->groups.width);
+    b->groups = places_from(job, w->slice.first, w->groups.width);
     ptrdiff_t sample = smaller(b->count, 4 * LONG_RUN), changes = 0;
     for (ptrdiff_t at = 1; at < sample; at++)
         changes += place_at(&b->groups, at) != place_at(&b->groups, at - 1);
     b->has_runs = changes * LONG_RUN <= sample;
     b->before = b->after = w->groups.states;
-    b->first_index = index_at(job, w->window.first);
+    b->first_index = index_at(job, w->slice.first);
 }
 
 static void copy_groups(worker *w, group_places places, bool restores) {
     const group_states *g = &w->groups;
-    ptrdiff_t count = w->window.count, width = g->width, groups = w->plan->job->groups;
+    ptrdiff_t count = w->slice.count, width = g->width, groups = w->plan->job->groups;
     for (int k = 0; k < w->plan->traits->words; k++) {
         word *restrict states = plane(g->states, k), *restrict earlier = plane(g->earlier, k);
         /* Few groups are quicker to copy whole. */

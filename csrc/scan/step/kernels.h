@@ -56,16 +56,16 @@ typedef struct {
     bool is_complex;   /* inputs and results have two parts */
     bool gives_two;    /* real results, which are the two parts of its value */
     bool is_paired;    /* a NaN in the second input is missing too */
-    bool is_timed;     /* the last input is `times`, and the last word the latest of them */
+    bool by_time;      /* the last input is `times`, and the last word the latest of them */
     bool always_skips; /* so it needs no kernels for a job with nothing missing */
-    bool is_time;      /* they are times, among which NAT is the NaN */
+    bool is_datetime;  /* they are times, among which NAT is the NaN */
     bool takes_floats; /* its kernels should read and write float32 themselves */
     bool fuses_rows;   /* and transpose them too: for a step so short that this matters */
     bool counts;       /* results are integers whatever the inputs are */
     bool is_indexed;   /* they are indices, and a NaN that is kept gives its own */
     bool forgets;      /* two states often become one as they take the same elements */
-    bool divides;      /* its result takes much longer than its step */
-    unsigned faults;   /* those that it can have */
+    bool has_costly_result; /* its result takes much longer than its step */
+    unsigned faults;        /* those that it can have */
 } step_traits;
 
 INLINE word blank_word(const step_traits *t, int k, word identity) {

@@ -65,7 +65,7 @@ INLINE unsigned run_variant(variant v, const step_block *given) {
     skimming.skims = true;
     if (v.is_grouped)
         run_groups(v, &b, parameters, &faults);
-    else if (v.one_line && v.rule->traits.divides && b.skims)
+    else if (v.one_line && v.rule->traits.has_costly_result && b.skims)
         run_narrow(skimming, &b, parameters, &faults);
     else if (v.one_line || b.lines <= LANES)
         run_narrow(v, &b, parameters, &faults);
@@ -110,7 +110,7 @@ INLINE void show_states(const step_rule *rule, planes results, planes states, pt
                         const scan_job *job) {
     variant v = variant_of(rule, false);
     element e = with_parameters(job->parameters);
-    vec nothing = splat(job->is_time ? word_of(NAT) : is_integer(job->result) ? 0 : NAN);
+    vec nothing = splat(job->is_datetime ? word_of(NAT) : is_integer(job->result) ? 0 : NAN);
     for (ptrdiff_t line = 0; line < lines; line += LANES) {
         state h = load_state(v, states, line);
         value y = rule->result(h, e.parameter);

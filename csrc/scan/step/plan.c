@@ -22,7 +22,7 @@ static void choose_forms(step_plan *plan) {
         plan->casts |= is_lossy(x + k);
 
     bool has_bytes = is_segmented(job) || has_array(job, SLOT_MASK) ||
-                     has_array(job, SLOT_LACKING) ||
+                     has_array(job, SLOT_MISSING) ||
                      (skips_nans(job) && (plan->casts || !can_find_nans(t)));
     /* A group's start value, or its earlier chunks, may have a NaN to skip where x has none. */
     has_bytes |=
@@ -50,7 +50,8 @@ static void share_lines(step_plan *plan) {
     plan->bundles = space_size(&plan->job->set.across);
     plan->count = smaller(plan->length, STEP_BLOCK);
     bool guesses = plan->may_forget && plan->length >= MIN_GUESSED;
-    bool skims = plan->traits->divides && plan->length >= MIN_SKIMMED && !is_grouped(plan);
+    bool skims =
+        plan->traits->has_costly_result && plan->length >= MIN_SKIMMED && !is_grouped(plan);
     if (!guesses && !skims)
         return;
     plan->strips = ROWS_AT_ONCE(isa.lanes);
@@ -106,6 +107,6 @@ void plan_steps(step_plan *plan, const scan_job *job) {
     bool is_columns = !by_lines && !plan->bundling.by_rows;
     plan->shares_pages = is_columns && job->new_result && plan->bundling.lines < neighbours &&
                          plan->count < plan->length && plan->team > 1;
-    plan->streaming = is_columns && is_worth_streaming(job, true);
-    plan->writes_through = plan->writes_as_is && !plan->streaming && !is_in_place(set);
+    plan->non_temporal = is_columns && should_bypass_cache(job, true);
+    plan->writes_through = plan->writes_as_is && !plan->non_temporal && !is_in_place(set);
 }

@@ -25,7 +25,7 @@ typedef struct {
     bool may_forget;
     bool has_helper;   /* a thread that has no bundle takes the result's page faults */
     bool shares_pages; /* of a new result, so the threads take turns to fault them in ahead */
-    bool streaming;    /* results bypass the cache */
+    bool non_temporal; /* results bypass the cache */
 
     flag_source flags;
     bool casts;          /* some input's cast is more than widening */

@@ -95,7 +95,7 @@ static void run_tile(runner *r, baton *b, ptrdiff_t tile, ptrdiff_t first, ptrdi
         if (has_guess)
             guess_strips(&r->strips, &r->line, first, end);
     }
-    bool skims = !has_guess && plan->traits->divides;
+    bool skims = !has_guess && plan->traits->has_costly_result;
     if (has_guess) {
         ptrdiff_t stood = mend_strips(&r->strips, &r->line);
         b->remembers = 2 * stood < end - first;
@@ -115,7 +115,7 @@ static unsigned relay_task(void *argument, char *scratch) {
     runner r;
     lay_out(&r, plan, (word *)scratch);
     r.taker = join_roll(&job->tickets);
-    r.line.window.lines = 1;
+    r.line.slice.lines = 1;
     blank_states(&r.line);
     for (ptrdiff_t ticket; (ticket = take_ticket(&r.taker)) < job->tiles * plan->bundles;) {
         ptrdiff_t line = ticket % plan->bundles, tile = ticket / plan->bundles;
@@ -127,7 +127,7 @@ static unsigned relay_task(void *argument, char *scratch) {
             hold_results(&r, first);
         run_tile(&r, &job->batons[line], tile, first, end);
         if (r.held)
-            write_items(&out, &(window){first, end - first, 1, true}, r.held, false);
+            write_items(&out, &(slice){first, end - first, 1, true}, r.held, false);
         if (end == plan->length)
             end_states(&r.line);
     }

@@ -7,8 +7,8 @@ enum { ROWS = ROWS_AT_ONCE(LANES), SHORT_ROW_BYTES = 2048 };
 
 typedef word batch[BATCH][ROWS];
 
-/* Moves a window between the runs of one part and a batch. */
-INLINE void move_sized(char *columns, const step_items *items, int part, window w, int size,
+/* Moves a slice between the runs of one part and a batch. */
+INLINE void move_sized(char *columns, const step_items *items, int part, slice w, int size,
                        bool outward) {
     const int side = size == sizeof(word) ? LANES : SQUARE_BYTES / size;
     ptrdiff_t run_stride = items->parts[part].run_stride, way = items->is_reversed ? -1 : 1;
@@ -44,7 +44,7 @@ INLINE void move_sized(char *columns, const step_items *items, int part, window 
     }
 }
 
-INLINE void move_batch(batch columns, const step_items *items, int part, window w, bool outward) {
+INLINE void move_batch(batch columns, const step_items *items, int part, slice w, bool outward) {
     if (items->holds_floats)
         move_sized((char *)columns, items, part, w, sizeof(float), outward);
     else
@@ -72,7 +72,7 @@ static unsigned run_batches(const step_kernels *kernels, const step_block *rows,
     }
     unsigned faults = 0;
     for (; first < rows->count; first += BATCH) {
-        window w = {first, smaller(BATCH, rows->count - first), rows->lines, true};
+        slice w = {first, smaller(BATCH, rows->count - first), rows->lines, true};
         for (int k = 0; k < t->inputs; k++)
             for (int p = 0; p < parts && !rows->inputs[k].is_fixed; p++)
                 move_batch(inputs[k][p], &rows->inputs[k], p, w, false);

@@ -54,8 +54,8 @@ static unsigned bundle_task(void *argument, char *scratch) {
             step_range(&w, 0, job->plan->length);
         (is_grouped(job->plan) ? end_groups : end_states)(&w);
     }
-    if (job->plan->streaming)
-        finish_streaming();
+    if (job->plan->non_temporal)
+        fence_non_temporal();
     report_usage(&w);
     return w.faults;
 }
@@ -69,7 +69,7 @@ static void report_plan(const step_plan *plan, plan_report *report) {
     REPORT(report, *plan, strips);
     REPORT(report, *plan, has_helper);
     REPORT(report, *plan, shares_pages);
-    REPORT(report, *plan, streaming);
+    REPORT(report, *plan, non_temporal);
     REPORT(report, *plan, reads_floats);
     REPORT(report, *plan, writes_as_is);
     REPORT(report, *plan, writes_through);

@@ -87,7 +87,7 @@ INLINE element read_element(variant v, const step_block *b, element e, ptrdiff_t
             bool is_float = k ? b->inputs[k].holds_floats : v.reads_floats;
             e.input[k].part[p] = read_item(v, b->inputs[k].parts[p], is_float, at, line);
         }
-        nan |= v.rule->traits.is_time ? is_nat(e.input[0].part[p]) : is_nan(e.input[0].part[p]);
+        nan |= v.rule->traits.is_datetime ? is_nat(e.input[0].part[p]) : is_nan(e.input[0].part[p]);
     }
     if (v.rule->traits.is_paired)
         nan |= is_nan(e.input[1].part[0]);
@@ -120,9 +120,9 @@ INLINE vec rough_size(const vec words[], int count) {
  */
 INLINE ivec check_step(variant v, const step_block *b, ptrdiff_t at, ptrdiff_t line, state before,
                        element e, state after, mask reset) {
-    int words = v.words - v.rule->traits.is_timed;
+    int words = v.words - v.rule->traits.by_time;
     vec given = rough_size(before.word, words), taken = rough_size(after.word, words);
-    UNROLLED (k, v.inputs - v.rule->traits.limits - v.rule->traits.is_timed) {
+    UNROLLED (k, v.inputs - v.rule->traits.limits - v.rule->traits.by_time) {
         given += rough_size(e.input[k].part, v.parts);
     }
     ivec faults = (is_finite(given) & ~is_finite(taken) & FAULT_OVERFLOW) |
@@ -150,7 +150,7 @@ INLINE vec with_gaps(variant v, const step_block *b, element e, vec y) {
         return y;
     if (v.rule->traits.is_indexed)
         return e.may_miss ? choose(kept_gaps(b, e), e.index, y) : y;
-    if (v.rule->traits.is_time)
+    if (v.rule->traits.is_datetime)
         return e.may_miss ? choose(kept_gaps(b, e), splat(word_of(NAT)), y) : y;
     return (vec)((mask)y | (e.missing & (b->keeps_nans ? bits_of(NAN) : 0)));
 }

@@ -63,9 +63,8 @@ static void load_fixed_inputs(worker *w) {
                          !(w->plan->casts && w->plan->traits->is_paired) &&
                          !(is_lossy(&v->array) && w->plan->flags != FLAGS_NONE);
         if (w->is_fixed[k]) {
-            ptrdiff_t lines = w->window.lines;
-            w->faults |=
-                read_cast_window(v, &(window){0, 1, lines, false}, w->inputs[k], w->staging);
+            ptrdiff_t lines = w->slice.lines;
+            w->faults |= read_cast_slice(v, &(slice){0, 1, lines, false}, w->inputs[k], w->staging);
             for (int p = 0; p < 2; p++)
                 memset(plane(w->inputs[k], p) + lines, 0, PLANE_SLACK * sizeof(word));
         }
@@ -74,7 +73,7 @@ static void load_fixed_inputs(worker *w) {
 
 void view_lines(worker *w, ptrdiff_t index) {
     ptrdiff_t lines = view_bundle(&w->plan->job->set, &w->plan->bundling, index, w->views);
-    w->window = (window){.lines = lines, .by_rows = w->plan->bundling.by_rows && lines > 1};
+    w->slice = (slice){.lines = lines, .by_rows = w->plan->bundling.by_rows && lines > 1};
     w->strip = 0;
     load_fixed_inputs(w);
 }
@@ -86,7 +85,7 @@ void view_strips(worker *strips, const worker *w, ptrdiff_t lines, ptrdiff_t str
             strips->views[s].line_stride = strip * w->views[s].along->dims[0].stride[s];
         }
     }
-    strips->window = (window){.lines = lines, .by_rows = lines > 1};
+    strips->slice = (slice){.lines = lines, .by_rows = lines > 1};
     strips->strip = strip;
     strips->faults = 0;
     strips->troubled = false;
@@ -97,21 +96,21 @@ void blank_states(worker *w) {
     w->troubled = false;
     for (int k = 0; k < w->plan->traits->words; k++)
         passes()->fill(plane(w->states, k), blank_word(w->plan->traits, k, w->plan->identity),
-                       w->window.lines);
+                       w->slice.lines);
 }
 
 void start_states(worker *w) {
     const scan_job *job = w->plan->job;
     int words = w->plan->traits->words;
-    ptrdiff_t lines = w->window.lines;
+    ptrdiff_t lines = w->slice.lines;
     w->troubled = false;
     if (job->earlier_state && !is_grouped(w->plan)) {
         restore_state(job, w->views, lines, w->states);
         for (ptrdiff_t line = 0; line < lines; line++)
             w->troubled |= bits_of(plane(w->states, words)[line]) != 0;
     } else if (has_array(job, SLOT_INITIAL)) {
-        read_cast_window(&w->views[SLOT_INITIAL], &(window){0, 1, lines, false}, w->states,
-                         w->staging);
+        read_cast_slice(&w->views[SLOT_INITIAL], &(slice){0, 1, lines, false}, w->states,
+                        w->staging);
         for (int k = parts_of(job->type); k < words; k++)
             passes()->fill(plane(w->states, k), 0, lines);
     } else {
@@ -123,7 +122,7 @@ void end_states(worker *w) {
     const scan_job *job = w->plan->job;
     if (!job->is_stream)
         return;
-    ptrdiff_t lines = w->window.lines;
+    ptrdiff_t lines = w->slice.lines;
     if (!w->troubled)
         passes()->fill(plane(w->states, w->plan->traits->words), 0, lines);
     w->plan->kernels->show(w->results, w->states, lines, job);

@@ -20,7 +20,7 @@ typedef struct {
 typedef struct {
     const step_plan *plan;
     view views[SLOTS];
-    window window;
+    slice slice;
     ptrdiff_t count;      /* positions in a full block */
     ptrdiff_t strip;      /* if not 0, the lanes are strips of one line, so many positions apart */
     planes states, spare; /* a kernel goes from one to the other, so a block can be done again */

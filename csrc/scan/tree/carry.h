@@ -18,11 +18,11 @@ INLINE void carry_along(operation op, const block *b, state carry, ptrdiff_t fro
 
 INLINE void carry_variant(operation op, const block *given, const cursor *c, bool rounds) {
     const block b = *given;
-    ptrdiff_t lines = b.window.lines, count = b.window.count;
-    for (ptrdiff_t line = 0; b.window.by_rows && line < lines; line++)
+    ptrdiff_t lines = b.slice.lines, count = b.slice.count;
+    for (ptrdiff_t line = 0; b.slice.by_rows && line < lines; line++)
         carry_along(op, &b, load_state(c->carry, line, op.parts, true), line * count, LANES,
                     line * b.sink.run_step, LANES, divide_up(count, LANES), rounds);
-    for (ptrdiff_t done = 0; !b.window.by_rows && done < lines; done += LANES) {
+    for (ptrdiff_t done = 0; !b.slice.by_rows && done < lines; done += LANES) {
         ptrdiff_t line = smaller(done, last_vector(lines));
         carry_along(op, &b, load_state(c->carry, line, op.parts, false), line, lines, line,
                     b.sink.run_step, count, rounds);

@@ -19,7 +19,7 @@ typedef struct {
 } chain;
 
 static void pass_baton(chain *ch, const worker *w, planes last, ptrdiff_t ticket) {
-    ptrdiff_t lines = w->block.window.lines;
+    ptrdiff_t lines = w->block.slice.lines;
     if ((ch->troubled = w->cursor.troubled))
         memcpy(ch->baton, w->cursor.status, lines * sizeof(word));
     for (int p = 0; p < ch->plan->kernels->parts; p++)
@@ -28,7 +28,7 @@ static void pass_baton(chain *ch, const worker *w, planes last, ptrdiff_t ticket
 }
 
 static void take_baton(chain *ch, ticket_taker *me, worker *w, ptrdiff_t ticket) {
-    ptrdiff_t lines = w->block.window.lines;
+    ptrdiff_t lines = w->block.slice.lines;
     wait_for_turn(me, &ch->turn, ticket);
     w->last_is_stale = false;
     if ((w->cursor.troubled = ch->troubled))
@@ -40,7 +40,7 @@ static void take_baton(chain *ch, ticket_taker *me, worker *w, ptrdiff_t ticket)
 static ptrdiff_t aim_in_tile(worker *w, ptrdiff_t first, ptrdiff_t end) {
     ptrdiff_t next = aim_block(w, first, end);
     if (w->plan->keeps_tile)
-        w->block.local = planes_at(w->local, w->block.position % TILE * w->block.window.lines);
+        w->block.local = planes_at(w->local, w->block.position % TILE * w->block.slice.lines);
     return next;
 }
 
@@ -62,7 +62,7 @@ static ptrdiff_t scan_later_tile(chain *ch, ticket_taker *me, worker *w, ptrdiff
         results_of(w, w->cursor.running, w->y);
         pass_baton(ch, w, w->y, ticket);
     }
-    /* After streaming stores, an atomic operation would wait for them to drain. */
+    /* After non_temporal stores, an atomic operation would wait for them to drain. */
     ptrdiff_t next = passes_early ? take_ticket(me) : 0;
     if (ch->plan->keeps_tile && !settled) {
         for (ptrdiff_t at = first; at < end;) {
@@ -101,7 +101,7 @@ static unsigned chain_task(void *argument, char *scratch) {
         if (end == plan->length)
             leave_bundle(&w);
     }
-    finish_streaming();
+    fence_non_temporal();
     return w.faults;
 }
 

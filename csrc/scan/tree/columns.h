@@ -18,7 +18,7 @@ INLINE void scan_column_group(operation op, block *b, bounds *seen, lane_cursor 
             break;
         state s = read_source(op, b->source, position + phase, line);
         if (op.segmented) {
-            const char *flags = b->resets + (position + phase) * b->window.lines + line;
+            const char *flags = b->resets + (position + phase) * b->slice.lines + line;
             s = with_reset(op, s, -load_integers(flags, 1, false) >> 63);
         }
         s = values[phase % batch] = take_element(op, &net, s, phase, first_group);
@@ -32,7 +32,7 @@ INLINE void scan_column_group(operation op, block *b, bounds *seen, lane_cursor 
 }
 
 INLINE void scan_columns(operation op, block *b, bounds *seen, const cursor *c) {
-    ptrdiff_t count = b->window.count, last = last_vector(b->window.lines);
+    ptrdiff_t count = b->slice.count, last = last_vector(b->slice.lines);
     bool starts_tile = b->position % TILE == 0;
     planes saved = c->running;
     state running = load_running(op, saved, 0, false, starts_tile);

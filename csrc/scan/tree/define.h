@@ -22,13 +22,13 @@
     local_kernel NARROWER(name##_local);                                                           \
     carry_kernel NARROWER(name##_carry);                                                           \
     bool PER_ISA(name##_local)(const block *b, const cursor *c) {                                  \
-        return borrows_kernels(&b->window) ? NARROWER(name##_local)(b, c)                          \
-               : is_part_of_group(b)       ? scan_any_part(name##_op, b, c)                        \
+        return borrows_kernels(&b->slice) ? NARROWER(name##_local)(b, c)                           \
+               : is_part_of_group(b)      ? scan_any_part(name##_op, b, c)                         \
                : b->segmented ? SCAN_WHOLE_GROUPS(name##_op, name##_variants, true, b, c)          \
                               : SCAN_WHOLE_GROUPS(name##_op, name##_variants, false, b, c);        \
     }                                                                                              \
     void PER_ISA(name##_carry)(const block *b, const cursor *c) {                                  \
-        borrows_kernels(&b->window) ? NARROWER(name##_carry)(b, c) : add_carry(name##_op, b, c);   \
+        borrows_kernels(&b->slice) ? NARROWER(name##_carry)(b, c) : add_carry(name##_op, b, c);    \
     }                                                                                              \
     static void name##_check(cursor *c, ptrdiff_t lines) { check_carry(name##_op, c, lines); }     \
     static unsigned name##_repair(const block *b, cursor *c) { return repair(name##_op, b, c); }

@@ -11,7 +11,7 @@
  * ones go in front of each line, and the planes returned start there. */
 static planes exchange_last(worker *w) {
     const block *b = &w->block;
-    const window *win = &b->window;
+    const slice *win = &b->slice;
     ptrdiff_t step = position_step(win), apart = line_step(win);
     for (int p = 0; p < w->plan->kernels->parts; p++) {
         word *last = plane(w->cursor.last, p), *before = plane(b->y, p) - step;
@@ -33,7 +33,7 @@ static planes exchange_last(worker *w) {
 
 /* With nan="keep", a skipped element's result is NaN, or its own index. */
 static void mark_gaps(worker *w, planes results) {
-    ptrdiff_t size = window_size(&w->block.window);
+    ptrdiff_t size = slice_size(&w->block.slice);
     if (w->plan->kernels->is_indexed) {
         number_elements(w, (word *)w->staging, NULL);
         passes()->merge(results.data, w->gaps, (word *)w->staging, size);
@@ -57,7 +57,7 @@ static void deliver_words(worker *w, planes results) {
     const tree_plan *plan = w->plan;
     const tree_kernels *k = plan->kernels;
     const block *b = &w->block;
-    ptrdiff_t size = window_size(&b->window);
+    ptrdiff_t size = slice_size(&b->slice);
     for (int p = 0; restarts(b) && p < k->parts; p++)
         passes()->replace(plane(results, p), plane(b->x, k->parts), plan->start[p], size);
     if (k->emit)
@@ -66,20 +66,20 @@ static void deliver_words(worker *w, planes results) {
         mark_gaps(w, results);
     format wide = widest_of(plan->job->result);
     w->faults |=
-        write_window(&w->views[SLOT_OUT], &b->window, results, wide, plan->streaming, w->staging);
+        write_slice(&w->views[SLOT_OUT], &b->slice, results, wide, plan->non_temporal, w->staging);
 }
 
 void write_nans(worker *w) {
-    const window *win = &w->block.window;
+    const slice *win = &w->block.slice;
     format wide = widest_of(w->plan->job->type);
     for (int p = 0; p < parts_of(wide); p++)
-        passes()->fill(plane(w->y, p), NAN, window_size(win));
-    write_window(&w->views[SLOT_OUT], win, w->y, wide, w->plan->streaming, w->staging);
+        passes()->fill(plane(w->y, p), NAN, slice_size(win));
+    write_slice(&w->views[SLOT_OUT], win, w->y, wide, w->plan->non_temporal, w->staging);
 }
 
 static void deliver_floats(worker *w) {
     char *items = (char *)w->y.data;
-    const window *win = &w->block.window;
+    const slice *win = &w->block.slice;
     const view *out = &w->views[SLOT_OUT];
     if (w->block.exclusive) {
         int size = size_of(out->array.stored);
@@ -89,13 +89,13 @@ static void deliver_floats(worker *w) {
         move()->copy(items, (pace){0, line_step(win) * size}, w->staging, (pace){0, size}, 1,
                      win->lines, size);
     }
-    write_items(out, win, items, w->plan->streaming);
+    write_items(out, win, items, w->plan->non_temporal);
 }
 
 /* Has the kernels write results: straight into `out` if they can, or else into the buffer. */
 static void aim_at_results(worker *w, bool rounds) {
     const tree_plan *plan = w->plan;
-    const window *win = &w->block.window;
+    const slice *win = &w->block.slice;
     const view *out = &w->views[SLOT_OUT];
     w->block.sink = dense_sink(win, rounds ? RESULT_FLOATS : RESULT_WORDS, w->y);
     if (rounds)
@@ -152,7 +152,7 @@ static bool carry_to_results(worker *w) {
     w->plan->kernels->add_carry(b, &w->cursor);
     if (!deliver_sink(w))
         return false;
-    results_of(w, planes_at(b->local, (b->window.count - 1) * b->window.lines), w->cursor.last);
+    results_of(w, planes_at(b->local, (b->slice.count - 1) * b->slice.lines), w->cursor.last);
     return true;
 }
 
@@ -161,13 +161,13 @@ void finish_block(worker *w, bool tame) {
     block *b = &w->block;
     bool repairs = !tame || w->cursor.troubled;
     load_for_finishing(w, repairs);
-    bool sealed = b->segmented && b->window.lines == 1 && bits_of(*plane(b->local, k->parts));
+    bool sealed = b->segmented && b->slice.lines == 1 && bits_of(*plane(b->local, k->parts));
     bool carries = w->cursor.has_carry && !sealed;
     if (carries && !repairs && w->plan->chained && carry_to_results(w))
         return;
 
     b->y = carries ? w->y : b->local;
-    b->sink = dense_sink(&b->window, RESULT_WORDS, b->y);
+    b->sink = dense_sink(&b->slice, RESULT_WORDS, b->y);
     if (carries)
         k->add_carry(b, &w->cursor);
     if (repairs)

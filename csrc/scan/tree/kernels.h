@@ -38,15 +38,15 @@ typedef struct {
     ptrdiff_t run_step; /* in items */
 } sink;
 
-INLINE sink dense_sink(const window *w, sink_form form, planes to) {
+INLINE sink dense_sink(const slice *w, sink_form form, planes to) {
     return (sink){form, to, run_items(w)};
 }
 
-/* A window on its way through the kernels. It never crosses the end of a tile. If it starts
+/* A slice on its way through the kernels. It never crosses the end of a tile. If it starts
  * inside a group, or stops inside one and continues, it lies within that group. */
 typedef struct {
-    window window;
-    ptrdiff_t position; /* of the window's first element, counted from the start of the stream */
+    slice slice;
+    ptrdiff_t position; /* of the slice's first element, counted from the start of the stream */
     planes x;           /* the elements, then the reset flags as 0 or 1 */
     planes local;       /* the scan within the tile, then a mask of "a reset has come" */
     planes y;           /* the results */
@@ -65,17 +65,17 @@ typedef struct {
 /* So few columns would leave half of an AVX-512 vector empty, so they take the AVX2 kernels. */
 enum { NARROW_LANES = 4 };
 
-INLINE bool is_narrow(const window *w) { return !w->by_rows && w->lines <= NARROW_LANES; }
+INLINE bool is_narrow(const slice *w) { return !w->by_rows && w->lines <= NARROW_LANES; }
 
 /* A kernel reads and writes nothing past a run whose length is a multiple of this. `row_unit` is
  * what it takes of a row at once. Among enough columns, the last vector overlaps the one before. */
-INLINE ptrdiff_t kernel_unit(const window *w, ptrdiff_t row_unit) {
+INLINE ptrdiff_t kernel_unit(const slice *w, ptrdiff_t row_unit) {
     ptrdiff_t lanes = is_narrow(w) ? smaller(isa.lanes, NARROW_LANES) : isa.lanes;
     return w->by_rows ? row_unit : w->lines < lanes ? lanes : 1;
 }
 
 INLINE bool is_part_of_group(const block *b) {
-    return b->position % GROUP || (b->continues && b->window.count < GROUP);
+    return b->position % GROUP || (b->continues && b->slice.count < GROUP);
 }
 
 /* The variants of its kernels that an operation asks for. Each takes seconds to build. */

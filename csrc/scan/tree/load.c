@@ -7,7 +7,7 @@
 
 static void fill_gaps(worker *w, planes values, int parts, const word filler[]) {
     for (int p = 0; w->plan->has_gaps && p < parts; p++)
-        passes()->replace(plane(values, p), w->gaps, filler[p], window_size(&w->block.window));
+        passes()->replace(plane(values, p), w->gaps, filler[p], slice_size(&w->block.slice));
 }
 
 /* Casts the elements that have been read, and puts the filler in their gaps. */
@@ -17,23 +17,23 @@ static void prepare_elements(worker *w) {
         /* What is skipped must not fault in the cast. */
         fill_gaps(w, w->block.x, parts_of(x->stored), (word[]){0, 0});
         w->faults |=
-            cast_values(w->block.x, window_size(&w->block.window), x->stored, x->cast, w->staging);
+            cast_values(w->block.x, slice_size(&w->block.slice), x->stored, x->cast, w->staging);
     }
     fill_gaps(w, w->block.x, parts_of(x->cast), w->plan->filler);
 }
 
 static void find_gaps(worker *w) {
-    ptrdiff_t size = window_size(&w->block.window);
+    ptrdiff_t size = slice_size(&w->block.slice);
     if (has(w, SLOT_MASK))
-        read_window(&w->views[SLOT_MASK], &w->block.window, (planes){w->gaps, 0}, w->staging);
+        read_slice(&w->views[SLOT_MASK], &w->block.slice, (planes){w->gaps, 0}, w->staging);
     else
         memset(w->gaps, 0, size * sizeof(word));
     for (int p = 0; w->plan->finds_nans && p < parts_of(w->views[SLOT_X].array.stored); p++)
-        passes()->flag_nans(w->gaps, plane(w->block.x, p), size, w->plan->job->is_time);
+        passes()->flag_nans(w->gaps, plane(w->block.x, p), size, w->plan->job->is_datetime);
 }
 
 void number_elements(const worker *w, word *to, const word *gaps) {
-    const window *win = &w->block.window;
+    const slice *win = &w->block.slice;
     const scan_job *job = w->plan->job;
     passes()->number(to, win, index_at(job, win->first), job->reverse ? -1 : 1, gaps);
 }
@@ -48,8 +48,8 @@ static bool load_around_mask(worker *w) {
     const tree_plan *plan = w->plan;
     if (!plan->masks_words)
         return false;
-    runs x = find_runs(&w->views[SLOT_X], &w->block.window),
-         mask = find_runs(&w->views[SLOT_MASK], &w->block.window);
+    runs x = find_runs(&w->views[SLOT_X], &w->block.slice),
+         mask = find_runs(&w->views[SLOT_MASK], &w->block.slice);
     if (x.count != 1 || mask.count != 1)
         return false;
     passes()->copy_unless(w->block.x.data, x.data, mask.data, plan->filler[0], x.items);
@@ -62,20 +62,20 @@ void load_elements(worker *w) {
         return;
     w->has_elements = true;
     if (!load_around_mask(w)) {
-        read_window(&w->views[SLOT_X], &w->block.window, w->block.x, w->staging);
+        read_slice(&w->views[SLOT_X], &w->block.slice, w->block.x, w->staging);
         if (plan->has_gaps)
             find_gaps(w);
         prepare_elements(w);
     }
     if (plan->kernels->lift)
-        plan->kernels->lift(w->block.x, window_size(&w->block.window));
+        plan->kernels->lift(w->block.x, slice_size(&w->block.slice));
     load_indices(w);
 }
 
 /* Aims at the block that this thread will most likely take next. */
 static prefetcher look_ahead(const worker *w, slot input) {
     const tree_plan *plan = w->plan;
-    const window *win = &w->block.window;
+    const slice *win = &w->block.slice;
     if (!plan->prefetches)
         return (prefetcher){0};
     return prefetcher_for_next(&w->views[input], plan->job->set.arrays[input].data, win,
@@ -83,7 +83,7 @@ static prefetcher look_ahead(const worker *w, slot input) {
 }
 
 static void load_resets(worker *w) {
-    const window *win = &w->block.window;
+    const slice *win = &w->block.slice;
     if (w->has_resets)
         return;
     w->has_resets = true;
@@ -92,7 +92,7 @@ static void load_resets(worker *w) {
     if (has(w, SLOT_RESET) && w->views[SLOT_RESET].array.stored == FORMAT_BOOL) {
         prefetcher ahead = look_ahead(w, SLOT_RESET);
         ahead.step *= CACHE_LINE / PREFETCH_ITEMS;
-        for (ptrdiff_t done = 0; ahead.step && done < window_size(win); done += CACHE_LINE)
+        for (ptrdiff_t done = 0; ahead.step && done < slice_size(win); done += CACHE_LINE)
             prefetch_next(&ahead, 1);
     }
 }
@@ -102,12 +102,12 @@ void load_reset_plane(worker *w) {
         return;
     load_resets(w);
     convert()->widen(planes_from(w->block.x, w->plan->kernels->parts), w->resets,
-                     window_size(&w->block.window), FORMAT_BOOL);
+                     slice_size(&w->block.slice), FORMAT_BOOL);
 }
 
 static void find_words(worker *w) {
     block *b = &w->block;
-    const window *win = &b->window;
+    const slice *win = &b->slice;
     for (int p = 0; p < w->plan->kernels->parts; p++)
         b->source[p] = dense_source(win, plane(b->x, p), sizeof(word));
     source x = w->plan->reads_words
@@ -126,7 +126,7 @@ static bool find_reversed(worker *w) {
     const view *x = &w->views[SLOT_X];
     bool is_readable = b->reads_floats ? x->array.stored == FORMAT_F32 : w->plan->reads_words;
     return w->plan->kernels->parts == 1 && is_readable &&
-           (b->source[0] = reversed_source(x, &b->window, GROUP)).data;
+           (b->source[0] = reversed_source(x, &b->slice, GROUP)).data;
 }
 
 void find_source(worker *w) {
@@ -145,7 +145,7 @@ void find_source(worker *w) {
     if ((b->reads_reversed = find_reversed(w)))
         return;
     if (b->reads_floats)
-        b->source[0] = float_source(&w->views[SLOT_X], &b->window, kernel_unit(&b->window, GROUP),
+        b->source[0] = float_source(&w->views[SLOT_X], &b->slice, kernel_unit(&b->slice, GROUP),
                                     (char *)b->x.data, w->staging);
     else
         find_words(w);

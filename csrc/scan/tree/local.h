@@ -9,11 +9,11 @@ INLINE bool scan_whole_groups(operation op, const block *given, const cursor *gi
     block b = *given;
     cursor c = *given_cursor;
     bounds seen = first_bounds(op);
-    if (b.window.by_rows)
+    if (b.slice.by_rows)
         scan_rows(op, &b, &seen, &c);
     else
         scan_columns(op, &b, &seen, &c);
-    return !any(out_of_bounds(op, seen) & first_lanes(b.window.by_rows ? LANES : b.window.lines));
+    return !any(out_of_bounds(op, seen) & first_lanes(b.slice.by_rows ? LANES : b.slice.lines));
 }
 
 INLINE planes pending_planes(operation op, const cursor *c, int level) {
@@ -23,8 +23,8 @@ INLINE planes pending_planes(operation op, const cursor *c, int level) {
 /* A stream may stop or resume inside a group, and then the whole network goes in the cursor.
  * The last vector of columns goes first here, so that the others overwrite what it spills. */
 INLINE bool scan_part_of_group(operation op, const block *b, const cursor *c) {
-    bool by_rows = b->window.by_rows;
-    ptrdiff_t lines = b->window.lines, count = b->window.count, offset = b->position % TILE;
+    bool by_rows = b->slice.by_rows;
+    ptrdiff_t lines = b->slice.lines, count = b->slice.count, offset = b->position % TILE;
     mask wild = {0};
     for (ptrdiff_t line = by_rows ? lines - 1 : (lines - 1) & -LANES; line >= 0;
          line -= by_rows ? 1 : LANES) {

@@ -57,7 +57,7 @@ static void share_out(tree_plan *plan) {
 
     plan->prefetches = is_worth_prefetching(elements, &set->arrays[SLOT_X]);
     bool fills_pages = !plan->chained && (plan->bundling.by_rows || plan->count == length);
-    plan->streaming = is_worth_streaming(job, fills_pages);
+    plan->non_temporal = should_bypass_cache(job, fills_pages);
 }
 
 /* Finds the passes and buffers that this job can do without. */
@@ -74,7 +74,7 @@ static void choose_shortcuts(tree_plan *plan) {
         is_wide(x) && has_array(job, SLOT_MASK) && !plan->finds_nans && !k->is_indexed;
     plan->writes_words = k->parts == 1 && !k->emit && !plan->marks_gaps && is_wide(out) &&
                          is_integer(out->stored) == is_integer(job->type);
-    plan->writes_through = !plan->streaming && !job->exclusive && !is_in_place(&job->set);
+    plan->writes_through = !plan->non_temporal && !job->exclusive && !is_in_place(&job->set);
     plan->can_settle = !plan->segmented && !job->is_stream && !is_lossy(x);
     plan->is_one_tile = k->is_exact && !plan->chained && !job->is_stream;
 }

@@ -18,7 +18,7 @@ typedef struct {
     bool chained;    /* threads share the tiles of each bundle; if not, they take whole bundles */
     bool keeps_tile; /* a chained tile's local values fit the cache, and are computed once */
     bool prefetches;
-    bool streaming; /* results bypass the cache */
+    bool non_temporal; /* results bypass the cache */
 
     /* Whether the kernels themselves may convert float32 elements, and float32 results. */
     bool reads_floats, writes_floats;

@@ -5,7 +5,7 @@
 
 bool scan_block(worker *w, sink_form form) {
     find_source(w);
-    w->block.sink = dense_sink(&w->block.window, form, w->block.local);
+    w->block.sink = dense_sink(&w->block.slice, form, w->block.local);
     bool tame = w->plan->kernels->scan_local(&w->block, &w->cursor);
     advance_running(&w->cursor);
     return tame;
@@ -19,7 +19,7 @@ bool has_settled(worker *w) {
     if (w->is_settled || !plan->can_settle || !(c->troubled || first_part))
         return w->is_settled;
     planes last = last_results(w);
-    for (ptrdiff_t line = 0; line < w->block.window.lines; line++) {
+    for (ptrdiff_t line = 0; line < w->block.slice.lines; line++) {
         if (c->troubled && bits_of(c->status[line]) & ~STATUS_PLAIN)
             return false;
         for (int p = first_part; p < plan->kernels->parts; p++)

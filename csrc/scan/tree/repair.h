@@ -53,14 +53,14 @@ INLINE void check_carry(operation op, cursor *c, ptrdiff_t lines) {
 }
 
 INLINE unsigned repair_columns(operation op, const block *b, const cursor *c, ptrdiff_t line) {
-    ptrdiff_t lines = b->window.lines;
+    ptrdiff_t lines = b->slice.lines;
     mask real = first_lanes(lines - line);
     ivec status = c->troubled ? (ivec)load(c->status + line) & real : (ivec){0};
     mask plain = status >> 63;
     ivec waiting = status & ~STATUS_PLAIN, faults = {0};
     state last = load_state(c->last, line, op.parts, false);
 
-    for (ptrdiff_t at = line; at < lines * b->window.count; at += lines) {
+    for (ptrdiff_t at = line; at < lines * b->slice.count; at += lines) {
         mask reset = b->segmented ? is_set(load(plane(b->x, op.parts) + at)) : (mask){0};
         if (at == line && b->starts_afresh)
             reset = ~(mask){0};
@@ -133,7 +133,7 @@ INLINE unsigned loop_along(operation op, const block *b, state *last, ptrdiff_t 
 enum { STRETCH = 32 };
 
 INLINE unsigned repair_row(operation op, const block *b, const cursor *c, ptrdiff_t line) {
-    ptrdiff_t start = line * b->window.count, end = start + b->window.count;
+    ptrdiff_t start = line * b->slice.count, end = start + b->slice.count;
     int64_t status = c->troubled ? bits_of(c->status[line]) : 0;
     bool plain = status & STATUS_PLAIN;
     unsigned waiting = status & ~STATUS_PLAIN, faults = 0;
@@ -173,10 +173,10 @@ INLINE unsigned repair(operation op, const block *given, cursor *c) {
         return 0;
     const block b = *given;
     unsigned faults = 0;
-    for (ptrdiff_t line = 0; line < b.window.lines; line += b.window.by_rows ? 1 : LANES)
-        faults |= b.window.by_rows ? repair_row(op, &b, c, line) : repair_columns(op, &b, c, line);
+    for (ptrdiff_t line = 0; line < b.slice.lines; line += b.slice.by_rows ? 1 : LANES)
+        faults |= b.slice.by_rows ? repair_row(op, &b, c, line) : repair_columns(op, &b, c, line);
     int64_t statuses = 0;
-    for (ptrdiff_t line = 0; line < b.window.lines; line++)
+    for (ptrdiff_t line = 0; line < b.slice.lines; line++)
         statuses |= bits_of(c->status[line]);
     c->troubled = statuses;
     return faults;

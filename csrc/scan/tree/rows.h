@@ -26,7 +26,7 @@ INLINE uint64_t read_groups(operation op, block *b, ptrdiff_t line, ptrdiff_t po
         read_row(reading_reversed(op), b, line, position, row, vectors);
     else
         read_row(op, b, line, position, row, vectors);
-    const char *resets = b->resets + line * b->window.count + position;
+    const char *resets = b->resets + line * b->slice.count + position;
     return op.segmented ? nonzero_bytes(resets, divide_up(vectors, GROUP_VECTORS)) : 0;
 }
 
@@ -57,7 +57,7 @@ INLINE void scan_integer_row(operation op, block *b, lane_cursor *c, ptrdiff_t l
     const char *from = b->source[0].data + line * b->source[0].run_stride;
     integer_word *to = (integer_word *)b->sink.to.data + line * b->sink.run_step;
     uint64_t running = bits_of(c->running.part[0][0]);
-    for (; at < b->window.count; at += GROUP) {
+    for (; at < b->slice.count; at += GROUP) {
         prefetch_next(&b->ahead, 1);
         /* In pairs, which halves the chain of dependent steps. */
         UNROLL
@@ -73,9 +73,9 @@ INLINE void scan_integer_row(operation op, block *b, lane_cursor *c, ptrdiff_t l
 }
 
 INLINE void scan_short_rows(operation op, block *b, bounds *seen, const cursor *c, int vectors) {
-    for (ptrdiff_t line = 0; line < b->window.lines; line++) {
+    for (ptrdiff_t line = 0; line < b->slice.lines; line++) {
         lane_cursor row = load_row_cursor(op, b, c, line);
-        scan_group(op, b, seen, &row, line, 0, vectors, b->window.count, true);
+        scan_group(op, b, seen, &row, line, 0, vectors, b->slice.count, true);
     }
 }
 
@@ -84,7 +84,7 @@ INLINE void scan_interleaved(operation op, block *b, bounds *seen, lane_cursor *
                              ptrdiff_t *at) {
     const int fitting = MAX_INTERLEAVED / op.parts;
     const int vectors = fitting > GROUP_VECTORS ? fitting : GROUP_VECTORS;
-    for (; *at + vectors * LANES <= b->window.count; *at += vectors * LANES) {
+    for (; *at + vectors * LANES <= b->slice.count; *at += vectors * LANES) {
         state row[MAX_INTERLEAVED];
         uint64_t resets = read_groups(op, b, line, *at, row, vectors);
         mask allowed = ~(mask){0};
@@ -108,7 +108,7 @@ INLINE void scan_rows(operation op, block *b, bounds *seen, const cursor *c) {
     bool adds_carry = b->sink.form > LOCAL_VALUES && c->has_carry;
     bool may_be_scalar =
         op.rule->combine_integers && !op.segmented && !adds_carry && !b->reads_reversed;
-    ptrdiff_t count = b->window.count;
+    ptrdiff_t count = b->slice.count;
     bool starts_tile = b->position % TILE == 0;
     if (op.variants & INTERLEAVED && !op.segmented && starts_tile && count <= GROUP &&
         !b->continues) {
@@ -118,7 +118,7 @@ INLINE void scan_rows(operation op, block *b, bounds *seen, const cursor *c) {
             scan_short_rows(op, b, seen, c, GROUP_VECTORS);
         return;
     }
-    for (ptrdiff_t line = 0; line < b->window.lines; line++) {
+    for (ptrdiff_t line = 0; line < b->slice.lines; line++) {
         lane_cursor row = load_row_cursor(op, b, c, line);
         for (ptrdiff_t at = 0; at < count;) {
             bool first_group = is_first_group(op, b, at);

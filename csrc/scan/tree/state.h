@@ -77,9 +77,9 @@ INLINE state repeated(operation op, word value) {
 
 INLINE int width_of(operation op) { return op.parts + op.segmented; }
 
-INLINE bool borrows_kernels(const window *w) { return LANES > NARROW_LANES && is_narrow(w); }
+INLINE bool borrows_kernels(const slice *w) { return LANES > NARROW_LANES && is_narrow(w); }
 
-/* The last vector of columns overlaps the one before, so as not to leave the window. */
+/* The last vector of columns overlaps the one before, so as not to leave the slice. */
 INLINE ptrdiff_t last_vector(ptrdiff_t lines) { return larger(lines - LANES, 0); }
 
 /* With `one_line`, one word fills all the lanes. */

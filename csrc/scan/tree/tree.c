@@ -19,8 +19,8 @@ static unsigned bundle_task(void *argument, char *scratch) {
         scan_range(&w, 0, job->plan->length);
         leave_bundle(&w);
     }
-    if (job->plan->streaming)
-        finish_streaming();
+    if (job->plan->non_temporal)
+        fence_non_temporal();
     return w.faults;
 }
 
@@ -32,7 +32,7 @@ static void report_plan(const tree_plan *plan, plan_report *report) {
     REPORT(report, *plan, chained);
     REPORT(report, *plan, keeps_tile);
     REPORT(report, *plan, prefetches);
-    REPORT(report, *plan, streaming);
+    REPORT(report, *plan, non_temporal);
     REPORT(report, *plan, reads_floats);
     REPORT(report, *plan, writes_floats);
     REPORT(report, *plan, reads_words);
@@ -41,7 +41,7 @@ static void report_plan(const tree_plan *plan, plan_report *report) {
     REPORT(report, *plan, masks_words);
     REPORT(report, *plan, can_settle);
     REPORT(report, *plan, is_one_tile);
-    window block = {0, plan->count, plan->bundling.lines, plan->bundling.by_rows};
+    slice block = {0, plan->count, plan->bundling.lines, plan->bundling.by_rows};
     add_fact(report, "kernel_unit", kernel_unit(&block, GROUP));
 }
 
@@ -50,7 +50,7 @@ static int run_tree(const scan_job *job) {
     plan_tree(&plan, job);
     if (job->report)
         report_plan(&plan, job->report);
-    if (plan.streaming && job->new_result)
+    if (plan.non_temporal && job->new_result)
         touch_pages(job->new_result, result_bytes(job), plan.team);
     if (plan.chained)
         return run_chained(&plan);

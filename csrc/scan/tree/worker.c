@@ -39,7 +39,7 @@ void worker_init(worker *w, const tree_plan *plan, char *scratch) {
     /* Lanes past the last line compute too, and garbage there would send blocks the slow way. */
     if (!plan->bundling.by_rows)
         memset(w->cursor.last.data, 0, w->cursor.last.pitch * sizeof(word));
-    w->block.window.by_rows = plan->bundling.by_rows;
+    w->block.slice.by_rows = plan->bundling.by_rows;
     w->block.segmented = plan->segmented;
     w->block.exclusive = plan->job->exclusive;
 }
@@ -64,7 +64,7 @@ void enter_bundle(worker *w, ptrdiff_t index) {
     const tree_plan *plan = w->plan;
     cursor *c = &w->cursor;
     ptrdiff_t lines = view_bundle(&plan->job->set, &plan->bundling, index, w->views);
-    w->block.window.lines = lines;
+    w->block.slice.lines = lines;
     c->has_carry = has(w, SLOT_INITIAL) || plan->job->position >= TILE;
     c->troubled = w->last_is_stale = w->is_settled = false;
     /* A later push may be segmented, and read flags that this one has not written. */
@@ -78,8 +78,7 @@ void enter_bundle(worker *w, ptrdiff_t index) {
         for (ptrdiff_t line = 0; line < lines; line++)
             c->troubled |= bits_of(c->status[line]) != 0;
     } else if (has(w, SLOT_INITIAL)) {
-        read_cast_window(&w->views[SLOT_INITIAL], &(window){0, 1, lines, false}, c->last,
-                         w->staging);
+        read_cast_slice(&w->views[SLOT_INITIAL], &(slice){0, 1, lines, false}, c->last, w->staging);
         if (plan->kernels->lift)
             plan->kernels->lift(c->last, lines);
     } else if (plan->job->exclusive) {
@@ -92,7 +91,7 @@ void leave_bundle(worker *w) {
     const tree_kernels *k = w->plan->kernels;
     if (!w->plan->job->is_stream)
         return;
-    ptrdiff_t lines = w->block.window.lines;
+    ptrdiff_t lines = w->block.slice.lines;
     if (!w->cursor.troubled)
         passes()->fill(w->cursor.status, 0, lines);
     gather_cursor(w);
@@ -105,9 +104,9 @@ void leave_bundle(worker *w) {
 }
 
 void results_of(worker *w, planes local, planes results) {
-    ptrdiff_t lines = w->block.window.lines;
+    ptrdiff_t lines = w->block.slice.lines;
     if (w->cursor.has_carry) {
-        block b = {.window = {0, 1, lines, false},
+        block b = {.slice = {0, 1, lines, false},
                    .local = local,
                    .sink = {RESULT_WORDS, results, lines},
                    .segmented = w->block.segmented};
@@ -130,7 +129,7 @@ void start_tile(worker *w) {
     cursor *c = &w->cursor;
     memcpy(c->carry.data, last_results(w).data, k->parts * c->last.pitch * sizeof(word));
     c->has_carry = true;
-    k->check_carry(c, w->block.window.lines);
+    k->check_carry(c, w->block.slice.lines);
 }
 
 ptrdiff_t aim_block(worker *w, ptrdiff_t first, ptrdiff_t end) {
@@ -143,8 +142,8 @@ ptrdiff_t aim_block(worker *w, ptrdiff_t first, ptrdiff_t end) {
         count = smaller(count, GROUP - b->position % GROUP);
     else if (plan->job->is_stream && count > GROUP)
         count -= count % GROUP;
-    b->window.first = first;
-    b->window.count = count;
+    b->slice.first = first;
+    b->slice.count = count;
     b->local = w->local;
 
     b->starts_afresh = b->position == 0 && !w->cursor.has_carry;

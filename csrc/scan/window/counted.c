@@ -4,8 +4,8 @@
 #include "base/control.h"
 
 /* Calls a kernel for each vector of lanes. The last goes first, since it spills into the first. */
-static void run_vectors(counter *c, counted_blocks b, planes inputs, bool skims) {
-    const window_plan *plan = c->porter->plan;
+static void run_vectors(counted_buffers *c, counted_blocks b, planes inputs, bool skims) {
+    const window_plan *plan = c->moving->plan;
     ptrdiff_t pitch = busy_lanes(c);
     bool is_unsound = false;
     const window_loops *loops = loops_for(plan->kernels, pitch);
@@ -19,11 +19,11 @@ static void run_vectors(counter *c, counted_blocks b, planes inputs, bool skims)
         one.earlier = b.earlier ? b.earlier + lane * plan->kernels->words : NULL;
         is_unsound |= (skims ? loops->skim : loops->counted)(&one);
     }
-    note_outcome(c->porter, is_unsound);
+    note_outcome(c->moving, is_unsound);
 }
 
-static void run_whole_blocks(counter *c, ptrdiff_t length, bool has_older) {
-    const window_plan *plan = c->porter->plan;
+static void run_whole_blocks(counted_buffers *c, ptrdiff_t length, bool has_older) {
+    const window_plan *plan = c->moving->plan;
     counted_blocks b = {.size = plan->size};
     if (has_older)
         load_lanes(c, -plan->size, plan->size, b.older = c->inputs[1]);
@@ -40,8 +40,9 @@ static void run_whole_blocks(counter *c, ptrdiff_t length, bool has_older) {
 }
 
 /* The suffix after each part of the older block is noted first, so that no buffer is long. */
-static void run_block_in_parts(counter *c, ptrdiff_t first, ptrdiff_t length, bool has_older) {
-    const window_plan *plan = c->porter->plan;
+static void run_block_in_parts(counted_buffers *c, ptrdiff_t first, ptrdiff_t length,
+                               bool has_older) {
+    const window_plan *plan = c->moving->plan;
     ptrdiff_t last = (plan->size - 1) / plan->count, set = set_words(plan);
     counted_blocks b = {.earlier = c->prefixes};
     run_vectors(c, b, c->inputs[0], true); /* the prefixes of no elements */
@@ -71,8 +72,8 @@ static void run_block_in_parts(counter *c, ptrdiff_t first, ptrdiff_t length, bo
     }
 }
 
-static void run_pieces(counter *c) {
-    const window_plan *plan = c->porter->plan;
+static void run_pieces(counted_buffers *c) {
+    const window_plan *plan = c->moving->plan;
     ptrdiff_t length = 0;
     bool has_older = false;
     for (int lane = 0; lane < c->waiting; lane++) {
@@ -85,11 +86,11 @@ static void run_pieces(counter *c) {
         run_block_in_parts(c, at, length, has_older || at);
 }
 
-void finish_counted(counter *c) {
+void finish_counted(counted_buffers *c) {
     int waiting = c->waiting;
     /* Pieces that would leave most lanes empty are quicker one by one, in the scalar kernel. */
     bool goes_singly = 3 * waiting < isa.lanes;
-    c->goes_across = c->porter->plan->goes_across || goes_singly;
+    c->goes_across = c->moving->plan->goes_across || goes_singly;
     for (int turn = 0; turn < (goes_singly ? waiting : 1); turn++) {
         c->waiting = goes_singly ? 1 : waiting;
         if (turn)
@@ -100,18 +101,18 @@ void finish_counted(counter *c) {
 }
 
 /* The result of no values, for the first element of an exclusive scan. */
-static void write_nothing(counter *c, const piece *run) {
-    const scan_job *job = c->porter->plan->job;
+static void write_nothing(counted_buffers *c, const piece *run) {
+    const scan_job *job = c->moving->plan->job;
     bool lacks = job->parameters[MIN_PERIODS] > 0;
     passes()->fill(plane(c->outputs, RESULTS),
                    lacks && !is_integer(job->type) ? NAN : job->op->identity(job->type),
                    run->lines);
     passes()->fill(plane(c->outputs, LACKS), word_of(lacks), run->lines);
-    write_piece(c->porter, run, -1, 1, c->outputs);
+    write_piece(c->moving, run, -1, 1, c->outputs);
 }
 
-void add_counted(counter *c, piece *run, ptrdiff_t first, ptrdiff_t end) {
-    const window_plan *plan = c->porter->plan;
+void add_counted(counted_buffers *c, piece *run, ptrdiff_t first, ptrdiff_t end) {
+    const window_plan *plan = c->moving->plan;
     /* Once every window holds the whole run, looking further ahead changes nothing. */
     bool is_whole = run->length + plan->shift <= plan->size;
     run->shift = is_whole ? smaller(plan->shift, run->length - 1) : plan->shift;

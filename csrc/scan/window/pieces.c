@@ -6,8 +6,8 @@
 #include "base/move.h"
 #include "scan/segments.h"
 
-void porter_init(porter *o, const window_plan *plan, ptrdiff_t size, arena *a) {
-    *o = (porter){plan, size, .gaps = take_planes(a, 2, size, 0)};
+void piece_buffers_init(piece_buffers *o, const window_plan *plan, ptrdiff_t size, arena *a) {
+    *o = (piece_buffers){plan, size, .gaps = take_planes(a, 2, size, 0)};
     o->staging = take_bytes(a, size * MAX_ITEM_SIZE);
     o->items = take_bytes(a, plan->job->codes ? size * MAX_ITEM_SIZE : 0);
     o->dense = (space *)take_bytes(a, plan->job->codes ? sizeof(space) : 0);
@@ -21,8 +21,9 @@ INLINE void move_sized(char *items, char *line, ptrdiff_t step, const ptrdiff_t 
     }
 }
 
-/* Moves a window of a group between an array and the porter's items. */
-INLINE void move_group(porter *o, const piece *p, const view *v, const window *w, bool outward) {
+/* Moves a window of a group between an array and the buffer of items. */
+INLINE void move_group(piece_buffers *o, const piece *p, const view *v, const slice *w,
+                       bool outward) {
     const ptrdiff_t *positions = p->order + w->first;
     ptrdiff_t step = v->along->dims[0].stride[v->slot];
     int size = size_of(v->array.stored);
@@ -43,8 +44,8 @@ INLINE void move_group(porter *o, const piece *p, const view *v, const window *w
     }
 }
 
-/* The porter's items, as an array that has only this window. */
-static view over_items(porter *o, view v, const window *w) {
+/* The buffer of items, as an array that has only this window. */
+static view over_items(piece_buffers *o, view v, const slice *w) {
     int size = size_of(v.array.stored);
     o->dense->rank = 1;
     o->dense->dims[0].size = w->count;
@@ -54,7 +55,7 @@ static view over_items(porter *o, view v, const window *w) {
 }
 
 /* The array to read a window from. For a group that is a dense copy, in which `w` starts at 0. */
-static view side_to_read(porter *o, const piece *p, slot s, window *w) {
+static view side_to_read(piece_buffers *o, const piece *p, slot s, slice *w) {
     if (!p->order)
         return p->views[s];
     move_group(o, p, &p->views[s], w, false);
@@ -62,24 +63,25 @@ static view side_to_read(porter *o, const piece *p, slot s, window *w) {
     return over_items(o, p->views[s], w);
 }
 
-static void read_values(porter *o, const piece *p, slot s, window w, planes to) {
+static void read_values(piece_buffers *o, const piece *p, slot s, slice w, planes to) {
     view v = side_to_read(o, p, s, &w);
-    read_window(&v, &w, to, o->staging);
+    read_slice(&v, &w, to, o->staging);
 }
 
-static void write_values(porter *o, const piece *p, slot s, window w, word *values, format wide) {
+static void write_values(piece_buffers *o, const piece *p, slot s, slice w, word *values,
+                         format wide) {
     view v = p->order ? over_items(o, p->views[s], &w) : p->views[s];
-    window there = {p->order ? 0 : w.first, w.count, w.lines, false};
+    slice there = {p->order ? 0 : w.first, w.count, w.lines, false};
     /* The second plane takes the imaginary part of a complex `out`. */
     o->faults |=
-        write_window(&v, &there, (planes){values, o->gaps.data - values}, wide, false, o->staging);
+        write_slice(&v, &there, (planes){values, o->gaps.data - values}, wide, false, o->staging);
     if (p->order)
         move_group(o, p, &p->views[s], &w, true);
 }
 
-static void read_elements(porter *o, const piece *p, window w, planes to) {
+static void read_elements(piece_buffers *o, const piece *p, slice w, planes to) {
     const scan_job *job = o->plan->job;
-    ptrdiff_t size = window_size(&w);
+    ptrdiff_t size = slice_size(&w);
     word *gaps = o->gaps.data;
     bool is_exact = is_integer(job->type), has_gaps = is_exact || has_array(job, SLOT_MASK);
     if (has_array(job, SLOT_MASK))
@@ -104,36 +106,38 @@ static void read_elements(porter *o, const piece *p, window w, planes to) {
         passes()->replace(plane(to, is_exact), gaps, NAN, size);
 }
 
-static void fill_missing(const porter *o, planes inputs, ptrdiff_t size) {
+static void fill_missing(const piece_buffers *o, planes inputs, ptrdiff_t size) {
     for (int k = 0; size && k < o->plan->kernels->inputs; k++)
         passes()->fill(plane(inputs, k), NAN, size);
 }
 
-void read_piece(porter *o, const piece *p, ptrdiff_t first, ptrdiff_t count, planes inputs) {
+void read_piece(piece_buffers *o, const piece *p, ptrdiff_t first, ptrdiff_t count, planes inputs) {
     ptrdiff_t from = smaller(larger(first, 0), first + count), most = o->size / p->lines;
     ptrdiff_t end = larger(from, smaller(first + count, smaller(p->length, p->end)));
     fill_missing(o, inputs, (from - first) * p->lines);
     for (ptrdiff_t at = from; at < end; at += most)
-        read_elements(o, p, (window){p->begin + at, smaller(most, end - at), p->lines, false},
+        read_elements(o, p, (slice){p->begin + at, smaller(most, end - at), p->lines, false},
                       planes_at(inputs, (at - first) * p->lines));
     fill_missing(o, planes_at(inputs, (end - first) * p->lines), (first + count - end) * p->lines);
 }
 
-void write_piece(porter *o, const piece *p, ptrdiff_t first, ptrdiff_t count, planes outputs) {
+void write_piece(piece_buffers *o, const piece *p, ptrdiff_t first, ptrdiff_t count,
+                 planes outputs) {
     const scan_job *job = o->plan->job;
     ptrdiff_t end = smaller(first + count, p->end), most = o->size / p->lines;
     for (ptrdiff_t at = larger(first, p->shift); at < end; at += most) {
-        window w = {p->begin + at - p->shift, smaller(most, end - at), p->lines, false};
+        slice w = {p->begin + at - p->shift, smaller(most, end - at), p->lines, false};
         planes part = planes_at(outputs, (at - first) * p->lines);
         write_values(o, p, SLOT_OUT, w, plane(part, RESULTS), widest_of(job->result));
-        if (has_array(job, SLOT_LACKING))
-            write_values(o, p, SLOT_LACKING, w, plane(part, LACKS), FORMAT_I64);
+        if (has_array(job, SLOT_MISSING))
+            write_values(o, p, SLOT_MISSING, w, plane(part, LACKS), FORMAT_I64);
     }
 }
 
-void read_piece_resets(porter *o, const piece *p, ptrdiff_t first, ptrdiff_t count, char *resets) {
+void read_piece_resets(piece_buffers *o, const piece *p, ptrdiff_t first, ptrdiff_t count,
+                       char *resets) {
     view views[SLOTS];
-    window w = {p->begin + first, count, 1, false};
+    slice w = {p->begin + first, count, 1, false};
     if (has_array(o->plan->job, SLOT_RESET))
         views[SLOT_RESET] = side_to_read(o, p, SLOT_RESET, &w);
     read_resets(o->plan->job, views, &w, resets, o->gaps, o->staging);

@@ -29,24 +29,26 @@ typedef struct {
     space *dense;
     unsigned faults;
     bool has_overflowed, is_unsound;
-} porter;
+} piece_buffers;
 
 /* Inputs need this many planes, since a cast may start from a complex number. */
 enum { INPUT_PLANES = 3 };
 
-void porter_init(porter *o, const window_plan *plan, ptrdiff_t size, arena *a);
+void piece_buffers_init(piece_buffers *o, const window_plan *plan, ptrdiff_t size, arena *a);
 
 /* Positions [first, first + count), one after another. Those outside the run are missing. */
-void read_piece(porter *o, const piece *p, ptrdiff_t first, ptrdiff_t count, planes inputs);
+void read_piece(piece_buffers *o, const piece *p, ptrdiff_t first, ptrdiff_t count, planes inputs);
 
 /* Writes those results of such positions that an element shows, and spoils them. */
-void write_piece(porter *o, const piece *p, ptrdiff_t first, ptrdiff_t count, planes outputs);
+void write_piece(piece_buffers *o, const piece *p, ptrdiff_t first, ptrdiff_t count,
+                 planes outputs);
 
 /* A byte for each of up to `size` positions of the first line: nonzero at a reset. */
-void read_piece_resets(porter *o, const piece *p, ptrdiff_t first, ptrdiff_t count, char *resets);
+void read_piece_resets(piece_buffers *o, const piece *p, ptrdiff_t first, ptrdiff_t count,
+                       char *resets);
 
 /* After a kernel. An overflow is a fault only if some result shows it. */
-INLINE void note_outcome(porter *o, bool is_unsound) {
+INLINE void note_outcome(piece_buffers *o, bool is_unsound) {
     o->has_overflowed |= (take_faults() & FAULT_OVERFLOW) != 0;
     o->is_unsound |= is_unsound;
     if (o->has_overflowed && o->is_unsound)

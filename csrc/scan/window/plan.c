@@ -29,21 +29,21 @@ static void choose_buffers(window_plan *plan, buffer_lengths lengths) {
 
 static void choose_lanes(window_plan *plan) {
     const line_set *set = &plan->job->set;
-    bool is_timed = has_times(plan->job);
+    bool by_time = has_times(plan->job);
     choose_buffers(plan, for_bundles);
-    ptrdiff_t widest = is_timed ? TIMED_WIDTH : ACROSS_BUFFER / plan->count;
-    block_limits limits = {widest * plan->length, is_timed ? PTRDIFF_MAX : MIN_ROW, widest};
+    ptrdiff_t widest = by_time ? TIMED_WIDTH : ACROSS_BUFFER / plan->count;
+    block_limits limits = {widest * plan->length, by_time ? PTRDIFF_MAX : MIN_ROW, widest};
     plan->bundling = balance_bundling(set, limits, 1);
     plan->goes_across = !plan->has_own_segments && !plan->bundling.by_rows &&
-                        (is_timed || 2 * plan->bundling.lines >= isa.lanes);
+                        (by_time || 2 * plan->bundling.lines >= isa.lanes);
     if (!plan->goes_across)
         plan->bundling = (bundling){.dimension = set->across.rank - 1, .lines = 1};
     /* The positions of a buffer must lie in different sets of the cache. */
     if (plan->bundling.lines % 64 == 0)
         plan->bundling.lines += CACHE_LINE / sizeof(word);
-    plan->width = plan->goes_across || is_timed ? plan->bundling.lines : isa.lanes;
+    plan->width = plan->goes_across || by_time ? plan->bundling.lines : isa.lanes;
     plan->bundles = count_bundles(set, &plan->bundling);
-    if (is_timed)
+    if (by_time)
         plan->count = larger(for_bundles.part, TIMED_BUFFER / plan->width);
     else if (plan->width <= 2 * isa.lanes)
         choose_buffers(plan, for_strips);

@@ -34,7 +34,7 @@ INLINE window_buffers buffers_at(const window_plan *plan, planes inputs, planes 
     return (window_buffers){planes_at(inputs, lane),
                             planes_at(outputs, lane),
                             pitch,
-                            has_array(plan->job, SLOT_LACKING),
+                            has_array(plan->job, SLOT_MISSING),
                             suffixes,
                             plan->job->parameters};
 }

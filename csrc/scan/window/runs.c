@@ -52,7 +52,7 @@ static bool end_run(run_list *runs, ptrdiff_t end) {
     return true;
 }
 
-bool find_runs_of(porter *o, piece *p, const grouping *g, run_list *runs) {
+bool find_runs_of(piece_buffers *o, piece *p, const grouping *g, run_list *runs) {
     ptrdiff_t length = o->plan->length, most = smaller(o->size, FLAGS_AT_ONCE), group = 0;
     bool fits = true;
     runs->count = p->begin = 0;

@@ -19,7 +19,7 @@ bool sort_by_group(const window_plan *plan, grouping *g);
 void free_grouping(grouping *g);
 
 /* For the first line of a piece that has its views. */
-bool find_runs_of(porter *o, piece *p, const grouping *g, run_list *runs);
+bool find_runs_of(piece_buffers *o, piece *p, const grouping *g, run_list *runs);
 
 /* The first run that ends after a position. */
 ptrdiff_t run_at(const run_list *runs, ptrdiff_t at);

@@ -105,7 +105,7 @@ static void find_blocks(timed_buffers *t, timed_blocks *b, ruler r, const piece 
     b->ends = t->ends, b->starts = starts, b->keys = r.exclusive ? keys : NULL;
 }
 
-static void run_vectors(timed_buffers *t, porter *o, timed_blocks b, ptrdiff_t lines) {
+static void run_vectors(timed_buffers *t, piece_buffers *o, timed_blocks b, ptrdiff_t lines) {
     const window_plan *plan = o->plan;
     bool is_unsound = false;
     take_faults();
@@ -117,7 +117,7 @@ static void run_vectors(timed_buffers *t, porter *o, timed_blocks b, ptrdiff_t l
     note_outcome(o, is_unsound);
 }
 
-bool slide_timed(timed_buffers *t, porter *o, piece *run, ptrdiff_t first, ptrdiff_t end) {
+bool slide_timed(timed_buffers *t, piece_buffers *o, piece *run, ptrdiff_t first, ptrdiff_t end) {
     const window_plan *plan = o->plan;
     ruler r = ruler_of(plan->job);
     run->shift = 0;

@@ -13,7 +13,7 @@ typedef struct {
 } timed_buffers;
 
 /* Takes the blocks of a run that begin in [first, end). Returns whether there was memory. */
-bool slide_timed(timed_buffers *t, porter *o, piece *run, ptrdiff_t first, ptrdiff_t end);
+bool slide_timed(timed_buffers *t, piece_buffers *o, piece *run, ptrdiff_t first, ptrdiff_t end);
 
 /* The first position of a run that the windows of later elements may need. */
 ptrdiff_t timed_tail(const window_plan *plan, const piece *run);

@@ -18,8 +18,8 @@ typedef struct {
 } shared_job;
 
 typedef struct {
-    porter porter;
-    counter counter;
+    piece_buffers moving;
+    counted_buffers counted;
     timed_buffers timed;
     run_list runs;
     piece run;
@@ -29,9 +29,9 @@ static size_t lay_out(window_worker *w, const shared_job *job, word *scratch) {
     const window_plan *plan = job->plan;
     arena a = {scratch, 0};
     *w = (window_worker){.run.order = job->grouping.order};
-    porter_init(&w->porter, plan, plan->count * plan->width, &a);
+    piece_buffers_init(&w->moving, plan, plan->count * plan->width, &a);
     if (!has_times(plan->job))
-        counter_init(&w->counter, &w->porter, &a);
+        counted_buffers_init(&w->counted, &w->moving, &a);
     return a.used * sizeof(word);
 }
 
@@ -52,7 +52,7 @@ static void mark_tails(const window_plan *plan, piece *run, const grouping *g,
 }
 
 static bool cut_line(window_worker *w, const shared_job *job, run_list *runs) {
-    if (!find_runs_of(&w->porter, &w->run, &job->grouping, runs))
+    if (!find_runs_of(&w->moving, &w->run, &job->grouping, runs))
         return false;
     if (has_array(job->plan->job, SLOT_STATE))
         mark_tails(job->plan, &w->run, &job->grouping, runs);
@@ -68,16 +68,16 @@ static unsigned cutting_task(void *argument, char *scratch) {
 }
 
 static bool run_range(window_worker *w, ptrdiff_t first, ptrdiff_t end) {
-    if (has_times(w->porter.plan->job))
-        return slide_timed(&w->timed, &w->porter, &w->run, first, end);
-    add_counted(&w->counter, &w->run, first, end);
+    if (has_times(w->moving.plan->job))
+        return slide_timed(&w->timed, &w->moving, &w->run, first, end);
+    add_counted(&w->counted, &w->run, first, end);
     return true;
 }
 
 static bool run_share(window_worker *w, const run_list *runs, ptrdiff_t tile) {
     for (ptrdiff_t index = 0; index < runs->count; index++) {
         aim_at_run(&w->run, runs, index);
-        ptrdiff_t share = divide_up(w->run.length, w->porter.plan->tiles);
+        ptrdiff_t share = divide_up(w->run.length, w->moving.plan->tiles);
         if (tile * share < w->run.length &&
             !run_range(w, tile * share, smaller((tile + 1) * share, w->run.length)))
             return false;
@@ -86,7 +86,7 @@ static bool run_share(window_worker *w, const run_list *runs, ptrdiff_t tile) {
 }
 
 static bool run_tile(window_worker *w, const run_list *runs, ptrdiff_t tile) {
-    const window_plan *plan = w->porter.plan;
+    const window_plan *plan = w->moving.plan;
     piece *run = &w->run;
     if (plan->in_shares)
         return run_share(w, runs, tile);
@@ -115,13 +115,13 @@ static unsigned window_task(void *argument, char *scratch) {
         fits = plan->has_own_segments ? cut_line(&w, job, &w.runs) && run_tile(&w, &w.runs, tile)
                                       : run_tile(&w, &job->runs, tile);
     }
-    if (w.counter.waiting)
-        finish_counted(&w.counter);
+    if (w.counted.waiting)
+        finish_counted(&w.counted);
     if (plan->job->report)
-        REPORT(plan->job->report, w.counter, in_place);
+        REPORT(plan->job->report, w.counted, in_place);
     free(w.runs.ends);
     free(w.timed.memory);
-    return fits ? w.porter.faults : (unsigned)OUT_OF_MEMORY;
+    return fits ? w.moving.faults : (unsigned)OUT_OF_MEMORY;
 }
 
 static void report_plan(const window_plan *plan, plan_report *report) {

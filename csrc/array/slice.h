@@ -8,17 +8,17 @@
 typedef struct {
     ptrdiff_t first, count, lines;
     bool by_rows;
-} window;
+} slice;
 
-INLINE ptrdiff_t window_size(const window *w) { return w->count * w->lines; }
+INLINE ptrdiff_t slice_size(const slice *w) { return w->count * w->lines; }
 
-INLINE ptrdiff_t position_step(const window *w) { return w->by_rows ? 1 : w->lines; }
-INLINE ptrdiff_t line_step(const window *w) { return w->by_rows ? w->count : 1; }
+INLINE ptrdiff_t position_step(const slice *w) { return w->by_rows ? 1 : w->lines; }
+INLINE ptrdiff_t line_step(const slice *w) { return w->by_rows ? w->count : 1; }
 
 /* A run is a stretch that is contiguous in a buffer: a line by rows, a position by columns. */
-INLINE ptrdiff_t run_items(const window *w) { return w->by_rows ? w->count : w->lines; }
+INLINE ptrdiff_t run_items(const slice *w) { return w->by_rows ? w->count : w->lines; }
 
-/* Where the runs of a window lie, `run_stride` bytes apart. */
+/* Where the runs of a slice lie, `run_stride` bytes apart. */
 typedef struct {
     const char *data;
     ptrdiff_t run_stride;
@@ -32,6 +32,6 @@ typedef struct {
     ptrdiff_t line_stride;
 } view;
 
-INLINE source dense_source(const window *w, const void *data, int size) {
+INLINE source dense_source(const slice *w, const void *data, int size) {
     return (source){data, run_items(w) * size};
 }

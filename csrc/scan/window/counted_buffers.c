@@ -1,15 +1,15 @@
-#include "scan/window/counter.h"
+#include "scan/window/counted_buffers.h"
 
 #include <stdlib.h>
 
 #include "array/passes.h"
 #include "scan/window/lanes.h"
 
-void counter_init(counter *c, porter *o, arena *a) {
+void counted_buffers_init(counted_buffers *c, piece_buffers *o, arena *a) {
     const window_plan *plan = o->plan;
     ptrdiff_t count = plan->count, size = count * plan->width;
     bool has_older = plan->in_parts && plan->size < plan->length + plan->shift + 1;
-    *c = (counter){o, .pieces = (piece *)take_bytes(a, isa.lanes * sizeof(piece))};
+    *c = (counted_buffers){o, .pieces = (piece *)take_bytes(a, isa.lanes * sizeof(piece))};
     for (int k = 0; k < 2; k++)
         c->inputs[k] = take_planes(a, INPUT_PLANES, size, 0);
     c->outputs = take_planes(a, OUTPUTS, size, 0);
@@ -27,10 +27,10 @@ static char *lying_in_place(const piece *p, slot s, ptrdiff_t at) {
     return fits ? v->array.data + (p->begin + at) * sizeof(word) : NULL;
 }
 
-void load_lanes(counter *c, ptrdiff_t offset, ptrdiff_t count, planes inputs) {
-    const window_plan *plan = c->porter->plan;
+void load_lanes(counted_buffers *c, ptrdiff_t offset, ptrdiff_t count, planes inputs) {
+    const window_plan *plan = c->moving->plan;
     if (c->goes_across) {
-        read_piece(c->porter, c->pieces, c->pieces->first + offset, count, inputs);
+        read_piece(c->moving, c->pieces, c->pieces->first + offset, count, inputs);
         /* The last vector reaches past the end. */
         for (int k = 0; k < plan->kernels->inputs; k++)
             passes()->fill(plane(inputs, k) + count * c->pieces->lines, NAN, isa.lanes);
@@ -54,21 +54,21 @@ void load_lanes(counter *c, ptrdiff_t offset, ptrdiff_t count, planes inputs) {
         if (fits)
             continue;
         planes own = planes_from(c->rows, lane * INPUT_PLANES);
-        read_piece(c->porter, p, first, count, own);
+        read_piece(c->moving, p, first, count, own);
         rows[0][lane] = (char *)own.data, rows[last][lane] = (char *)plane(own, last);
     }
     for (int k = 0; k <= last; k++)
         lanes()->interleave(plane(inputs, k), rows[k], count);
 }
 
-void store_lanes(counter *c, ptrdiff_t offset, ptrdiff_t count) {
-    const scan_job *job = c->porter->plan->job;
+void store_lanes(counted_buffers *c, ptrdiff_t offset, ptrdiff_t count) {
+    const scan_job *job = c->moving->plan->job;
     if (c->goes_across) {
-        write_piece(c->porter, c->pieces, c->pieces->first + offset, count, c->outputs);
+        write_piece(c->moving, c->pieces, c->pieces->first + offset, count, c->outputs);
         return;
     }
     char *rows[OUTPUTS][MAX_LANES];
-    bool is_written[MAX_LANES], flags_lacks = has_array(job, SLOT_LACKING);
+    bool is_written[MAX_LANES], flags_lacks = has_array(job, SLOT_MISSING);
     for (int lane = 0; lane < isa.lanes; lane++) {
         const piece *p = &c->pieces[lane];
         bool fits = lane < c->waiting && count >= isa.lanes && !flags_lacks &&
@@ -84,12 +84,12 @@ void store_lanes(counter *c, ptrdiff_t offset, ptrdiff_t count) {
         lanes()->deal(plane(c->outputs, k), rows[k], larger(count, isa.lanes));
     for (int lane = 0; lane < c->waiting; lane++)
         if (!is_written[lane])
-            write_piece(c->porter, &c->pieces[lane], c->pieces[lane].first + offset, count,
+            write_piece(c->moving, &c->pieces[lane], c->pieces[lane].first + offset, count,
                         planes_from(c->rows, lane * INPUT_PLANES));
 }
 
-prefetcher aim_ahead(const counter *c, slot s, ptrdiff_t offset, ptrdiff_t count) {
-    const window_plan *plan = c->porter->plan;
+prefetcher aim_ahead(const counted_buffers *c, slot s, ptrdiff_t offset, ptrdiff_t count) {
+    const window_plan *plan = c->moving->plan;
     if (!plan->prefetches || !has_array(plan->job, s) || busy_lanes(c) == 1)
         return (prefetcher){0};
     ptrdiff_t step = plan->job->set.along.dims[0].stride[s];

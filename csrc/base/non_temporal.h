@@ -3,7 +3,7 @@
 
 #include "base/vector.h"
 
-INLINE void stream_vector(char *aligned, vec v) {
+INLINE void nt_store_vector(char *aligned, vec v) {
 #if LANES == 8
     _mm512_stream_pd((double *)aligned, v);
 #elif LANES == 4
@@ -16,7 +16,7 @@ INLINE void stream_vector(char *aligned, vec v) {
 }
 
 /* Streams an edge of a run too: one ordinary store would wait for its line to be read. */
-INLINE void stream_edge(char *to, const char *from, size_t bytes) {
+INLINE void nt_store_edge(char *to, const char *from, size_t bytes) {
 #ifdef __SSE2__
     if (((uintptr_t)to | bytes) % sizeof(int) == 0) {
         for (size_t i = 0; i < bytes; i += sizeof(int)) {
