@@ -3,84 +3,101 @@
 import hashlib
 import itertools
 import os
+import zlib
+from functools import cache
+from types import SimpleNamespace
 
 import numpy as np
-from oracles.scans import ARG_SCANS, SCANS, accepts
-from support import NATIVE, TILE
+from oracles.catalogue import entry
+from support import NATIVE, PUBLIC, TILE, TIMES, spelt
 
 import ascan
+
+SHAPES = [(TILE + 77, 1), (TILE + 77, 3), (45, 131)]
 
 
 def make_input(dtype, shape):
     """From integers and exact operations alone, since libm differs between CPUs."""
     real, imag = np.random.default_rng(0).integers(-(2**40), 2**40, (2, *shape)) / 2**46
-    if dtype.kind in "iub":
-        return (real * 2**46).astype(np.int64).astype(dtype)
+    if dtype.kind in "iubmM":
+        x = (real * 2**46).astype(np.int64).astype(dtype)
+        if dtype.kind in "mM":
+            x[-10, -1] = "NaT"
+        return x
     x = (1 + real + 1j * imag if dtype.kind == "c" else 1 + real).astype(dtype)
     x[-40, 0], x[-30, 0], x[-20, -1], x[-10, -1] = 0, np.inf, 1000, np.nan
     return x
 
 
-def resets(x):
-    """In float64, since releases of ml_dtypes differ in how they compare with a Python float."""
-    return x.real.astype(float) < 0.985
+def inputs(quick):
+    """A quick run gives each type one shape, in turn."""
+    for k, dtype in enumerate(NATIVE + TIMES):
+        for shape in [SHAPES[k % 3]] if quick else SHAPES:
+            yield make_input(dtype, shape)
 
 
-def keys(x, axis):
-    return np.arange(x.shape[axis]) ** 2 % 11
+def exact_generator(*labels):
+    """It lacks the distributions that need libm, so that an oracle cannot draw from them."""
+    integers = np.random.default_rng(zlib.crc32(" ".join(map(str, labels)).encode())).integers
+
+    def random(size=None):
+        return integers(2**53, size=size) / 2**53
+
+    def uniform(low, high, size=None):
+        return low + (high - low) * random(size)
+
+    return SimpleNamespace(integers=integers, random=random, uniform=uniform)
 
 
-def steps(x, axis):
-    for segments in ({}, {"reset": resets(x)}, {"by": keys(x, axis)}):
-        yield "ffill", ascan.ffill(x, axis, limit=2, **segments)
-        yield "cumcount", ascan.cumcount(x, axis, **segments)
-        if x.dtype.kind != "c":
-            for name in ("cummean", "cumvar", "cumstd"):
-                yield name, getattr(ascan, name)(x, axis, nan="skip", **segments)
-            yield "bounded_cumsum", ascan.bounded_cumsum(x, axis, upper=99, **segments)
-    yield "linrec", ascan.linrec(0.75, x, axis, reverse=True)
+@cache
+def frames(shape, axis):
+    places = np.arange(shape[axis])
+    reset = np.random.default_rng(1).integers(50, size=shape) == 0
+    keys, times = places**2 % 11, places**2 // 4000
+    return [{}, {"reset": reset, "nan": "skip"}, {"by": keys, "times": times, "nan": "keep"}]
 
 
-def statistics(x, axis):
-    times = np.arange(x.shape[axis]) ** 2 // 4000
-    for frame in ({}, {"by": keys(x, axis), "times": times}):
-        yield "rolling_std", ascan.rolling_std(x, 20, axis, min_periods=2, **frame)
-        yield "ewm_std", ascan.ewm_std(x, axis, halflife=3.3, **frame)
-    if x.dtype == np.float64:
-        yield "rolling_mean", ascan.rolling_mean(x, 3000, axis, min_periods=1, reset=resets(x))
-        yield "rolling_corr", ascan.rolling_corr(x, x[::-1], 7, axis)
-        yield "ewm_mean", ascan.ewm_mean(x, axis, span=9, adjust=False)
-        yield "ewm_corr", ascan.ewm_corr(x, x[::-1], axis, com=5)
-    yield "rolling_max", ascan.rolling_max(x, 5, axis, x.dtype, min_periods=1)
+def share(one, x, turn):
+    """An operation's rows, and its axes and frames. To save time, some types take those in turn."""
+    every = list(itertools.product((0, 1), range(3)))
+    if "times" in one.options and x.dtype != np.float64:  # slow, and done in float64 anyway
+        return x if x.dtype == np.float32 else x[-500:], [every[turn % 6]]
+    return x, every[turn % 3 :: 3] if x.dtype.kind in "iu" and x.itemsize < 8 else every
+
+
+def scans(whole):
+    for name in PUBLIC:
+        one, function = entry(name), getattr(ascan, name)
+        if not one.takes(whole.dtype):
+            continue
+        rng = exact_generator(name, whole.dtype.name, whole.shape)
+        turn = zlib.crc32(f"{name} {whole.dtype.name}".encode()) + 2 * SHAPES.index(whole.shape)
+        x, turns = share(one, whole, turn)
+        for axis, k in turns:
+            args = dict.fromkeys(one.operands, x[::-1]) | {"x": x, "axis": axis}
+            args |= {key: v for key, v in frames(x.shape, axis)[k].items() if key in one.options}
+            own = one.own(rng, args)
+            # The plain frame keeps its operands: a drawn gate soon forgets, and one near 1 never.
+            yield name, function(**spelt(name, args | own if k else own | args))
+            if "window" in own and x.dtype == np.float64 and (axis, k) == (0, turn % 3):
+                yield name, function(**spelt(name, args | {"window": 3000, "min_periods": 1}))
 
 
 def results(x):
-    for axis in (0, 1):
-        for name in SCANS + ARG_SCANS:
-            if accepts(name, x.dtype):
-                yield name, getattr(ascan, name)(x, axis)
-                yield name, getattr(ascan, name)(x, axis, reset=resets(x), nan="skip")
-                yield name, getattr(ascan, name)(x, axis, by=keys(x, axis), nan="keep")
-        yield "linrec", ascan.linrec(x[::-1], x, axis)
-        yield from steps(x, axis)
-        if x.dtype.kind != "c" and x.itemsize >= 4:
-            yield from statistics(x, axis)
-        yield "sum", ascan.sum(x, axis)
-        yield "prod", ascan.prod(x, axis)
-    for name in ("add", "multiply", "divide"):
-        yield name, getattr(ascan, name)(x, x[::-1])
+    yield from scans(x)
+    if x.dtype in NATIVE:
+        for name, axis in itertools.product(("sum", "prod"), (0, 1)):
+            yield name, getattr(ascan, name)(x, axis)
+        for name in ("add", "multiply", "divide") + ("subtract",) * (x.dtype != bool):
+            yield name, getattr(ascan, name)(x, x[::-1])
 
 
 if __name__ == "__main__":
     np.seterr(all="ignore")
     hashes = {}
-    cases = list(itertools.product(NATIVE, [(TILE + 77, 1), (TILE + 77, 3), (45, 131)]))
-    # A quick run gives each type one shape, in turn.
-    for dtype, shape in (
-        [cases[3 * k + k % 3] for k in range(len(NATIVE))] if os.environ.get("QUICK") else cases
-    ):
-        for name, y in results(make_input(dtype, shape)):
+    for x in inputs(os.environ.get("QUICK")):
+        for name, y in results(x):
             y[y != y] = 0  # a NaN's sign and payload are free
             hashes.setdefault(name, hashlib.sha256()).update(y.tobytes())
-    for name, digest in hashes.items():
+    for name, digest in sorted(hashes.items()):
         print(name, digest.hexdigest())

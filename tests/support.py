@@ -1,14 +1,20 @@
 """What the tests share: the types, the ways to run, and comparison of bits."""
 
+import inspect
 import os
 import subprocess
 import sys
 from contextlib import contextmanager
+from functools import cache
 
 import numpy as np
 
 import ascan
 from ascan import _core
+from ascan._operations import OPERATIONS
+
+REGISTERED = list(OPERATIONS)
+PUBLIC = [name for name in REGISTERED if hasattr(ascan, name)]
 
 ISAS = ascan.info()["isas"]
 # As docs/accuracy.md states them, so that the model does not take them from the core.
@@ -18,6 +24,19 @@ REALS = [np.dtype(t) for t in ("float16", ascan.bfloat16, "float32", "float64")]
 COMPLEXES = [np.dtype(t) for t in ("complex64", "complex128")]
 INTEGERS = [np.dtype(f"{kind}{size}") for kind in "iu" for size in (1, 2, 4, 8)]
 NATIVE = [*REALS, *COMPLEXES, *INTEGERS, np.dtype(bool)]
+TIMES = [np.dtype(t) for t in ("M8[s]", "m8[ms]")]
+
+
+@cache
+def parameters(name):
+    return inspect.signature(getattr(ascan, name)).parameters
+
+
+def spelt(name, args):
+    """The arguments, with `x` under the function's own name for it: the first that is not given."""
+    args = dict(args)
+    x = args.pop("x")
+    return {next(key for key in parameters(name) if key not in args): x} | args
 
 
 @contextmanager

@@ -76,7 +76,8 @@ def grouped(name, x, axis, by, **options):
         piece = (loop if name in ORACLES else _by_segments)(name, x.take(rows, axis), axis, **own)
         pieces.append(rows[piece] if name in ARG_SCANS else piece)
         places.append(rows)
-    return np.concatenate(pieces, axis).take(np.argsort(np.concatenate(places)), axis)
+    join = np.ma.concatenate if np.ma.isMaskedArray(x) else np.concatenate
+    return join(pieces, axis).take(np.argsort(np.concatenate(places)), axis)
 
 
 def assert_is_the_loop(name, actual, expected):

@@ -137,7 +137,9 @@ class Oracle(NamedTuple):
     operands: tuple = ()  # the name and default of each option with a value for every element
     draw: Callable = lambda rng, x: {}
     takes_complex: bool = False
+    time_kinds: str = ""  # "m" if it takes durations, and "M" if instants
     exact: bool = True  # whether the loop's own bits are promised
+    regroups: bool = False  # whether Dask takes its steps in another order
 
 
 SEGMENTS = frozenset({"reverse", "reset", "offsets"})
@@ -155,9 +157,15 @@ ORACLES = {
         gap=fill_gap,
         draw=draw_limit,
         takes_complex=True,
+        time_kinds="mM",
     ),
     "cumcount": Oracle(
-        count_step, 0, lambda given: np.dtype("i8"), SEGMENTS | {"exclusive"}, takes_complex=True
+        count_step,
+        0,
+        lambda given: np.dtype("i8"),
+        SEGMENTS | {"exclusive"},
+        takes_complex=True,
+        time_kinds="mM",
     ),
     "cummean": MOMENT._replace(show=exact_mean),
     "cumvar": MOMENT._replace(show=exact_variance, draw=draw_ddof),
@@ -180,6 +188,7 @@ ORACLES = {
         operands=(("a", None),),
         draw=draw_gate,
         takes_complex=True,
+        regroups=True,
     ),
 }
 

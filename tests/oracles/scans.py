@@ -86,17 +86,18 @@ def reference(name, x, axis=None, dtype=None, *, reverse=False, **options):
 
 
 def _running_value(
-    name, x, dtype, exclusive=False, include_initial=False, initial=None, nan="propagate"
+    name, x, dtype, exclusive=False, include_initial=False, initial=None, nan="propagate", rule=None
 ):
-    ufunc, holes = UFUNCS[name], x != x
+    """`rule` is the ufunc and identity of another scan, which has the types of `name`."""
+    (ufunc, blank), holes = rule or (UFUNCS[name], identity(name, dtype)), x != x
     x = widen(x.astype(dtype))
     start = np.empty(x.shape[:-1], x.dtype)
-    start[...] = identity(name, dtype) if initial is None else initial
+    start[...] = blank if initial is None else initial
     start = start[..., None]
-    if nan != "propagate" and name in ("cummax", "cummin") and is_real(dtype):
-        ufunc = np.fmax if name == "cummax" else np.fmin
+    if nan != "propagate" and ufunc in (np.maximum, np.minimum) and is_real(dtype):
+        ufunc = np.fmax if ufunc is np.maximum else np.fmin
     elif nan != "propagate":
-        x[holes] = identity(name, dtype)
+        x[holes] = blank
     if initial is None:
         y = ufunc.accumulate(x, -1, x.dtype)
     else:
@@ -105,7 +106,8 @@ def _running_value(
         y = np.concatenate([start, y], -1)
     y = y[..., :-1] if exclusive else y
     if nan == "keep" and holes.any():
-        y[..., int(include_initial) :][holes] = np.nan
+        kept = complex(np.nan, np.nan) if dtype.kind == "c" else np.nan
+        y[..., int(include_initial) :][holes] = kept
     return y
 
 

@@ -91,14 +91,16 @@ def statistic(kind, pairs, ddof):
     return (math.sqrt(xy * xy / (xx * yy)) * (1 if xy > 0 else -1), bound) if xx * yy else (nan, 0)
 
 
-def moving(kind, pairs, times, exclusive, window, min_periods=None, center=False, ddof=1):
+def moving(
+    kind, pairs, times, exclusive, window, min_periods=None, center=False, ddof=1, rule=statistic
+):
     least = min_periods if min_periods is not None else window if times is None else 1
     window = window if times is None else whole(window)
     pairs = [pair and [v if math.isinf(v) else whole(v) for v in pair] for pair in pairs]
     for i in range(len(pairs)):
         inside = [pairs[j] for j in members(i, len(pairs), window, times, exclusive, center)]
         inside = [pair for pair in inside if pair]
-        yield statistic(kind, inside, ddof) if len(inside) >= least else (None, 0)
+        yield rule(kind, inside, ddof) if len(inside) >= least else (None, 0)
 
 
 DIGITS = decimal.Context(60, Emin=decimal.MIN_EMIN, Emax=decimal.MAX_EMAX)
@@ -208,6 +210,10 @@ def assert_right(name, actual, *operands, **options):
     """For float64 and integer results."""
     expected, errors = exact(name, *operands, **options)
     masked = any(map(np.ma.isMaskedArray, operands))
+    assert_within(name, actual, expected, errors, masked, options)
+
+
+def assert_within(name, actual, expected, errors, masked, options=""):
     assert type(actual) is (np.ma.MaskedArray if masked else np.ndarray)
     assert (actual.dtype, actual.shape) == (expected.dtype, expected.shape)
     blank = nan if actual.dtype.kind == "f" else 0
