@@ -7,6 +7,7 @@ export BIN := $(VENV)/bin
 # Idle threads that spin would take the cores from the other test processes.
 PYTEST := OMP_WAIT_POLICY=passive $(BIN)/python -m pytest -q -n auto --dist worksteal
 C_FILES := $(shell find csrc -name '*.[ch]')
+ALL_C_FILES := $(C_FILES) $(wildcard tests/*/*.c)
 FUZZ_SECONDS ?= 60
 # Or a build would be compared with itself.
 IMPORTS_FROM = $(BIN)/python -c 'import ascan._core as core; assert "build/$(1)/" in core.__file__'
@@ -40,7 +41,7 @@ sweep: $(VENV)/built
 lint: $(VENV)/tools-dev no-openmp
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/clang-format --dry-run --Werror $(C_FILES)
+	$(BIN)/clang-format --dry-run --Werror $(ALL_C_FILES)
 
 typecheck: $(VENV)/tools-dev
 	$(BIN)/mypy
@@ -48,7 +49,7 @@ typecheck: $(VENV)/tools-dev
 
 format: $(VENV)/tools-dev
 	$(BIN)/ruff format .
-	$(BIN)/clang-format -i $(C_FILES)
+	$(BIN)/clang-format -i $(ALL_C_FILES)
 
 fuzz: $(VENV)/tools-dev
 	ASCAN_FUZZ_SECONDS=$(FUZZ_SECONDS) $(BIN)/python -m pytest -s tests/kernels/test_fuzz.py

@@ -11,7 +11,8 @@ import numpy as np
 
 import ascan
 from ascan import _core
-from ascan._operations import OPERATIONS
+from ascan._ops.kernel import Kernel
+from ascan._ops.registry import OPERATIONS
 
 REGISTERED = list(OPERATIONS)
 PUBLIC = [name for name in REGISTERED if hasattr(ascan, name)]
@@ -41,7 +42,7 @@ def spelt(name, args):
 
 @contextmanager
 def running_on(isa=None, threads=None):
-    """With `threads`, even tiny arrays take the threaded paths and the streaming stores."""
+    """With `threads`, even tiny arrays take the threaded paths and non-temporal stores."""
     before = _core.get_isa()
     _core.set_isa(isa or before)
     if threads:
@@ -54,6 +55,11 @@ def running_on(isa=None, threads=None):
         if threads:
             ascan.set_num_threads(None)
             _core.set_eager(False)
+
+
+def kernel_of(name, *parameters, **options):
+    operation = OPERATIONS[name]
+    return Kernel(operation, **dict(zip(operation.parameters, parameters, strict=False)), **options)
 
 
 def python(*args, **variables):

@@ -12,7 +12,7 @@ enum { MIN_SHARED_LINES = 64 };
 void reverse_lines(line_set *set) {
     for (int d = 0; d < set->along.rank; d++) {
         dimension *dim = &set->along.dims[d];
-        for (int k = 0; k < SLOTS; k++) {
+        for (int k = 0; k < slots_of(set); k++) {
             if (set->arrays[k].data)
                 set->arrays[k].data += (dim->size - 1) * dim->stride[k];
             dim->stride[k] = -dim->stride[k];
@@ -35,8 +35,8 @@ static bundling choose_bundling(const line_set *set, block_limits limits) {
             chosen = d;
 
     const dimension *neighbours = &across->dims[chosen];
-    bool line_is_denser =
-        dimension_span(&set->along.dims[set->along.rank - 1]) <= dimension_span(neighbours);
+    bool line_is_denser = dimension_span(&set->along, &set->along.dims[set->along.rank - 1]) <=
+                          dimension_span(across, neighbours);
     bundling b = {neighbours->size == 1 || (line_is_denser && length >= limits.min_row), chosen, 1};
 
     ptrdiff_t most = limits.max_lines;
@@ -78,9 +78,12 @@ ptrdiff_t count_bundles(const line_set *set, const bundling *b) {
     return count;
 }
 
-ptrdiff_t view_bundle(const line_set *set, const bundling *b, ptrdiff_t index, view views[SLOTS]) {
+ptrdiff_t view_bundle(const line_set *set, const bundling *b, ptrdiff_t index, view views[]) {
     const dimension *neighbours = &set->across.dims[b->dimension];
-    ptrdiff_t offset[SLOTS] = {0}, first_line = 0;
+    for (int k = 0; k < slots_of(set); k++)
+        if (set->arrays[k].data)
+            views[k] = (view){set->arrays[k], &set->along, k, neighbours->stride[k]};
+    ptrdiff_t first_line = 0;
     for (int d = set->across.rank - 1; index; d--) {
         const dimension *dim = &set->across.dims[d];
         ptrdiff_t at = index;
@@ -93,14 +96,9 @@ ptrdiff_t view_bundle(const line_set *set, const bundling *b, ptrdiff_t index, v
         }
         if (dim == neighbours)
             at = first_line = at * b->lines;
-        for (int k = 0; k < SLOTS; k++)
-            offset[k] += at * dim->stride[k];
-    }
-    for (int k = 0; k < SLOTS; k++) {
-        if (set->arrays[k].data) {
-            views[k] = (view){set->arrays[k], &set->along, k, neighbours->stride[k]};
-            views[k].array.data += offset[k];
-        }
+        for (int k = 0; k < slots_of(set); k++)
+            if (set->arrays[k].data)
+                views[k].array.data += at * dim->stride[k];
     }
     return smaller(b->lines, neighbours->size - first_line);
 }

@@ -3,16 +3,19 @@
 
 #include "array/values.h"
 
+/* Its spaces point into it, so it cannot be copied. */
 typedef struct {
     operand arrays[SLOTS];
     space along;  /* one line */
     space across; /* all the lines */
+    dimension room[MAX_RANK + 1];
 } line_set;
 
+INLINE int slots_of(const line_set *set) { return set->along.slots; }
+
 INLINE bool is_in_place(const line_set *set) {
-    const char *out = set->arrays[SLOT_OUT].data;
-    for (int k = 0; k < MAX_INPUTS; k++)
-        if (out == set->arrays[SLOT_X + k].data)
+    for (int k = SLOT_X; k < slots_of(set); k++)
+        if (set->arrays[k].data == set->arrays[SLOT_OUT].data)
             return true;
     return false;
 }
@@ -57,8 +60,8 @@ ptrdiff_t block_count(const bundling *b, block_limits limits, ptrdiff_t length);
 ptrdiff_t count_bundles(const line_set *set, const bundling *b);
 
 /* Finds each array's side of a bundle. Returns its number of lines. */
-ptrdiff_t view_bundle(const line_set *set, const bundling *b, ptrdiff_t index, view views[SLOTS]);
+ptrdiff_t view_bundle(const line_set *set, const bundling *b, ptrdiff_t index, view views[]);
 
-INLINE void view_line(const line_set *set, ptrdiff_t index, view views[SLOTS]) {
+INLINE void view_line(const line_set *set, ptrdiff_t index, view views[]) {
     view_bundle(set, &(bundling){.dimension = set->across.rank - 1, .lines = 1}, index, views);
 }

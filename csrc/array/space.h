@@ -5,21 +5,20 @@
 
 enum { MAX_RANK = 64 };
 
+enum { MAX_INPUTS = 9, MAX_OUTPUTS = 8 }; /* eight operands, and `times` */
+
 /* The role of an array in a job. */
 typedef enum {
-    SLOT_OUT,
-    SLOT_X, /* the inputs */
-    SLOT_Y,
-    SLOT_Z,
     SLOT_MASK,
     SLOT_RESET,
     SLOT_MISSING, /* receives a flag for each result that has too few values */
     SLOT_INITIAL,
-    SLOT_STATE, /* a stream's, after the job; for windows, receives the marks of the tails */
-    SLOTS
+    SLOT_STATE, /* receives a stream's state; for windows, the marks of the tails */
+    SLOT_OUT,
+    SLOT_X, /* the inputs follow from here, and after them any further outputs */
+    SLOT_Y,
+    SLOTS = SLOT_X + MAX_INPUTS + MAX_OUTPUTS - 1
 } slot;
-
-enum { MAX_INPUTS = 3 };
 
 typedef struct {
     char *data; /* NULL if the job has no such array */
@@ -51,8 +50,25 @@ typedef struct {
 /* Outermost dimension first. */
 typedef struct {
     int rank;
-    dimension dims[MAX_RANK];
+    int slots; /* those from here on are unused, and their strides are not set */
+    dimension *dims;
 } space;
+
+/* Adds an innermost dimension, along which no array moves yet. */
+INLINE dimension *space_extend(space *s, ptrdiff_t size) {
+    dimension *d = &s->dims[s->rank++];
+    d->size = size;
+    for (int k = 0; k < s->slots; k++)
+        d->stride[k] = 0;
+    return d;
+}
+
+/* The space of one array that has one dimension, which is kept in `room`. */
+INLINE space space_of_line(dimension *room, ptrdiff_t size, slot s, ptrdiff_t stride) {
+    space line = {0, s + 1, room};
+    space_extend(&line, size)->stride[s] = stride;
+    return line;
+}
 
 INLINE ptrdiff_t space_size(const space *s) {
     ptrdiff_t size = 1;
@@ -61,8 +77,8 @@ INLINE ptrdiff_t space_size(const space *s) {
     return size;
 }
 
-/* How far one step along `d` moves through the memory that matters most. */
-ptrdiff_t dimension_span(const dimension *d);
+/* The bytes that one step along `d` moves through the inputs and outputs together. */
+ptrdiff_t dimension_span(const space *s, const dimension *d);
 
 /* Puts the dimensions in memory order. */
 void space_sort(space *s);
@@ -70,5 +86,5 @@ void space_sort(space *s);
 /* Merges the dimensions that every array steps through evenly. At least one remains. */
 void space_merge(space *s);
 
-/* Each array's byte offset at the flat index `index`. */
-void space_locate(const space *s, ptrdiff_t index, ptrdiff_t offset[SLOTS]);
+/* An array's byte offset at the flat index `index`. */
+ptrdiff_t space_locate(const space *s, ptrdiff_t index, slot array);

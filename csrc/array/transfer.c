@@ -17,9 +17,7 @@ runs find_runs(const view *v, const slice *w) {
     if (v->along->rank > 1) {
         if (w->first % inner->size + w->count > inner->size)
             return (runs){0};
-        ptrdiff_t offset[SLOTS];
-        space_locate(v->along, w->first, offset);
-        start = offset[v->slot];
+        start = space_locate(v->along, w->first, v->slot);
     }
     runs r = w->by_rows ? (runs){v->array.data + start, w->lines, w->count, v->line_stride}
                         : (runs){v->array.data + start, w->count, w->lines, step};

@@ -11,8 +11,10 @@
 /* That name in every instruction set, slowest first, each after `prefix`. */
 #ifdef __x86_64__
 #define EACH_ISA(prefix, name) prefix name##_baseline, prefix name##_avx2, prefix name##_avx512
+enum { ISAS = 3 };
 #else
 #define EACH_ISA(prefix, name) prefix name##_baseline
+enum { ISAS = 1 };
 #endif
 
 extern struct isa_choice {

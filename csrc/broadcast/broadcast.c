@@ -53,53 +53,53 @@ static void cast_items(binary_worker *w, char *to, ptrdiff_t count, format from,
 }
 
 /* Where a block of the job's type lies in an array, or NULL if it has to go through a buffer. */
-static char *place_of(const binary_worker *w, slot s, const slice *part) {
-    const view *v = &w->views[s];
-    if (w->plan->is_dense[s])
+static char *place_of(const binary_worker *w, int k, const slice *part) {
+    const view *v = &w->views[k];
+    if (w->plan->is_dense[k])
         return v->array.data + part->first * size_of(v->array.stored);
     return v->array.stored == w->plan->job->type ? (char *)source_in_place(v, part, 1).data : NULL;
 }
 
-static const char *fetch_operand(binary_worker *w, slot s, const slice *part) {
-    const view *v = &w->views[s];
-    slice *held = &w->buffered[s], wanted = *part;
-    ptrdiff_t period = w->plan->period[s];
+static const char *fetch_operand(binary_worker *w, int k, const slice *part) {
+    const view *v = &w->views[k];
+    slice *held = &w->buffered[k], wanted = *part;
+    ptrdiff_t period = w->plan->period[k];
     if (wanted.first >= period)
         wanted.first %= period;
     if (wanted.first == held->first && wanted.count <= held->count)
-        return w->buffers[s];
-    const char *place = place_of(w, s, &wanted);
+        return w->buffers[k];
+    const char *place = place_of(w, k, &wanted);
     if (place)
         return place;
     if (v->array.stored == w->plan->job->type) {
-        gather(v, &wanted, w->buffers[s]);
+        gather(v, &wanted, w->buffers[k]);
     } else if (w->plan->job->type == FORMAT_F64) {
-        planes values = {(word *)w->buffers[s], w->wide.pitch};
+        planes values = {(word *)w->buffers[k], w->wide.pitch};
         read_slice(v, &wanted, values, w->staging);
         cast_wide(w, values, wanted.count, v->array.stored, FORMAT_F64);
     } else {
         read_slice(v, &wanted, w->wide, w->staging);
-        cast_items(w, w->buffers[s], wanted.count, v->array.stored, w->plan->job->type);
+        cast_items(w, w->buffers[k], wanted.count, v->array.stored, w->plan->job->type);
     }
     *held = wanted;
-    return w->buffers[s];
+    return w->buffers[k];
 }
 
-static prefetcher look_ahead(const binary_worker *w, slot s, const char *place) {
-    return w->plan->prefetches && w->plan->is_dense[s]
-               ? prefetcher_for_run(w->views[s].array.data, (uintptr_t)place, AHEAD_BYTES,
+static prefetcher look_ahead(const binary_worker *w, int k, const char *place) {
+    return w->plan->prefetches && w->plan->is_dense[k]
+               ? prefetcher_for_run(w->views[k].array.data, (uintptr_t)place, AHEAD_BYTES,
                                     sizeof(word))
                : (prefetcher){0};
 }
 
 static void compute_block(binary_worker *w, const slice *part) {
     const binary_plan *p = w->plan;
-    const view *out = &w->views[SLOT_OUT];
+    const view *out = &w->views[RESULT];
     format type = p->job->type;
-    const char *a = fetch_operand(w, SLOT_X, part), *b = fetch_operand(w, SLOT_Y, part);
-    char *place = p->non_temporal ? NULL : place_of(w, SLOT_OUT, part);
-    char *items = place ? place : w->buffers[SLOT_OUT];
-    prefetcher ahead[] = {look_ahead(w, SLOT_X, a), look_ahead(w, SLOT_Y, b)};
+    const char *a = fetch_operand(w, LEFT, part), *b = fetch_operand(w, RIGHT, part);
+    char *place = p->non_temporal ? NULL : place_of(w, RESULT, part);
+    char *items = place ? place : w->buffers[RESULT];
+    prefetcher ahead[] = {look_ahead(w, LEFT, a), look_ahead(w, RIGHT, b)};
     w->faults |=
         p->job->kernel(items, a, b, part->count * size_of(type), p->prefetches ? ahead : NULL);
     if (out->array.stored != type) {
@@ -118,7 +118,7 @@ static unsigned binary_task(void *argument, char *scratch) {
     if (p->casts)
         w.wide = (planes){plane(buffers, ARRAYS + 1), buffers.pitch / 2};
     for (int k = 0; k < ARRAYS; k++) {
-        w.views[k] = (view){p->job->set.arrays[k], p->spaces[k], k, 0};
+        w.views[k] = (view){p->job->set.arrays[SLOT_OUT + k], &p->spaces[k], SLOT_OUT + k, 0};
         w.buffers[k] = (char *)plane(buffers, k);
     }
     for (work_share share = {0}; queue_next(&shared->blocks, &share);) {
@@ -132,17 +132,18 @@ static unsigned binary_task(void *argument, char *scratch) {
 }
 
 int run_binary(binary_job *job) {
-    space *all = &job->set.along, *own_spaces = NULL;
+    space *all = &job->set.along;
+    dimension *room = NULL;
     space_sort(all);
     space_merge(all);
     /* Too much for a small thread's stack, beside the job itself. */
-    if (all->rank > 1 && !(own_spaces = malloc(ARRAYS * sizeof(space))))
+    if (all->rank > 1 && !(room = malloc(ARRAYS * all->rank * sizeof *room)))
         return OUT_OF_MEMORY;
     shared_job shared;
     const binary_plan *p = &shared.plan;
-    plan_binary(&shared.plan, job, own_spaces);
+    plan_binary(&shared.plan, job, room);
     queue_init(&shared.blocks, p->blocks, p->team);
     int faults = run_team(p->team, binary_task, &shared, scratch_bytes(p));
-    free(own_spaces);
+    free(room);
     return faults;
 }

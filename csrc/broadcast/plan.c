@@ -4,13 +4,11 @@
 
 enum { BLOCK_BYTES = 4096, UNBUFFERED_BLOCK_BYTES = 64 << 10 };
 
-static const space *isolated(space *own, const space *all, slot s) {
-    own->rank = all->rank;
-    for (int d = 0; d < all->rank; d++) {
-        own->dims[d] = (dimension){.size = all->dims[d].size};
-        own->dims[d].stride[s] = all->dims[d].stride[s];
-    }
-    space_merge(own);
+static space isolated(dimension *room, const space *all, slot s) {
+    space own = {0, s + 1, room};
+    for (int d = 0; d < all->rank; d++)
+        space_extend(&own, all->dims[d].size)->stride[s] = all->dims[d].stride[s];
+    space_merge(&own);
     return own;
 }
 
@@ -34,7 +32,7 @@ static ptrdiff_t work_of(const binary_plan *p) {
     return smaller(p->length / 8, PTRDIFF_MAX / 64) * eighths;
 }
 
-void plan_binary(binary_plan *p, const binary_job *job, space *own_spaces) {
+void plan_binary(binary_plan *p, const binary_job *job, dimension *room) {
     const space *all = &job->set.along;
     const operand *out = &job->set.arrays[SLOT_OUT];
     *p = (binary_plan){.job = job, .length = space_size(all)};
@@ -45,14 +43,15 @@ void plan_binary(binary_plan *p, const binary_job *job, space *own_spaces) {
         is_worth_prefetching(p->length / 4, out) && (!job->out_is_new || is_widened(job->type));
     p->needs_buffers = p->non_temporal;
     for (int k = 0; k < ARRAYS; k++) {
-        p->spaces[k] = own_spaces ? isolated(&own_spaces[k], all, k) : all;
-        const dimension *outer = p->spaces[k]->dims;
-        const operand *array = &job->set.arrays[k];
-        p->is_dense[k] = p->spaces[k]->rank == 1 && array->stored == job->type && !array->swapped &&
-                         outer->stride[k] == size_of(job->type);
+        slot s = SLOT_OUT + k;
+        p->spaces[k] = room ? isolated(room + k * all->rank, all, s) : *all;
+        const dimension *outer = p->spaces[k].dims;
+        const operand *array = &job->set.arrays[s];
+        p->is_dense[k] = p->spaces[k].rank == 1 && array->stored == job->type && !array->swapped &&
+                         outer->stride[s] == size_of(job->type);
         p->needs_buffers |= !p->is_dense[k];
         p->casts |= array->stored != job->type;
-        p->period[k] = outer->stride[k] ? p->length : p->length / outer->size;
+        p->period[k] = outer->stride[s] ? p->length : p->length / outer->size;
     }
     cut_blocks(p, all);
     p->team = smaller(team_for(work_of(p)), p->blocks);

@@ -3,19 +3,20 @@
 
 #include "broadcast/job.h"
 
-enum { ARRAYS = SLOT_Y + 1 };
+/* The arrays, in the order of their slots from SLOT_OUT. */
+enum { RESULT, LEFT, RIGHT, ARRAYS };
 
 typedef struct {
     const binary_job *job;
-    bool casts;                  /* some array is not of the job's type */
-    const space *spaces[ARRAYS]; /* the line, merged as far as each array's own strides allow */
-    ptrdiff_t period[ARRAYS];    /* after so many positions, an operand repeats */
-    bool is_dense[ARRAYS];       /* in one piece, native, and of the job's type */
+    bool casts;               /* some array is not of the job's type */
+    space spaces[ARRAYS];     /* the line, merged as far as each array's own strides allow */
+    ptrdiff_t period[ARRAYS]; /* after so many positions, an operand repeats */
+    bool is_dense[ARRAYS];    /* in one piece, native, and of the job's type */
     ptrdiff_t length, block, blocks;
     ptrdiff_t stretch, blocks_in_stretch; /* no block crosses the end of a stretch */
     int team;
     bool non_temporal, prefetches, needs_buffers;
 } binary_plan;
 
-/* `own_spaces` has room for one for each array, or is NULL if the line has one dimension. */
-void plan_binary(binary_plan *p, const binary_job *job, space *own_spaces);
+/* `room` has the dimensions of the line for each array, or is NULL if the line has only one. */
+void plan_binary(binary_plan *p, const binary_job *job, dimension *room);

@@ -23,18 +23,21 @@ INLINE value result(state h, UNUSED const vec parameter[]) {
     return (value){{h.word[OF_B], h.word[OF_A]}};
 }
 
-DEFINE_STEP(adjoint, 2, (step, result), .inputs = 3, .gives_two = true, .takes_floats = true,
-            .forgets = true);
+static const op_traits traits = {.data = 1,
+                                 .coefficients = 2,
+                                 .outputs = 2,
+                                 .formats = FLOATING,
+                                 .options = TAKES_DTYPE | TAKES_NAN};
+
+DEFINE_STEP(adjoint, traits, 2, (step, result), .takes_floats = true, .forgets = true);
 
 static const scan_kernels *kernels(UNUSED const scan_job *job) { return &adjoint.common; }
 
 const scan_op PER_ISA(linrec_adjoint) = {
     .name = "linrec_adjoint",
-    .operand = "gradient",
-    .arguments = {{"a", ARGUMENT_OPERAND, NULL}, {"before", ARGUMENT_OPERAND, NULL}},
-    .formats = FLOATING,
+    .traits = &traits,
+    .inputs = {{"gradient", NULL}, {"a", NULL}, {"before", NULL}},
     .element_type = floated_integers,
-    .gives_two = true,
     .identity = zero_of,
     .kernels = kernels,
 };

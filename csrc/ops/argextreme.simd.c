@@ -63,7 +63,7 @@ static const scan_kernels *time_argmax(UNUSED const scan_job *job) {
     return &kernels.common;
 }
 
-ORDER_RECORD(cumargmax, lowest_of, argmax, .times = {"mM", NAT + 1, time_argmax},
-             .steps = PER_ISA(argmax_steps), .gives_int64 = true);
-ORDER_RECORD(cumargmin, highest_of, argmin, .times = {"mM", INT64_MAX, argmin},
-             .steps = PER_ISA(argmin_steps), .gives_int64 = true);
+ORDER_RECORD(cumargmax, lowest_of, argmax, .traits = &index_traits, .algebra = ALGEBRA_MAXIMUM,
+             .datetimes = {"mM", NAT + 1, time_argmax}, .steps = PER_ISA(argmax_steps));
+ORDER_RECORD(cumargmin, highest_of, argmin, .traits = &index_traits, .algebra = ALGEBRA_MINIMUM,
+             .datetimes = {"mM", INT64_MAX, argmin}, .steps = PER_ISA(argmin_steps));

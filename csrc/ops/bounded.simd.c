@@ -25,12 +25,17 @@ INLINE state signed_step(state h, element e) { return integer_step(h, e, 0, true
 INLINE state rising_step(state h, element e) { return integer_step(h, e, 0, false); }
 INLINE state unsigned_step(state h, element e) { return integer_step(h, e, INT64_MIN, false); }
 
-#define BOUNDED .inputs = 3, .limits = 2, .forgets = true
-DEFINE_STEP(real_bounded, 1, (real_step, first_word), BOUNDED, .takes_floats = true,
+static const op_traits traits = {.data = 1,
+                                 .settings = 2,
+                                 .outputs = 1,
+                                 .formats = ORDERED & ~(1 << FORMAT_BOOL),
+                                 .options = TAKES_ALL};
+
+DEFINE_STEP(real_bounded, traits, 1, (real_step, first_word), .forgets = true, .takes_floats = true,
             .fuses_rows = true, .faults = FAULT_OVERFLOW | FAULT_INVALID);
-DEFINE_STEP(signed_bounded, 1, (signed_step, first_word), BOUNDED);
-DEFINE_STEP(rising_bounded, 1, (rising_step, first_word), BOUNDED);
-DEFINE_STEP(unsigned_bounded, 1, (unsigned_step, first_word), BOUNDED);
+DEFINE_STEP(signed_bounded, traits, 1, (signed_step, first_word), .forgets = true);
+DEFINE_STEP(rising_bounded, traits, 1, (rising_step, first_word), .forgets = true);
+DEFINE_STEP(unsigned_bounded, traits, 1, (unsigned_step, first_word), .forgets = true);
 
 static const scan_kernels *kernels(const scan_job *job) {
     const step_kernels *by_domain[] = {&signed_bounded, &unsigned_bounded, &real_bounded};
@@ -58,11 +63,10 @@ static const char *objection(word *const bounds[], ptrdiff_t count, format wide)
 
 const scan_op PER_ISA(bounded_cumsum) = {
     .name = "bounded_cumsum",
-    .operand = "x",
-    .arguments = {{"lower", ARGUMENT_SETTING, lowest_of}, {"upper", ARGUMENT_SETTING, highest_of}},
-    .objection = objection,
-    .formats = ORDERED & ~(1 << FORMAT_BOOL),
+    .traits = &traits,
+    .inputs = {{"x", NULL}, {"lower", lowest_of}, {"upper", highest_of}},
     .element_type = element_type,
     .identity = zero_of,
     .kernels = kernels,
+    .objection = objection,
 };

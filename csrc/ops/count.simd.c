@@ -4,8 +4,14 @@
 /* A mask's lanes are -1 or 0. */
 INLINE state step(state h, element e) { return (state){{(vec)((ivec)h.word[0] - ~e.missing)}}; }
 
-DEFINE_STEP(count, 1, (step, first_word), .inputs = 1, .counts = true, .takes_floats = true);
-DEFINE_STEP(complex_count, 1, (step, first_word), .inputs = 1, .counts = true, .is_complex = true);
+static const op_traits traits = {.data = 1,
+                                 .outputs = 1,
+                                 .results = {RESULT_INTEGER},
+                                 .formats = ANY_FORMAT,
+                                 .options = TAKES_EXCLUSIVE};
+
+DEFINE_STEP(count, traits, 1, (step, first_word), .takes_floats = true);
+DEFINE_STEP(complex_count, traits, 1, (step, first_word), .is_complex = true);
 
 static const scan_kernels *kernels(const scan_job *job) {
     return domain_of(job->type) == COMPLEX ? &complex_count.common : &count.common;
@@ -13,11 +19,10 @@ static const scan_kernels *kernels(const scan_job *job) {
 
 const scan_op PER_ISA(cumcount) = {
     .name = "cumcount",
-    .operand = "x",
-    .formats = ANY_FORMAT,
+    .traits = &traits,
+    .inputs = {{"x", NULL}},
     .element_type = same_type,
-    .gives_int64 = true,
-    .always_skips = true,
     .identity = zero_of,
     .kernels = kernels,
+    .algebra = ALGEBRA_COUNT,
 };

@@ -4,9 +4,8 @@
 #include "base/math.h"
 #include "scan/step/define.h"
 
-/* The parameters, once they are settled. With times, the first three have other meanings. */
+/* The parameters, once they are settled. With times, the first three are not used. */
 enum { DECAY, GAP_DECAY, NEW_WEIGHT, ADJUSTS, LEAST, FORM };
-enum { HALFLIFE, TIMES_ARE_REAL, TIMES_FALL };
 
 /* The first words of a state. The count stops at LEAST, so that two states can meet. */
 enum { COUNT, WEIGHT };
@@ -36,10 +35,10 @@ INLINE void halvings(vec n, vec *left, vec *lost) {
     *lost = (1 - scale) - r * sum * scale;
 }
 
-INLINE vec time_between(vec before, vec now, const vec parameter[]) {
-    if (parameter[TIMES_ARE_REAL][0])
+INLINE vec time_between(vec before, vec now, element e) {
+    if (e.times_are_real)
         return magnitude(now - before);
-    uvec sign = (uvec)parameter[TIMES_FALL], ticks = (((uvec)now - (uvec)before) ^ sign) - sign;
+    uvec sign = (uvec){0} - (uint64_t)e.reverse, ticks = (((uvec)now - (uvec)before) ^ sign) - sign;
     /* Each half is exact in the low bits of a float64, so only their sum rounds. */
     vec high = (vec)(ticks >> 32 | (uvec)splat(0x1p84));
     return high - (0x1p84 + 0x1p52) + (vec)((ticks & UINT32_MAX) | (uvec)splat(0x1p52));
@@ -51,8 +50,8 @@ INLINE shares weigh(state *h, element e, vec *clock, vec now, mask is_first) {
     mask adjusts = equal(p[ADJUSTS], splat(1));
     vec weight = h->word[WEIGHT], decay = p[DECAY], new = p[NEW_WEIGHT];
     if (clock) {
-        vec age = clock[AGE] + time_between(clock[LATEST_TIME], now, p);
-        halvings(choose(is_first, splat(INFINITY), age / p[HALFLIFE]), &decay, &new);
+        vec age = clock[AGE] + time_between(clock[LATEST_TIME], now, e);
+        halvings(choose(is_first, splat(INFINITY), age / e.duration), &decay, &new);
         new = choose(adjusts, splat(1), new);
         clock[AGE] = if_missing(e, age, splat(0));
         clock[LATEST_TIME] = now;

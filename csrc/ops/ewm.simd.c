@@ -110,13 +110,8 @@ enum { BIASED = 1, ROOT = 2, CORRELATION = 4 };
 
 INLINE bool has_form(const vec parameter[], int form) { return bits_of(parameter[FORM][0]) & form; }
 
-INLINE value unless_lacking(state h, const vec parameter[], vec y) {
-    return (value){{choose(has_too_few(h, parameter), splat(NAN), y)}};
-}
-
-INLINE value mean_result(state h, const vec parameter[]) {
-    vec mean = h.word[X + ANCHOR] + h.word[X + OFFSET] + h.word[INFINITIES];
-    return unless_lacking(h, parameter, mean);
+INLINE value mean_result(state h, UNUSED const vec parameter[]) {
+    return (value){{h.word[X + ANCHOR] + h.word[X + OFFSET] + h.word[INFINITIES]}};
 }
 
 INLINE vec spread(state h, const vec parameter[], int sum) {
@@ -129,39 +124,42 @@ INLINE vec spread(state h, const vec parameter[], int sum) {
 
 INLINE value variance_result(state h, const vec parameter[]) {
     vec y = spread(h, parameter, XX);
-    return unless_lacking(h, parameter, has_form(parameter, ROOT) ? square_root(y) : y);
+    return (value){{has_form(parameter, ROOT) ? square_root(y) : y}};
 }
 
 INLINE value pair_result(state h, const vec parameter[]) {
-    return unless_lacking(h, parameter,
-                          has_form(parameter, CORRELATION)
-                              ? correlation_of(h.word[XY], h.word[XX], h.word[YY])
-                              : spread(h, parameter, XY));
+    return (value){{has_form(parameter, CORRELATION)
+                        ? correlation_of(h.word[XY], h.word[XX], h.word[YY])
+                        : spread(h, parameter, XY)}};
 }
 
-#define WEIGHTED .always_skips = true, .forgets = true, .faults = FAULT_OVERFLOW
+#define WEIGHTED .forgets = true, .faults = FAULT_OVERFLOW
 
-/* Defines the steps of `kind` by count and by time, and the choice between them. */
+/* Defines the traits of `kind`, its steps by count and by time, and the choice between them. */
 #define DEFINE_WEIGHTED(kind, words, operands)                                                     \
+    static const op_traits kind##_traits = {.data = operands,                                      \
+                                            .outputs = 1,                                          \
+                                            .formats = FLOATING,                                   \
+                                            .options = TAKES_DTYPE | TAKES_EXCLUSIVE};             \
     INLINE state kind##_step(state h, element e) { return take_##kind(h, e, 0); }                  \
     INLINE state kind##_timed_step(state h, element e) { return take_##kind(h, e, words); }        \
-    DEFINE_STEP(weighted_##kind, words, (kind##_step, kind##_result, has_too_few), WEIGHTED,       \
-                .inputs = operands, .is_paired = operands == 2, .takes_floats = operands == 1);    \
-    DEFINE_STEP(timed_##kind, words + TIME_WORDS, (kind##_timed_step, kind##_result, has_too_few), \
-                WEIGHTED, .inputs = operands + 1, .is_paired = operands == 2, .by_time = true);    \
+    DEFINE_STEP(weighted_##kind, kind##_traits, words, (kind##_step, kind##_result, has_too_few),  \
+                WEIGHTED, .takes_floats = operands == 1);                                          \
+    DEFINE_STEP(timed_##kind, kind##_traits, words + TIME_WORDS,                                   \
+                (kind##_timed_step, kind##_result, has_too_few), WEIGHTED, .by_time = true);       \
     static const scan_kernels *kind##_kernels(const scan_job *job) {                               \
-        return has_times(job) ? &timed_##kind.common : &weighted_##kind.common;                    \
+        return job->by_time ? &timed_##kind.common : &weighted_##kind.common;                      \
     }
 
 DEFINE_WEIGHTED(mean, 5, 1)
 DEFINE_WEIGHTED(variance, 8, 1)
 DEFINE_WEIGHTED(pair, 12, 2)
 
-/* The arguments, as they are given after any second operand. */
-enum { ALPHA, SPAN, COM, GIVEN_HALFLIFE, ADJUST, IGNORE_NA, MIN_PERIODS, BIAS, GIVEN };
+/* The parameters, as they are given. */
+enum { ALPHA, SPAN, COM, HALFLIFE, ADJUST, IGNORE_NA, MIN_PERIODS, BIAS, GIVEN };
 
 static const char *find_alpha(const word given[], word *alpha, word *decay) {
-    word span = given[SPAN], com = given[COM], halflife = given[GIVEN_HALFLIFE];
+    word span = given[SPAN], com = given[COM], halflife = given[HALFLIFE];
     if (!isnan(halflife)) {
         vec left, lost;
         halvings(splat(1 / halflife), &left, &lost);
@@ -178,11 +176,11 @@ static const char *find_alpha(const word given[], word *alpha, word *decay) {
     return com >= 0 ? NULL : isnan(span) ? "com must be at least 0" : "span must be at least 1";
 }
 
-static const char *settle(scan_job *job, int form, bool needs_two) {
-    word given[GIVEN], *p = job->parameters, alpha;
-    memcpy(given, p + job->op->is_paired, sizeof given);
+static const char *settle(scan_options *options, int form, bool needs_two) {
+    word given[GIVEN], *p = options->parameters, alpha;
+    memcpy(given, p, sizeof given);
     int rates = 0;
-    for (int k = ALPHA; k <= GIVEN_HALFLIFE; k++)
+    for (int k = ALPHA; k <= HALFLIFE; k++)
         rates += !isnan(given[k]);
     if (rates != 1)
         return "exactly one of alpha, span, com and halflife must be given";
@@ -190,12 +188,8 @@ static const char *settle(scan_job *job, int form, bool needs_two) {
     p[LEAST] =
         fmax(isinf(given[MIN_PERIODS]) ? 0 : given[MIN_PERIODS], 1 + (needs_two && !given[BIAS]));
     p[FORM] = word_of(form | (given[BIAS] ? BIASED : 0));
-    if (has_times(job)) {
-        p[HALFLIFE] = given[GIVEN_HALFLIFE];
-        p[TIMES_ARE_REAL] = job->times.are_real;
-        p[TIMES_FALL] = word_of(-(int64_t)job->reverse);
+    if (options->by_time)
         return given[IGNORE_NA] ? "ignore_na cannot be used with times" : NULL;
-    }
     const char *objection = find_alpha(given, &alpha, &p[DECAY]);
     p[GAP_DECAY] = given[IGNORE_NA] ? 1 : p[DECAY];
     p[NEW_WEIGHT] = given[ADJUST] ? 1 : alpha;
@@ -204,30 +198,29 @@ static const char *settle(scan_job *job, int form, bool needs_two) {
 
 // clang-format off
 #define RATES \
-    {"alpha", ARGUMENT_REAL, NULL}, {"span", ARGUMENT_REAL, NULL}, {"com", ARGUMENT_REAL, NULL}, \
-    {"halflife", ARGUMENT_REAL, NULL}, {"adjust", ARGUMENT_FLAG, NULL}, \
-    {"ignore_na", ARGUMENT_FLAG, NULL}, {"min_periods", ARGUMENT_CAPACITY, NULL}
-#define BIAS_FLAG {"bias", ARGUMENT_FLAG, NULL}
+    {"alpha", PARAMETER_REAL}, {"span", PARAMETER_REAL}, {"com", PARAMETER_REAL}, \
+    {"halflife", PARAMETER_REAL}, {"adjust", PARAMETER_FLAG}, {"ignore_na", PARAMETER_FLAG}, \
+    {"min_periods", PARAMETER_CAPACITY}
+#define BIAS_FLAG {"bias", PARAMETER_FLAG}
+#define OF_X .inputs = {{"x", NULL}}
+#define OF_PAIR .inputs = {{"x", NULL}, {"y", NULL}}, .mixes_ranks = true
 // clang-format on
 
 #define WEIGHTED_RECORD(function, kind, form, needs_two, ...)                                      \
-    static const char *settle_##function(scan_job *job) { return settle(job, form, needs_two); }   \
+    static const char *settle_##function(scan_options *options) {                                  \
+        return settle(options, form, needs_two);                                                   \
+    }                                                                                              \
     const scan_op PER_ISA(function) = {.name = #function,                                          \
-                                       .operand = "x",                                             \
-                                       .duration = "halflife",                                     \
-                                       .settle = settle_##function,                                \
-                                       .formats = FLOATING,                                        \
+                                       .traits = &kind##_traits,                                   \
                                        .element_type = floated_integers,                           \
-                                       .always_skips = true,                                       \
-                                       .may_lack = true,                                           \
                                        .identity = nan_of,                                         \
                                        .kernels = kind##_kernels,                                  \
+                                       .settle = settle_##function,                                \
+                                       .duration = "halflife",                                     \
                                        __VA_ARGS__}
 
-WEIGHTED_RECORD(ewm_mean, mean, 0, false, .arguments = {RATES});
-WEIGHTED_RECORD(ewm_var, variance, 0, true, .arguments = {RATES, BIAS_FLAG});
-WEIGHTED_RECORD(ewm_std, variance, ROOT, true, .arguments = {RATES, BIAS_FLAG});
-WEIGHTED_RECORD(ewm_cov, pair, 0, true, .arguments = {PARTNER, RATES, BIAS_FLAG},
-                .is_paired = true);
-WEIGHTED_RECORD(ewm_corr, pair, CORRELATION, false, .arguments = {PARTNER, RATES},
-                .is_paired = true);
+WEIGHTED_RECORD(ewm_mean, mean, 0, false, OF_X, .parameters = {RATES});
+WEIGHTED_RECORD(ewm_var, variance, 0, true, OF_X, .parameters = {RATES, BIAS_FLAG});
+WEIGHTED_RECORD(ewm_std, variance, ROOT, true, OF_X, .parameters = {RATES, BIAS_FLAG});
+WEIGHTED_RECORD(ewm_cov, pair, 0, true, OF_PAIR, .parameters = {RATES, BIAS_FLAG});
+WEIGHTED_RECORD(ewm_corr, pair, CORRELATION, false, OF_PAIR, .parameters = {RATES});

@@ -80,7 +80,7 @@ static const scan_kernels *choose_extreme(const extremes *all, const scan_job *j
 static const scan_kernels *maximum(const scan_job *job) { return choose_extreme(&maxima, job); }
 static const scan_kernels *minimum(const scan_job *job) { return choose_extreme(&minima, job); }
 
-ORDER_RECORD(cummax, lowest_of, maximum, .times = {"mM", NAT, PER_ISA(maximum_steps)},
-             .steps = PER_ISA(maximum_steps));
-ORDER_RECORD(cummin, highest_of, minimum, .times = {"mM", NAT, PER_ISA(minimum_steps)},
-             .steps = PER_ISA(minimum_steps));
+ORDER_RECORD(cummax, lowest_of, maximum, .traits = &extreme_traits, .algebra = ALGEBRA_MAXIMUM,
+             .datetimes = {"mM", NAT, PER_ISA(maximum_steps)}, .steps = PER_ISA(maximum_steps));
+ORDER_RECORD(cummin, highest_of, minimum, .traits = &extreme_traits, .algebra = ALGEBRA_MINIMUM,
+             .datetimes = {"mM", NAT, PER_ISA(minimum_steps)}, .steps = PER_ISA(minimum_steps));

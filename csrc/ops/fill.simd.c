@@ -9,7 +9,7 @@ enum { REACH, VALUE, IMAGINARY };
 
 INLINE state step(state h, element e) {
     vec reach = if_missing(e, greater_of(h.word[REACH] - 1, splat(-1)), e.parameter[LIMIT]);
-    /* What cannot be filled stays as it is. */
+    /* A value that is out of reach is forgotten, so that two states can meet in a long gap. */
     e.missing &= at_most(splat(1), h.word[REACH]);
     return (state){{reach, if_missing(e, h.word[VALUE], e.input[0].part[0]),
                     if_missing(e, h.word[IMAGINARY], e.input[0].part[1])}};
@@ -21,11 +21,14 @@ INLINE value result(state h, UNUSED const vec parameter[]) {
 
 INLINE mask lacks(state h, UNUSED const vec parameter[]) { return above(splat(0), h.word[REACH]); }
 
-DEFINE_STEP(fill, 2, (step, result, lacks), .blank = {-1}, .inputs = 1, .takes_floats = true,
+static const op_traits traits = {
+    .data = 1, .outputs = 1, .results = {RESULT_FILLED}, .formats = ANY_FORMAT};
+
+DEFINE_STEP(fill, traits, 2, (step, result, lacks), .blank = {-1}, .takes_floats = true,
             .forgets = true);
-DEFINE_STEP(complex_fill, 3, (step, result, lacks), .blank = {-1}, .inputs = 1, .is_complex = true,
+DEFINE_STEP(complex_fill, traits, 3, (step, result, lacks), .blank = {-1}, .is_complex = true,
             .forgets = true);
-DEFINE_STEP(time_fill, 2, (step, result, lacks), .blank = {-1}, .inputs = 1, .is_datetime = true,
+DEFINE_STEP(time_fill, traits, 2, (step, result, lacks), .blank = {-1}, .is_datetime = true,
             .forgets = true);
 
 static const scan_kernels *time_kernels(UNUSED const scan_job *job) { return &time_fill.common; }
@@ -36,13 +39,11 @@ static const scan_kernels *kernels(const scan_job *job) {
 
 const scan_op PER_ISA(ffill) = {
     .name = "ffill",
-    .operand = "x",
-    .arguments = {{"limit", ARGUMENT_CAPACITY, NULL}},
-    .formats = ANY_FORMAT,
+    .traits = &traits,
+    .inputs = {{"x", NULL}},
+    .parameters = {{"limit", PARAMETER_CAPACITY}},
     .element_type = same_type,
-    .always_skips = true,
-    .may_lack = true,
     .identity = nan_of,
     .kernels = kernels,
-    .times = {"mM", NAT, time_kernels},
+    .datetimes = {"mM", NAT, time_kernels},
 };

@@ -32,10 +32,16 @@ INLINE value complex_result(state h, UNUSED const vec parameter[]) {
     return (value){{h.word[RE], h.word[IM]}};
 }
 
-DEFINE_STEP(real_linrec, 2, (real_step, real_result), .blank = {-0.0, 1}, .inputs = 2,
+static const op_traits traits = {.data = 1,
+                                 .coefficients = 1,
+                                 .outputs = 1,
+                                 .formats = FLOATING | COMPLEXES,
+                                 .options = TAKES_ALL};
+
+DEFINE_STEP(real_linrec, traits, 2, (real_step, real_result), .blank = {-0.0, 1},
             .takes_floats = true, .fuses_rows = true, .forgets = true,
             .faults = FAULT_OVERFLOW | FAULT_INVALID);
-DEFINE_STEP(complex_linrec, 3, (complex_step, complex_result), .blank = {0, 0, 1}, .inputs = 2,
+DEFINE_STEP(complex_linrec, traits, 3, (complex_step, complex_result), .blank = {0, 0, 1},
             .is_complex = true, .forgets = true, .faults = FAULT_OVERFLOW | FAULT_INVALID);
 
 static const scan_kernels *kernels(const scan_job *job) {
@@ -44,10 +50,10 @@ static const scan_kernels *kernels(const scan_job *job) {
 
 const scan_op PER_ISA(linrec) = {
     .name = "linrec",
-    .operand = "b",
-    .arguments = {{"a", ARGUMENT_OPERAND, NULL}},
-    .formats = FLOATING | COMPLEXES,
+    .traits = &traits,
+    .inputs = {{"b", NULL}, {"a", NULL}},
     .element_type = floated_integers,
     .identity = zero_of,
     .kernels = kernels,
+    .algebra = ALGEBRA_RECURRENCE,
 };

@@ -46,11 +46,11 @@ static const scan_kernels *kernels(const scan_job *job) {
 
 const scan_op PER_ISA(logcumsumexp) = {
     .name = "logcumsumexp",
-    .operand = "x",
-    .formats = FLOATING,
+    .traits = &log_sum_traits,
+    .inputs = {{"x", NULL}},
     .element_type = floated_integers,
-    .flattens = true,
     .identity = lowest_of,
     .kernels = kernels,
+    .algebra = ALGEBRA_LOG_SUM,
     .steps = PER_ISA(log_sum_steps),
 };

@@ -29,6 +29,6 @@ INLINE value result(state h, UNUSED const vec parameter[]) {
     return (value){{emitted(h.word[PEAK], h.word[SUM])}};
 }
 
-DEFINE_GROUPED_STEP(log_sums, 2, (step, result), .blank = {-INFINITY}, .inputs = 1);
+DEFINE_GROUPED_STEP(log_sums, log_sum_traits, 2, (step, result), .blank = {-INFINITY});
 
 const scan_kernels *PER_ISA(log_sum_steps)(UNUSED const scan_job *job) { return &log_sums.common; }

@@ -62,32 +62,35 @@ INLINE mask has_too_few(state h, const vec parameter[]) {
 
 INLINE value variance(state h, const vec parameter[]) {
     vec ratio = total_of(h.word + SQUARES) / (h.word[COUNT] - parameter[DDOF]);
-    mask is_undefined = has_too_few(h, parameter) | ~is_finite(h.word[SUM]);
-    return (value){{choose(is_undefined, splat(NAN), ratio)}};
+    return (value){{choose(is_finite(h.word[SUM]), ratio, splat(NAN))}};
 }
 
 INLINE value deviation(state h, const vec parameter[]) {
     return (value){{square_root(variance(h, parameter).part[0])}};
 }
 
+static const op_traits traits = {.data = 1,
+                                 .outputs = 1,
+                                 .formats = FLOATING,
+                                 .options = TAKES_DTYPE | TAKES_EXCLUSIVE | TAKES_NAN};
+
 /* An undefined statistic is an ordinary result, and no fault. */
 #define DEFINE_MOMENT(function, words, functions, ...)                                             \
-    DEFINE_STEP(function, words, functions, .inputs = 1, .takes_floats = true,                     \
+    DEFINE_STEP(function, traits, words, functions, .takes_floats = true,                          \
                 .has_costly_result = true, .faults = FAULT_OVERFLOW);                              \
     static const scan_kernels *function##_kernels(UNUSED const scan_job *job) {                    \
         return &function.common;                                                                   \
     }                                                                                              \
     const scan_op PER_ISA(function) = {.name = #function,                                          \
-                                       .operand = "x",                                             \
-                                       .formats = FLOATING,                                        \
+                                       .traits = &traits,                                          \
+                                       .inputs = {{"x", NULL}},                                    \
                                        .element_type = floated_integers,                           \
-                                       .may_lack = true,                                           \
                                        .identity = nan_of,                                         \
                                        .kernels = function##_kernels,                              \
                                        __VA_ARGS__}
 
 DEFINE_MOMENT(cummean, 4, (mean_step, mean, has_no_values));
 DEFINE_MOMENT(cumvar, 6, (variance_step, variance, has_too_few),
-              .arguments = {{"ddof", ARGUMENT_COUNT, NULL}});
+              .parameters = {{"ddof", PARAMETER_COUNT}});
 DEFINE_MOMENT(cumstd, 6, (variance_step, deviation, has_too_few),
-              .arguments = {{"ddof", ARGUMENT_COUNT, NULL}});
+              .parameters = {{"ddof", PARAMETER_COUNT}});

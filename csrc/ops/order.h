@@ -26,10 +26,8 @@ INLINE mask min_real_stays(state a, state b) {
 /* The record of a scan that compares its elements. */
 #define ORDER_RECORD(function, worst, choice, ...)                                                 \
     const scan_op PER_ISA(function) = {.name = #function,                                          \
-                                       .operand = "x",                                             \
-                                       .formats = ORDERED,                                         \
+                                       .inputs = {{"x", NULL}},                                    \
                                        .element_type = same_type,                                  \
-                                       .flattens = true,                                           \
                                        .identity = worst,                                          \
                                        .kernels = choice,                                          \
                                        __VA_ARGS__}

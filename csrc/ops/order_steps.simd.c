@@ -47,18 +47,17 @@ INLINE state index_step(order o, bool is_max, state h, element e) {
 INLINE value index_of(state h, UNUSED const vec parameter[]) { return (value){{h.word[INDEX]}}; }
 
 /* Defines the kernels max_name and min_name. */
-#define BOTH_WAYS(DEFINE, name, step, o, words, result, ...)                                       \
+#define BOTH_WAYS(DEFINE, name, traits, step, o, words, result, ...)                               \
     INLINE state name##_upward(state h, element e) { return step(o, true, h, e); }                 \
     INLINE state name##_downward(state h, element e) { return step(o, false, h, e); }              \
-    DEFINE(max_##name, words, (name##_upward, result), .inputs = 1, .blank = {0, 1}, __VA_ARGS__); \
-    DEFINE(min_##name, words, (name##_downward, result), .inputs = 1, .blank = {0, 1}, __VA_ARGS__)
+    DEFINE(max_##name, traits, words, (name##_upward, result), .blank = {0, 1}, __VA_ARGS__);      \
+    DEFINE(min_##name, traits, words, (name##_downward, result), .blank = {0, 1}, __VA_ARGS__)
 
 #define EXTREMES(DEFINE, name, o, words, ...)                                                      \
-    BOTH_WAYS(DEFINE, name, extreme_step, o, words, first_word, .starts_at_identity = true,        \
-              __VA_ARGS__)
+    BOTH_WAYS(DEFINE, name, extreme_traits, extreme_step, o, words, first_word,                    \
+              .starts_at_identity = true, __VA_ARGS__)
 #define INDICES(name, o, ...)                                                                      \
-    BOTH_WAYS(DEFINE_GROUPED_STEP, name, index_step, o, 3, index_of, .counts = true,               \
-              .is_indexed = true, __VA_ARGS__)
+    BOTH_WAYS(DEFINE_GROUPED_STEP, name, index_traits, index_step, o, 3, index_of, __VA_ARGS__)
 
 EXTREMES(DEFINE_GROUPED_STEP, signed, SIGNED_ORDER, 1);
 EXTREMES(DEFINE_GROUPED_STEP, unsigned, UNSIGNED_ORDER, 1);

@@ -45,12 +45,12 @@ static const scan_kernels *kernels(const scan_job *job) {
 
 const scan_op PER_ISA(cumprod) = {
     .name = "cumprod",
-    .operand = "x",
-    .formats = ANY_FORMAT,
+    .traits = &total_traits,
+    .inputs = {{"x", NULL}},
     .element_type = widened_integers,
-    .flattens = true,
     .identity = one_of,
     .kernels = kernels,
+    .algebra = ALGEBRA_PRODUCT,
     .steps = PER_ISA(product_steps),
     .reduction = "prod",
     .folds = {&integer_product_folds, &integer_product_folds, &real_product_folds,

@@ -4,39 +4,43 @@
 #include "scan/window/define.h"
 
 /* With fewer values than `least`, a result is missing whatever min_periods says. */
-static inline const char *settle_window(scan_job *job, word least) {
-    word *p = job->parameters;
-    memmove(p, p + job->op->is_paired, (WINDOW_DDOF + 1) * sizeof *p);
-    bool by_time = has_times(job);
+static inline const char *settle_window(scan_options *options, word least) {
+    word *p = options->parameters;
+    bool by_time = options->by_time;
     if (isinf(p[MIN_PERIODS]))
         p[MIN_PERIODS] = by_time ? 1 : p[WINDOW_SIZE];
     if (!by_time && p[MIN_PERIODS] > p[WINDOW_SIZE])
         return "min_periods must not exceed window";
-    if (p[CENTER] && (by_time || job->exclusive))
+    if (p[CENTER] && (by_time || options->exclusive))
         return by_time ? "center cannot be used with times"
                        : "center cannot be used with exclusive";
-    if (is_integer(job->type) && !job->can_lack && (p[MIN_PERIODS] != 1 || job->exclusive))
-        return "an integer dtype cannot hold a missing result, so it needs min_periods=1 and no "
-               "exclusive, or else a masked array";
+    if (p[MIN_PERIODS] != 1 || options->exclusive)
+        options->why_not_integer = "an integer dtype cannot hold a missing result, so it needs "
+                                   "min_periods=1 and no exclusive, or else a masked array";
     p[MIN_PERIODS] = fmax(p[MIN_PERIODS], least + p[WINDOW_DDOF]);
     return NULL;
 }
 
-static inline const char *needs_values(scan_job *job) { return settle_window(job, 1); }
+static inline const char *needs_values(scan_options *options) { return settle_window(options, 1); }
 
-#define WINDOW_ARGUMENTS                                                                           \
-    {"window", ARGUMENT_SIZE, NULL}, {"min_periods", ARGUMENT_CAPACITY, NULL}, {                   \
-        "center", ARGUMENT_FLAG, NULL                                                              \
-    }
+// clang-format off
+#define WINDOW_PARAMETERS \
+    {"window", PARAMETER_SIZE}, {"min_periods", PARAMETER_CAPACITY}, {"center", PARAMETER_FLAG}
+// clang-format on
 
-#define WINDOW_RECORD(function, ...)                                                               \
-    const scan_op PER_ISA(function) = {.name = #function,                                          \
-                                       .operand = "x",                                             \
-                                       .duration = "window",                                       \
-                                       .is_window = true,                                          \
-                                       .element_type = floated_integers,                           \
-                                       .always_skips = true,                                       \
-                                       .may_lack = true,                                           \
-                                       .identity = zero_of,                                        \
-                                       .kernels = function##_kernels,                              \
-                                       __VA_ARGS__}
+/* The record of a statistic of one operand or of a pair, whose kernels function_kernels chooses. */
+#define WINDOW_RECORD(function, operands, accepted, ...)                                           \
+    static const op_traits function##_traits = {.data = operands,                                  \
+                                                .outputs = 1,                                      \
+                                                .formats = accepted,                               \
+                                                .options = TAKES_DTYPE | TAKES_EXCLUSIVE};         \
+    const scan_op PER_ISA(function) = {                                                            \
+        .name = #function,                                                                         \
+        .traits = &function##_traits,                                                              \
+        .inputs = {{"x", NULL}, {operands == 2 ? "y" : NULL, NULL}},                               \
+        .element_type = floated_integers,                                                          \
+        .identity = zero_of,                                                                       \
+        .kernels = function##_kernels,                                                             \
+        .duration = "window",                                                                      \
+        .mixes_ranks = true,                                                                       \
+        __VA_ARGS__}

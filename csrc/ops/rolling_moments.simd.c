@@ -113,15 +113,14 @@ INLINE vec correlation(summary s, UNUSED const vec parameter[]) {
     static const scan_kernels *function##_kernels(UNUSED const scan_job *job) {                    \
         return &function.common;                                                                   \
     }                                                                                              \
-    WINDOW_RECORD(function, .formats = FLOATING, .settle = needs_values, .is_paired = inputs == 2, \
-                  .arguments = {__VA_ARGS__})
+    WINDOW_RECORD(function, inputs, FLOATING, .settle = needs_values, .parameters = {__VA_ARGS__})
 
 // clang-format off
-#define DDOF {"ddof", ARGUMENT_COUNT, NULL}
+#define DDOF {"ddof", PARAMETER_COUNT}
 // clang-format on
 
-DEFINE_MOMENT(rolling_mean, 3, 1, mean, mean, WINDOW_ARGUMENTS);
-DEFINE_MOMENT(rolling_var, 4, 1, variance, variance, WINDOW_ARGUMENTS, DDOF);
-DEFINE_MOMENT(rolling_std, 4, 1, variance, deviation, WINDOW_ARGUMENTS, DDOF);
-DEFINE_MOMENT(rolling_cov, 6, 2, pair, covariance, PARTNER, WINDOW_ARGUMENTS, DDOF);
-DEFINE_MOMENT(rolling_corr, 8, 2, pair, correlation, PARTNER, WINDOW_ARGUMENTS);
+DEFINE_MOMENT(rolling_mean, 3, 1, mean, mean, WINDOW_PARAMETERS);
+DEFINE_MOMENT(rolling_var, 4, 1, variance, variance, WINDOW_PARAMETERS, DDOF);
+DEFINE_MOMENT(rolling_std, 4, 1, variance, deviation, WINDOW_PARAMETERS, DDOF);
+DEFINE_MOMENT(rolling_cov, 6, 2, pair, covariance, WINDOW_PARAMETERS, DDOF);
+DEFINE_MOMENT(rolling_corr, 8, 2, pair, correlation, WINDOW_PARAMETERS);

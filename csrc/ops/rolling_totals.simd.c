@@ -48,11 +48,9 @@ static const scan_kernels *rolling_min_kernels(const scan_job *job) {
     return &by_domain[domain_of(job->type)]->common;
 }
 
-static const char *may_be_empty(scan_job *job) { return settle_window(job, 0); }
+static const char *may_be_empty(scan_options *options) { return settle_window(options, 0); }
 
-WINDOW_RECORD(rolling_sum, .arguments = {WINDOW_ARGUMENTS}, .settle = may_be_empty,
-              .formats = ORDERED & ~(1 << FORMAT_BOOL));
-WINDOW_RECORD(rolling_max, .arguments = {WINDOW_ARGUMENTS}, .settle = needs_values,
-              .formats = ORDERED);
-WINDOW_RECORD(rolling_min, .arguments = {WINDOW_ARGUMENTS}, .settle = needs_values,
-              .formats = ORDERED);
+WINDOW_RECORD(rolling_sum, 1, ORDERED & ~(1 << FORMAT_BOOL), .parameters = {WINDOW_PARAMETERS},
+              .settle = may_be_empty);
+WINDOW_RECORD(rolling_max, 1, ORDERED, .parameters = {WINDOW_PARAMETERS}, .settle = needs_values);
+WINDOW_RECORD(rolling_min, 1, ORDERED, .parameters = {WINDOW_PARAMETERS}, .settle = needs_values);

@@ -44,13 +44,13 @@ static const scan_kernels *kernels(const scan_job *job) {
 
 const scan_op PER_ISA(cumsum) = {
     .name = "cumsum",
-    .operand = "x",
-    .formats = ANY_FORMAT,
+    .traits = &total_traits,
+    .inputs = {{"x", NULL}},
     .element_type = widened_integers,
-    .flattens = true,
     .identity = zero_of,
     .kernels = kernels,
-    .times = {"m", 0, PER_ISA(duration_sum)},
+    .algebra = ALGEBRA_SUM,
+    .datetimes = {"m", 0, PER_ISA(duration_sum)},
     .steps = PER_ISA(sum_steps),
     .reduction = "sum",
     .folds = {&integer_sum_folds, &integer_sum_folds, &real_sum_folds, &complex_sum_folds},

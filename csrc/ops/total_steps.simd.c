@@ -76,22 +76,22 @@ INLINE value duration(state h, UNUSED const vec parameter[]) {
     return (value){{choose(is_void, splat(word_of(NAT)), h.word[SUM])}};
 }
 
-#define FLOATING_TRAITS .inputs = 1, .faults = FAULT_OVERFLOW | FAULT_INVALID
-DEFINE_GROUPED_STEP(integer_sums, 1, (add_integers, first_word), .inputs = 1);
-DEFINE_GROUPED_STEP(real_sums, 1, (add_reals, first_word), FLOATING_TRAITS, .blank = {-0.0},
+#define MAY_FAULT .faults = FAULT_OVERFLOW | FAULT_INVALID
+DEFINE_GROUPED_STEP(integer_sums, total_traits, 1, (add_integers, first_word));
+DEFINE_GROUPED_STEP(real_sums, total_traits, 1, (add_reals, first_word), MAY_FAULT, .blank = {-0.0},
                     .takes_floats = true);
-DEFINE_GROUPED_STEP(exclusive_real_sums, 2, (add_reals, real_sum), FLOATING_TRAITS,
+DEFINE_GROUPED_STEP(exclusive_real_sums, total_traits, 2, (add_reals, real_sum), MAY_FAULT,
                     .blank = {-0.0, -0.0}, .takes_floats = true);
-DEFINE_GROUPED_STEP(complex_sums, 3, (add_complex, complex_sum), FLOATING_TRAITS,
+DEFINE_GROUPED_STEP(complex_sums, total_traits, 3, (add_complex, complex_sum), MAY_FAULT,
                     .blank = {-0.0, -0.0, -0.0}, .is_complex = true);
-DEFINE_GROUPED_STEP(integer_products, 1, (multiply_integers, first_word), .inputs = 1,
+DEFINE_GROUPED_STEP(integer_products, total_traits, 1, (multiply_integers, first_word),
                     .starts_at_identity = true);
-DEFINE_GROUPED_STEP(real_products, 1, (multiply_reals, first_word), FLOATING_TRAITS, .blank = {1},
-                    .takes_floats = true);
-DEFINE_GROUPED_STEP(complex_products, 3, (multiply_complex, complex_product), FLOATING_TRAITS,
-                    .blank = {1, 0, 1}, .is_complex = true);
-DEFINE_STEP(duration_sums, 3, (add_duration, duration, .is_out_of_range = has_overflowed),
-            .inputs = 1, .is_datetime = true);
+DEFINE_GROUPED_STEP(real_products, total_traits, 1, (multiply_reals, first_word), MAY_FAULT,
+                    .blank = {1}, .takes_floats = true);
+DEFINE_GROUPED_STEP(complex_products, total_traits, 3, (multiply_complex, complex_product),
+                    MAY_FAULT, .blank = {1, 0, 1}, .is_complex = true);
+DEFINE_STEP(duration_sums, total_traits, 3,
+            (add_duration, duration, .is_out_of_range = has_overflowed), .is_datetime = true);
 
 const scan_kernels *PER_ISA(sum_steps)(const scan_job *job) {
     const step_kernels *by_domain[] = {&integer_sums, &integer_sums,

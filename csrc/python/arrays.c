@@ -72,18 +72,18 @@ static bool sets_order(PyArrayObject *model, const shape *s) {
     return true;
 }
 
-PyArrayObject *new_like(holder *held, PyArrayObject *model, const shape *s, format f) {
+PyArrayObject *new_array(holder *held, PyArrayObject *model, const shape *s, PyArray_Descr *type) {
     npy_intp strides[MAX_RANK];
     bool ordered = sets_order(model, s);
     if (ordered) {
         npy_stride_sort_item order[MAX_RANK];
         PyArray_CreateSortedStridePerm(s->rank, PyArray_STRIDES(model), order);
-        size_t stride = size_of(f);
+        size_t stride = PyDataType_ELSIZE(type);
         for (int d = s->rank - 1; d >= 0; stride *= s->sizes[order[d--].perm])
             strides[order[d].perm] = stride;
     }
-    Py_INCREF((PyObject *)type_of(f));
-    PyObject *array = PyArray_NewFromDescr(&PyArray_Type, type_of(f), s->rank, s->sizes,
+    Py_INCREF((PyObject *)type);
+    PyObject *array = PyArray_NewFromDescr(&PyArray_Type, type, s->rank, s->sizes,
                                            ordered ? strides : NULL, NULL, 0, NULL);
     /* That is how NumPy says that a size overflows. */
     if (!array && PyErr_ExceptionMatches(PyExc_ValueError))
@@ -99,18 +99,22 @@ PyArrayObject *view_of(holder *held, PyArrayObject *array, int rank, const npy_i
                                      data, PyArray_FLAGS(array) & NPY_ARRAY_WRITEABLE, NULL));
 }
 
-void shape_lines(line_set *set, const shape *s, axis_set along) {
-    for (int k = 0; k < SLOTS; k++)
+void shape_lines(line_set *set, const shape *s, axis_set along, int slots) {
+    for (int k = 0; k < slots; k++)
         set->arrays[k].data = NULL;
-    set->along.rank = set->across.rank = 0;
-    for (int d = 0; d < s->rank; d++) {
-        space *part = along >> d & 1 ? &set->along : &set->across;
-        part->dims[part->rank++] = (dimension){.size = s->sizes[d]};
-    }
+    set->along = (space){0, slots, set->room};
+    for (int d = 0; d < s->rank; d++)
+        if (along >> d & 1)
+            space_extend(&set->along, s->sizes[d]);
+    /* Each space keeps one dimension, even if it has none of the shape's. */
+    set->across = (space){0, slots, set->room + larger(set->along.rank, 1)};
+    for (int d = 0; d < s->rank; d++)
+        if (!(along >> d & 1))
+            space_extend(&set->across, s->sizes[d]);
 }
 
 static operand *describe(line_set *set, slot s, PyArrayObject *array) {
-    format f = array_format(array);
+    format f = stored_format(array);
     set->arrays[s] = (operand){PyArray_BYTES(array), f, f, PyArray_ISBYTESWAPPED(array)};
     return &set->arrays[s];
 }

@@ -1,6 +1,7 @@
-/* Reads a request for arithmetic, and runs it. */
+/* Reads the arguments of arithmetic, and runs it. */
 #include "python/entries.h"
 
+#include "base/control.h"
 #include "base/convert.h"
 #include "broadcast/broadcast.h"
 #include "parallel/parallel.h"
@@ -8,9 +9,6 @@
 #include "python/faults.h"
 #include "python/memory.h"
 #include "python/overlap.h"
-
-/* The fields of the package's Binary. */
-enum { FUNCTION, A, B, OUT, DTYPE, FIELDS };
 
 /* A Python number has no precision of its own: the other operand decides. */
 static PyTypeObject *const weak_types[] = {&PyLong_Type, &PyFloat_Type, &PyComplex_Type};
@@ -22,7 +20,7 @@ typedef struct {
     int class;            /* its format, or FORMATS and its place among the weak types */
 } side;
 
-static int find_binary(PyObject *name) {
+int find_binary(PyObject *name) {
     for (int index = 0; PyUnicode_Check(name) && index < BINARIES; index++)
         if (PyUnicode_CompareWithASCIIString(name, binaries()->ops[index].name) == 0)
             return index;
@@ -127,36 +125,33 @@ static PyArrayObject *model_of(PyArrayObject *a, PyArrayObject *b) {
     return surplus > 0 || (!surplus && !PyArray_IS_C_CONTIGUOUS(b)) ? a : b;
 }
 
-static PyObject *binary(holder *held, PyObject *const field[]) {
+PyObject *call_binary(holder *held, int index, const array_arguments *a, PyObject *given_dtype) {
     binary_job job;
     PyArray_Descr *dtype;
     side sides[2];
     shape s;
-    if (!is_plain(field[A]) || !is_plain(field[B]))
-        return Py_NotImplemented;
-    int index = find_binary(field[FUNCTION]);
-    if (index < 0 || !read_dtype(held, field[DTYPE], &dtype) ||
-        !read_side(held, &sides[0], field[A], "a") || !read_side(held, &sides[1], field[B], "b") ||
-        !find_shape(held, &s, sides, field[OUT]))
+    if (!read_dtype(held, given_dtype, &dtype) || !read_side(held, &sides[0], a->input[0], "a") ||
+        !read_side(held, &sides[1], a->input[1], "b") || !find_shape(held, &s, sides, a->out))
         return NULL;
     if (lacks_kernels(&sides[0]) || lacks_kernels(&sides[1]) ||
         (dtype && format_of(dtype) == NO_FORMAT))
-        return Py_NotImplemented;
-    PyArrayObject *out = field[OUT] == Py_None ? NULL : (PyArrayObject *)field[OUT];
+        return PyErr_Format(PyExc_TypeError, "these types have no kernels for arithmetic");
+    PyArrayObject *out = a->out == Py_None ? NULL : (PyArrayObject *)a->out;
     if (!find_type(held, index, sides, dtype, &job.type) || !give_type(held, &sides[0], job.type) ||
         !give_type(held, &sides[1], job.type) ||
-        (out && !check_out(held, field[OUT], &s, type_of(job.type))))
+        (out && !check_out(held, a->out, &s, type_of(job.type))))
         return NULL;
 
-    PyArrayObject *shared = out && takes_results_directly(out) ? out : NULL;
+    PyArrayObject *shared = out && takes_results_directly(out, type_of(job.type)) ? out : NULL;
     PyArrayObject *result =
-        shared ? shared : new_result(held, model_of(sides[0].array, sides[1].array), &s, job.type);
+        shared ? shared
+               : new_result(held, model_of(sides[0].array, sides[1].array), &s, type_of(job.type));
     if (!result)
         return NULL;
     const binary_op *op = &binaries()->ops[index];
     job.kernel = op->kernels[job.type];
     job.out_is_new = !shared;
-    shape_lines(&job.set, &s, ALL_AXES);
+    shape_lines(&job.set, &s, ALL_AXES, SLOT_Y + 1);
     attach(&job.set, ALL_AXES, SLOT_OUT, result);
     for (int k = 0; k < 2; k++) {
         PyArrayObject *input = apart_from(held, shared, sides[k].array, true);
@@ -171,18 +166,24 @@ static PyObject *binary(holder *held, PyObject *const field[]) {
     if (!conclude(released, op->name, elements ? run_binary(&job) : 0))
         return NULL;
     if (out)
-        return shared || PyArray_CopyInto(out, result) == 0 ? field[OUT] : NULL;
+        return shared || PyArray_CopyInto(out, result) == 0 ? a->out : NULL;
     return s.rank ? (PyObject *)result
                   : hold(held, PyArray_Return((PyArrayObject *)Py_NewRef((PyObject *)result)));
 }
 
-PyObject *py_binary(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ssize_t count) {
-    PyObject *field[FIELDS];
+static PyObject *py_binary(PyObject *Py_UNUSED(module), PyObject *args) {
+    array_arguments a;
+    PyObject *name, *dtype;
+    int index;
+    if (!PyArg_UnpackTuple(args, "binary", 5, 5, &name, a.input, a.input + 1, &a.out, &dtype) ||
+        (index = find_binary(name)) < 0)
+        return NULL;
     holder held;
     held.count = 0;
-    take_fields(field, FIELDS, args, count);
     float_state saved = float_state_reset();
-    PyObject *result = binary(&held, field);
+    PyObject *result = call_binary(&held, index, &a, dtype);
     float_state_restore(&saved);
     return release(&held, result);
 }
+
+PyMethodDef binary_methods[] = {{"binary", py_binary, METH_VARARGS, NULL}, {0}};

@@ -35,7 +35,7 @@
 /* The references that a call owns, and lets go together at its end. */
 typedef struct {
     int count;
-    PyObject *objects[64];
+    PyObject *objects[128];
 } holder;
 
 /* Takes over a new reference, or NULL, and returns it. */
@@ -49,10 +49,8 @@ INLINE PyObject *release(holder *h, void *result) {
     return result;
 }
 
-/* The last fields of a request may be left out, for None. */
-INLINE void take_fields(PyObject *fields[], int count, PyObject *const *args, Py_ssize_t given) {
-    for (int i = 0; i < count; i++)
-        fields[i] = i < given ? args[i] : Py_None;
+INLINE bool check_count(Py_ssize_t given, int wanted) {
+    return given == wanted || FAIL(PyExc_TypeError, "this takes %d arguments", wanted);
 }
 
 /* By an interned name, since the interpreter's cache of attributes keeps each name that it meets.

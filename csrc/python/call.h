@@ -1,57 +1,34 @@
-/* A scan's request, once it has been read and checked. */
+/* One run of a kernel, as its arguments are read and checked. */
 #pragma once
 
 #include "python/arrays.h"
-#include "scan/job.h"
-
-/* The fields of the package's Scan. */
-enum {
-    FUNCTION,
-    X,
-    OWN,
-    AXIS,
-    DTYPE,
-    OUT,
-    EXCLUSIVE,
-    REVERSE,
-    INCLUDE_INITIAL,
-    INITIAL,
-    RESET,
-    OFFSETS,
-    NAN_POLICY,
-    BY,
-    TIMES,
-    MASK,
-    LACKING,
-    PUSH,
-    IS_TIME,
-    GROUPS,
-    DURATION,
-    MARKS,
-    SECOND,
-    FIELDS
-};
+#include "python/kernel.h"
 
 /* The axis of a line that winds through all of them, in C order. */
 enum { FLATTENED = MAX_RANK };
 
 typedef struct {
-    holder held;
-    PyObject *field[FIELDS];
-    bool goes_through_numpy; /* or the gate; if so, the rest has not been read */
-    bool include_initial;
-    PyArray_Descr *dtype; /* NULL if none was asked for */
-    format given;         /* the type that a stream's chunks must share */
+    /* The caller sets these. */
+    holder *held;
+    const kernel *kernel;
+    const array_arguments *given;
+    bool is_nullable; /* the results go to a container that can show which are missing */
 
-    /* x and the other operands, which all take the elements' type; then the settings. */
+    /* The operands, which all take the elements' type; then the settings. */
     int operands, inputs;
-    PyArrayObject *input[MAX_INPUTS];
+    PyArrayObject *input[MAX_OPERANDS];
     /* NULL where there is none. */
-    PyArrayObject *initial, *reset, *offsets, *codes, *times, *mask, *lacking, *marks;
+    PyArrayObject *initial, *reset, *offsets, *codes, *times, *mask;
 
-    shape shape, section; /* of the operands together, and that without the line */
+    PyArray_Descr *given_type; /* that of x, which a stream's chunks must share */
+    shape shape, section;      /* of the operands together, and that without the line */
     int axis;
     axis_set along;
     npy_intp length;
     scan_job job; /* but for its arrays */
 } scan_call;
+
+INLINE PyArray_Descr *result_type(const scan_call *c, int output) {
+    bool is_datetime = c->job.is_datetime && !gives_int64(c->job.op->traits, output);
+    return is_datetime ? c->given_type : type_of(result_format(&c->job, output));
+}

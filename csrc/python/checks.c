@@ -53,10 +53,10 @@ static PyObject *py_check_axes(PyObject *Py_UNUSED(module), PyObject *args) {
 }
 
 static PyObject *py_scan_axis(PyObject *Py_UNUSED(module), PyObject *args) {
-    PyObject *name, *axis;
+    PyObject *handle, *axis;
     int rank;
-    const scan_op *op =
-        PyArg_ParseTuple(args, "OOi", &name, &axis, &rank) ? find_operation(name) : NULL;
+    const registered_op *op =
+        PyArg_ParseTuple(args, "OOi", &handle, &axis, &rank) ? operation_of(handle) : NULL;
     int d = op ? read_scan_axis(op, axis, rank) : -1;
     return d < 0 ? NULL : d == FLATTENED ? Py_NewRef(Py_None) : PyLong_FromLong(d);
 }
@@ -109,11 +109,11 @@ static PyObject *py_check_out(PyObject *Py_UNUSED(module), PyObject *args) {
 
 static PyObject *py_common_type(PyObject *Py_UNUSED(module), PyObject *args) {
     const char *function;
-    PyObject *a, *b;
-    PyArray_Descr *dtype;
-    if (!PyArg_ParseTuple(args, "sOOO!", &function, &a, &b, &PyArrayDescr_Type, &dtype))
+    PyObject *a, *b, *dtype;
+    if (!PyArg_ParseTuple(args, "sOOO", &function, &a, &b, &dtype))
         return NULL;
-    return (PyObject *)ufunc_type(function, a, b, dtype);
+    return (PyObject *)ufunc_type(function, a, b,
+                                  PyArray_DescrCheck(dtype) ? (PyArray_Descr *)dtype : NULL);
 }
 
 static PyObject *py_report_faults(PyObject *Py_UNUSED(module), PyObject *args) {

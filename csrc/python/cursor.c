@@ -4,17 +4,16 @@
 
 enum { GIVEN, RESULT, SECTION, POSITION, SEGMENTED, CLOCK, STATE, CURSOR_FIELDS };
 
-static bool check_type(PyObject *before, format now) {
-    return (PyArray_DescrCheck(before) && format_of((PyArray_Descr *)before) == now) ||
-           FAIL(PyExc_ValueError, "this chunk has type %S, but the stream has %S", type_of(now),
-                before);
+static bool check_type(PyObject *before, PyArray_Descr *now) {
+    return (PyArray_DescrCheck(before) && PyArray_EquivTypes((PyArray_Descr *)before, now)) ||
+           FAIL(PyExc_ValueError, "this chunk has type %S, but the stream has %S", now, before);
 }
 
 static bool check_chunk(scan_call *c, PyObject *before[], PyObject *section) {
     if ((before[CLOCK] == Py_None) != !c->times)
         return FAIL(PyExc_ValueError, "times must be in every push or in none");
-    if ((!c->dtype && !check_type(before[GIVEN], c->given)) ||
-        !check_type(before[RESULT], c->job.result))
+    if ((!c->kernel->dtype && !check_type(before[GIVEN], c->given_type)) ||
+        !check_type(before[RESULT], result_type(c, 0)))
         return false;
     int is_same = PyObject_RichCompareBool(section, before[SECTION], Py_EQ);
     return is_same > 0 ||
@@ -32,7 +31,7 @@ static PyObject *attach_states(scan_call *c, PyObject *earlier) {
         layout.sizes[layout.rank++] = job->groups;
     layout.sizes[layout.rank++] = state_planes(job);
     layout.sizes[layout.rank++] = space_size(&job->set.across);
-    PyArrayObject *state = new_like(&c->held, NULL, &layout, FORMAT_F64);
+    PyArrayObject *state = new_like(c->held, NULL, &layout, FORMAT_F64);
     if (!state)
         return NULL;
     job->set.arrays[SLOT_STATE] = (operand){PyArray_BYTES(state), FORMAT_F64, FORMAT_F64, false};
@@ -43,7 +42,7 @@ static PyObject *attach_states(scan_call *c, PyObject *earlier) {
         return (PyObject *)state;
 
     /* One that has come over a network may not be aligned. */
-    PyArrayObject *saved = hold(&c->held, PyArray_FROM_OF(earlier, NPY_ARRAY_IN_ARRAY));
+    PyArrayObject *saved = hold(c->held, PyArray_FROM_OF(earlier, NPY_ARRAY_IN_ARRAY));
     if (!saved)
         return NULL;
     if (PyArray_NBYTES(saved) != PyArray_NBYTES(state))
@@ -52,15 +51,14 @@ static PyObject *attach_states(scan_call *c, PyObject *earlier) {
     return (PyObject *)state;
 }
 
-PyObject *advance_cursor(scan_call *c) {
+PyObject *advance_cursor(scan_call *c, PyObject *cursor) {
     static char no_reset;
     scan_job *job = &c->job;
-    PyObject *cursor = hold(&c->held, Py_XNewRef(PyList_GetItem(c->field[PUSH], 0)));
-    PyObject *section = shape_tuple(&c->held, &c->section);
+    PyObject *section = shape_tuple(c->held, &c->section);
     PyObject *before[CURSOR_FIELDS] = {[SEGMENTED] = Py_False, [STATE] = Py_None};
-    if (!cursor || !section)
+    if (!section)
         return NULL;
-    if (cursor != Py_None) {
+    if (PyTuple_Size(cursor)) {
         for (int k = 0; k < CURSOR_FIELDS; k++)
             if (!(before[k] = PyTuple_GetItem(cursor, k)))
                 return NULL;
@@ -72,16 +70,28 @@ PyObject *advance_cursor(scan_call *c) {
             return NULL;
     }
     /* A reset in an earlier chunk may still be part of the state. */
-    if (before[SEGMENTED] == Py_True && !is_segmented(job) && job->kernels->engine->keeps_resets)
+    if (before[SEGMENTED] == Py_True && !is_segmented(job) && job->engine->keeps_resets)
         job->set.arrays[SLOT_RESET] = (operand){&no_reset, FORMAT_BOOL, FORMAT_BOOL, false};
 
     PyObject *state = c->length ? attach_states(c, before[STATE]) : before[STATE];
     PyObject *clock = c->times ? (PyObject *)PyArray_DESCR(c->times) : Py_None;
     PyObject *position =
-        state ? hold(&c->held, PyLong_FromSsize_t(job->position + c->length)) : NULL;
+        state ? hold(c->held, PyLong_FromSsize_t(job->position + c->length)) : NULL;
     return position
-               ? hold(&c->held,
-                      PyTuple_Pack(CURSOR_FIELDS, type_of(c->given), type_of(job->result), section,
+               ? hold(c->held,
+                      PyTuple_Pack(CURSOR_FIELDS, c->given_type, result_type(c, 0), section,
                                    position, is_segmented(job) ? Py_True : Py_False, clock, state))
                : NULL;
+}
+
+PyObject *attach_marks(scan_call *c) {
+    /* Lines share their marks as far as they share their resets. */
+    bool has_own = c->reset && PyArray_NDIM(c->reset) == c->shape.rank;
+    npy_intp sizes[MAX_RANK];
+    for (int d = 0; d < c->shape.rank; d++)
+        sizes[d] = d == c->axis ? c->length : has_own ? PyArray_DIM(c->reset, d) : 1;
+    PyArrayObject *marks = hold(c->held, PyArray_ZEROS(c->shape.rank, sizes, NPY_UINT8, false));
+    if (marks)
+        attach(&c->job.set, c->along, SLOT_STATE, marks);
+    return (PyObject *)marks;
 }

@@ -1,14 +1,19 @@
-/* The module's functions that take a request's fields. Each gives NotImplemented for an argument
- * that is not plain; and for a type without kernels, having checked all else that it can. _core.pyi
- * describes them.
- *
- * They run with the default floating-point state, or NumPy's casts could flush subnormals. */
+/* The three kinds of call. Each reads and checks its arguments, runs, and gives a borrowed result.
+ * Its operands must have kernels. The floating-point state must be the default, or NumPy's casts
+ * could flush subnormals. */
 #pragma once
 
-#include "python/binding.h"
+#include "python/kernel.h"
 
-#include "base/control.h"
+/* The values: an array, or a tuple of them if the operation has several outputs. */
+PyObject *call_scan(holder *held, const kernel *k, const array_arguments *a);
 
-typedef PyObject *entry(PyObject *module, PyObject *const *args, Py_ssize_t count);
+PyObject *call_reduction(holder *held, const registered_op *op, const array_arguments *a,
+                         PyObject *dtype, PyObject *keepdims);
 
-entry py_scan, py_explain, py_check_scan, py_reduce, py_binary;
+/* `index` is that which find_binary gives for a name. */
+PyObject *call_binary(holder *held, int index, const array_arguments *a, PyObject *dtype);
+int find_binary(PyObject *name);
+
+/* The same for the package's adapters. _core.pyi describes them. */
+extern PyMethodDef scan_methods[], reduction_methods[], binary_methods[];

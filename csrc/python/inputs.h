@@ -1,14 +1,10 @@
-/* A scan's operands and own arguments, and the shape and the types that follow from them. */
+/* A scan's inputs, and the shape and the types that follow from them. */
 #pragma once
 
 #include "python/call.h"
 
 /* The axis counted from 0, or FLATTENED. */
-int read_scan_axis(const scan_op *op, PyObject *axis, int rank);
+int read_scan_axis(const registered_op *op, PyObject *axis, int rank);
 
-/* As far as it takes to know whether the call goes through NumPy. */
-bool read_operands(scan_call *c);
-
-/* The rest, for a call that does, and for one that does not. */
-bool check_foreign_type(const scan_call *c);
+/* Only with `checks_settings` does it look at the values of any. */
 bool read_inputs(scan_call *c, bool checks_settings);

@@ -7,9 +7,8 @@
 #include "python/numbers.h"
 
 static bool number_words(PyArrayObject *keys, format f, numbering *n) {
-    space line;
-    line.rank = 1;
-    line.dims[0] = (dimension){PyArray_DIM(keys, 0), {[SLOT_X] = PyArray_STRIDE(keys, 0)}};
+    dimension room;
+    space line = space_of_line(&room, PyArray_DIM(keys, 0), SLOT_X, PyArray_STRIDE(keys, 0));
     view v = {{PyArray_BYTES(keys), f, f, PyArray_ISBYTESWAPPED(keys)}, &line, SLOT_X, 0};
     PyThreadState *released = release_gil_for(PyArray_DIM(keys, 0));
     bool has_memory = number_keys(&v, PyArray_DIM(keys, 0), n);
@@ -64,7 +63,7 @@ static PyObject *factorize(holder *held, PyObject *keys, numbering *n) {
     if (!numbers)
         return NULL;
     n->codes = PyArray_DATA(numbers);
-    format f = !array ? NO_FORMAT : PyArray_ISDATETIME(array) ? FORMAT_I64 : array_format(array);
+    format f = array ? stored_format(array) : NO_FORMAT;
     bool has_words = f != NO_FORMAT && domain_of(f) != COMPLEX;
     if (!(has_words ? number_words(array, f, n) : number_objects(held, keys, length, n)))
         return NULL;

@@ -5,14 +5,13 @@
 /* The first two arguments of `allocating`, until they have been used. */
 static _Thread_local PyObject *const *allocator;
 
-PyArrayObject *new_result(holder *held, PyArrayObject *model, const shape *s, format f) {
+PyArrayObject *new_result(holder *held, PyArrayObject *model, const shape *s, PyArray_Descr *type) {
     PyObject *const *given = allocator;
     if (!given)
-        return new_like(held, model, s, f);
+        return new_array(held, model, s, type);
     allocator = NULL;
     PyObject *sizes = shape_tuple(held, s);
-    return sizes ? hold(held,
-                        PyObject_CallFunctionObjArgs(given[0], given[1], sizes, type_of(f), NULL))
+    return sizes ? hold(held, PyObject_CallFunctionObjArgs(given[0], given[1], sizes, type, NULL))
                  : NULL;
 }
 

@@ -5,5 +5,5 @@
 
 extern PyMethodDef memory_methods[];
 
-/* As new_like, unless the call is made by `allocating`. */
-PyArrayObject *new_result(holder *held, PyArrayObject *model, const shape *s, format f);
+/* As new_array, unless the call is made by `allocating`. */
+PyArrayObject *new_result(holder *held, PyArrayObject *model, const shape *s, PyArray_Descr *type);

@@ -2,9 +2,11 @@
 #define IMPORTS_NUMPY
 #include "python/binding.h"
 
+#include "base/control.h"
 #include "parallel/parallel.h"
 #include "python/arrays.h"
 #include "python/checks.h"
+#include "python/dispatcher.h"
 #include "python/entries.h"
 #include "python/keys.h"
 #include "python/memory.h"
@@ -78,41 +80,20 @@ static PyObject *py_are_plain(PyObject *Py_UNUSED(module), PyObject *const *args
     return Py_NewRef(are_plain(args, count) ? Py_True : Py_False);
 }
 
-static PyObject *py_suits_core(PyObject *Py_UNUSED(module), PyObject *const *args,
-                               Py_ssize_t count) {
-    bool suits = count && args[0] == Py_None;
-    for (Py_ssize_t i = 1; suits && i < count; i++)
-        suits =
-            args[i] == Py_None ||
-            (PyArray_CheckExact(args[i]) && array_format((PyArrayObject *)args[i]) != NO_FORMAT) ||
-            PyFloat_CheckExact(args[i]) || PyLong_CheckExact(args[i]);
-    return Py_NewRef(suits ? Py_True : Py_False);
-}
-
-static PyObject *py_reset_floats(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(args)) {
+static PyObject *py_with_default_floats(PyObject *Py_UNUSED(module), PyObject *args) {
+    PyObject *rest = PyTuple_GetSlice(args, 1, PyTuple_Size(args)),
+             *function = PyTuple_GetItem(args, 0);
     float_state saved = float_state_reset();
-    return PyBytes_FromStringAndSize((char *)&saved, sizeof saved);
-}
-
-static PyObject *py_restore_floats(PyObject *Py_UNUSED(module), PyObject *bytes) {
-    float_state saved;
-    if (PyBytes_Size(bytes) != sizeof saved)
-        return PyErr_Format(PyExc_ValueError, "that is no floating-point state");
-    memcpy(&saved, PyBytes_AsString(bytes), sizeof saved);
+    PyObject *result = rest && function ? PyObject_Call(function, rest, NULL) : NULL;
     float_state_restore(&saved);
-    return Py_NewRef(Py_None);
+    Py_XDECREF(rest);
+    return result;
 }
 
 static PyMethodDef methods[] = {
-    {"scan", FASTCALL(py_scan), NULL},
-    {"explain", FASTCALL(py_explain), NULL},
-    {"check_scan", FASTCALL(py_check_scan), NULL},
-    {"reduce", FASTCALL(py_reduce), NULL},
-    {"binary", FASTCALL(py_binary), NULL},
+    {"dispatcher", py_dispatcher, METH_VARARGS, NULL},
     {"are_plain", FASTCALL(py_are_plain), NULL},
-    {"suits_core", FASTCALL(py_suits_core), NULL},
-    {"reset_floats", py_reset_floats, METH_NOARGS, NULL},
-    {"restore_floats", py_restore_floats, METH_O, NULL},
+    {"with_default_floats", py_with_default_floats, METH_VARARGS, NULL},
     {"factorize", py_factorize, METH_O, NULL},
     {"isas", py_isas, METH_NOARGS, NULL},
     {"get_isa", py_get_isa, METH_NOARGS, NULL},
@@ -129,7 +110,7 @@ PyMODINIT_FUNC PyInit__core(void) {
     static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "ascan._core", .m_size = -1,
                                      .m_methods = methods};
     if (PyArray_ImportNumPyAPI() < 0 || PyUFunc_ImportUFuncAPI() < 0 || !find_types() ||
-        !index_operations())
+        !intern_names())
         return NULL;
 
     runtime_init();
@@ -138,10 +119,12 @@ PyMODINIT_FUNC PyInit__core(void) {
     if (module)
         PyUnstable_Module_SetGIL(module, Py_MOD_GIL_NOT_USED);
 #endif
-    if (module && PyModule_AddFunctions(module, check_methods) == 0 &&
-        PyModule_AddFunctions(module, store_methods) == 0 &&
-        PyModule_AddFunctions(module, memory_methods) == 0 && add_records(module) &&
-        PyModule_AddIntConstant(module, "TILE", TILE) == 0 &&
+    PyMethodDef *tables[] = {scan_methods,  reduction_methods, binary_methods,
+                             check_methods, store_methods,     memory_methods};
+    for (size_t k = 0; module && k < sizeof tables / sizeof *tables; k++)
+        if (PyModule_AddFunctions(module, tables[k]) < 0)
+            Py_CLEAR(module);
+    if (module && add_operations(module) && PyModule_AddIntConstant(module, "TILE", TILE) == 0 &&
         PyModule_AddIntConstant(module, "MAX_THREADS", MAX_THREADS) == 0 &&
         PyModule_AddObjectRef(module, "OPENMP", has_openmp() ? Py_True : Py_False) == 0)
         return module;

@@ -1,12 +1,12 @@
-/* The list of operations, as Python meets it. */
+/* Operations, as the package meets them. */
 #pragma once
 
 #include "python/binding.h"
-#include "scan/operation.h"
 
-/* Makes the table from the names of scans and reductions to their records. */
-bool index_operations(void);
-const scan_op *find_operation(PyObject *name);
+#include "ops/registry.h"
 
-/* Gives the module RECORDS. */
-bool add_records(PyObject *module);
+/* The operation behind a handle that `register` has given. */
+const registered_op *operation_of(PyObject *handle);
+
+/* Gives the module `register`, and BUILTIN_RECORDS for it. */
+bool add_operations(PyObject *module);

@@ -81,6 +81,9 @@ static bool may_overlap_itself(PyArrayObject *array) {
     return false;
 }
 
-bool takes_results_directly(PyArrayObject *out) {
-    return array_format(out) != NO_FORMAT && !may_overlap_itself(out);
+bool takes_results_directly(PyArrayObject *out, PyArray_Descr *result) {
+    bool has_kernels = PyDataType_ISDATETIME(result)
+                           ? PyArray_CanCastTypeTo(result, PyArray_DESCR(out), NPY_EQUIV_CASTING)
+                           : array_format(out) != NO_FORMAT;
+    return has_kernels && !may_overlap_itself(out);
 }

@@ -9,4 +9,4 @@ PyArrayObject *apart_from(holder *held, PyArrayObject *out, PyArrayObject *input
                           bool is_elementwise);
 
 /* If not, the result is made elsewhere and then assigned to `out`. */
-bool takes_results_directly(PyArrayObject *out);
+bool takes_results_directly(PyArrayObject *out, PyArray_Descr *result);

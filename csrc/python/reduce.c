@@ -1,16 +1,12 @@
-/* Reads a reduction's request, and runs it. */
+/* Reads a reduction's arguments, and runs it. */
 #include "python/entries.h"
 
+#include "base/control.h"
 #include "python/arrays.h"
 #include "python/faults.h"
 #include "python/operations.h"
 #include "python/overlap.h"
 #include "reduce/reduce.h"
-
-/* The fields of the package's Reduce. */
-typedef struct {
-    PyObject *function, *x, *axis, *dtype, *out, *keepdims;
-} reduce_request;
 
 static PyArrayObject *reshaped(holder *held, PyArrayObject *array, shape *s) {
     return hold(held, PyArray_Newshape(array, &(PyArray_Dims){s->sizes, s->rank}, NPY_CORDER));
@@ -21,7 +17,7 @@ static bool fold_into(holder *held, reduce_job *job, PyArrayObject *x, format el
                       axis_set axes, PyArrayObject *totals, bool rounds) {
     shape whole;
     copy_shape(&whole, x);
-    shape_lines(&job->set, &whole, axes);
+    shape_lines(&job->set, &whole, axes, SLOT_X + 1);
     /* A copy may be smaller, where x is broadcast. */
     if (!(x = apart_from(held, totals, x, false)))
         return false;
@@ -39,22 +35,21 @@ static bool fold_into(holder *held, reduce_job *job, PyArrayObject *x, format el
     return identity && PyArray_FillWithScalar(totals, identity) == 0;
 }
 
-static PyObject *reduce(holder *held, const reduce_request *r) {
+PyObject *call_reduction(holder *held, const registered_op *op, const array_arguments *a,
+                         PyObject *given_dtype, PyObject *keeps) {
     reduce_job job;
     PyArrayObject *x;
     PyArray_Descr *dtype;
     axis_set axes;
     int keepdims;
-    if (!is_plain(r->x))
-        return Py_NotImplemented;
-    if (!(job.op = find_operation(r->function)) || !(x = read_array(held, r->x, "x")) ||
-        !read_dtype(held, r->dtype, &dtype) || !read_axes(r->axis, PyArray_NDIM(x), &axes) ||
-        (keepdims = PyObject_IsTrue(r->keepdims)) < 0)
+    job.op = record_of(op);
+    if (!(x = read_array(held, a->input[0], "x")) || !read_dtype(held, given_dtype, &dtype) ||
+        !read_axes(a->frame[AXIS], PyArray_NDIM(x), &axes) ||
+        (keepdims = PyObject_IsTrue(keeps)) < 0)
         return NULL;
-    if (!job.op->reduction)
-        return PyErr_Format(PyExc_ValueError, "%s has no reduction", job.op->name);
-    if (array_format(x) == NO_FORMAT || (dtype && format_of(dtype) == NO_FORMAT))
-        return Py_NotImplemented;
+    if (!job.op->reduction || array_format(x) == NO_FORMAT ||
+        (dtype && format_of(dtype) == NO_FORMAT))
+        return PyErr_Format(PyExc_TypeError, "%s has no kernels for this reduction", job.op->name);
 
     format element =
         dtype ? format_of(dtype) : job.op->element_type(array_format(x), (setting_types){0});
@@ -64,12 +59,13 @@ static PyObject *reduce(holder *held, const reduce_request *r) {
         if (axes >> d & 1)
             kept.sizes[d] = 1;
     drop_axes(&final, &kept, keepdims ? 0 : axes);
-    PyArrayObject *out = r->out == Py_None ? NULL : (PyArrayObject *)r->out;
-    if (out && !check_out(held, r->out, &final, type_of(element)))
+    PyArrayObject *out = a->out == Py_None ? NULL : (PyArrayObject *)a->out;
+    if (out && !check_out(held, a->out, &final, type_of(element)))
         return NULL;
 
     /* Bools are counted, and some kinds of `out` are cast from the accumulator afterwards. */
-    bool is_direct = element != FORMAT_BOOL && (!out || takes_results_directly(out));
+    bool is_direct =
+        element != FORMAT_BOOL && (!out || takes_results_directly(out, type_of(element)));
     job.type = is_direct ? element : widest_of(element);
     PyArrayObject *totals;
     if (out && is_direct) {
@@ -82,7 +78,7 @@ static PyObject *reduce(holder *held, const reduce_request *r) {
         !fold_into(held, &job, x, element, axes, totals, dtype && element != FORMAT_BOOL))
         return NULL;
     if (out && is_direct)
-        return r->out;
+        return a->out;
 
     PyArrayObject *result = reshaped(held, totals, &final);
     if (result && element == FORMAT_BOOL)
@@ -90,18 +86,24 @@ static PyObject *reduce(holder *held, const reduce_request *r) {
     if (!result)
         return NULL;
     if (out)
-        return PyArray_CopyInto(out, result) < 0 ? NULL : r->out;
+        return PyArray_CopyInto(out, result) < 0 ? NULL : a->out;
     return hold(held, PyArray_Return((PyArrayObject *)Py_NewRef((PyObject *)result)));
 }
 
-PyObject *py_reduce(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ssize_t count) {
-    PyObject *field[6];
+static PyObject *py_reduce(PyObject *Py_UNUSED(module), PyObject *args) {
+    array_arguments a;
+    PyObject *handle, *dtype, *keepdims;
+    const registered_op *op;
+    if (!PyArg_UnpackTuple(args, "reduce", 6, 6, &handle, a.input, &a.frame[AXIS], &dtype, &a.out,
+                           &keepdims) ||
+        !(op = operation_of(handle)))
+        return NULL;
     holder held;
     held.count = 0;
-    take_fields(field, 6, args, count);
-    reduce_request r = {field[0], field[1], field[2], field[3], field[4], field[5]};
     float_state saved = float_state_reset();
-    PyObject *result = reduce(&held, &r);
+    PyObject *result = call_reduction(&held, op, &a, dtype, keepdims);
     float_state_restore(&saved);
     return release(&held, result);
 }
+
+PyMethodDef reduction_methods[] = {{"reduce", py_reduce, METH_VARARGS, NULL}, {0}};

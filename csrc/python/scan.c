@@ -1,17 +1,59 @@
-/* Finds room for a scan's result, makes the call a job, and runs it. */
-#include "python/cursor.h"
+/* Reads a scan's arguments, finds room for its results, makes it a job, and runs that. */
 #include "python/entries.h"
+
+#include "base/control.h"
+#include "python/cursor.h"
 #include "python/faults.h"
+#include "python/frame.h"
+#include "python/inputs.h"
 #include "python/memory.h"
 #include "python/overlap.h"
-#include "python/request.h"
-#include "python/times.h"
 
-/* The array that the job writes, and the part of it that follows any start value. */
+/* Where one output goes. */
 typedef struct {
-    PyArrayObject *whole, *rest;
-    PyArrayObject *shared; /* `whole`, if it is the user's and so may overlap an input */
+    PyArrayObject *out;          /* the user's, or NULL */
+    PyArrayObject *whole, *rest; /* what the job writes, and the part after any start value */
 } target;
+
+/* If so, the job writes into the user's array, which may overlap an input. */
+INLINE bool is_shared(const target *t) { return t->whole == t->out; }
+
+typedef struct {
+    PyObject *values;
+    PyArrayObject *missing; /* NULL if nobody needs to know */
+    PyObject *cursor;
+} outcome;
+
+/* Field by field, since GCC's way to clear a struct is slow to start. */
+static void start_job(scan_job *job, const kernel *k) {
+    job->op = record_of(k->op);
+    job->context = k->op->context;
+    job->exclusive = k->options.exclusive;
+    job->reverse = k->options.reverse;
+    job->by_time = k->options.by_time;
+    job->nan = k->options.nan;
+    job->parameters = k->options.parameters;
+    job->is_datetime = job->is_stream = false;
+    job->times = (job_times){0};
+    job->start = NULL;
+    job->offsets = NULL;
+    job->codes = NULL;
+    job->position = 0;
+    job->earlier_state = NULL;
+    job->report = NULL;
+}
+
+static bool read_call(scan_call *c, bool checks_settings) {
+    start_job(&c->job, c->kernel);
+    return check_frame(c->kernel, c->given->frame) && read_inputs(c, checks_settings) &&
+           read_frame(c);
+}
+
+static void find_result_shape(const scan_call *c, shape *s) {
+    drop_axes(s, &c->shape, c->axis == FLATTENED ? ALL_AXES - 1 : 0);
+    s->sizes[c->axis == FLATTENED ? 0 : c->axis] =
+        (size_t)c->length + c->kernel->options.include_initial;
+}
 
 static PyArrayObject *largest_operand(const scan_call *c) {
     PyArrayObject *largest = c->input[0];
@@ -21,71 +63,98 @@ static PyArrayObject *largest_operand(const scan_call *c) {
     return largest;
 }
 
-static bool find_target(scan_call *c, target *t) {
-    shape s;
-    int axis = c->axis == FLATTENED ? 0 : c->axis;
-    drop_axes(&s, &c->shape, c->axis == FLATTENED ? ALL_AXES - 1 : 0);
-    s.sizes[axis] = (size_t)c->length + c->include_initial;
-
-    PyArrayObject *out = c->field[OUT] == Py_None ? NULL : (PyArrayObject *)c->field[OUT];
-    if (out && !check_out(&c->held, (PyObject *)out, &s, type_of(c->job.result)))
+/* An integer in a plain array cannot show that it is missing, so then the call must be refused. */
+static bool may_lack_unseen(const scan_call *c) {
+    const op_traits *t = c->job.op->traits;
+    if (!c->kernel->op->may_lack || c->is_nullable || c->job.is_datetime)
         return false;
-    t->shared = out && takes_results_directly(out) ? out : NULL;
+    bool has_integers = false;
+    for (int k = 0; k < t->outputs; k++)
+        has_integers |= is_integer(result_format(&c->job, k)) && t->results[k] != RESULT_FILLED;
+    /* A window that has passed why_not_integer holds at least its own element. */
+    bool has_no_gaps = !c->mask && is_integer(array_format(c->input[0]));
+    return has_integers && !(c->kernel->op->engine == ENGINE_WINDOW && has_no_gaps);
+}
+
+static bool find_target(scan_call *c, int output, PyObject *out, bool may_share, target *t) {
+    shape s;
+    find_result_shape(c, &s);
+    PyArray_Descr *type = result_type(c, output);
+    t->out = out == Py_None ? NULL : (PyArrayObject *)out;
+    if (t->out && !check_out(c->held, out, &s, type))
+        return false;
+    bool shares = t->out && may_share && takes_results_directly(t->out, type);
     /* Any other `out` is filled from the accumulator's type. */
-    bool is_wide = out && !c->dtype && !is_integer(c->job.result);
-    format f = is_wide ? widest_of(c->job.result) : c->job.result;
-    t->rest = t->whole = t->shared ? t->shared : new_result(&c->held, largest_operand(c), &s, f);
-    if (!t->whole || !c->include_initial)
+    if (t->out && !c->kernel->dtype && !is_integer(result_format(&c->job, output)))
+        type = type_of(widest_of(c->job.type));
+    t->rest = t->whole = shares ? t->out : new_result(c->held, largest_operand(c), &s, type);
+    if (!t->whole || !c->kernel->options.include_initial)
         return t->whole;
 
+    int axis = c->axis == FLATTENED ? 0 : c->axis;
     char *data = PyArray_BYTES(t->whole);
     npy_intp step = PyArray_STRIDE(t->whole, axis);
     s.sizes[axis] = c->length;
     c->job.start = c->job.reverse ? data + c->length * step : data;
-    t->rest = view_of(&c->held, t->whole, s.rank, s.sizes, PyArray_STRIDES(t->whole),
+    t->rest = view_of(c->held, t->whole, s.rank, s.sizes, PyArray_STRIDES(t->whole),
                       c->job.reverse ? data : data + step);
     return t->rest;
 }
 
-static bool attach_inputs(scan_call *c, const target *t) {
+/* As for a ufunc, several outputs take a tuple. */
+static bool find_targets(scan_call *c, bool may_share, target targets[]) {
+    int outputs = c->job.op->traits->outputs;
+    PyObject *out = c->given->out;
+    bool has_tuple = outputs > 1 && out != Py_None;
+    if (has_tuple && (!PyTuple_Check(out) || PyTuple_Size(out) != outputs))
+        return FAIL(PyExc_TypeError, "out must be a tuple of %d arrays", outputs);
+    for (int k = 0; k < outputs; k++)
+        if (!find_target(c, k, has_tuple ? PyTuple_GetItem(out, k) : out, may_share, &targets[k]))
+            return false;
+    return true;
+}
+
+/* Copies whatever the job could overwrite before it has read it. */
+static bool keep_apart(scan_call *c, const target *t) {
+    bool is_elementwise = c->kernel->op->engine != ENGINE_WINDOW && c->job.op->traits->outputs == 1;
+    for (int k = 0; k < c->inputs; k++)
+        if (!(c->input[k] = apart_from(c->held, t->rest, c->input[k], is_elementwise)))
+            return false;
+    PyArrayObject **arrays[] = {&c->mask, &c->reset, &c->offsets, &c->initial, &c->times};
+    for (size_t k = 0; k < sizeof arrays / sizeof *arrays; k++)
+        if (*arrays[k] && !(*arrays[k] = apart_from(c->held, t->whole, *arrays[k], false)))
+            return false;
+    return true;
+}
+
+static bool attach_inputs(scan_call *c) {
     format wide = widest_of(c->job.type);
     for (int k = 0; k < c->inputs; k++) {
-        PyArrayObject *input = c->input[k];
-        if (t->shared && !(input = apart_from(&c->held, t->rest, input, !c->job.op->is_window)))
-            return false;
-        operand *o = attach(&c->job.set, c->along, SLOT_X + k, input);
-        bool is_rounded = k < c->operands && (c->operands == 1 || PyArray_NDIM(input));
+        operand *o = attach(&c->job.set, c->along, SLOT_X + k, c->input[k]);
+        bool is_rounded = k < c->operands && (c->operands == 1 || PyArray_NDIM(c->input[k]));
         if (!choose_cast(o->stored, is_rounded ? c->job.type : wide, &o->cast))
             return false;
     }
     return true;
 }
 
-static bool attach_frame(scan_call *c, const target *t) {
+static bool attach_frame(scan_call *c) {
     scan_job *job = &c->job;
-    PyArrayObject **arrays[] = {&c->mask, &c->reset, &c->offsets, &c->initial, &c->times};
-    bool is_along = c->reset && PyArray_NDIM(c->reset) == 1;
-    for (size_t k = 0; t->shared && k < sizeof arrays / sizeof *arrays; k++)
-        if (*arrays[k] && !(*arrays[k] = apart_from(&c->held, t->shared, *arrays[k], false)))
-            return false;
     if (c->mask)
         attach(&job->set, c->along, SLOT_MASK, c->mask);
-    if (c->lacking && job->op->may_lack)
-        attach(&job->set, c->along, SLOT_MISSING, c->lacking);
     if (c->times)
-        attach_times(c);
-    if (c->marks && job->op->is_window)
-        attach(&job->set, c->along, SLOT_STATE, c->marks);
+        attach_along(&job->set, times_slot(job), c->times);
     if (c->initial)
         attach_across(&job->set, SLOT_INITIAL, c->initial)->cast = widest_of(job->type);
     if (c->reset) {
-        operand *flags = is_along ? attach_along(&job->set, SLOT_RESET, c->reset)
-                                  : attach(&job->set, c->along, SLOT_RESET, c->reset);
+        operand *flags = PyArray_NDIM(c->reset) == 1
+                             ? attach_along(&job->set, SLOT_RESET, c->reset)
+                             : attach(&job->set, c->along, SLOT_RESET, c->reset);
         flags->cast = FORMAT_BOOL;
     }
     if (c->codes) {
         PyArrayObject *dense =
-            hold(&c->held,
+            hold(c->held,
                  PyArray_FromArray(c->codes, PyArray_DescrFromType(NPY_INT32), NPY_ARRAY_IN_ARRAY));
         if (!dense)
             return false;
@@ -98,102 +167,162 @@ static bool attach_frame(scan_call *c, const target *t) {
     return true;
 }
 
-/* It comes from the package, and lies as `out` does. */
-static bool attach_second(scan_call *c, const target *t) {
-    PyArrayObject *second = (PyArrayObject *)c->field[SECOND];
-    if (!PyArray_Check(c->field[SECOND]) || !t->shared || !PyArray_ISWRITEABLE(second) ||
-        PyArray_DESCR(second) != PyArray_DESCR(t->rest) || !PyArray_SAMESHAPE(second, t->rest) ||
-        !PyArray_CompareLists(PyArray_STRIDES(second), PyArray_STRIDES(t->rest), c->shape.rank))
-        return FAIL(PyExc_ValueError, "%s needs two arrays for its results", c->job.op->name);
-    c->job.second_offset = (uintptr_t)PyArray_DATA(second) - (uintptr_t)PyArray_DATA(t->rest);
-    return true;
-}
-
-static bool make_job(scan_call *c, const target *t) {
+static bool make_job(scan_call *c, const target targets[]) {
     scan_job *job = &c->job;
-    shape_lines(&job->set, &c->shape, c->along);
-    operand *out = c->axis == FLATTENED ? attach_along(&job->set, SLOT_OUT, t->rest)
-                                        : attach(&job->set, c->along, SLOT_OUT, t->rest);
-    if (c->dtype)
-        out->cast = job->type;
-    job->new_result = t->shared || c->include_initial ? NULL : PyArray_BYTES(t->whole);
-    return attach_inputs(c, t) && attach_frame(c, t) &&
-           (!job->op->gives_two || attach_second(c, t));
+    int outputs = job->op->traits->outputs;
+    shape_lines(&job->set, &c->shape, c->along, times_slot(job) + job->by_time + outputs - 1);
+    for (int k = 0; k < outputs; k++) {
+        const target *t = &targets[k];
+        if (is_shared(t) && !keep_apart(c, t))
+            return false;
+        operand *out = c->axis == FLATTENED
+                           ? attach_along(&job->set, output_slot(job, k), t->rest)
+                           : attach(&job->set, c->along, output_slot(job, k), t->rest);
+        if (c->kernel->dtype)
+            out->cast = result_format(job, k);
+    }
+    job->new_result = is_shared(targets) || job->start ? NULL : PyArray_BYTES(targets->whole);
+    return attach_inputs(c) && attach_frame(c);
 }
 
-/* From so many elements on, a window that is written in place goes slab by slab. */
-enum { TOO_MANY_TO_COPY = 1 << 20 };
-
-static bool replaces_large_input(const scan_call *c) {
-    PyObject *out = c->field[OUT];
-    return PyArray_Check(out) && PyArray_DATA((PyArrayObject *)out) == PyArray_DATA(c->input[0]) &&
-           PyArray_SIZE(c->input[0]) >= TOO_MANY_TO_COPY && !c->times && !c->codes && !c->offsets;
+/* The flags lie as the first output does, which lets the engines write both alike. */
+static PyArrayObject *attach_missing(scan_call *c) {
+    PyArrayObject *flags = new_like(c->held, largest_operand(c), &c->shape, FORMAT_BOOL);
+    if (flags)
+        attach(&c->job.set, c->along, SLOT_MISSING, flags);
+    return flags;
 }
 
-/* The package keeps a window's tail, and sees whether NaNs leave an integer without a result. */
-static bool needs_package(const scan_call *c) {
-    bool may_lack_unseen = is_integer(c->job.result) && !is_integer(c->given) && !c->lacking;
-    return c->job.op->is_window &&
-           (c->field[PUSH] != Py_None || may_lack_unseen || replaces_large_input(c));
+static bool has_none_missing(const scan_call *c, PyArrayObject *flags) {
+    return !memchr(PyArray_DATA(flags), 1, PyArray_SIZE(flags)) ||
+           FAIL(PyExc_ValueError, "%s has a %s with %s values, and dtype %S cannot hold NaN",
+                c->job.op->inputs[0].name,
+                c->kernel->op->engine == ENGINE_WINDOW ? "window" : "result",
+                c->kernel->op->engine == ENGINE_WINDOW ? "no" : "too few", result_type(c, 0));
 }
 
-static PyObject *run_call(scan_call *c) {
+static PyObject *deliver(scan_call *c, const target targets[]) {
+    int outputs = c->job.op->traits->outputs;
+    PyObject *all = outputs > 1 ? hold(c->held, PyTuple_New(outputs)) : NULL, *one = NULL;
+    for (int k = 0; k < outputs; k++) {
+        const target *t = &targets[k];
+        if ((outputs > 1 && !all) ||
+            (t->out && !is_shared(t) && PyArray_CopyInto(t->out, t->whole) < 0))
+            return NULL;
+        one = (PyObject *)(t->out ? t->out : t->whole);
+        if (all)
+            PyTuple_SetItem(all, k, Py_NewRef(one));
+    }
+    return all ? all : one;
+}
+
+/* `o` brings the cursor of a stream, or None. */
+static bool run_call(scan_call *c, outcome *o) {
     scan_job *job = &c->job;
-    target t;
-    PyObject *cursor = NULL;
-    if (c->goes_through_numpy || needs_package(c))
-        return Py_NotImplemented;
-    if (!find_target(c, &t) || !make_job(c, &t))
-        return NULL;
-    job->is_stream = c->field[PUSH] != Py_None;
-    job->kernels = choose_kernels(job);
-    if (job->is_stream && !(cursor = advance_cursor(c)))
-        return NULL;
+    const registered_op *op = c->kernel->op;
+    bool checks_missing = may_lack_unseen(c), has_state = o->cursor != Py_None;
+    target targets[MAX_OUTPUTS];
+    if (!find_targets(c, !checks_missing, targets) || !make_job(c, targets))
+        return false;
+    if ((checks_missing || (c->is_nullable && op->may_lack)) && !(o->missing = attach_missing(c)))
+        return false;
+    job->is_stream = has_state && op->engine != ENGINE_WINDOW;
+    choose_kernels(job);
+    if (has_state && !(o->cursor = job->is_stream ? advance_cursor(c, o->cursor) : attach_marks(c)))
+        return false;
 
     PyThreadState *released = release_gil_for(count_elements(&job->set));
-    if (!conclude(released, job->op->name, run_scan(job)))
-        return NULL;
-    PyObject *out = c->field[OUT];
-    if (out != Py_None && !t.shared && PyArray_CopyInto((PyArrayObject *)out, t.whole) < 0)
-        return NULL;
-    if (cursor)
-        PyList_SetItem(c->field[PUSH], 0, Py_NewRef(cursor));
-    return out == Py_None ? (PyObject *)t.whole : out;
+    return conclude(released, job->op->name, run_scan(job)) &&
+           (!checks_missing || has_none_missing(c, o->missing)) &&
+           (o->values = deliver(c, targets));
 }
 
-PyObject *py_scan(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ssize_t count) {
+PyObject *call_scan(holder *held, const kernel *k, const array_arguments *a) {
     scan_call c;
+    c.held = held, c.kernel = k, c.given = a, c.is_nullable = false;
+    outcome o = {.cursor = Py_None};
+    return read_call(&c, true) && run_call(&c, &o) ? o.values : NULL;
+}
+
+/* The methods of the package's Kernel. Their arguments all begin with these. */
+enum { KERNEL, INPUTS, FRAME, OUT, NULLABLE, EXTRA, METHOD_ARGUMENTS };
+
+typedef PyObject *method(scan_call *c, PyObject *extra);
+
+static PyObject *call_method(method *m, PyObject *const *args, Py_ssize_t count) {
+    holder held;
+    array_arguments a;
+    scan_call c;
+    held.count = 0;
+    if (!check_count(count, METHOD_ARGUMENTS) || !(c.kernel = kernel_of(args[KERNEL])))
+        return NULL;
+    c.held = &held, c.given = &a, c.is_nullable = args[NULLABLE] == Py_True;
+    int inputs = inputs_of(record_of(c.kernel->op)->traits);
     float_state saved = float_state_reset();
-    PyObject *result = read_call(&c, args, count, true) ? run_call(&c) : NULL;
+    PyObject *result = take_arrays(&held, &a, args[INPUTS], inputs, args[FRAME], args[OUT])
+                           ? m(&c, args[EXTRA])
+                           : NULL;
     float_state_restore(&saved);
-    return release(&c.held, result);
+    return release(&held, result);
 }
 
-PyObject *py_check_scan(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ssize_t count) {
-    scan_call c;
-    if (!read_call(&c, args + 1, count - 1, count && args[0] == Py_True))
-        return release(&c.held, NULL);
-    return release(&c.held,
-                   c.goes_through_numpy ? Py_NotImplemented : (PyObject *)type_of(c.job.result));
+static PyObject *run(scan_call *c, PyObject *cursor) {
+    outcome o = {.cursor = cursor};
+    if (!read_call(c, true) || !run_call(c, &o))
+        return NULL;
+    PyObject *missing = c->is_nullable && o.missing ? (PyObject *)o.missing : Py_None;
+    return hold(c->held, PyTuple_Pack(3, o.values, missing, o.cursor));
+}
+
+static PyObject *infer(scan_call *c, PyObject *checks_settings) {
+    shape s;
+    int outputs = record_of(c->kernel->op)->traits->outputs;
+    PyObject *types =
+        read_call(c, checks_settings == Py_True) ? hold(c->held, PyTuple_New(outputs)) : NULL;
+    if (!types)
+        return NULL;
+    for (int k = 0; k < outputs; k++)
+        PyTuple_SetItem(types, k, Py_NewRef((PyObject *)result_type(c, k)));
+    find_result_shape(c, &s);
+    return hold(c->held, Py_BuildValue("OO", types, shape_tuple(c->held, &s)));
+}
+
+static PyObject *is_accepted(scan_call *c, PyObject *Py_UNUSED(extra)) {
+    return accepts(c->kernel, c->given) ? Py_True : Py_False;
 }
 
 /* The engine's name, and a list of the facts' names and values. */
-static PyObject *describe_report(const scan_call *c, const plan_report *report) {
-    PyObject *facts = PyList_New(0);
-    for (int k = 0; facts && k < smaller(report->count, MAX_FACTS); k++) {
-        PyObject *fact = Py_BuildValue("sn", report->facts[k].name, report->facts[k].value);
+static PyObject *explain(scan_call *c, PyObject *cursor) {
+    plan_report report = {0};
+    outcome o = {.cursor = cursor};
+    if (!read_call(c, true))
+        return NULL;
+    c->job.report = &report;
+    PyObject *facts = run_call(c, &o) ? hold(c->held, PyList_New(0)) : NULL;
+    for (int k = 0; facts && k < smaller(report.count, MAX_FACTS); k++) {
+        PyObject *fact = Py_BuildValue("sn", report.facts[k].name, report.facts[k].value);
         if (!fact || PyList_Append(facts, fact) < 0)
-            Py_CLEAR(facts);
+            facts = NULL;
         Py_XDECREF(fact);
     }
-    return Py_BuildValue("zN", c->job.kernels ? c->job.kernels->engine->name : NULL, facts);
+    return facts ? hold(c->held, Py_BuildValue("sO", c->job.engine->name, facts)) : NULL;
 }
 
-PyObject *py_explain(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ssize_t count) {
-    plan_report report = {0};
-    scan_call c;
-    if (!read_call(&c, args, count, true))
-        return release(&c.held, NULL);
-    c.job.report = &report;
-    return release(&c.held, run_call(&c) ? hold(&c.held, describe_report(&c, &report)) : NULL);
-}
+#define DEFINE_METHOD(name)                                                                        \
+    static PyObject *py_##name(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ssize_t n) { \
+        return call_method(name, args, n);                                                         \
+    }
+
+DEFINE_METHOD(run)
+DEFINE_METHOD(infer)
+DEFINE_METHOD(is_accepted)
+DEFINE_METHOD(explain)
+
+PyMethodDef scan_methods[] = {
+    {"check_options", FASTCALL(py_check_options), NULL},
+    {"run", FASTCALL(py_run), NULL},
+    {"infer", FASTCALL(py_infer), NULL},
+    {"accepts", FASTCALL(py_is_accepted), NULL},
+    {"explain", FASTCALL(py_explain), NULL},
+    {0},
+};

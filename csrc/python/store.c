@@ -35,9 +35,7 @@ typedef struct {
 
 static bool read_store_call(store_call *c, PyObject *const *args, Py_ssize_t given, int wanted) {
     c->held.count = 0;
-    if (given != wanted)
-        return FAIL(PyExc_TypeError, "this takes %d arguments", wanted);
-    if (!(c->store = PyCapsule_GetPointer(args[0], capsule_name)))
+    if (!check_count(given, wanted) || !(c->store = PyCapsule_GetPointer(args[0], capsule_name)))
         return false;
     PyArrayObject *keys = hold(&c->held, PyArray_FROM_OTF(args[1], NPY_INT64, NPY_ARRAY_IN_ARRAY));
     if (keys)

@@ -13,34 +13,23 @@ static bool read_ages(job_times *t, PyObject *duration) {
     return is_whole >= 0;
 }
 
-bool read_duration(scan_call *c, word *duration) {
-    job_times *t = &c->job.times;
-    PyObject *value = c->field[DURATION];
-    *duration = t->duration = PyFloat_AsDouble(value);
-    if (!c->job.op->duration || !(*duration > 0 && isfinite(*duration)))
-        return FAIL(PyExc_ValueError, "times have no valid duration");
-    return read_ages(t, value);
-}
-
-static format format_of_times(PyArrayObject *times) {
-    return PyArray_ISDATETIME(times) ? FORMAT_I64 : array_format(times);
-}
-
 bool read_times(scan_call *c) {
-    PyArrayObject *times = c->times = (PyArrayObject *)c->field[TIMES];
-    format f = PyArray_Check(c->field[TIMES]) ? format_of_times(times) : NO_FORMAT;
-    if (!c->job.op->duration || (f != FORMAT_I64 && f != FORMAT_U64 && f != FORMAT_F64) ||
-        PyArray_ISBYTESWAPPED(times) || PyArray_NDIM(times) != 1)
-        return FAIL(PyExc_ValueError, "times have no valid type or shape");
-    c->job.times.slot = SLOT_X + c->inputs;
-    c->job.times.are_real = f == FORMAT_F64;
-    c->job.times.has_nat = PyArray_ISDATETIME(times);
-    return PyArray_SIZE(times) == c->length ||
-           FAIL(PyExc_ValueError, "times has length %zd, but the axis has length %zd",
-                PyArray_SIZE(times), c->length);
-}
-
-void attach_times(scan_call *c) {
-    operand *o = attach_along(&c->job.set, c->job.times.slot, c->times);
-    o->stored = o->cast = format_of_times(c->times);
+    job_times *t = &c->job.times;
+    PyObject *duration;
+    if (!c->job.by_time || c->given->frame[TIMES] == Py_None)
+        return FAIL(PyExc_ValueError, "just a kernel that goes by time takes times");
+    if (!PyArg_ParseTuple(c->given->frame[TIMES], "O!O", &PyArray_Type, &c->times, &duration))
+        return false;
+    format f = stored_format(c->times);
+    t->duration = PyFloat_AsDouble(duration);
+    t->are_real = f == FORMAT_F64;
+    t->has_nat = PyArray_ISDATETIME(c->times);
+    if ((f != FORMAT_I64 && f != FORMAT_U64 && f != FORMAT_F64) ||
+        PyArray_ISBYTESWAPPED(c->times) || PyArray_NDIM(c->times) != 1 ||
+        !(t->duration > 0 && isfinite(t->duration)))
+        return FAIL(PyExc_ValueError, "times have no valid type, shape or duration");
+    if (PyArray_SIZE(c->times) != c->length)
+        return FAIL(PyExc_ValueError, "times has length %zd, but the axis has length %zd",
+                    PyArray_SIZE(c->times), c->length);
+    return read_ages(t, duration);
 }

@@ -3,8 +3,5 @@
 
 #include "python/call.h"
 
-/* The package has made them 8 bytes each, and the duration a positive number of their unit. */
-bool read_duration(scan_call *c, word *duration);
+/* The package has made the times 8 bytes each, and the duration a positive number of their unit. */
 bool read_times(scan_call *c);
-
-void attach_times(scan_call *c);

@@ -40,14 +40,19 @@ bool read_dtype(holder *held, PyObject *dtype, PyArray_Descr **type) {
     return *type;
 }
 
+bool refuse_type(const scan_op *op, PyArray_Descr *type, const char *argument) {
+    return FAIL(PyExc_TypeError, "%s has type %S, for which there is no %s", argument, type,
+                op->name);
+}
+
 bool check_element_type(const scan_op *op, PyArray_Descr *type, const char *argument) {
     format f = PyDataType_ISCOMPLEX(type) ? FORMAT_C128 : format_of(type);
-    if (f == NO_FORMAT || op->formats >> f & 1)
+    if (f == NO_FORMAT || op->traits->formats >> f & 1)
         return true;
     if (domain_of(f) == COMPLEX)
         return FAIL(PyExc_TypeError, "%s is not defined for complex numbers; %s is %S", op->name,
                     argument, type);
-    if (op->formats >> FORMAT_I64 & 1)
+    if (op->traits->formats >> FORMAT_I64 & 1)
         return FAIL(PyExc_TypeError, "%s is not defined for %S", op->name, type);
     return FAIL(PyExc_TypeError, "%s needs a floating dtype, not %S", op->name, type);
 }

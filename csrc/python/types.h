@@ -38,6 +38,9 @@ bool check_numeric(PyArray_Descr *type, const char *argument);
 /* A `dtype` argument in native byte order, or NULL for None. */
 bool read_dtype(holder *held, PyObject *dtype, PyArray_Descr **type);
 
+/* Raises that the operation has no kernels for a type. */
+bool refuse_type(const scan_op *op, PyArray_Descr *type, const char *argument);
+
 /* Refuses a type in which an operation cannot take its elements. */
 bool check_element_type(const scan_op *op, PyArray_Descr *type, const char *argument);
 

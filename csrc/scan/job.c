@@ -6,12 +6,6 @@
 /* Start values are written for this many lines at a time. */
 enum { START_LINES = 128, START_PITCH = START_LINES + PLANE_SLACK };
 
-const scan_kernels *choose_kernels(const scan_job *job) {
-    const scan_kernels *kernels =
-        (job->is_datetime ? job->op->times.kernels : job->op->kernels)(job);
-    return !job->codes ? kernels : kernels->grouped ? kernels->grouped : job->op->steps(job);
-}
-
 bool should_bypass_cache(const scan_job *job, bool fills_pages) {
     /* A new page is in the cache when it has been cleared. */
     return outgrows_cache(result_bytes(job)) && !is_in_place(&job->set) &&
@@ -46,13 +40,13 @@ int run_scan(scan_job *job) {
     if (job->reverse && length)
         reverse_lines(set);
     simplify_lines(set);
-    int faults = length ? job->kernels->engine->run(job) : 0;
+    int faults = length ? job->engine->run(job) : 0;
     if (!job->start || faults == OUT_OF_MEMORY)
         return faults;
 
     /* Last, since an input may lie there. */
     set->arrays[SLOT_OUT].data = job->start;
-    set->along.rank = 1;
-    set->along.dims[0] = (dimension){.size = 1};
+    set->along.rank = 0;
+    space_extend(&set->along, 1);
     return faults | run_team(1, start_task, job, 4 * START_PITCH * sizeof(word));
 }

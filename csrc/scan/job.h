@@ -5,29 +5,35 @@
 #include "scan/operation.h"
 #include "scan/report.h"
 
-typedef enum { NAN_PROPAGATE, NAN_SKIP, NAN_KEEP } nan_policy;
+/* A way to take lines through kernels: the tree, the plain loop, or windows. */
+typedef struct {
+    const char *name;
+    /* For simplified lines with at least one element. Returns the faults, or OUT_OF_MEMORY. */
+    int (*run)(const scan_job *job);
+    bool keeps_resets; /* in a stream's state, so that every push after one is segmented */
+} scan_engine;
 
 /* The times of a line's positions: int64, uint64 or float64 in native order. */
 typedef struct {
-    slot slot; /* the input after the operands; SLOT_OUT if there are no times */
     bool are_real;
-    bool has_nat; /* they are NumPy's times, and not plain integers */
+    bool has_nat; /* they are NumPy's datetimes or timedeltas, and not plain integers */
     word duration;
     uint64_t age_within, age_below; /* the greatest that are <= and < the duration */
 } job_times;
 
 struct scan_job {
     const scan_op *op;
+    void *context; /* whatever the operation was registered with */
     const scan_kernels *kernels;
-    format type, result; /* of the elements after any cast, and of the results */
-    bool is_datetime;    /* the elements are int64 that stand for times */
-    bool exclusive, reverse;
+    const scan_engine *engine;
+    format type, result; /* of the elements after any cast, and of the first output */
+    bool is_datetime;    /* the elements are int64 that stand for datetimes or timedeltas */
+    bool exclusive, reverse, by_time;
     nan_policy nan;
-    /* For each argument its number, or for an array whether it was given; until it is settled. */
-    word parameters[MAX_ARGUMENTS];
-    char *start;             /* optional: where `out` has room for the start values */
-    char *new_result;        /* the memory of `out`, if it has not been touched */
-    uintptr_t second_offset; /* bytes from a result to the second one, if there are two */
+    const word *parameters;
+    unsigned given_inputs; /* a bit for each; a setting that is None has none */
+    char *start;           /* optional: where `out` has room for the start values */
+    char *new_result;      /* the memory of `out`, if it has not been touched */
     /* Segment bounds. They are only compared, so no value can lead out of an array. */
     const ptrdiff_t *offsets;
     ptrdiff_t offset_count;
@@ -35,7 +41,6 @@ struct scan_job {
     const int32_t *codes;
     ptrdiff_t groups;
     job_times times;
-    bool can_lack; /* the container can show a missing result, whatever its type */
     /* For a stream: how many elements earlier pushes have brought, and the state that they left. */
     bool is_stream;
     ptrdiff_t position;
@@ -44,8 +49,21 @@ struct scan_job {
     line_set set;
 };
 
-INLINE bool has_array(const scan_job *job, slot s) { return job->set.arrays[s].data; }
-INLINE bool has_times(const scan_job *job) { return job->times.slot != SLOT_OUT; }
+/* After the inputs come any times, and then the outputs but the first. */
+INLINE slot times_slot(const scan_job *job) { return SLOT_X + inputs_of(job->op->traits); }
+
+INLINE slot output_slot(const scan_job *job, int output) {
+    return output ? times_slot(job) + job->by_time + output - 1 : SLOT_OUT;
+}
+
+INLINE format result_format(const scan_job *job, int output) {
+    return gives_int64(job->op->traits, output) ? FORMAT_I64 : job->type;
+}
+
+INLINE bool has_array(const scan_job *job, slot s) {
+    return (int)s < slots_of(&job->set) && job->set.arrays[s].data;
+}
+
 INLINE bool is_segmented(const scan_job *job) { return has_array(job, SLOT_RESET) || job->offsets; }
 
 INLINE ptrdiff_t result_bytes(const scan_job *job) {
@@ -53,12 +71,21 @@ INLINE ptrdiff_t result_bytes(const scan_job *job) {
 }
 
 INLINE bool skips_nans(const scan_job *job) {
-    return job->nan != NAN_PROPAGATE &&
-           (job->is_datetime || job->op->is_paired || !is_integer(job->set.arrays[SLOT_X].stored));
+    if (job->nan == NAN_PROPAGATE)
+        return false;
+    for (int k = 0; k < job->op->traits->data; k++)
+        if (!is_integer(job->set.arrays[SLOT_X + k].stored))
+            return true;
+    return job->is_datetime;
 }
 
 INLINE word identity_of(const scan_job *job) {
-    return job->is_datetime ? word_of(job->op->times.identity) : job->op->identity(job->type);
+    return job->is_datetime ? word_of(job->op->datetimes.identity) : job->op->identity(job->type);
+}
+
+/* What stands in the place of a result that has too few values. */
+INLINE word missing_result(const scan_job *job) {
+    return job->is_datetime ? word_of(NAT) : is_integer(job->type) ? 0 : NAN;
 }
 
 /* The index of a position, counted in scan order from the job's start. A stream that runs backward
@@ -87,8 +114,6 @@ INLINE ptrdiff_t place_at(const group_places *p, ptrdiff_t at) {
     uint32_t code = p->codes[at * p->step];
     return (code < p->last_code ? code : p->last_code) * p->width;
 }
-
-const scan_kernels *choose_kernels(const scan_job *job);
 
 /* Whether results should bypass the cache. With `fills_pages`, one thread writes a page at once. */
 bool should_bypass_cache(const scan_job *job, bool fills_pages);

@@ -1,4 +1,5 @@
-/* An operation is one record. The binding and the engines know no more of it than this. */
+/* An operation is one record. The binding, the engines and the package know no more of it than
+ * this. ops/registry.c checks each record once, and works out what follows from it. */
 #pragma once
 
 #include "array/space.h"
@@ -7,49 +8,7 @@
 typedef struct scan_job scan_job;
 typedef struct fold_kernels fold_kernels;
 
-/* A way to take lines through kernels: the tree, the plain loop, or windows. */
-typedef struct {
-    const char *name;
-    /* For simplified lines with at least one element. Returns the faults, or OUT_OF_MEMORY. */
-    int (*run)(const scan_job *job);
-    bool keeps_resets; /* in a stream's state, so that every push after one is segmented */
-} scan_engine;
-
-/* The first member of each engine's kernels. */
-typedef struct scan_kernels {
-    const scan_engine *engine;
-    int saved_planes;                   /* the words that a stream keeps for each line */
-    const struct scan_kernels *grouped; /* those for groups, unless these are the tree's */
-} scan_kernels;
-
-/* An operation's own arguments. Those that are arrays come first, and follow x as inputs. */
-enum { MAX_ARGUMENTS = 9 };
-
-typedef enum {
-    ARGUMENT_OPERAND,  /* a scalar or an array, which broadcasts and promotes together with x */
-    ARGUMENT_SETTING,  /* None, a scalar or an array that broadcasts to x; it is never rounded */
-    ARGUMENT_COUNT,    /* an integer from 0 */
-    ARGUMENT_CAPACITY, /* the same, or None for infinity */
-    ARGUMENT_SIZE,     /* an integer from 1 */
-    ARGUMENT_REAL,     /* a finite number, or None for NaN */
-    ARGUMENT_FLAG,
-} argument_kind;
-
-typedef struct {
-    const char *name; /* NULL past the last */
-    argument_kind kind;
-    word (*if_none)(format accumulator); /* for a setting */
-} argument;
-
-/* The second operand of an operation that `is_paired`. */
-// clang-format off
-#define PARTNER {"y", ARGUMENT_OPERAND, NULL}
-// clang-format on
-
-/* What a type rule may know of the settings that were given. */
-typedef struct {
-    bool any_floating, any_signed;
-} setting_types;
+enum { MAX_OPERANDS = MAX_INPUTS - 1, MAX_PARAMETERS = 8 };
 
 /* Sets of formats. */
 enum {
@@ -59,44 +18,134 @@ enum {
     ORDERED = ANY_FORMAT & ~COMPLEXES,
 };
 
+/* The common options that an operation may leave out. All take axis, reverse, segments and by. */
+enum {
+    TAKES_DTYPE = 1,
+    TAKES_EXCLUSIVE = 2,
+    TAKES_INITIAL = 4, /* and include_initial */
+    TAKES_NAN = 8,     /* without it, a NaN is always skipped and its place gets a result */
+    TAKES_ALL = 15,
+};
+
+typedef enum {
+    RESULT_VALUE,   /* a number of the elements' type */
+    RESULT_FILLED,  /* the element itself or, in a missing one's place, an earlier one */
+    RESULT_INTEGER, /* an int64, such as a count */
+    RESULT_INDEX,   /* an int64 position along the axis */
+} result_kind;
+
+/* What kernels are compiled for. The record and its steps all point at one of these. */
+typedef struct {
+    /* The inputs, in this order. The first two kinds are the operands, which broadcast together and
+     * are promoted to the elements' type. */
+    int data;         /* x and its like: an element is missing where any of them is */
+    int coefficients; /* such as a recurrence's factor, whose NaN is a number */
+    int settings;     /* optional, never rounded, and broadcast to the operands; such as a bound */
+    int outputs;
+    result_kind results[MAX_OUTPUTS];
+    unsigned formats; /* in which it takes its elements */
+    unsigned options;
+} op_traits;
+
+INLINE int operands_of(const op_traits *t) { return t->data + t->coefficients; }
+INLINE int inputs_of(const op_traits *t) { return operands_of(t) + t->settings; }
+INLINE bool always_skips(const op_traits *t) { return !(t->options & TAKES_NAN); }
+INLINE bool gives_int64(const op_traits *t, int output) {
+    return t->results[output] >= RESULT_INTEGER;
+}
+
+typedef struct {
+    const char *name;
+    word (*if_none)(format accumulator); /* only for a setting: what stands in for None */
+} scan_input;
+
+/* A parameter is an option that only this operation has. It reaches the kernels as a word. */
+typedef enum {
+    PARAMETER_COUNT,    /* an integer from 0 */
+    PARAMETER_CAPACITY, /* the same, or None for infinity */
+    PARAMETER_SIZE,     /* an integer from 1 */
+    PARAMETER_REAL,     /* a finite number, or None for NaN */
+    PARAMETER_FLAG,
+} parameter_kind;
+
+typedef struct {
+    const char *name; /* NULL past the last */
+    parameter_kind kind;
+} scan_parameter;
+
+typedef enum { NAN_PROPAGATE, NAN_SKIP, NAN_KEEP } nan_policy;
+
+/* A call's options, once they have been read. They do not depend on any array. */
+typedef struct {
+    bool exclusive, reverse, include_initial;
+    bool
+        by_time; /* the call has `times`, so the record's `duration` is 1 here and the job has it */
+    nan_policy nan;
+    word parameters[MAX_PARAMETERS];
+    /* If these options leave some results missing whatever the input is: the error for a result
+     * that cannot show this. */
+    const char *why_not_integer;
+} scan_options;
+
+/* What a type rule may know of the settings that were given. */
+typedef struct {
+    bool any_floating, any_signed;
+} setting_types;
+
+/* What the package may assume of an operation. It then has gradients, runs on Dask's chunks side by
+ * side, and takes longdouble and objects through NumPy, as far as its algebra allows each. */
+typedef enum {
+    ALGEBRA_NONE,
+    ALGEBRA_SUM,
+    ALGEBRA_PRODUCT,
+    ALGEBRA_MAXIMUM,
+    ALGEBRA_MINIMUM,
+    ALGEBRA_LOG_SUM,
+    ALGEBRA_RECURRENCE, /* h = a * h + x */
+    ALGEBRA_COUNT,      /* only whether an element is missing matters */
+    ALGEBRAS
+} scan_algebra;
+
+typedef enum { ENGINE_TREE, ENGINE_STEP, ENGINE_WINDOW, ENGINES } engine_kind;
+
+/* The first member of each engine's kernels. */
+typedef struct scan_kernels {
+    engine_kind engine;
+    int saved_planes;                   /* the words that a stream keeps for each line */
+    const struct scan_kernels *grouped; /* those for groups, unless these are the tree's */
+} scan_kernels;
+
 typedef const scan_kernels *kernel_choice(const scan_job *job);
 
-/* How an operation takes times, which come as int64 with NAT in place of NaN. */
+/* How an operation takes datetimes and timedeltas, which come as int64 with NAT in place of NaN. */
 typedef struct {
     const char *kinds; /* NumPy's letters: "m" for durations, "M" for instants; NULL for neither */
     int64_t identity;
     kernel_choice *kernels;
-} time_rule;
+} datetime_rule;
 
 typedef struct {
     const char *name;
-    const char *operand; /* the name of x */
-    argument arguments[MAX_ARGUMENTS];
-    /* Optional: the reason why some of these values of the settings are wrong, or NULL. */
-    const char *(*objection)(word *const settings[], ptrdiff_t count, format accumulator);
-    /* Optional: makes the job's parameters what its kernels take, or says why they are wrong. */
-    const char *(*settle)(scan_job *job);
-    /* The argument that is a duration beside `times`. NULL if it takes no times. */
-    const char *duration;
-    bool is_paired; /* its other operand is data, as x is, and a NaN in either is missing */
-    bool is_window; /* a result reads earlier elements, and a stream keeps those and no state */
-
-    unsigned formats; /* in which it can take its elements */
+    const op_traits *traits;
+    scan_input inputs[MAX_OPERANDS];
+    scan_parameter parameters[MAX_PARAMETERS];
     /* The format to which elements are cast if there is no `dtype`. */
     format (*element_type)(format given, setting_types settings);
-    bool gives_two;   /* each element has two results, which go to two arrays */
-    bool gives_int64; /* a count or an index; if not, results have the elements' type */
-
-    bool flattens;     /* axis=None is allowed above rank 1, which only the tree can do */
-    bool always_skips; /* a NaN is missing whatever `nan` says */
-    bool may_lack;     /* a result is missing where it has too few values */
     /* The first word of the result of no elements; any second one is zero. */
     word (*identity)(format type);
     kernel_choice *kernels;
-    time_rule times;
-    kernel_choice *steps; /* for groups, where `kernels` are the tree's */
 
-    /* Optional: the function that gives only the total, and its kernels. */
+    /* The rest is optional. */
+    scan_algebra algebra;
+    /* Turns the parameters into what the kernels take. Returns why they are wrong, or NULL. */
+    const char *(*settle)(scan_options *options);
+    /* Returns why some of these values of the settings are wrong, or NULL. */
+    const char *(*objection)(word *const settings[], ptrdiff_t count, format accumulator);
+    const char *duration; /* the parameter that is a duration beside `times`, if it takes those */
+    bool mixes_ranks;     /* its operands broadcast as in NumPy, and need not have one rank */
+    datetime_rule datetimes;
+    kernel_choice *steps; /* for groups, where `kernels` are the tree's */
+    /* The function that gives only the total, and its kernels. */
     const char *reduction;
     const fold_kernels *folds[DOMAINS];
 } scan_op;

@@ -58,7 +58,7 @@ INLINE int check_keys(const scan_job *job, timeline t, int64_t *latest, bool is_
 }
 
 int check_times(const scan_job *job) {
-    if (!has_times(job))
+    if (!job->by_time)
         return 0;
     timeline t = timeline_of(job);
     ptrdiff_t groups = job->codes ? job->groups : 1;

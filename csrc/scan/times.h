@@ -13,9 +13,9 @@ typedef struct {
 } timeline;
 
 INLINE timeline timeline_of(const scan_job *job) {
-    const operand *times = &job->set.arrays[job->times.slot];
+    const operand *times = &job->set.arrays[times_slot(job)];
     int64_t flip = (times->stored == FORMAT_U64 ? INT64_MIN : 0) ^ -(int64_t)job->reverse;
-    return (timeline){times->data, job->set.along.dims[0].stride[job->times.slot],
+    return (timeline){times->data, job->set.along.dims[0].stride[times_slot(job)],
                       job->times.are_real, flip};
 }
 

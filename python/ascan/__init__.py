@@ -2,16 +2,12 @@
 
 from ml_dtypes import bfloat16
 
-from ._arithmetic import add, divide, multiply, subtract
-from ._groups import Groups
-from ._loops import bounded_cumsum, cumcount, cummean, cumstd, cumvar, ffill
-from ._reductions import prod, sum
-from ._runtime import get_num_threads, info, set_num_threads
-from ._scans import cumargmax, cumargmin, cummax, cummin, cumprod, cumsum, linrec, logcumsumexp
-from ._stream import Stream
-from ._version import __version__
-from ._weights import ewm_corr, ewm_cov, ewm_mean, ewm_std, ewm_var
-from ._windows import (
+from ._api.arithmetic import add, divide, multiply, subtract
+from ._api.reductions import prod, sum
+from ._api.scans import cumargmax, cumargmin, cummax, cummin, cumprod, cumsum, linrec, logcumsumexp
+from ._api.steps import bounded_cumsum, cumcount, cummean, cumstd, cumvar, ffill
+from ._api.weights import ewm_corr, ewm_cov, ewm_mean, ewm_std, ewm_var
+from ._api.windows import (
     rolling_corr,
     rolling_cov,
     rolling_max,
@@ -21,6 +17,10 @@ from ._windows import (
     rolling_sum,
     rolling_var,
 )
+from ._base.runtime import get_num_threads, info, set_num_threads
+from ._inputs.groups import Groups
+from ._stream.stream import Stream
+from ._version import __version__
 
 __all__ = [
     "Groups",

@@ -8,7 +8,7 @@ import numpy as np
 
 import ascan
 
-from ._types import Array
+from ._base.types import Array
 
 CASES = [
     ("float32", (1 << 23,), 0),

@@ -4,7 +4,7 @@ That has a method for each scan, window and weight, with the column as its `x`. 
 public names.
 """
 
-from . import _polars_methods as _methods
+from ._api import polars as _methods
 
 __all__: list[str] = []
 

@@ -4,6 +4,4 @@
 to run a graph that was traced in another process.
 """
 
-from ._containers.torch import compiled as _compiled  # noqa: F401
-
 __all__: list[str] = []

@@ -24,8 +24,7 @@ from oracles.scans import (
 from support import REALS, assert_same_bits
 
 import ascan
-from ascan import _arrays, _containers
-from ascan._request import Scan
+from ascan import _arrays
 
 INF, NAN = np.inf, np.nan
 
@@ -212,11 +211,6 @@ def test_masked_chunks(name, reverse):
     assert np.ma.isMaskedArray(y._meta)
     np.testing.assert_array_equal(run(y).mask, mask)
     assert_matches(name, run(y).compressed(), np.asarray(expected))
-
-
-def test_a_mask_from_another_adapter():
-    request = Scan("cumsum", lazy([1, 2, 4, 8], 2), mask=np.array([False, True, True, False]))
-    assert run(_containers.scan(request)).tolist() == [1, 1, 1, 9]
 
 
 @pytest.mark.parametrize(
@@ -430,7 +424,9 @@ def test_a_large_input_is_loaded_only_as_the_state_comes_near(reverse):
 def test_tasks_keep_to_their_thread(monkeypatch):
     counts, scan = set(), _arrays.scan
     y = ascan.cumsum(da.ones(6, chunks=2))
-    monkeypatch.setattr(_arrays, "scan", lambda r: counts.add(ascan.get_num_threads()) or scan(r))
+    monkeypatch.setattr(
+        _arrays, "scan", lambda *args: counts.add(ascan.get_num_threads()) or scan(*args)
+    )
     run(y)
     assert counts == {1}
 

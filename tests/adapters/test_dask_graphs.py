@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from support import run_python
 
 import ascan
-from ascan._containers.dask import pacing
+from ascan._adapters.dask import pacing
 
 G = np.array([[0.0, 10], [1, 0]])
 

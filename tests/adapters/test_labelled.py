@@ -7,20 +7,16 @@ import numpy as np
 import pandas as pd
 import pytest
 import xarray as xr
-from support import assert_same_bits
+from support import PUBLIC, assert_same_bits
 from xarray.testing import assert_identical
 
 import ascan
 
-RELEASED = ["cumsum", "cumprod", "cummax", "cummin", "logcumsumexp", "linrec"]
-RELEASED += ["cumargmax", "cumargmin"]
-NEW = ["ffill", "cumcount", "cummean", "cumvar", "cumstd", "bounded_cumsum"]
-NEW += [name for name in ascan.__all__ if name.startswith(("rolling_", "ewm_"))]
 NUMERIC = ["rain", "heat", "visits"]
 NULLABLE = ["Int8", "Int64", "UInt64", "Float32", "Float64", "boolean", "int64[pyarrow]"]
 
 assert_same = partial(pd.testing.assert_frame_equal, check_exact=True)
-each_function = pytest.mark.parametrize("name", RELEASED + NEW)
+each_function = pytest.mark.parametrize("name", PUBLIC)
 
 
 def call(name, x, axis=None, **options):
@@ -130,15 +126,25 @@ def test_dask_stays_lazy(data, name, options):
 
 
 @each_function
-def test_a_variable_comes_back_from_a_new_function_or_a_named_axis(data, name):
+def test_a_variable_comes_back(data, name):
     x = data.rain.variable
     for given, axis, position in [(x, "time", 1), (x.T, "time", 0), (x, -1, 1), (x[0], None, 0)]:
         result, expected = call(name, given, axis), call(name, given.data, position)
-        if name in NEW or axis == "time":
-            assert (type(result), result.dims, result.attrs) == (xr.Variable, given.dims, x.attrs)
-        else:
-            assert type(result) is np.ndarray
+        assert (type(result), result.dims, result.attrs) == (xr.Variable, given.dims, x.attrs)
         np.testing.assert_array_equal(np.asarray(result), expected, strict=True)
+
+
+def test_a_variable_comes_back_from_reductions_and_arithmetic(data):
+    x = data.heat.variable
+    assert_identical(ascan.sum(x), x.sum(keep_attrs=True))
+    assert_identical(ascan.prod(x, 1), x.prod("site", keep_attrs=True))
+    assert_identical(ascan.subtract(1, x), 1 - x)
+    assert_identical(ascan.multiply(x, x.T), x * x)
+    grown = ascan.cumsum(x, "site", include_initial=True)
+    assert_identical(grown, x.cumsum("site").pad(site=(1, 0), constant_values=0))
+    out = x.copy()
+    assert ascan.cumsum(x, 0, out=out) is out
+    assert_identical(out, x.cumsum("time"))
 
 
 def test_arguments_of_a_variable(data):

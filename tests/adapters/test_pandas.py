@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import ascan
-from ascan import _arrays
+from ascan._ops.kernel import Kernel
 
 NA = pd.NA
 SCANS = ["cumsum", "cumprod", "cummax", "cummin"]
@@ -154,10 +154,10 @@ def test_empty():
 
 @pytest.mark.parametrize("types", [["float64"], ["Int64"], ["float64", "int64"]])
 def test_one_call_for_each_type(types, monkeypatch):
-    calls, scan = [], _arrays.scan
-    monkeypatch.setattr(_arrays, "scan", lambda r: calls.append(r) or scan(r))
+    calls, run = [], Kernel.run
+    monkeypatch.setattr(Kernel, "run", lambda *args: calls.append(args) or run(*args))
     ascan.cumsum(sample(types * 20))
-    assert [request.x.shape for request in calls] == [(6, 20)] * len(types)
+    assert [inputs[0].shape for _, inputs, *_ in calls] == [(6, 20)] * len(types)
 
 
 @pytest.mark.parametrize("dtype", ["int64", "Int64"])

@@ -15,6 +15,7 @@ import torch.utils.checkpoint
 from support import NATIVE, assert_same_bits
 
 import ascan
+from ascan._ops.kernel import Kernel
 
 forward_ad = torch.autograd.forward_ad
 
@@ -171,14 +172,14 @@ def test_operands_and_options_mix():
 
 @pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
 def test_the_core_gets_the_tensors_own_memory(dtype, monkeypatch):
-    seen, scan = [], ascan._core.scan
+    seen, scan = [], Kernel.run
 
-    def spy(function, x, *others):
-        result = scan(function, x, *others)
-        seen[:] = x.ctypes.data, result.ctypes.data
+    def spy(kernel, inputs, *others):
+        result = scan(kernel, inputs, *others)
+        seen[:] = inputs[0].ctypes.data, result[0].ctypes.data
         return result
 
-    monkeypatch.setattr(ascan._core, "scan", spy)
+    monkeypatch.setattr(Kernel, "run", spy)
     for tracked, axis in itertools.product((False, True), (None, 0)):
         x = torch.ones(4, 6, dtype=dtype, requires_grad=tracked).T[::2]
         y = ascan.cumsum(x, axis)

@@ -453,9 +453,9 @@ def test_a_window_of_many_chunks_keeps_the_graph_small():
 
 def test_what_a_stream_cannot_check_is_refused():
     stream = ascan.Stream(ascan.rolling_cov, window=2)
-    with pytest.raises(TypeError, match="y has a unit"):
+    with pytest.raises(TypeError, match="y has the unit"):
         stream.push([1, 2], [1, 2] * units.s)
-    with pytest.raises(TypeError, match="times has a unit"):
+    with pytest.raises(TypeError, match="times has the unit"):
         stream.push([1, 2], [1, 2], times=[1, 2] * units.s)
     stream.push(np.zeros((3, 0)), 1)
     assert stream.carry.shape == (0,)

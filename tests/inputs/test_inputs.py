@@ -57,92 +57,61 @@ def u(request):
     return request.param
 
 
-def test_units_that_disagree_are_refused(u):
-    km, m, percent = (np.array([1.0, 2]) * unit for unit in (u.km, u.m, u.percent))
-    stream = ascan.Stream(ascan.cumsum)
-    with pytest.warns(UserWarning, match="lost"):
-        stream.push(km)
-    for call in [
-        lambda: ascan.add(km, m),
-        lambda: ascan.subtract(km, m[0]),
-        lambda: ascan.add(percent, 1),
-        lambda: ascan.cumsum(km, initial=m[0]),
-        lambda: ascan.cummax(xr.DataArray(km), initial=m[0]),
-        lambda: ascan.cumsum(xr.Variable("t", km), initial=m[0]),
-        lambda: ascan.cumsum(pd.Series(ONES), initial=percent[0]),
-        lambda: ascan.cumsum([km, m], 0),
-        lambda: ascan.sum((km, m)),
-        lambda: ascan.bounded_cumsum(km, upper=m),
-        lambda: ascan.linrec(percent, ONES),
-        lambda: ascan.linrec(0.5, km, initial=m[0]),
-        lambda: ascan.cumprod(percent),
-        lambda: ascan.prod(percent),
-        lambda: ascan.logcumsumexp(percent),
-        lambda: ascan.cumsum(km, out=m),
-        lambda: ascan.divide(km, km, out=km),
-        lambda: ascan.cumsum(percent, out=km / km),
-        lambda: ascan.add(pd.Series(ONES), percent),
-        lambda: ascan.multiply(km, m, out=km),
-        lambda: ascan.Stream(ascan.cumsum, initial=m[0]).push(km),
-        lambda: stream.push(m),
+def refused_for_its_unit(name=r"\w+"):
+    return pytest.raises(TypeError, match=rf"^{name} has the unit.*to_value.*m_as.*dequantify")
+
+
+def test_a_quantity_is_refused_in_every_argument(u):
+    km = np.array([1.0, 2]) * u.km
+    for value in (km, km / km, [km[0], km[1]], xr.DataArray(km), xr.Variable("t", km)):
+        for call in each_call(value):
+            with pytest.raises(TypeError, match=r"has the unit|xarray object"):
+                call()
+    for name, call in [
+        ("x", lambda: ascan.cumcount(km)),
+        ("x", lambda: ascan.cumsum([[km, km]], 0)),
+        ("x", lambda: ascan.cumsum(xr.Dataset({"v": ("t", km)}))),
+        ("x", lambda: ascan.sum(xr.Dataset({"v": ("t", km)}))),
+        ("b", lambda: ascan.add(1, xr.Dataset({"v": ("t", km)}))),
+        ("b", lambda: ascan.add(pd.Series(ONES), km)),
+        ("y", lambda: ascan.rolling_cov(pd.Series(ONES), km, 2)),
+        ("y", lambda: ascan.ewm_cov(torch.ones(2), km, com=1)),
+        ("by", lambda: ascan.cumsum(ONES, by=km)),
+        ("by", lambda: ascan.cumsum(ONES, by=(ONES, km))),
+        ("times", lambda: ascan.rolling_sum(ONES, 2, times=km)),
+        ("window", lambda: ascan.rolling_sum(ONES, 2 * u.km, times=ONES)),
+        ("alpha", lambda: ascan.ewm_mean(ONES, alpha=50 * u.percent)),
+        ("out", lambda: ascan.cumsum(ONES, out=km)),
+        ("out", lambda: ascan.sum([ONES], 0, out=km)),
+        ("out", lambda: ascan.add(ONES, 1, out=km)),
+        ("initial", lambda: ascan.Stream(ascan.cumsum, initial=km[0])),
+        ("upper", lambda: ascan.Stream(ascan.bounded_cumsum, upper=km[0])),
     ]:
-        with pytest.raises(TypeError, match=r"unit.*convert with to\(\)"):
+        with refused_for_its_unit(name):
             call()
-    assert stream.carry == 3
+    assert (km == np.array([1.0, 2]) * u.km).all()
 
 
-@pytest.mark.filterwarnings("ignore::pint.UnitStrippedWarning")
-def test_a_lost_unit_is_a_warning_at_the_callers_line(u):
-    km = np.array([1.0, 2]) * u.km
-    for call, expected in [
-        (lambda: ascan.cumsum(km), [1, 3]),
-        (lambda: ascan.cumsum(km, initial=km[1]), [3, 5]),
-        (lambda: ascan.cumsum(km, initial=2), [3, 5]),
-        (lambda: ascan.cumsum(np.array([1.0, 2]) * u.percent, initial=0), [1, 3]),
-        (lambda: ascan.cumsum([km, km], 0), [[1, 2], [2, 4]]),
-        (lambda: ascan.prod(km), 2),
-        (lambda: ascan.add(km, km), [2, 4]),
-        (lambda: ascan.multiply(km, 500 * u.m), [500, 1000]),
-        (lambda: ascan.divide(2, km), [2, 1]),
+def test_a_quantity_inside_a_lazy_or_masked_array_is_refused():
+    km = [1.0, 2] * astropy.units.km
+    lazy = da.from_array(km, 1, asarray=False)
+    for call in [
+        lambda: ascan.cumsum(lazy),
+        lambda: ascan.cumsum(np.ma.array(km)),
+        lambda: ascan.cumsum(da.ones(2), initial=lazy[0]),
+        lambda: ascan.cumsum(da.ones(2), by=lazy),
+        lambda: ascan.bounded_cumsum(da.ones(2), upper=lazy),
+        lambda: ascan.rolling_sum(da.ones(2), 2, times=lazy),
     ]:
-        with pytest.warns(UserWarning, match="is lost") as caught:
-            assert_array_equal(call(), expected)
-        assert [one.filename for one in caught if one.category is UserWarning] == [__file__]
+        with refused_for_its_unit():
+            call()
 
 
-def test_where_no_unit_is_lost_nothing_is_said(u):
-    km = np.array([1.0, 2]) * u.km
-    assert ascan.cumargmax(km).tolist() == [0, 1]
-    assert ascan.divide(km, km).tolist() == [1, 1]
-    assert ascan.cumprod(km / km).tolist() == [1, 1]
+def test_text_is_no_unit():
     named = pd.DataFrame({"unit": [1, 2], "units": [3, 4], "dims": [5, 6]})
     assert ascan.cumsum(named)["unit"].tolist() == [1, 3]
     assert ascan.cumsum(xr.DataArray(ONES, attrs={"units": "km"})).values.tolist() == [1, 2]
-
-
-@pytest.mark.filterwarnings("ignore:.*is lost")
-def test_units_that_only_look_different():
-    q, units = pint.Quantity, astropy.units
-    assert ascan.add(q(ONES, "N"), q(ONES, "kg m / s**2")).tolist() == [2, 2]
-    assert ascan.add(q(ONES, "degC"), q(ONES, "delta_degC")).tolist() == [2, 2]
-    assert ascan.cummax(q(ONES, "degree"), initial=-np.inf).tolist() == [1, 1]
-    assert ascan.cummax([20, 21] * units.ABmag).tolist() == [20, 21]
-    assert ascan.cumsum([50 * units.percent] * 2).tolist() == [0.5, 1]
-    for a, b in [(q(ONES, "degC"), q(ONES, "K")), ([50 * units.percent], [50] * units.percent)]:
-        with pytest.raises(TypeError, match="unit"):
-            ascan.subtract(a, b)
-
-
-def test_a_quantity_as_out_keeps_its_unit():
-    km = [1.0, 2] * astropy.units.km
-    assert ascan.cumsum(km, out=km) is km
-    assert km.value.tolist() == [1, 3]
-
-
-def test_the_unit_of_lazy_chunks_counts():
-    lazy = da.from_array([1.0, 2] * astropy.units.km, 1, asarray=False)
-    with pytest.raises(TypeError, match="unit"):
-        ascan.cumsum(lazy, initial=500 * astropy.units.m)
+    assert ascan.cummax(pd.to_datetime(["2026", "2025"])).astype("M8[Y]").tolist()[1].year == 2026
 
 
 # Masks
@@ -172,12 +141,10 @@ def test_a_mask_that_would_be_dropped_is_refused(value):
             call()
 
 
-def test_a_mask_inside_a_quantity_or_on_out_is_refused():
-    hidden = pint.Quantity(np.ma.array([1.0, 2], mask=[0, 1]), "")
+def test_a_mask_on_out_is_refused():
     out = Masked(np.zeros(2), [0, 1])
-    for call in (lambda: ascan.cumsum(hidden), lambda: ascan.cumsum(ONES, out=out)):
-        with pytest.raises(TypeError, match="masked elements"):
-            call()
+    with pytest.raises(TypeError, match="masked elements"):
+        ascan.cumsum(ONES, out=out)
     assert not out.unmasked.any()
 
 
@@ -189,25 +156,33 @@ def test_a_mask_that_hides_nothing_does_no_harm():
 # Names of dimensions
 
 
+def test_variables_meet_by_name():
+    xy = xr.Variable(("x", "y"), [[0.0, 1], [0, 0]])
+    x, y = xy[:, 0], xy[0]
+    for result, expected in [
+        (ascan.bounded_cumsum(xy, 0, upper=xy.T), [[0, 1], [0, 0]]),
+        (ascan.add(xy, xy.T), [[0, 2], [0, 0]]),
+        (ascan.add(x, y), [[0, 1], [0, 1]]),
+        (ascan.linrec(xy.T, xy + 1, 1), [[1, 3], [1, 1]]),
+        (ascan.cumsum(xy + 1, 0, reset=y), [[1, 2], [2, 1]]),
+        (ascan.cumsum(xy, 0, reset=x, initial=y), [[0, 2], [0, 2]]),
+    ]:
+        assert (type(result), result.values.tolist()) == (xr.Variable, expected)
+    with pytest.raises(ValueError, match="dimensions"):
+        ascan.cumsum(xy, 0, initial=xr.DataArray(x))
+
+
 def test_names_that_disagree_with_positions_are_refused():
     xy = xr.Variable(("x", "y"), [[0.0, 1], [0, 0]])
-    # A function that gives a Variable back matches them by name.
-    assert ascan.bounded_cumsum(xy, 0, upper=xy.T).values.tolist() == [[0, 1], [0, 0]]
-    x, y = xy[:, 0], xy[0]
+    named, turned = (xr.NamedArray(one.dims, one.values) for one in (xy, xy.T))
     for call in [
-        lambda: ascan.add(xy, xy.T),
-        lambda: ascan.add(x, y),
-        lambda: ascan.multiply(xy, x),
-        lambda: ascan.linrec(xy.T, xy, 0),
-        lambda: ascan.cumsum(xy, 0, reset=xy.T),
-        lambda: ascan.cumsum(xy, 0, reset=y),
-        lambda: ascan.cumsum(xy, 0, initial=xr.DataArray(x)),
-        lambda: ascan.linrec(y, xr.DataArray(x)),
+        lambda: ascan.add(named, turned),
+        lambda: ascan.linrec(turned, named, 0),
+        lambda: ascan.linrec(xy[0], xr.DataArray(xy[:, 0])),
     ]:
         with pytest.raises(TypeError, match="dimensions"):
             call()
-    assert ascan.add(xy, y).tolist() == [[0, 2], [0, 1]]
-    assert ascan.cumsum(xy, 0, reset=x, initial=y).tolist() == [[0, 2], [0, 2]]
+    assert ascan.add(named, named).tolist() == [[0, 2], [0, 0]]
     with pytest.raises(TypeError, match="different orders"):
         ascan.cumsum([xy, xy.T], 0)
     stream, chunk = ascan.Stream(ascan.cumsum, "t"), xr.DataArray(xy).expand_dims("t")

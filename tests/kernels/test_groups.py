@@ -14,11 +14,11 @@ from numpy.testing import assert_array_equal
 from oracles.groups import EVERY_SCAN, assert_is_the_loop, draw, grouped, operands, takes
 from oracles.loops import ORACLES, assert_same, draw_case, pick
 from oracles.scans import peak_bytes
-from support import ISAS, NATIVE, assert_same_bits, running_on
+from support import ISAS, NATIVE, assert_same_bits, kernel_of, running_on
 
 import ascan
 from ascan import Groups, _core
-from ascan._request import Scan
+from ascan._ops.kernel import Codes, Frame
 
 
 def call(name, x, axis, **options):
@@ -145,8 +145,8 @@ def test_many_lines_use_the_lanes_and_the_threads():
     _core.set_threads(2)
     try:
         for lines, axis in [(x, 0), (x.T.copy(), 1)]:
-            engine, facts = _core.explain(*Scan("cumsum", lines, axis=axis, by=codes, groups=50))
-            assert (engine, dict(facts)["team"]) == ("grouped", 2)
+            engine, facts = kernel_of("cumsum").explain([lines], Frame(axis, by=Codes(codes, 50)))
+            assert (engine, facts["team"]) == ("step", 2)
             assert dict(facts)["lines"] >= 4
     finally:
         _core.set_threads(0)

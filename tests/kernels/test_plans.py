@@ -3,14 +3,13 @@
 import itertools
 import os
 import platform
-from collections import Counter
 
 import numpy as np
 import pytest
-from support import TILE, running_on
+from support import OPERATIONS, TILE, kernel_of, running_on
 
 from ascan import _core
-from ascan._request import Scan
+from ascan._ops.kernel import Codes, Frame
 
 LENGTH = 2 * TILE + 29
 LONG = 2**20
@@ -18,10 +17,12 @@ LONG = 2**20
 
 def explain(function, x, *own, axis=0, **options):
     """The facts of a call. One that the engine does not know is a KeyError."""
-    engine, pairs = _core.explain(*Scan(function, x, own, axis, **options))
-    facts = Counter()
-    for name, value in pairs:
-        facts[name] += value
+    count = len(OPERATIONS[function].inputs) - 1
+    frame = Frame(axis, **{name: options.pop(name) for name in Frame._fields if name in options})
+    out = options.pop("out", None)
+    engine, facts = kernel_of(function, *own[count:], **options).explain(
+        [x, *own[:count]], frame, out
+    )
     return {"engine": engine, **facts}
 
 
@@ -130,8 +131,9 @@ FORGETTING = ["linrec", "bounded_cumsum", "ffill"]
 def test_steps_read_and_write_where_the_data_lies(function, dtype, isa):
     x = noise((64, 256), dtype)
     x[::7, ::5] = np.nan
+    skips = {} if OPERATIONS[function].always_skips else {"nan": "skip"}
     for data, axis, reverse in itertools.product([x, x[0]], [0, -1], [False, True]):
-        facts = explain(function, data, *STEPS[function], axis=axis, reverse=reverse, nan="skip")
+        facts = explain(function, data, *STEPS[function], axis=axis, reverse=reverse, **skips)
         assert_has(facts, engine="step", by_rows=data.ndim == 2 and axis == -1, team=1)
         assert_has(facts, read_in_place=data.size, written_in_place=data.size, checked=0)
         assert_has(facts, reads_floats=dtype == "f4", reads_flag_bytes=False)
@@ -249,8 +251,8 @@ def test_threads_share_a_line_of_two_windows(two_threads):
 
 def test_large_groups_are_taken_in_shares(two_threads):
     codes = np.arange(LONG, dtype=np.int32)
-    assert slide(noise(LONG), 20, by=codes % 100, groups=100)["in_shares"]
-    assert not slide(noise(LONG), 20, by=codes // 4, groups=LONG // 4)["in_shares"]
+    assert slide(noise(LONG), 20, by=Codes(codes % 100, 100))["in_shares"]
+    assert not slide(noise(LONG), 20, by=Codes(codes // 4, LONG // 4))["in_shares"]
 
 
 @pytest.mark.parametrize("function", ["ewm_mean", "ewm_std"])

@@ -8,10 +8,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
+from support import kernel_of
 
 import ascan
-from ascan import _core
-from ascan._request import Scan
+from ascan._ops.kernel import Frame, Kernel
 
 NAT, TOP = -(2**63), 2**63 - 1
 HALF = np.timedelta64(60_000, "D").astype("m8[ns]")  # two do not fit
@@ -113,24 +113,36 @@ def test_an_overflow_anywhere_is_found(shape, isa, threads):
 
 @pytest.mark.parametrize("name", [*SCANS, "ffill", "cumargmax"])
 def test_the_kernels_are_native(name):
-    request = Scan(name, np.arange(9), (None,) * (name == "ffill"), is_time=True)
-    assert _core.explain(*request)[0] == ("tree" if name == "cumargmax" else "step")
+    engine, _ = kernel_of(name).explain([np.arange(9).view("m8[s]")], Frame())
+    assert engine == ("tree" if name == "cumargmax" else "step")
 
 
 def test_a_long_sum_that_is_safe_goes_through_the_tree(monkeypatch):
-    scan, engines = _core.scan, []
+    run, engines = Kernel.run, []
 
-    def spy(*request):
-        if request[1].dtype == np.int64:
-            engines.append(_core.explain(*request)[0])
-        return scan(*request)
+    def spy(kernel, inputs, frame, *others):
+        engines.append(kernel.explain(inputs, frame)[0])
+        return run(kernel, inputs, frame, *others)
 
-    monkeypatch.setattr(_core, "scan", spy)
+    monkeypatch.setattr(Kernel, "run", spy)
     x = np.arange(50_000).view("m8[s]")
     for last in (x[0], np.timedelta64("NaT"), np.timedelta64(2**62, "s")):
         x[-1] = last
         assert_array_equal(ascan.cumsum(x), x.cumsum(), strict=True)
     assert engines == ["tree", "step", "step"]
+
+
+@pytest.mark.parametrize("name", SCANS)
+@pytest.mark.parametrize("shape", [(3, 4), (130, 150)])
+def test_an_array_in_any_layout_is_flattened(name, shape, threads):
+    x = np.random.default_rng(0).integers(-9, 9, shape).astype("m8[s]")
+    x[1, 1] = "NaT"
+    flags = np.arange(shape[0]) % 50 == 2
+    for view, reset in [(x.T, None), (x[::-1, 1:], None), (x, flags[:, None])]:
+        starts = [] if reset is None else np.flatnonzero(np.broadcast_to(reset, shape))
+        ufunc = {"cumsum": np.add, "cummax": np.maximum, "cummin": np.minimum}[name]
+        expected = np.concatenate([*map(ufunc.accumulate, np.split(view.ravel(), starts))])
+        assert_array_equal(getattr(ascan, name)(view, reset=reset), expected, strict=True)
 
 
 def test_the_other_options():

@@ -1,23 +1,20 @@
-"""The rules of docs/architecture.md: one record for an operation, and layers that point down."""
+"""The rules of docs/architecture.md: layers point down, and no engine knows an operation."""
 
 import ast
 import graphlib
-import inspect
 import re
-import subprocess
 from pathlib import Path
 
 import pytest
-
-import ascan
-from ascan import _operations
-from ascan._operations import OPERATIONS, Carry, Derivative, Gaps, Operation, Unit
+from support import OPERATIONS
 
 ROOT = Path(__file__).parents[2]
 CSRC, PACKAGE = ROOT / "csrc", ROOT / "python/ascan"
 # Lowest first.
 C_LAYERS = ["base", "array", "parallel", "keys", "scan", "scan/tree", "scan/step", "scan/window"]
 C_LAYERS += ["reduce", "broadcast", "ops", "python"]
+LAYERS = ["_version", "_core", "_base", "_ops", "_inputs", "_state", "_arrays", "_adapters"]
+LAYERS += ["_stream", "_api", "__init__", "polars", "torch", "__main__"]
 
 
 def test_includes_point_down():
@@ -35,61 +32,61 @@ def test_includes_point_down():
     graphlib.TopologicalSorter(files).prepare()
 
 
-def imports_of(path):
-    for node in ast.walk(ast.parse(path.read_text())):
-        if isinstance(node, ast.ImportFrom) and node.level:
-            base = path.parents[node.level - 1].joinpath(*(node.module or "").split("."))
-            for alias in node.names:
-                places = (base / alias.name, base)
-                files = (p / "__init__.py" if p.is_dir() else p.with_suffix(".py") for p in places)
-                if alias.name != "_core" and node.module != "_core":
-                    yield next(file for file in files if file.exists())
+def imports_of(module, source):
+    """The modules that it imports anywhere, each as a tuple of names within the package."""
+    for node in ast.walk(ast.parse(source)):
+        if isinstance(node, ast.Import):
+            paths = [alias.name.split(".") for alias in node.names]
+        elif isinstance(node, ast.ImportFrom):
+            base = ["ascan", *module[: -node.level]] if node.level else []
+            base += node.module.split(".") if node.module else []
+            paths = [[*base, alias.name] for alias in node.names]
+        else:
+            continue
+        yield from (as_module(path[1:]) for path in paths if path[0] == "ascan")
+
+
+def as_module(path):
+    place = PACKAGE.joinpath(*path)
+    if place.is_dir():
+        return (*path, "__init__")
+    is_module = place.with_suffix(".py").exists() or place.with_suffix(".pyi").exists()
+    return tuple(path) if is_module else as_module(path[:-1])
+
+
+def upward_imports(module, source):
+    own = LAYERS.index(module[0])
+    return [one for one in imports_of(module, source) if LAYERS.index(one[0]) > own]
 
 
 def test_imports_point_down():
-    modules = {path: set(imports_of(path)) for path in PACKAGE.rglob("*.py")}
-    signatures = {PACKAGE / f"_{name}.py" for name in ("scans", "reductions", "arithmetic")}
-    for path, imported in modules.items():
-        if path.parent.name == "derivatives":
-            imported -= signatures
-    assert len(modules) > 40
-    graphlib.TopologicalSorter(modules).prepare()
+    sources = {
+        path.relative_to(PACKAGE).with_suffix("").parts: path.read_text()
+        for path in PACKAGE.rglob("*.py")
+    }
+    assert len(sources) > 40
+    for module, source in sources.items():
+        assert not upward_imports(module, source), module
+    graph = {module: set(imports_of(module, source)) for module, source in sources.items()}
+    graphlib.TopologicalSorter(graph).prepare()
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "from .._api.scans import cumsum",
+        "from .. import _arrays",
+        "from .. import cumsum",
+        "import ascan",
+        "import ascan._stream.saved",
+        "def later():\n    from ascan._adapters import dispatch",
+    ],
+)
+def test_an_import_that_points_up_is_found(source):
+    assert upward_imports(("_inputs", "keys"), source)
 
 
 def test_no_engine_or_binding_names_an_operation():
     names = re.compile(rf"\b({'|'.join(OPERATIONS)})\b")
     for path in CSRC.rglob("*.[ch]"):
         assert path.parent.name == "ops" or not names.search(path.read_text()), path
-
-
-def test_the_table_has_the_options_of_the_signatures():
-    for name, operation in OPERATIONS.items():
-        assert hasattr(ascan, name) == bool(operation.options)
-        if operation.options:
-            listed = {operation.record.operand, *operation.record.arguments, *operation.options}
-            assert set(inspect.signature(getattr(ascan, name)).parameters) - {"out"} == listed
-
-
-def test_an_entry_must_give_every_answer():
-    with pytest.raises(TypeError, match="missing"):
-        Operation("ffill", Derivative.REFUSED)
-    for answers in [(None, Carry.STATE), (Derivative.REFUSED, None), (Carry.SUM, Derivative.SUM)]:
-        with pytest.raises(TypeError, match="needs a"):
-            Operation("ffill", *answers, Gaps.STAY, Unit.KEPT, (), None, None)
-    with pytest.raises(ImportError, match="disagree on ffill"):
-        _operations._indexed(*(one for one in OPERATIONS.values() if one.name != "ffill"))
-
-
-@pytest.mark.parametrize(
-    ("source", "fitting", "excessive"),
-    [
-        ("count", "DEFINE_STEP(count, 1", "DEFINE_STEP(count, 7"),
-        ("logsumexp", "DEFINE_TREE(log_sum, 2", "DEFINE_TREE(log_sum, 3"),
-    ],
-)
-def test_a_state_too_large_does_not_compile(source, fitting, excessive):
-    text = (CSRC / f"ops/{source}.simd.c").read_text().replace(fitting, excessive)
-    command = ["cc", f"-I{CSRC}", "-DISA=baseline", "-fsyntax-only", "-x", "c", "-"]
-    done = subprocess.run(command, input=text, capture_output=True, text=True)
-    assert done.returncode
-    assert "is too large" in done.stderr

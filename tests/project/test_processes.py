@@ -12,7 +12,7 @@ import pytest
 from support import assert_same_bits, run_python, running_on
 
 import ascan
-from ascan import _runtime
+from ascan._base import runtime
 
 # `digest` covers the chain, whole rows, columns, a reduction and arithmetic, all on threads.
 PRELUDE = """
@@ -129,10 +129,11 @@ print(scan(8), scan(8))
 def test_a_team_that_is_kept_waiting_is_given_up_for_a_while():
     code = """
 import os, subprocess, sys, time, numpy as np, ascan
-from ascan._request import Scan
+from ascan._ops.kernel import Frame, Kernel
+from ascan._ops.registry import OPERATIONS
 x = np.ones(2**18)
 def team():
-    return dict(ascan._core.explain(*Scan("cumsum", x))[1])["team"]
+    return Kernel(OPERATIONS["cumsum"]).explain([x], Frame())[1]["team"]
 def comes_to(is_wanted):
     deadline = time.monotonic() + 60
     while not is_wanted(team()):
@@ -210,7 +211,7 @@ def test_the_gil_is_released():
 
 def test_single_threaded_holds_for_one_thread_only():
     with running_on(threads=3), ThreadPoolExecutor(1) as pool:
-        with _runtime.single_threaded():
+        with runtime.single_threaded():
             assert ascan.get_num_threads() == 1
             assert pool.submit(ascan.get_num_threads).result() == 3
         assert ascan.get_num_threads() == 3
@@ -269,7 +270,7 @@ def test_cgroup_quota(files, cpus, tmp_path):
     for name, text in files.items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(text + "\n")
-    assert _runtime._cpu_quota(tmp_path) == cpus
+    assert runtime._cpu_quota(tmp_path) == cpus
 
 
 def test_a_thread_with_the_smallest_stack():

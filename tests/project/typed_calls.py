@@ -7,7 +7,7 @@ from dask.array import Array
 from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import Parameter
-from xarray import DataArray, Dataset
+from xarray import DataArray, Dataset, Variable
 
 import ascan
 
@@ -71,6 +71,13 @@ def labelled(x: DataArray, data: Dataset) -> None:
     assert_type(ascan.linrec(data, 1, "time"), Dataset)
     assert_type(ascan.add(data, x), Dataset)
     assert_type(ascan.multiply(2, data), Dataset)
+
+
+def variables(x: Variable) -> None:
+    assert_type(ascan.cumsum(x, 0), Variable)
+    assert_type(ascan.rolling_cov([1, 2], x, 2), Variable)
+    assert_type(ascan.add(x, 1), Variable)
+    assert_type(ascan.sum(x), Variable)
 
 
 def lazy(x: Array, plain: NDArray[np.float64]) -> None:

@@ -16,8 +16,9 @@ static step_items lying_in_place(const view *v, const slice *part) {
                      part->first + part->count + isa.lanes <= v->along->dims[0].size;
     bool fills_vectors = v->line_stride == size && (may_spill || !(part->lines & (isa.lanes - 1)));
     bool fits = part->by_rows ? labs(step) == size : part->lines == 1 || fills_vectors;
+    fits &= v->along->rank == 1 && !v->array.swapped;
     source runs = {v->array.data + part->first * step, part->by_rows ? v->line_stride : step};
-    return (step_items){.parts = {fits && !v->array.swapped ? runs : (source){0}},
+    return (step_items){.parts = {fits ? runs : (source){0}},
                         .holds_floats = v->array.stored == FORMAT_F32,
                         .is_reversed = step < 0};
 }
@@ -54,7 +55,8 @@ static void read_and_cast(worker *w, int k) {
     const operand *input = &w->views[SLOT_X + k].array;
     read_slice(&w->views[SLOT_X + k], &w->slice, w->inputs[k], w->staging);
     if (skips_nans(job) || has_array(job, SLOT_MASK)) {
-        bool finds_nans = k <= job->op->is_paired && skips_nans(job) && !is_integer(input->stored);
+        bool finds_nans =
+            k < job->op->traits->data && skips_nans(job) && !is_integer(input->stored);
         clear_gaps(w, w->inputs[k].data, finds_nans);
         if (domain_of(input->stored) == COMPLEX) {
             clear_gaps(w, plane(w->inputs[k], 1), finds_nans);
@@ -74,7 +76,7 @@ static step_items load_input(worker *w, int k, bool may_be_floats) {
         return (step_items){{{(char *)buffer.data, 0}, {(char *)plane(buffer, 1), 0}},
                             .is_fixed = true};
     bool is_float = may_be_floats && v->array.stored == FORMAT_F32;
-    if (w->plan->casts && v->slot != w->plan->job->times.slot) {
+    if (w->plan->casts && v->slot != times_slot(w->plan->job)) {
         read_and_cast(w, k);
     } else if (is_float || is_wide(&v->array)) {
         step_items found = lying_in_place(v, part);
@@ -108,6 +110,10 @@ static void load_flags(worker *w) {
                      part->lines, w->resets + lane);
 }
 
+INLINE planes results_of(const worker *w, int output) {
+    return planes_from(w->results, 2 * output);
+}
+
 /* Loads the slice. A careful block has words for everything, and checks its faults. */
 static void load_block(worker *w, step_block *b, bool is_careful) {
     const step_plan *plan = w->plan;
@@ -116,7 +122,7 @@ static void load_block(worker *w, step_block *b, bool is_careful) {
     b->lines = w->slice.lines;
     b->before = w->states;
     b->after = w->spare;
-    b->parameters = job->parameters;
+    b->job = job;
     b->flags = is_careful ? FLAGS_IN_BYTES : plan->flags;
     b->exclusive = job->exclusive;
     b->keeps_nans = skips_nans(job) && job->nan == NAN_KEEP;
@@ -127,7 +133,7 @@ static void load_block(worker *w, step_block *b, bool is_careful) {
     b->finds_nans = skips_nans(job) && !plan->casts;
     b->gaps = w->gaps;
     b->resets = w->resets;
-    b->lacking = has_array(job, SLOT_MISSING) ? w->lacking : NULL;
+    b->missing = has_array(job, SLOT_MISSING) ? w->missing : NULL;
     b->checks_faults = is_careful;
     b->identity = plan->identity;
     b->skips_nans = job->nan != NAN_PROPAGATE;
@@ -136,11 +142,12 @@ static void load_block(worker *w, step_block *b, bool is_careful) {
         aim_at_groups(w, b);
     if (b->flags == FLAGS_IN_BYTES)
         load_flags(w);
-    for (int k = 0; k < plan->traits->inputs; k++) {
+    for (int k = 0; k < plan->inputs; k++) {
         bool may_be_floats = k ? plan->traits->takes_floats : plan->reads_floats && !is_careful;
         b->inputs[k] = load_input(w, k, may_be_floats);
     }
-    b->results = in_buffer(&w->slice, w->results, false);
+    for (int k = 0; k < plan->outputs; k++)
+        b->results[k] = in_buffer(&w->slice, results_of(w, k), false);
 }
 
 static unsigned call_kernel(worker *w, const step_block *b) {
@@ -162,21 +169,17 @@ static bool runs_without_faults(worker *w, const step_block *b) {
     return is_sound;
 }
 
-INLINE const char *in_second(const worker *w, const char *place) {
-    return (const char *)((uintptr_t)place + w->plan->job->second_offset);
-}
-
-/* From the worker's buffer. If they need no rounding, they are items of `out`. */
+/* From the worker's buffer. If they need no rounding, they are already items of the outputs. */
 static void write_results(worker *w, bool rounds) {
-    view out = w->views[SLOT_OUT];
-    for (int k = 0; k <= w->plan->traits->gives_two; k++) {
-        out.array.data = k ? (char *)in_second(w, out.array.data) : out.array.data;
+    const step_plan *plan = w->plan;
+    for (int k = 0; k < plan->outputs; k++) {
+        const view *out = &w->views[output_slot(plan->job, k)];
         if (rounds)
             w->faults |=
-                write_slice(&out, &w->slice, planes_from(w->results, k),
-                            widest_of(w->plan->job->result), w->plan->non_temporal, w->staging);
+                write_slice(out, &w->slice, results_of(w, k),
+                            widest_of(result_format(plan->job, k)), plan->non_temporal, w->staging);
         else
-            write_items(&out, &w->slice, (char *)plane(w->results, k), w->plan->non_temporal);
+            write_items(out, &w->slice, (char *)results_of(w, k).data, plan->non_temporal);
     }
 }
 
@@ -189,28 +192,29 @@ static void swap_states(worker *w) {
 static void end_block(worker *w) {
     slice flags = slice_of_flags(w);
     if (has_array(w->plan->job, SLOT_MISSING))
-        write_items(&w->views[SLOT_MISSING], &flags, w->lacking, false);
+        write_items(&w->views[SLOT_MISSING], &flags, w->missing, false);
     swap_states(w);
+}
+
+/* Has the kernel write items of the outputs. Returns whether it writes them all where they lie. */
+static bool aim_results(worker *w, step_block *b) {
+    const step_plan *plan = w->plan;
+    bool writes_through = plan->writes_through;
+    for (int k = 0; k < plan->outputs; k++) {
+        b->results[k] = lying_in_place(&w->views[output_slot(plan->job, k)], &w->slice);
+        writes_through &= b->results[k].parts[0].data != NULL;
+    }
+    for (int k = 0; !writes_through && k < plan->outputs; k++)
+        b->results[k] = in_buffer(&w->slice, results_of(w, k), b->results[k].holds_floats);
+    return writes_through;
 }
 
 /* If the CPU flags a fault, it returns false with the states and the inputs as they were. */
 static bool step_quickly(worker *w) {
     const step_plan *plan = w->plan;
-    const view *out = &w->views[SLOT_OUT];
     step_block b;
     load_block(w, &b, false);
-    step_items place = lying_in_place(out, &w->slice);
-    bool writes_through = plan->writes_through && place.parts[0].data;
-    if (plan->writes_as_is) {
-        b.results = in_buffer(&w->slice, w->results, place.holds_floats);
-        if (writes_through) {
-            b.results.parts[0] = place.parts[0];
-            if (plan->traits->gives_two)
-                b.results.parts[1] =
-                    (source){in_second(w, place.parts[0].data), place.parts[0].run_stride};
-            b.results.is_reversed = place.is_reversed;
-        }
-    }
+    bool writes_through = plan->writes_as_is && aim_results(w, &b);
     if (!runs_without_faults(w, &b))
         return false;
     w->usage.written_in_place += writes_through * slice_size(&w->slice);

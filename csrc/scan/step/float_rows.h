@@ -12,11 +12,11 @@ INLINE char *find_quad(source rows, int row, ptrdiff_t at, bool is_reversed) {
 
 INLINE void run_float_rows_one_way(variant v, const step_block *given, bool is_reversed) {
     const step_block b = *given;
-    const source results = b.results.parts[0];
-    element e = with_parameters(b.parameters);
+    const source results = b.results[0].parts[0];
+    element e = with_parameters(b.job);
     state h = load_state(v, b.before, 0);
     for (ptrdiff_t at = 0; at < b.count; at += QUAD) {
-        vec inputs[MAX_INPUTS][QUAD];
+        vec inputs[STEP_INPUTS][QUAD];
         narrow_vec quads[QUAD];
         UNROLLED (k, v.inputs) {
             source rows = b.inputs[k].parts[0];
@@ -36,7 +36,7 @@ INLINE void run_float_rows_one_way(variant v, const step_block *given, bool is_r
             UNROLLED (k, v.inputs)
                 e.input[k].part[0] = inputs[k][i];
             h = v.rule->step(h, e);
-            quads[i] = __builtin_convertvector(v.rule->result(h, e.parameter).part[0], narrow_vec);
+            quads[i] = __builtin_convertvector(result_of(v, h, e).part[0], narrow_vec);
         }
         transpose_quads(quads);
         UNROLLED (i, QUAD)
@@ -49,7 +49,7 @@ INLINE void run_float_rows_one_way(variant v, const step_block *given, bool is_r
 INLINE void run_float_rows(const step_rule *rule, const step_block *b) {
     if (LANES < QUAD || !rule->traits.fuses_rows)
         return;
-    if (b->results.is_reversed)
+    if (b->results[0].is_reversed)
         run_float_rows_one_way(variant_of(rule, false), b, true);
     else
         run_float_rows_one_way(variant_of(rule, false), b, false);

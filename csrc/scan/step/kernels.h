@@ -3,7 +3,7 @@
 
 #include "scan/job.h"
 
-enum { MAX_WORDS = 14 };
+enum { MAX_WORDS = 32 };
 
 /* How a kernel learns of missing elements and resets. */
 typedef enum { FLAGS_NONE, FLAGS_IN_NANS, FLAGS_IN_BYTES } flag_source;
@@ -18,14 +18,12 @@ typedef struct {
 /* Some positions of a bundle. Each position is a run, with an item for each line. */
 typedef struct {
     ptrdiff_t count, lines;
-    step_items inputs[MAX_INPUTS];
-    step_items results; /* float32 if x is, unless they are counts */
     /* The states. After their words comes a plane of faults that no result has shown yet. */
     planes before, after;
-    const word *parameters;
+    const scan_job *job; /* for its parameters, its times and its context */
     flag_source flags;
     bool exclusive, keeps_nans;
-    bool skims;    /* only the state of its one line matters, for a step that divides */
+    bool skims;    /* only the state of its one line matters, for a costly result */
     word *batches; /* for rows */
 
     word identity;
@@ -40,41 +38,54 @@ typedef struct {
     bool finds_nans;
     ptrdiff_t first_flag, flag_pitch; /* the first position's place among these, and the step */
     const char *gaps, *resets;
-    char *lacking;      /* optional: receives a flag for each result */
+    char *missing;      /* optional: receives a flag for each result */
     bool checks_faults; /* by the values, which takes words; the waiting faults must be in place */
+
+    step_items inputs[MAX_INPUTS];
+    step_items results[MAX_OUTPUTS]; /* those of the elements' type are float32 if x is */
 } step_block;
 
 /* Returns the faults; those of floats, only if it was asked to check them. */
 typedef unsigned step_kernel(const step_block *b);
 
+/* What one step of an operation says of itself. DEFINE_STEP gives the first three lines. */
 typedef struct {
-    int words;               /* in a state */
+    const op_traits *op;
+    int words;                   /* in a state */
+    int max_inputs, max_outputs; /* for which its file was compiled */
+
     word blank[MAX_WORDS];   /* the state at a reset. `initial` is its first words, then zeros. */
     bool starts_at_identity; /* the first word of that state is instead the job's identity */
-    int inputs;              /* x, then the arguments that are arrays */
-    int limits;        /* so many of the last inputs only bound the state, and may be infinite */
-    bool is_complex;   /* inputs and results have two parts */
-    bool gives_two;    /* real results, which are the two parts of its value */
-    bool is_paired;    /* a NaN in the second input is missing too */
-    bool by_time;      /* the last input is `times`, and the last word the latest of them */
-    bool always_skips; /* so it needs no kernels for a job with nothing missing */
-    bool is_datetime;  /* they are times, among which NAT is the NaN */
-    bool takes_floats; /* its kernels should read and write float32 themselves */
-    bool fuses_rows;   /* and transpose them too: for a step so short that this matters */
-    bool counts;       /* results are integers whatever the inputs are */
-    bool is_indexed;   /* they are indices, and a NaN that is kept gives its own */
-    bool forgets;      /* two states often become one as they take the same elements */
-    bool has_costly_result; /* its result takes much longer than its step */
-    unsigned faults;        /* those that it can have */
+    unsigned faults;         /* the floating-point faults that it can have */
+
+    /* The jobs that it is for. */
+    bool is_complex;  /* inputs and results have two parts */
+    bool is_datetime; /* the elements are int64, among which NAT is the NaN */
+    bool by_time;     /* `times` follows the inputs, and the last word is the latest of them */
+
+    /* Hints, which change its speed and never a result. */
+    bool takes_floats;      /* its kernels should read and write float32 themselves */
+    bool fuses_rows;        /* and transpose them too: for a step so short that this matters */
+    bool forgets;           /* two states often become equal as they take the same elements */
+    bool has_costly_result; /* which takes much longer than the step, as a division does */
 } step_traits;
+
+INLINE int step_inputs(const step_traits *t) { return inputs_of(t->op) + t->by_time; }
+INLINE int step_parts(const step_traits *t) { return t->is_complex ? 2 : 1; }
+INLINE int result_parts(const step_traits *t) { return gives_int64(t->op, 0) ? 1 : step_parts(t); }
 
 INLINE word blank_word(const step_traits *t, int k, word identity) {
     return k == 0 && t->starts_at_identity ? identity : t->blank[k];
 }
 
-INLINE bool can_find_nans(const step_traits *t) { return t->takes_floats || t->always_skips; }
+/* Whether its kernels look for NaNs in every job, and so need no variant that does not. */
+INLINE bool always_finds_nans(const step_traits *t) {
+    return always_skips(t->op) && !(t->op->formats & ~FLOATING);
+}
 
-extern const scan_engine step_engine, grouped_engine;
+INLINE bool can_find_nans(const step_traits *t) { return t->takes_floats || always_finds_nans(t); }
+
+extern const scan_engine step_engine;
 
 typedef struct {
     scan_kernels common;
@@ -83,6 +94,7 @@ typedef struct {
     step_kernel *line;  /* for one line, whose items may lie any distance apart */
     /* With `fuses_rows`: for a vector of rows as `rows.simd.c` finds fit. */
     void (*float_rows)(const step_block *b);
-    /* The results of states. Where one lacks values it is NaN or NAT, or among integers 0. */
+    /* The first output's results of some states. */
     void (*show)(planes results, planes states, ptrdiff_t lines, const scan_job *job);
+    bool (*may_lack)(void); /* whether a state can have too few values for a result */
 } step_kernels;

@@ -23,8 +23,8 @@ INLINE void prefetch_item(variant v, source items, ptrdiff_t at, ptrdiff_t line)
 INLINE void prefetch_next_position(variant v, const step_block *b, ptrdiff_t at, ptrdiff_t line) {
     UNROLLED (k, v.inputs)
         prefetch_item(v, b->inputs[k].parts[0], at + 1, line);
-    UNROLLED (p, 1 + v.rule->traits.gives_two)
-        prefetch_item(v, b->results.parts[p], at + 1, line);
+    UNROLLED (k, v.outputs)
+        prefetch_item(v, b->results[k].parts[0], at + 1, line);
 }
 
 /* In the order of memory. The last vector of a buffer's run may reach into the next, which then
@@ -59,7 +59,7 @@ INLINE void run_groups(variant v, const step_block *b, element parameters, ivec 
 INLINE unsigned run_variant(variant v, const step_block *given) {
     /* A copy can live in registers. */
     const step_block b = *given;
-    element parameters = with_parameters(b.parameters);
+    element parameters = with_parameters(b.job);
     ivec faults = {0};
     variant skimming = v;
     skimming.skims = true;
@@ -80,7 +80,7 @@ INLINE variant with_flags(variant v, flag_source flags) {
 }
 
 INLINE unsigned run_by_flags(variant v, const step_block *b) {
-    if (b->flags == FLAGS_NONE && !v.rule->traits.always_skips)
+    if (b->flags == FLAGS_NONE && !always_finds_nans(&v.rule->traits))
         return run_variant(with_flags(v, FLAGS_NONE), b);
     if (b->flags != FLAGS_IN_BYTES && can_find_nans(&v.rule->traits))
         return run_variant(with_flags(v, FLAGS_IN_NANS), b);
@@ -89,7 +89,8 @@ INLINE unsigned run_by_flags(variant v, const step_block *b) {
 
 INLINE variant variant_of(const step_rule *rule, bool one_line) {
     const step_traits *t = &rule->traits;
-    return (variant){rule, t->words, t->inputs, t->is_complex ? 2 : 1, .one_line = one_line};
+    return (variant){rule,           t->words,      step_inputs(t),
+                     t->op->outputs, step_parts(t), .one_line = one_line};
 }
 
 INLINE unsigned run_block(const step_rule *rule, bool one_line, const step_block *b) {
@@ -109,14 +110,11 @@ INLINE unsigned run_grouped_block(const step_rule *rule, bool one_line, const st
 INLINE void show_states(const step_rule *rule, planes results, planes states, ptrdiff_t lines,
                         const scan_job *job) {
     variant v = variant_of(rule, false);
-    element e = with_parameters(job->parameters);
-    vec nothing = splat(job->is_datetime ? word_of(NAT) : is_integer(job->result) ? 0 : NAN);
+    element e = with_parameters(job);
+    e.input[0].part[0] = e.input[0].part[1] = splat(e.missing_result);
     for (ptrdiff_t line = 0; line < lines; line += LANES) {
-        state h = load_state(v, states, line);
-        value y = rule->result(h, e.parameter);
-        mask lacks = rule->lacks ? rule->lacks(h, e.parameter) : (mask){0};
-        UNROLLED (p, v.parts) {
-            store(plane(results, p) + line, choose(lacks, nothing, y.part[p]));
-        }
+        value y = result_of(v, load_state(v, states, line), e);
+        UNROLLED (p, v.parts)
+            store(plane(results, p) + line, y.part[p]);
     }
 }

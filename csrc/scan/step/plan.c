@@ -13,12 +13,24 @@ enum {
     MAX_TILE = 1 << 19,      /* for narrow types, whose huge page would hold more */
 };
 
+/* Whether every output holds just what a kernel writes: words, or if it `reads_floats` float32. */
+static bool outputs_hold(const scan_job *job, bool reads_floats) {
+    bool all = true;
+    for (int k = 0; k < job->op->traits->outputs; k++) {
+        const operand *out = &job->set.arrays[output_slot(job, k)];
+        all &= reads_floats && !gives_int64(job->op->traits, k)
+                   ? out->stored == FORMAT_F32 && !is_lossy(out)
+                   : is_wide(out) && is_integer(out->stored) == is_integer(result_format(job, k));
+    }
+    return all;
+}
+
 static void choose_forms(step_plan *plan) {
     const scan_job *job = plan->job;
     const step_traits *t = plan->traits;
-    const operand *x = &job->set.arrays[SLOT_X], *out = &job->set.arrays[SLOT_OUT];
+    const operand *x = &job->set.arrays[SLOT_X];
     plan->casts = false;
-    for (int k = 0; k < t->inputs; k++)
+    for (int k = 0; k < plan->inputs; k++)
         plan->casts |= is_lossy(x + k);
 
     bool has_bytes = is_segmented(job) || has_array(job, SLOT_MASK) ||
@@ -29,12 +41,9 @@ static void choose_forms(step_plan *plan) {
         is_grouped(plan) && job->nan != NAN_PROPAGATE && !skips_nans(job) && !is_integer(job->type);
     plan->flags = has_bytes ? FLAGS_IN_BYTES : skips_nans(job) ? FLAGS_IN_NANS : FLAGS_NONE;
 
-    bool gives_floats = out->stored == FORMAT_F32 && !is_lossy(out);
     plan->reads_floats = t->takes_floats && !is_grouped(plan) && !plan->casts &&
-                         x->stored == FORMAT_F32 && (gives_floats || t->counts);
-    plan->writes_as_is = plan->reads_floats && !t->counts
-                             ? gives_floats
-                             : is_wide(out) && is_integer(out->stored) == is_integer(job->result);
+                         x->stored == FORMAT_F32 && outputs_hold(job, true);
+    plan->writes_as_is = plan->reads_floats || outputs_hold(job, false);
 }
 
 /* Whether each line should go alone, since together they would not fill the lanes and the team. */
@@ -52,7 +61,8 @@ static void share_lines(step_plan *plan) {
     bool guesses = plan->may_forget && plan->length >= MIN_GUESSED;
     bool skims =
         plan->traits->has_costly_result && plan->length >= MIN_SKIMMED && !is_grouped(plan);
-    if (!guesses && !skims)
+    /* Strips must be evenly spaced, which those of a flattened array may not be. */
+    if ((!guesses && !skims) || plan->job->set.along.rank > 1)
         return;
     plan->strips = ROWS_AT_ONCE(isa.lanes);
     plan->team = team_that_can_wait(guesses ? plan->team
@@ -80,6 +90,8 @@ void plan_steps(step_plan *plan, const scan_job *job) {
     plan->job = job;
     plan->kernels = (const step_kernels *)job->kernels;
     plan->traits = plan->kernels->traits;
+    plan->inputs = step_inputs(plan->traits);
+    plan->outputs = plan->traits->op->outputs;
     plan->length = space_size(&set->along);
     plan->identity = identity_of(job);
     choose_forms(plan);

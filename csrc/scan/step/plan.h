@@ -13,6 +13,7 @@ typedef struct {
     const step_kernels *kernels;
     const step_traits *traits;
     ptrdiff_t length;
+    int inputs, outputs; /* `times` counts as an input */
     word identity;
 
     bundling bundling;
@@ -38,7 +39,7 @@ INLINE bool is_grouped(const step_plan *plan) { return plan->job->codes; }
 
 /* Only these ever have a fault that no result has shown. */
 INLINE bool faults_can_wait(const step_plan *plan) {
-    return (plan->job->exclusive || plan->job->op->may_lack) && plan->traits->faults;
+    return (plan->job->exclusive || plan->kernels->may_lack()) && plan->traits->faults;
 }
 
 void plan_steps(step_plan *plan, const scan_job *job);

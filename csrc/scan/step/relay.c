@@ -28,7 +28,8 @@ typedef struct {
     ticket_taker taker;
     /* Where `out` is an input, a tile's results wait here until none can be taken back. */
     char *held;
-    space *held_line;
+    space held_line;
+    dimension held_room;
 } runner;
 
 static size_t lay_out(runner *r, const step_plan *plan, word *scratch) {
@@ -36,19 +37,16 @@ static size_t lay_out(runner *r, const step_plan *plan, word *scratch) {
     step_worker_init(&r->line, plan, plan->bundling, plan->count, &a);
     strips_init(&r->strips, plan, &a);
     r->held = NULL;
-    if (plan->may_forget && is_in_place(&plan->job->set)) {
+    if (plan->may_forget && is_in_place(&plan->job->set))
         r->held = take_bytes(&a, plan->tile * size_of(plan->job->set.arrays[SLOT_OUT].stored));
-        r->held_line = (space *)take_bytes(&a, sizeof(space));
-    }
     return a.used * sizeof(word);
 }
 
 static void hold_results(runner *r, ptrdiff_t first) {
     view *out = &r->line.views[SLOT_OUT];
     int size = size_of(out->array.stored);
-    r->held_line->rank = 1;
-    r->held_line->dims[0] = (dimension){r->line.plan->length, {[SLOT_OUT] = size}};
-    out->along = r->held_line;
+    r->held_line = space_of_line(&r->held_room, r->line.plan->length, SLOT_OUT, size);
+    out->along = &r->held_line;
     out->array.data = r->held - first * size;
     out->array.swapped = false;
 }

@@ -10,7 +10,7 @@ enum { BATCH = 64 };
 
 /* The room that a block's `batches` needs. */
 INLINE ptrdiff_t batch_words(const step_traits *t) {
-    return (t->inputs + 1) * 2 * BATCH * ROWS_AT_ONCE(isa.lanes);
+    return (step_inputs(t) + t->op->outputs) * 2 * BATCH * ROWS_AT_ONCE(isa.lanes);
 }
 
 /* In its block, each run of the inputs and the results is a line. It counts the elements that go

@@ -57,14 +57,25 @@ static step_items in_batch(batch parts[2], bool holds_floats) {
                         .holds_floats = holds_floats};
 }
 
+/* Most of a block is room for inputs and outputs that its step does not have. */
+static void copy_block(step_block *to, const step_block *from, const step_traits *t) {
+    memcpy(to, from, offsetof(step_block, inputs));
+    for (int k = 0; k < step_inputs(t); k++)
+        to->inputs[k] = from->inputs[k];
+    for (int k = 0; k < t->op->outputs; k++)
+        to->results[k] = from->results[k];
+}
+
 /* Takes the positions from `first`, of no more than ROWS rows. */
 static unsigned run_batches(const step_kernels *kernels, const step_block *rows, ptrdiff_t first) {
     const step_traits *t = kernels->traits;
-    int parts = t->is_complex ? 2 : 1, result_parts = t->counts ? 1 : parts + t->gives_two;
-    batch(*inputs)[2] = (batch(*)[2])rows->batches, *results = inputs[t->inputs];
-    step_block columns = *rows;
-    columns.results = in_batch(results, rows->results.holds_floats);
-    for (int k = 0; k < t->inputs; k++) {
+    int parts = step_parts(t), input_count = step_inputs(t), outputs = t->op->outputs;
+    batch(*inputs)[2] = (batch(*)[2])rows->batches, (*results)[2] = inputs + input_count;
+    step_block columns;
+    copy_block(&columns, rows, t);
+    for (int k = 0; k < outputs; k++)
+        columns.results[k] = in_batch(results[k], rows->results[k].holds_floats);
+    for (int k = 0; k < input_count; k++) {
         if (!rows->inputs[k].is_fixed)
             columns.inputs[k] = in_batch(inputs[k], rows->inputs[k].holds_floats);
         if (rows->lines < ROWS) /* or the spare lanes could fault */
@@ -73,7 +84,7 @@ static unsigned run_batches(const step_kernels *kernels, const step_block *rows,
     unsigned faults = 0;
     for (; first < rows->count; first += BATCH) {
         slice w = {first, smaller(BATCH, rows->count - first), rows->lines, true};
-        for (int k = 0; k < t->inputs; k++)
+        for (int k = 0; k < input_count; k++)
             for (int p = 0; p < parts && !rows->inputs[k].is_fixed; p++)
                 move_batch(inputs[k][p], &rows->inputs[k], p, w, false);
         columns.count = w.count;
@@ -84,17 +95,18 @@ static unsigned run_batches(const step_kernels *kernels, const step_block *rows,
             columns.first_index = rows->first_index + first * rows->groups.step;
         }
         faults |= kernels->lanes(&columns);
-        for (int p = 0; p < result_parts; p++)
-            move_batch(results[p], &rows->results, p, w, true);
+        for (int k = 0; k < outputs; k++)
+            for (int p = 0; p < result_parts(t); p++)
+                move_batch(results[k][p], &rows->results[k], p, w, true);
     }
     return faults;
 }
 
 static bool can_fuse(const step_traits *t, const step_block *b) {
     bool fits = t->fuses_rows && ROWS == LANES && b->flags == FLAGS_NONE && !b->exclusive;
-    for (int k = 0; k < t->inputs; k++)
-        fits &= b->inputs[k].is_fixed ||
-                (b->inputs[k].holds_floats && b->inputs[k].is_reversed == b->results.is_reversed);
+    for (int k = 0; k < step_inputs(t); k++)
+        fits &= b->inputs[k].is_fixed || (b->inputs[k].holds_floats &&
+                                          b->inputs[k].is_reversed == b->results[0].is_reversed);
     return fits;
 }
 
@@ -114,14 +126,15 @@ static void skip_rows(step_items *items) {
 
 static unsigned run_rows(const step_kernels *kernels, const step_block *b, ptrdiff_t *fused) {
     bool fuses = can_fuse(kernels->traits, b);
-    step_block rows = *b;
+    step_block rows;
+    copy_block(&rows, b, kernels->traits);
     unsigned faults = 0;
     for (ptrdiff_t line = 0; line < b->lines; line += ROWS) {
         rows.lines = smaller(ROWS, b->lines - line);
         rows.before = planes_at(b->before, line);
         rows.after = planes_at(b->after, line);
         rows.first_flag = line;
-        for (int k = 0; k < kernels->traits->inputs; k++)
+        for (int k = 0; k < step_inputs(kernels->traits); k++)
             prefetch_later_rows(&rows.inputs[k]);
         ptrdiff_t done =
             fuses && rows.lines == ROWS ? b->count & -(SQUARE_BYTES / sizeof(float)) : 0;
@@ -133,9 +146,10 @@ static unsigned run_rows(const step_kernels *kernels, const step_block *b, ptrdi
         rows.count = b->count;
         if (done < b->count)
             faults |= run_batches(kernels, &rows, done);
-        for (int k = 0; k < kernels->traits->inputs; k++)
+        for (int k = 0; k < step_inputs(kernels->traits); k++)
             skip_rows(&rows.inputs[k]);
-        skip_rows(&rows.results);
+        for (int k = 0; k < kernels->traits->op->outputs; k++)
+            skip_rows(&rows.results[k]);
     }
     return faults;
 }

@@ -5,9 +5,15 @@
 #include "base/vector.h"
 #include "scan/step/kernels.h"
 
-/* A file whose states are larger says so first. The others compile sooner without that room. */
+/* A file that needs more of any of these says so first. The others compile sooner without. */
 #ifndef STATE_WORDS
 #define STATE_WORDS 6
+#endif
+#ifndef STEP_INPUTS
+#define STEP_INPUTS 3
+#endif
+#ifndef STEP_OUTPUTS
+#define STEP_OUTPUTS 2
 #endif
 _Static_assert(STATE_WORDS <= MAX_WORDS, "a state is too large");
 
@@ -16,22 +22,31 @@ typedef struct {
     vec word[STATE_WORDS];
 } state;
 
-/* A real value has only the first part. */
+/* A part for each output, or the two parts of one complex result. */
 typedef struct {
-    vec part[2];
+    vec part[STEP_OUTPUTS];
 } value;
 
-/* Of the job's, a step sees only the first. */
-enum { MAX_PARAMETERS = 6 };
+/* A step sees the first six of the job's parameters. */
+enum { STEP_PARAMETERS = 6 };
 
 typedef struct {
-    value input[MAX_INPUTS];
-    vec parameter[MAX_PARAMETERS];
+    struct {
+        vec part[2]; /* a real input has only the first */
+    } input[STEP_INPUTS];
+    vec parameter[STEP_PARAMETERS];
     mask missing;
     mask skips_nans; /* the same in every lane */
     vec index;       /* an integer; only for groups */
-    bool one_line;   /* a constant: only the first lane counts */
-    bool may_miss;   /* a constant, so that the helpers below vanish where nothing is missing */
+
+    /* These are the job's. */
+    void *context;
+    word duration, missing_result;
+    uint16_t given_inputs;
+    bool times_are_real, reverse;
+
+    bool one_line; /* a constant: only the first lane counts */
+    bool may_miss; /* a constant, so that the helpers below vanish where nothing is missing */
 } element;
 
 typedef struct {
@@ -39,7 +54,7 @@ typedef struct {
     /* It takes missing elements too, whose inputs may hold anything. */
     state (*step)(state h, element e);
     value (*result)(state h, const vec parameter[]);
-    /* Optional: where a state has too few values for a result. */
+    /* Optional: where a state has too few values. The engine makes those results missing. */
     mask (*lacks)(state h, const vec parameter[]);
     /* Optional: where a state has no result that fits, so that showing it is a fault. */
     mask (*is_out_of_range)(state h);
@@ -54,7 +69,9 @@ INLINE bool in_any_line(element e, mask m) { return e.one_line ? m[0] : any(m); 
 INLINE vec zero_if_missing(element e, vec v) { return e.may_miss ? zero_where(e.missing, v) : v; }
 
 /* Whether an input is a setting that the call gave, and not the stand-in for None. */
-INLINE mask is_given(element e, int input) { return above(e.parameter[input - 1], splat(0)); }
+INLINE mask is_given(element e, int input) {
+    return (mask){0} - (int64_t)(e.given_inputs >> input & 1);
+}
 
 /* The result of a state that is nothing else. */
 INLINE value first_word(state h, UNUSED const vec parameter[]) { return (value){{h.word[0]}}; }

@@ -94,4 +94,3 @@ static int run_steps(const scan_job *job) {
 }
 
 const scan_engine step_engine = {"step", run_steps, .keeps_resets = false};
-const scan_engine grouped_engine = {"grouped", run_steps, .keeps_resets = false};

@@ -8,7 +8,7 @@
 
 typedef struct {
     const step_rule *rule;
-    int8_t words, inputs, parts;
+    int8_t words, inputs, outputs, parts;
     int8_t flags;
     bool reads_floats;
     bool one_line; /* only the first lane counts */
@@ -71,26 +71,32 @@ INLINE void store_state(variant v, planes to, ptrdiff_t line, state h) {
     }
 }
 
-INLINE element with_parameters(const word *parameters) {
-    element e = {0};
-    UNROLLED (k, MAX_PARAMETERS) {
-        e.parameter[k] = splat(parameters[k]);
+/* The part of an element that is the same at every position. */
+INLINE element with_parameters(const scan_job *job) {
+    element e = {.context = job->context,
+                 .duration = job->times.duration,
+                 .missing_result = missing_result(job),
+                 .given_inputs = job->given_inputs,
+                 .times_are_real = job->times.are_real,
+                 .reverse = job->reverse};
+    UNROLLED (k, STEP_PARAMETERS) {
+        e.parameter[k] = splat(job->parameters[k]);
     }
     return e;
 }
 
 INLINE element read_element(variant v, const step_block *b, element e, ptrdiff_t at,
                             ptrdiff_t line) {
+    const step_traits *t = &v.rule->traits;
     mask nan = {0};
     UNROLLED (p, v.parts) {
         UNROLLED (k, v.inputs) {
             bool is_float = k ? b->inputs[k].holds_floats : v.reads_floats;
-            e.input[k].part[p] = read_item(v, b->inputs[k].parts[p], is_float, at, line);
+            vec x = e.input[k].part[p] = read_item(v, b->inputs[k].parts[p], is_float, at, line);
+            if (k < t->op->data)
+                nan |= t->is_datetime ? is_nat(x) : is_nan(x);
         }
-        nan |= v.rule->traits.is_datetime ? is_nat(e.input[0].part[p]) : is_nan(e.input[0].part[p]);
     }
-    if (v.rule->traits.is_paired)
-        nan |= is_nan(e.input[1].part[0]);
     e.one_line = v.one_line;
     e.may_miss = v.flags != FLAGS_NONE;
     e.skips_nans = (mask){0} - (int64_t)(v.flags == FLAGS_IN_NANS ||
@@ -100,7 +106,7 @@ INLINE element read_element(variant v, const step_block *b, element e, ptrdiff_t
     if (v.flags == FLAGS_IN_BYTES)
         e.missing =
             (nan & -(int64_t)b->finds_nans) | read_flags(v, b->gaps + flag_place(b, at, line));
-    if (v.rule->traits.is_indexed)
+    if (t->op->results[0] == RESULT_INDEX)
         e.index = splat(word_of(b->first_index + at * b->groups.step));
     return e;
 }
@@ -122,7 +128,8 @@ INLINE ivec check_step(variant v, const step_block *b, ptrdiff_t at, ptrdiff_t l
                        element e, state after, mask reset) {
     int words = v.words - v.rule->traits.by_time;
     vec given = rough_size(before.word, words), taken = rough_size(after.word, words);
-    UNROLLED (k, v.inputs - v.rule->traits.limits - v.rule->traits.by_time) {
+    /* A setting may well be infinite, as a bound is. */
+    UNROLLED (k, operands_of(v.rule->traits.op)) {
         given += rough_size(e.input[k].part, v.parts);
     }
     ivec faults = (is_finite(given) & ~is_finite(taken) & FAULT_OVERFLOW) |
@@ -145,14 +152,35 @@ INLINE mask kept_gaps(const step_block *b, element e) {
     return e.missing & -(int64_t)b->keeps_nans;
 }
 
-INLINE vec with_gaps(variant v, const step_block *b, element e, vec y) {
-    if (v.rule->traits.always_skips)
+/* Under nan="keep", a missing element shows in its own place. */
+INLINE vec with_gaps(variant v, const step_block *b, element e, int output, vec y) {
+    const op_traits *op = v.rule->traits.op;
+    if (!e.may_miss || always_skips(op) || op->results[output] == RESULT_INTEGER)
         return y;
-    if (v.rule->traits.is_indexed)
-        return e.may_miss ? choose(kept_gaps(b, e), e.index, y) : y;
+    if (op->results[output] == RESULT_INDEX)
+        return choose(kept_gaps(b, e), e.index, y);
     if (v.rule->traits.is_datetime)
-        return e.may_miss ? choose(kept_gaps(b, e), splat(word_of(NAT)), y) : y;
+        return choose(kept_gaps(b, e), splat(word_of(NAT)), y);
     return (vec)((mask)y | (e.missing & (b->keeps_nans ? bits_of(NAN) : 0)));
+}
+
+/* A state's results, which are missing where it has too few values. An element that cannot be
+ * filled stays as it is, with its bits. */
+INLINE value result_of(variant v, state h, element e) {
+    value y = v.rule->result(h, e.parameter);
+    if (!v.rule->lacks)
+        return y;
+    mask lacks = v.rule->lacks(h, e.parameter);
+    const op_traits *op = v.rule->traits.op;
+    UNROLLED (k, v.outputs) {
+        UNROLLED (p, v.parts) {
+            vec missing = op->results[k] == RESULT_FILLED
+                              ? e.input[0].part[p]
+                              : splat(gives_int64(op, k) ? 0 : e.missing_result);
+            y.part[k + p] = choose(lacks, missing, y.part[k + p]);
+        }
+    }
+    return y;
 }
 
 /* Takes one position of a vector of lines. */
@@ -175,18 +203,20 @@ INLINE state visit(variant v, const step_block *b, state h, element parameters, 
         *faults |= check_step(v, b, at, line, h, e, next, reset);
 
     state shown = b->exclusive ? h : next;
-    value y = rule->result(shown, e.parameter);
+    value y = result_of(v, shown, e);
     if (rule->is_out_of_range) {
         mask masked = has_bytes ? read_flags(v, b->gaps + flag_place(b, at, line)) : (mask){0};
         *faults |= rule->is_out_of_range(shown) & ~(masked | kept_gaps(b, e)) &
                    first_lanes(b->lines - line) & FAULT_OUT_OF_RANGE;
     }
-    UNROLLED (p, v.parts + rule->traits.gives_two) {
-        vec kept = with_gaps(v, b, e, y.part[p]);
-        write_item(v, b->results.parts[p], v.reads_floats && !rule->traits.counts, at, line, kept);
+    UNROLLED (k, v.outputs) {
+        bool is_float = v.reads_floats && !gives_int64(rule->traits.op, k);
+        UNROLLED (p, result_parts(&rule->traits))
+            write_item(v, b->results[k].parts[p], is_float, at, line,
+                       with_gaps(v, b, e, k, y.part[k + p]));
     }
-    if (has_bytes && rule->lacks && b->lacking)
-        write_flags(v, b->lacking + flag_place(b, at, line), rule->lacks(shown, e.parameter),
+    if (has_bytes && rule->lacks && b->missing)
+        write_flags(v, b->missing + flag_place(b, at, line), rule->lacks(shown, e.parameter),
                     b->lines - line);
     return next;
 }

@@ -26,11 +26,11 @@ void step_worker_init(worker *w, const step_plan *plan, bundling bundle, ptrdiff
     w->states = take_planes(a, plan->traits->words + 1, lines, 0);
     w->spare = take_planes(a, plan->traits->words + 1, lines, 0);
     /* A cast may start from a complex number, or end in one. */
-    for (int k = 0; k < plan->traits->inputs; k++)
+    for (int k = 0; k < plan->inputs; k++)
         w->inputs[k] = take_planes(a, 2, size, 0);
-    w->results = take_planes(a, 2, size, 0);
+    w->results = take_planes(a, 2 * plan->outputs, size, 0);
     w->batches = take_planes(a, bundle.by_rows, batch_words(plan->traits), 0).data;
-    w->lacking = take_bytes(a, size);
+    w->missing = take_bytes(a, size);
     w->gaps = take_bytes(a, size);
     w->resets = take_bytes(a, size);
     w->staging = take_bytes(a, size * MAX_ITEM_SIZE);
@@ -55,12 +55,12 @@ void report_usage(const worker *w) {
 
 static void load_fixed_inputs(worker *w) {
     w->is_fixed[0] = false;
-    for (int k = 1; k < w->plan->traits->inputs; k++) {
+    for (int k = 1; k < w->plan->inputs; k++) {
         const view *v = &w->views[SLOT_X + k];
-        /* A cast may fault, but must not where the elements are missing. Beside a cast, a pair's
-         * NaNs are found as it is loaded. */
+        /* A cast may fault, but must not where the elements are missing. Beside a cast, NaNs
+         * among data are found as it is loaded. */
         w->is_fixed[k] = !v->along->dims[0].stride[v->slot] &&
-                         !(w->plan->casts && w->plan->traits->is_paired) &&
+                         !(w->plan->casts && k < w->plan->traits->op->data) &&
                          !(is_lossy(&v->array) && w->plan->flags != FLAGS_NONE);
         if (w->is_fixed[k]) {
             ptrdiff_t lines = w->slice.lines;
@@ -79,7 +79,7 @@ void view_lines(worker *w, ptrdiff_t index) {
 }
 
 void view_strips(worker *strips, const worker *w, ptrdiff_t lines, ptrdiff_t strip) {
-    for (slot s = 0; s < SLOTS; s++) {
+    for (int s = 0; s < slots_of(&w->plan->job->set); s++) {
         if (has_array(w->plan->job, s)) {
             strips->views[s] = w->views[s];
             strips->views[s].line_stride = strip * w->views[s].along->dims[0].stride[s];

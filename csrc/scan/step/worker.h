@@ -30,9 +30,9 @@ typedef struct {
 
     planes inputs[MAX_INPUTS];
     bool is_fixed[MAX_INPUTS]; /* the input is the same at every position, and already loaded */
-    planes results;
+    planes results;            /* two for each output */
     word *batches;
-    char *lacking, *gaps, *resets, *staging;
+    char *missing, *gaps, *resets, *staging;
     group_states groups;
 } worker;
 

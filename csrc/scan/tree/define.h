@@ -35,7 +35,7 @@
 
 /* Those kernels as a tree_kernels, with any of its optional fields. */
 #define TREE_KERNELS(name, ...)                                                                    \
-    {{&tree_engine, CURSOR_PLANES(name##_parts), NULL},                                            \
+    {{ENGINE_TREE, CURSOR_PLANES(name##_parts), NULL},                                             \
      name##_parts,                                                                                 \
      name##_variants,                                                                              \
      .scan_local = PER_ISA(name##_local),                                                          \

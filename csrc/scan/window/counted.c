@@ -105,8 +105,7 @@ static void write_nothing(counted_buffers *c, const piece *run) {
     const scan_job *job = c->moving->plan->job;
     bool lacks = job->parameters[MIN_PERIODS] > 0;
     passes()->fill(plane(c->outputs, RESULTS),
-                   lacks && !is_integer(job->type) ? NAN : job->op->identity(job->type),
-                   run->lines);
+                   lacks ? missing_result(job) : job->op->identity(job->type), run->lines);
     passes()->fill(plane(c->outputs, LACKS), word_of(lacks), run->lines);
     write_piece(c->moving, run, -1, 1, c->outputs);
 }

@@ -4,11 +4,14 @@
 #include "base/narrower.h"
 #include "scan/window/kernels.h"
 
-enum { MAX_SUMMARY = 8 };
+/* A file whose summaries are larger says so first. */
+#ifndef SUMMARY_WORDS
+#define SUMMARY_WORDS 8
+#endif
 
 /* In each lane, what matters of some elements. The first word is their count. */
 typedef struct {
-    vec word[MAX_SUMMARY];
+    vec word[SUMMARY_WORDS];
     bool has_begun; /* a constant: every lane is known to have values */
 } summary;
 
@@ -189,14 +192,14 @@ INLINE bool run_timed(variant v, const timed_blocks *given) {
 
 /* Defines the window_kernels `name`. The rest are fields of its window_rule. */
 #define DEFINE_WINDOW(name, summary_words, input_count, ...)                                       \
-    _Static_assert(summary_words <= MAX_SUMMARY, "the summary of " #name " is too large");         \
+    _Static_assert(summary_words <= SUMMARY_WORDS, "the summary of " #name " is too large");       \
     enum { name##_words = summary_words };                                                         \
     static const window_rule name##_rule = {.inputs = input_count, __VA_ARGS__};                   \
     DEFINE_LOOPS(name, counted, counted_blocks)                                                    \
     DEFINE_LOOPS(name, skim, counted_blocks)                                                       \
     DEFINE_LOOPS(name, timed, timed_blocks)                                                        \
     static const window_kernels name = {                                                           \
-        {&window_engine, 0, &name.common},                                                         \
+        {ENGINE_WINDOW, 0, &name.common},                                                          \
         summary_words,                                                                             \
         input_count,                                                                               \
         {name##_counted, name##_skim, name##_timed},                                               \

@@ -8,6 +8,8 @@
 #include "array/prefetch.h"
 #include "scan/job.h"
 
+enum { MAX_WINDOW_DATA = 2 };
+
 /* The parameters, once they are settled. */
 enum { WINDOW_SIZE, MIN_PERIODS, CENTER, WINDOW_DDOF };
 
@@ -59,7 +61,8 @@ extern const scan_engine window_engine;
 
 typedef struct {
     scan_kernels common;
-    int words, inputs;
+    int words;
+    int inputs; /* planes: one for each operand, or for an integer its values and its gaps */
     window_loops lanes, line;
 } window_kernels;
 

@@ -7,10 +7,12 @@
 #include "scan/segments.h"
 
 void piece_buffers_init(piece_buffers *o, const window_plan *plan, ptrdiff_t size, arena *a) {
-    *o = (piece_buffers){plan, size, .gaps = take_planes(a, 2, size, 0)};
+    o->plan = plan;
+    o->size = size;
+    o->faults = o->has_overflowed = o->is_unsound = false;
+    o->gaps = take_planes(a, 2, size, 0);
     o->staging = take_bytes(a, size * MAX_ITEM_SIZE);
     o->items = take_bytes(a, plan->job->codes ? size * MAX_ITEM_SIZE : 0);
-    o->dense = (space *)take_bytes(a, plan->job->codes ? sizeof(space) : 0);
 }
 
 INLINE void move_sized(char *items, char *line, ptrdiff_t step, const ptrdiff_t *positions,
@@ -47,11 +49,9 @@ INLINE void move_group(piece_buffers *o, const piece *p, const view *v, const sl
 /* The buffer of items, as an array that has only this window. */
 static view over_items(piece_buffers *o, view v, const slice *w) {
     int size = size_of(v.array.stored);
-    o->dense->rank = 1;
-    o->dense->dims[0].size = w->count;
-    o->dense->dims[0].stride[v.slot] = w->lines * size;
+    o->dense = space_of_line(&o->dense_room, w->count, v.slot, w->lines * size);
     v.array.data = o->items;
-    return (view){v.array, o->dense, v.slot, size};
+    return (view){v.array, &o->dense, v.slot, size};
 }
 
 /* The array to read a window from. For a group that is a dense copy, in which `w` starts at 0. */
@@ -88,7 +88,7 @@ static void read_elements(piece_buffers *o, const piece *p, slice w, planes to) 
         read_values(o, p, SLOT_MASK, w, o->gaps);
     else if (has_gaps)
         passes()->fill(gaps, 0, size);
-    for (int k = 0; k <= job->op->is_paired; k++) {
+    for (int k = 0; k < job->op->traits->data; k++) {
         const operand *input = &p->views[SLOT_X + k].array;
         read_values(o, p, SLOT_X + k, w, planes_from(to, k));
         if (!is_lossy(input))
@@ -136,7 +136,7 @@ void write_piece(piece_buffers *o, const piece *p, ptrdiff_t first, ptrdiff_t co
 
 void read_piece_resets(piece_buffers *o, const piece *p, ptrdiff_t first, ptrdiff_t count,
                        char *resets) {
-    view views[SLOTS];
+    view views[WINDOW_SLOTS];
     slice w = {p->begin + first, count, 1, false};
     if (has_array(o->plan->job, SLOT_RESET))
         views[SLOT_RESET] = side_to_read(o, p, SLOT_RESET, &w);

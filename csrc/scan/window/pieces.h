@@ -5,9 +5,12 @@
 #include "base/control.h"
 #include "scan/window/plan.h"
 
+/* Pieces are copied often, so they have room only for the arrays that a window can have. */
+enum { WINDOW_SLOTS = SLOT_X + MAX_WINDOW_DATA + 1 };
+
 /* A line, a segment or a group, in some neighbouring lines. */
 typedef struct {
-    view views[SLOTS];
+    view views[WINDOW_SLOTS];
     ptrdiff_t lines;
     const ptrdiff_t *order;  /* for groups: the job's positions, one group after another */
     ptrdiff_t begin, length; /* in that order */
@@ -26,7 +29,8 @@ typedef struct {
     ptrdiff_t size;
     planes gaps;
     char *staging, *items;
-    space *dense;
+    space dense; /* of `items` */
+    dimension dense_room;
     unsigned faults;
     bool has_overflowed, is_unsound;
 } piece_buffers;

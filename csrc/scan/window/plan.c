@@ -29,7 +29,7 @@ static void choose_buffers(window_plan *plan, buffer_lengths lengths) {
 
 static void choose_lanes(window_plan *plan) {
     const line_set *set = &plan->job->set;
-    bool by_time = has_times(plan->job);
+    bool by_time = plan->job->by_time;
     choose_buffers(plan, for_bundles);
     ptrdiff_t widest = by_time ? TIMED_WIDTH : ACROSS_BUFFER / plan->count;
     block_limits limits = {widest * plan->length, by_time ? PTRDIFF_MAX : MIN_ROW, widest};
@@ -79,10 +79,10 @@ void plan_windows(window_plan *plan, const scan_job *job) {
     *plan = (window_plan){job, (const window_kernels *)job->kernels, space_size(&job->set.along),
                           has_own_segments(job), .size = 1};
     ptrdiff_t elements = count_elements(&job->set);
-    ptrdiff_t cost = (1 + plan->kernels->words) * (has_times(job) ? 4 : 1);
+    ptrdiff_t cost = (1 + plan->kernels->words) * (job->by_time ? 4 : 1);
     plan->team = team_for(smaller(elements, PTRDIFF_MAX / 64) * cost);
     plan->prefetches = !job->codes && is_worth_prefetching(elements, &job->set.arrays[SLOT_X]);
-    if (!has_times(job)) {
+    if (!job->by_time) {
         /* Any longer window holds the whole line, even if it is centred. */
         plan->size = fmin(job->parameters[WINDOW_SIZE], 2.0 * plan->length + 1);
         plan->shift = job->parameters[CENTER] ? (plan->size - 1) / 2 : -job->exclusive;

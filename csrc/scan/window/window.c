@@ -30,7 +30,7 @@ static size_t lay_out(window_worker *w, const shared_job *job, word *scratch) {
     arena a = {scratch, 0};
     *w = (window_worker){.run.order = job->grouping.order};
     piece_buffers_init(&w->moving, plan, plan->count * plan->width, &a);
-    if (!has_times(plan->job))
+    if (!plan->job->by_time)
         counted_buffers_init(&w->counted, &w->moving, &a);
     return a.used * sizeof(word);
 }
@@ -44,7 +44,7 @@ static void mark_tails(const window_plan *plan, piece *run, const grouping *g,
         if (g->ends[group] != runs->ends[index])
             continue;
         aim_at_run(run, runs, index);
-        ptrdiff_t first = (has_times(plan->job) ? timed_tail : counted_tail)(plan, run);
+        ptrdiff_t first = (plan->job->by_time ? timed_tail : counted_tail)(plan, run);
         for (ptrdiff_t at = first; at < run->length; at++)
             marks->array.data[job_position(run, at) * marks->along->dims[0].stride[SLOT_STATE]] =
                 at == first ? FIRST_KEPT : KEPT;
@@ -68,7 +68,7 @@ static unsigned cutting_task(void *argument, char *scratch) {
 }
 
 static bool run_range(window_worker *w, ptrdiff_t first, ptrdiff_t end) {
-    if (has_times(w->moving.plan->job))
+    if (w->moving.plan->job->by_time)
         return slide_timed(&w->timed, &w->moving, &w->run, first, end);
     add_counted(&w->counted, &w->run, first, end);
     return true;

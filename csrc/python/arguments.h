@@ -1,0 +1,31 @@
+/* A call's arguments by their roles, before any has been read. All are borrowed. */
+#pragma once
+
+#include "python/binding.h"
+
+#include "scan/operation.h"
+
+/* The fields of the package's Frame. */
+enum { AXIS, INITIAL, RESET, OFFSETS, BY, TIMES, MASK, FRAME_FIELDS };
+/* The options that many operations have. An operation's parameters follow them. */
+enum { DTYPE, EXCLUSIVE, REVERSE, INCLUDE_INITIAL, NAN_POLICY, BY_TIME, COMMON_OPTIONS };
+enum { MAX_OPTIONS = COMMON_OPTIONS + MAX_PARAMETERS };
+
+typedef struct {
+    PyObject *input[MAX_OPERANDS];
+    PyObject *frame[FRAME_FIELDS];
+    PyObject *out;
+} array_arguments;
+
+/* Interned, as is the default of `nan`. */
+extern PyObject *frame_names[FRAME_FIELDS], *option_names[COMMON_OPTIONS], *propagate;
+
+bool intern_names(void);
+
+/* From the package's sequence of inputs, of which there must be `count`, and its Frame. */
+bool take_arrays(holder *held, array_arguments *a, PyObject *inputs, int count, PyObject *frame,
+                 PyObject *out);
+
+/* Whether the core takes them as they are: the operands are numbers or arrays that have kernels,
+ * and nothing else needs an adapter or has to be converted. */
+bool are_native(const array_arguments *a, int operands, int inputs);

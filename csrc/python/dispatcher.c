@@ -1,0 +1,214 @@
+#include "python/dispatcher.h"
+
+#include "base/control.h"
+#include "python/arrays.h"
+#include "python/entries.h"
+#include "python/operations.h"
+
+static const char capsule_name[] = "ascan dispatcher";
+
+typedef struct {
+    array_arguments arrays;
+    PyObject *option[MAX_OPTIONS]; /* a reduction's one parameter is keepdims */
+} roles;
+
+enum { ROLES = sizeof(roles) / sizeof(PyObject *) };
+
+typedef union {
+    roles by_name;
+    PyObject *by_place[ROLES];
+} arguments;
+
+typedef enum { SCAN, REDUCTION, ARITHMETIC } call_kind;
+
+typedef struct {
+    call_kind kind;
+    const registered_op *op;
+    int binary;
+    int operands, inputs, parameters;
+    /* Of the signature's parameters: those that may be positional come first, and of those the
+     * required ones. */
+    int positional, required;
+    uint8_t place[ROLES];
+    arguments defaults;
+    /* These are borrowed from `kept`. */
+    PyObject *indices; /* of the signature's parameters, by name */
+    PyObject *parameter_names, *declaration, *adapt;
+    PyObject *kept;
+} dispatcher;
+
+/* Returns false, with no exception, if the call does not fit the signature. */
+static bool bind(const dispatcher *d, PyObject *args, PyObject *keywords, arguments *a) {
+    Py_ssize_t count = PyTuple_Size(args), required = smaller(count, d->required);
+    if (count < 0 || count > d->positional)
+        return false;
+    *a = d->defaults;
+    for (Py_ssize_t k = 0; k < count; k++)
+        a->by_place[d->place[k]] = PyTuple_GetItem(args, k);
+    PyObject *name, *value;
+    for (Py_ssize_t at = 0; PyDict_Next(keywords, &at, &name, &value);) {
+        PyObject *found = PyDict_GetItem(d->indices, name);
+        Py_ssize_t k = found ? PyLong_AsSsize_t(found) : -1;
+        if (k < count)
+            return false;
+        a->by_place[d->place[k]] = value;
+        required += k < d->required;
+    }
+    return required == d->required;
+}
+
+/* What an option is if nothing says otherwise. */
+static PyObject *neutral_option(int place) {
+    return place == DTYPE ? Py_None : place == NAN_POLICY ? propagate : Py_False;
+}
+
+static PyObject *call_adapters(holder *held, const dispatcher *d, const roles *given) {
+    PyObject *inputs = hold(held, PyTuple_New(d->inputs));
+    PyObject *frame = hold(held, PyDict_New()), *options = hold(held, PyDict_New());
+    if (!inputs || !frame || !options)
+        return NULL;
+    for (int k = 0; k < FRAME_FIELDS; k++)
+        if (given->arrays.frame[k] != Py_None &&
+            PyDict_SetItem(frame, frame_names[k], given->arrays.frame[k]) < 0)
+            return NULL;
+    for (int k = 0; k < COMMON_OPTIONS; k++)
+        if (given->option[k] != neutral_option(k) &&
+            PyDict_SetItem(options, option_names[k], given->option[k]) < 0)
+            return NULL;
+    for (int k = 0; k < d->inputs; k++)
+        PyTuple_SetItem(inputs, k, Py_NewRef(given->arrays.input[k]));
+    for (int k = 0; k < d->parameters; k++)
+        if (PyDict_SetItem(options, PyTuple_GetItem(d->parameter_names, k),
+                           given->option[COMMON_OPTIONS + k]) < 0)
+            return NULL;
+    return hold(held, PyObject_CallFunctionObjArgs(d->adapt, inputs, frame, given->arrays.out,
+                                                   options, NULL));
+}
+
+static bool has_plain_parameters(const dispatcher *d, const roles *given) {
+    for (int k = 0; k < d->parameters; k++)
+        if (!is_plain(given->option[COMMON_OPTIONS + k]))
+            return false;
+    return true;
+}
+
+static PyObject *dispatch(holder *held, const dispatcher *d, roles *given) {
+    const array_arguments *arrays = &given->arrays;
+    PyArray_Descr *dtype;
+    if (!are_native(arrays, d->operands, d->inputs) || !has_plain_parameters(d, given))
+        return call_adapters(held, d, given);
+    if (!read_dtype(held, given->option[DTYPE], &dtype))
+        return NULL;
+    if ((dtype && format_of(dtype) == NO_FORMAT) ||
+        (d->kind == SCAN && overwrites_window(d->op, arrays)))
+        return call_adapters(held, d, given);
+
+    PyObject *type = given->option[DTYPE] = dtype ? (PyObject *)dtype : Py_None;
+    if (d->kind == REDUCTION)
+        return call_reduction(held, d->op, arrays, type, given->option[COMMON_OPTIONS]);
+    if (d->kind == ARITHMETIC)
+        return call_binary(held, d->binary, arrays, type);
+    kernel k;
+    return read_kernel(held, &k, d->op, given->option) ? call_scan(held, &k, arrays) : NULL;
+}
+
+static PyObject *py_dispatch(PyObject *capsule, PyObject *const *args, Py_ssize_t count) {
+    const dispatcher *d = PyCapsule_GetPointer(capsule, capsule_name);
+    arguments a;
+    if (!check_count(count, 2))
+        return NULL;
+    /* Python words the error best. */
+    if (!bind(d, args[0], args[1], &a))
+        return PyErr_Occurred() ? NULL : PyObject_Call(d->declaration, args[0], args[1]);
+    holder held;
+    held.count = 0;
+    /* Another library may have set the CPU to flush subnormals, even in NumPy's casts. */
+    float_state saved = float_state_reset();
+    PyObject *result = dispatch(&held, d, &a.by_name);
+    float_state_restore(&saved);
+    return release(&held, result);
+}
+
+/* The role that has this name, or NULL. */
+static PyObject **find_role(dispatcher *d, PyObject *name, PyObject *input_names) {
+    roles *r = &d->defaults.by_name;
+    for (int k = 0; k < d->inputs; k++)
+        if (PyUnicode_Compare(name, PyTuple_GetItem(input_names, k)) == 0)
+            return &r->arrays.input[k];
+    for (int k = 0; k < d->parameters; k++)
+        if (PyUnicode_Compare(name, PyTuple_GetItem(d->parameter_names, k)) == 0)
+            return &r->option[COMMON_OPTIONS + k];
+    for (int k = 0; k < FRAME_FIELDS; k++)
+        if (PyUnicode_Compare(name, frame_names[k]) == 0)
+            return &r->arrays.frame[k];
+    for (int k = 0; k < COMMON_OPTIONS; k++)
+        if (PyUnicode_Compare(name, option_names[k]) == 0)
+            return &r->option[k];
+    return PyUnicode_CompareWithASCIIString(name, "out") == 0 ? &r->arrays.out : NULL;
+}
+
+static bool read_signature(dispatcher *d, PyObject *input_names, PyObject *defaults) {
+    for (int k = 0; k < ROLES; k++)
+        d->defaults.by_place[k] = Py_None;
+    for (int k = 0; k < COMMON_OPTIONS; k++)
+        d->defaults.by_name.option[k] = neutral_option(k);
+    PyObject *name, *index;
+    for (Py_ssize_t at = 0, k = 0; PyDict_Next(d->indices, &at, &name, &index); k++) {
+        PyObject **role = find_role(d, name, input_names),
+                 *fallback = PyDict_GetItem(defaults, name);
+        if (!role || k >= ROLES || PyLong_AsSsize_t(index) != k)
+            return FAIL(PyExc_ValueError, "the parameter %R has no role", name);
+        d->place[k] = role - d->defaults.by_place;
+        if (fallback)
+            *role = fallback;
+        d->required += !fallback;
+    }
+    return true;
+}
+
+/* `target` is the handle of a scan or of a reduction's scan, or the name of some arithmetic. */
+static bool read_target(dispatcher *d, const char *kind, PyObject *target, PyObject *input_names) {
+    d->kind = strcmp(kind, "scan") == 0        ? SCAN
+              : strcmp(kind, "reduction") == 0 ? REDUCTION
+                                               : ARITHMETIC;
+    d->operands = d->inputs = PyTuple_Size(input_names);
+    d->parameters = PyTuple_Size(d->parameter_names);
+    if (d->inputs > MAX_OPERANDS || d->parameters > MAX_PARAMETERS)
+        return FAIL(PyExc_ValueError, "there are too many inputs or parameters");
+    if (d->kind == ARITHMETIC)
+        return (d->binary = find_binary(target)) >= 0;
+    if ((d->op = operation_of(target)))
+        d->operands = operands_of(record_of(d->op)->traits);
+    return d->op;
+}
+
+static void destroy(PyObject *capsule) {
+    dispatcher *d = PyCapsule_GetPointer(capsule, capsule_name);
+    Py_DECREF(d->kept);
+    PyMem_Free(d);
+}
+
+PyObject *py_dispatcher(PyObject *Py_UNUSED(module), PyObject *args) {
+    static PyMethodDef definition = {"dispatch", FASTCALL(py_dispatch), NULL};
+    dispatcher read = {0}, *d;
+    const char *kind;
+    PyObject *target, *input_names, *defaults;
+    if (!PyArg_ParseTuple(args, "sOO!O!O!O!iOO", &kind, &target, &PyTuple_Type, &input_names,
+                          &PyTuple_Type, &read.parameter_names, &PyDict_Type, &read.indices,
+                          &PyDict_Type, &defaults, &read.positional, &read.declaration,
+                          &read.adapt) ||
+        !read_target(&read, kind, target, input_names) ||
+        !read_signature(&read, input_names, defaults))
+        return NULL;
+    PyObject *capsule =
+        (d = PyMem_Malloc(sizeof *d)) ? PyCapsule_New(d, capsule_name, destroy) : PyErr_NoMemory();
+    if (!capsule) {
+        PyMem_Free(d);
+        return NULL;
+    }
+    *d = read;
+    d->kept = Py_NewRef(args);
+    PyObject *function = PyCFunction_NewEx(&definition, capsule, NULL);
+    Py_DECREF(capsule);
+    return function;
+}

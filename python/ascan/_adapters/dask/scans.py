@@ -1,0 +1,199 @@
+"""Checks a scan on Dask arrays, cuts it into blocks, and has each line of them made a graph."""
+
+import math
+from functools import partial
+from typing import Any
+
+import numpy as np
+from dask.array.core import Array as Lazy
+from dask.task_spec import Task
+
+from ... import _arrays, _core
+from ..._base import shapes
+from ..._base.shapes import shape_of
+from ..._base.types import BOOL, WIDE, Array, DType, in_native_order
+from ..._inputs import clocks, datetimes
+from ..._inputs.arrays import admit, as_array
+from ..._inputs.quantities import refuse_quantity
+from ..._ops.kernel import Codes, Frame, Inputs, Kernel
+from ..._state.cursor import State
+from . import carries, carrying, halos, handing
+from .blocks import make_block
+from .flatten import flatten, flatten_like
+from .grid import Grid, moved
+from .keys import as_key_arrays, cut_keys, finished_keys
+from .links import Link, needed_turns
+from .operands import as_operand, is_known, meta, outline, own_copy, refuse_out, token
+
+
+def scan(kernel: Kernel, inputs: Inputs, frame: Frame, out: Any, state: State | None) -> Any:
+    refuse_out(out)
+    if state is not None:
+        raise TypeError("a Stream cannot take Dask arrays; scan the whole array, which is lazy")
+    inputs, checked = _read_inputs(kernel, inputs), _read_frame(frame)
+    element, axis = _infer(kernel, inputs, checked)
+    if checked.initial is not None and not isinstance(checked.initial, Lazy):
+        widen = datetimes.exact_initial if datetimes.is_time(element) else _core.widen_initial
+        checked = checked._replace(initial=widen(admit(frame.initial, "initial"), element).copy())
+    if axis is None:
+        (x,) = inputs
+        inputs, checked = [flatten(x)], checked._replace(reset=flatten_like(x, checked.reset))
+    return _graph(kernel, inputs, checked._replace(axis=axis or 0), element)
+
+
+def _read_inputs(kernel: Kernel, inputs: Inputs) -> list[Any]:
+    """Each becomes a Dask array, a masked array, a plain one or a scalar."""
+    operation = kernel.operation
+    operands = list(map(as_operand, inputs, operation.operands))
+    settings = map(_as_setting, inputs[len(operands) :], operation.settings)
+    rank = max(len(shape_of(one)) for one in operands)
+    if len(operands) == 1 and not rank:
+        operands = [operands[0].reshape(1)]
+    if operation.mixes_ranks:
+        operands = [one[(None,) * (rank - one.ndim)] if shape_of(one) else one for one in operands]
+    return [*operands, *settings]
+
+
+def _read_frame(frame: Frame) -> Frame:
+    def read(name: str) -> Any:
+        value = getattr(frame, name)
+        refuse_quantity(value, name)
+        is_ready = value is None or isinstance(value, Lazy)
+        return value if is_ready else own_copy(as_array(value, name))
+
+    offsets = read("offsets")
+    if isinstance(offsets, Lazy) and (offsets.ndim != 1 or offsets.dtype.kind not in "iu"):
+        _core.check_offsets(outline(offsets, 1), 0)
+    by = None if frame.by is None else as_key_arrays(frame.by)
+    return Frame(frame.axis, read("initial"), read("reset"), offsets, by, _as_times(frame.times))
+
+
+def _infer(kernel: Kernel, inputs: Inputs, frame: Frame) -> tuple[DType, int | None]:
+    """The result's type, and the axis. The errors are those that arrays would get."""
+    count = len(kernel.operation.operands)
+    # With any size unknown, only ranks are compared here; the grid compares what sizes it can.
+    given = [*inputs, frame.reset, frame.initial, frame.times]
+    size = None if all(is_known(*shape_of(one)) for one in given) else 1
+    operands, settings = [outline(one, size) for one in inputs[:count]], inputs[count:]
+    at_hand = not any(isinstance(one, Lazy) or (size and shape_of(one)) for one in settings)
+    settings = settings if at_hand else [outline(one, size) for one in settings]
+
+    shape = shapes.broadcast(*map(shape_of, operands)) or (1,)
+    axis = kernel.operation.scan_axis(frame.axis, len(shape))
+    length = math.prod(shape) if axis is None else shape[axis]
+    outlined = Frame(
+        axis,
+        outline(frame.initial, size),
+        outline(frame.reset, size),
+        None if frame.offsets is None else [0, length],
+        None if frame.by is None else Codes(shapes.outline((length,), np.int32), min(length, 1)),
+        outline(frame.times, size),
+    )
+    element = _arrays.result_type(
+        kernel,
+        [*operands, *settings],
+        clocks.with_clock(kernel, outlined),
+        nullable=np.ma.isMaskedArray(meta(1, BOOL, *inputs[:count])),
+        checks_settings=at_hand,
+        is_stream=not carries.has_carry(kernel.operation),
+    )
+    return element, axis
+
+
+def _as_times(times: Any) -> Any:
+    refuse_quantity(times, "times")
+    if not isinstance(times, Lazy):
+        return None if times is None else clocks.as_times(times)
+    if times.ndim != 1:
+        raise ValueError(f"times must be 1-D, but has shape {times.shape}")
+    clocks.native_type(times.dtype)
+    return times
+
+
+def _as_setting(value: Any, argument: str) -> Any:
+    refuse_quantity(value, argument)
+    is_ready = value is None or isinstance(value, Lazy)
+    return value if is_ready else as_operand(admit(value, argument), argument)
+
+
+def _graph(kernel: Kernel, inputs: Inputs, frame: Frame, element: DType) -> Any:
+    operation, axis = kernel.operation, frame.axis
+    name = f"{kernel.name}-{token(sorted(kernel.options.items()), *inputs, *frame)}"
+    operands = inputs[: len(operation.operands)]
+    grid = Grid(name, *[one for one in operands if shape_of(one)] or [np.zeros(1)])
+    axes = range(len(grid.shape))
+    section = [d for d in axes if d != axis]
+
+    def cut(operand: Any, argument: str) -> Any:
+        ndim = len(shape_of(operand))
+        return grid.cut(operand, argument, [axis] if ndim == 1 else axes[:ndim])
+
+    pieces = list(map(cut, inputs, operation.inputs))
+    reset, times = cut(frame.reset, "reset"), cut(frame.times, "times")
+    initial = grid.cut(
+        frame.initial, "initial", section[len(section) - len(shape_of(frame.initial)) :]
+    )
+    count = len(grid.chunks[axis])
+    places = grid.places(axis) if operation.gives_indices else [None] * count
+    offsets = [None] * count if frame.offsets is None else _cut_offsets(grid, frame)
+
+    add_line = _choose_line(grid, kernel, operands, frame, element)
+    of_pieces = partial(make_block, kernel.replace(include_initial=False), axis)
+
+    def block(index: tuple[int, ...]) -> Task:
+        own = reset(index), offsets[index[axis]], places[index[axis]], times(index)
+        return Task(None, of_pieces, *own, *(piece(index) for piece in pieces))
+
+    order = range(count)[:: -1 if kernel.reverse else 1]
+    for first in grid.indices(without=[axis]):
+        line = [moved(first, axis, i) for i in order]
+        needs = needed_turns(grid, frame, kernel.reverse, line, offsets)
+        add_line(grid, list(map(Link, line, map(block, line), needs)), initial(first))
+
+    chunks, sizes = list(grid.chunks), list(grid.chunks[axis])
+    sizes[order[0]] += kernel.include_initial
+    chunks[axis] = tuple(sizes)
+    return grid.result(chunks, meta(len(axes), element, *operands))
+
+
+def _choose_line(grid: Grid, kernel: Kernel, operands: Inputs, frame: Frame, element: DType) -> Any:
+    """The function that adds the tasks of one line of blocks."""
+    operation, axis = kernel.operation, frame.axis
+    if operation.is_window:
+        outline = meta(1, element, *operands)
+        return partial(halos.add_line, kernel=kernel, frame=frame, outline=outline)
+    if frame.by is not None:
+        return partial(
+            handing.add_grouped_line,
+            keys=cut_keys(grid, frame.by, axis),
+            finished=finished_keys(grid, frame.by, axis, kernel.reverse),
+            axis=axis,
+            is_indexed=operation.gives_indices,
+        )
+    types = [in_native_order(one.dtype) for one in operands if hasattr(one, "dtype")]
+    has_kernels = all(one in WIDE for one in (*types, kernel.dtype or BOOL))
+    # Times, and what is cast from a type without kernels, have all the options but no carries.
+    is_converted = not has_kernels and (element in WIDE or datetimes.is_time(element))
+    if not carries.has_carry(operation) or (is_converted and not operation.gives_indices):
+        return partial(handing.add_line, include_initial=kernel.include_initial)
+    is_segmented = frame.reset is not None or frame.offsets is not None
+    method = carries.method_for(kernel, axis, element, has_kernels, is_segmented)
+    return partial(carrying.add_line, method, include_initial=kernel.include_initial)
+
+
+def _cut_offsets(grid: Grid, frame: Frame) -> list[Any]:
+    places = grid.places(frame.axis)
+    bounds = grid.derive("offsets", (0,), _check_offsets, grid.whole(frame.offsets), places[0])
+    return [
+        grid.derive("segments", (i,), _offsets_within, bounds, place)
+        for i, place in enumerate(places)
+    ]
+
+
+def _check_offsets(offsets: Array, place: tuple[int, int, int]) -> Array:
+    return _core.check_offsets(offsets, place[2])
+
+
+def _offsets_within(bounds: Array, place: tuple[int, int, int]) -> Array:
+    start, stop, _ = place
+    return bounds[bounds.searchsorted(start) : bounds.searchsorted(stop, "right")] - start

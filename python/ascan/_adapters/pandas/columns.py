@@ -1,0 +1,140 @@
+"""pandas' columns as NumPy arrays, and back. `pd.NA` becomes a mask."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..._base.types import Array
+
+_NULLABLE = {
+    "b": pd.arrays.BooleanArray,
+    "i": pd.arrays.IntegerArray,
+    "u": pd.arrays.IntegerArray,
+    "f": pd.arrays.FloatingArray,
+}
+_MASKED = tuple(_NULLABLE.values())
+_SERIES = pd.Series(dtype=float)
+
+
+def types_of(*operands: Any) -> list[Any]:
+    """The distinct column types of those operands that are Series or frames."""
+    types: list[Any] = []
+    for operand in operands:
+        if isinstance(operand, pd.Series | pd.DataFrame):
+            types += [operand.dtype] if operand.ndim == 1 else operand.dtypes.tolist()
+    return list(dict.fromkeys(types))
+
+
+def to_array(operand: Any) -> Any:
+    """A Series or a frame as one array, in the type common to its columns."""
+    if operand.ndim == 1:
+        is_numpy = isinstance(operand.dtype, np.dtype)
+        return _with_na_masked(operand.values) if is_numpy else _from_extension(operand.array)
+    types = types_of(operand)
+    if len(types) > 1 and any(dtype.kind not in "biufc" for dtype in types):
+        raise TypeError(f"columns of the types {', '.join(map(str, types))} cannot be combined")
+    if len(types) <= 1 and all(isinstance(dtype, np.dtype) for dtype in types):
+        return _with_na_masked(operand.to_numpy())
+    if len(types) == 1 and isinstance(operand.iloc[:, 0].array, _MASKED):
+        arrays = [*operand._iter_column_arrays()]
+        data, mask = (
+            np.array([getattr(one, part) for one in arrays]).T for part in ("_data", "_mask")
+        )
+        return np.ma.MaskedArray(data, mask).shrink_mask()
+    columns = [to_array(column) for _, column in operand.items()]
+    if any(map(np.ma.isMaskedArray, columns)):
+        return np.ma.stack(columns).T.shrink_mask()
+    return np.stack(columns).T
+
+
+def to_presence(operand: Any) -> Any:
+    """As `to_array`, where values do not matter. Columns of any type become NaN where missing."""
+    types = types_of(operand)
+    if all(dtype.kind in "biufc" and not isinstance(dtype, pd.SparseDtype) for dtype in types):
+        return to_array(operand)
+    return np.where(operand.isna(), np.float32("nan"), 0)
+
+
+def _with_na_masked(values: Array) -> Any:
+    if values.dtype != object:
+        return values
+    missing = np.vectorize(lambda value: value is pd.NA, [bool])(values)
+    return np.ma.MaskedArray(values, missing) if missing.any() else values
+
+
+def _from_extension(column: Any) -> Any:
+    dtype = column.dtype
+    if isinstance(dtype, pd.DatetimeTZDtype):
+        return column.tz_convert(None).to_numpy()
+    if isinstance(column, _MASKED):
+        # pandas has no public way to these that does not copy.
+        return np.ma.MaskedArray(column._data, column._mask).shrink_mask()
+    if not (isinstance(dtype, pd.ArrowDtype) and dtype.kind in "biufmM"):
+        raise TypeError(f"a column has type {dtype}, which ascan does not support")
+    if dtype.kind in "mM":
+        data = np.asarray(column.__arrow_array__(), dtype.numpy_dtype)
+    else:
+        # Without a stand-in for NA, pandas would go through float64 and round large integers.
+        data = column.to_numpy(dtype.numpy_dtype, na_value=dtype.numpy_dtype.type(0))
+    return np.ma.MaskedArray(data, column.isna()).shrink_mask()
+
+
+def to_series(values: Any, types: list[Any]) -> Any:
+    """A 1-D result as a Series, stored in the manner of the columns of `types` that gave it."""
+    column = _to_column(values, types)
+    # Naming the type keeps pandas from inferring another for objects.
+    return pd.Series(column, dtype=column.dtype, copy=False)
+
+
+def series_like(model: Any, values: Any, types: list[Any]) -> Any:
+    """As `to_series`, with the labels, the name and the attributes of the Series `model`."""
+    # The public constructor alone takes as long as a whole method of pandas.
+    column = _to_column(values, types)
+    blocks = model._mgr.apply(lambda _: column)
+    blocks.axes = [model.index.view()]
+    return _SERIES._constructor_from_mgr(blocks, blocks.axes).__finalize__(model)
+
+
+def to_frame(values: Any, types: list[Any]) -> Any:
+    """As `to_series`, for a 2-D result."""
+    if not np.ma.isMaskedArray(values) and all(isinstance(dtype, np.dtype) for dtype in types):
+        return pd.DataFrame(values, dtype=values.dtype, copy=False)
+    if np.ma.isMaskedArray(values) and values.dtype.kind in "biuf" and not _has_arrow(types):
+        pairs = zip(np.asarray(values).T, np.ma.getmaskarray(values).T, strict=True)
+        columns = [_nullable(*pair) for pair in pairs]
+    else:
+        columns = [to_series(column, types) for column in values.T]
+    return pd.DataFrame(dict(enumerate(columns)), pd.RangeIndex(len(values)), copy=False)
+
+
+def _has_arrow(types: list[Any]) -> bool:
+    return any(isinstance(dtype, pd.ArrowDtype) for dtype in types)
+
+
+def _to_column(values: Any, types: list[Any]) -> Any:
+    data, kind = np.asarray(values), values.dtype.kind
+    # Instants are scanned in UTC, and return to the type that knows their zone.
+    instant = next((dtype for dtype in types if dtype.kind == kind == "M"), None)
+    if isinstance(instant, pd.DatetimeTZDtype):
+        return pd.array(data).tz_localize("UTC").tz_convert(instant.tz)
+    if not np.ma.isMaskedArray(values):
+        return data
+    mask = np.ma.getmaskarray(values)
+    if kind == "O":
+        return np.where(mask, np.array(pd.NA), data)
+    if kind in "biufmM" and data.dtype.char != "g" and _has_arrow(types):
+        import pyarrow as pa
+
+        arrow = pa.array(data, mask=mask | np.isnat(data) if kind in "mM" else mask)
+        if instant is not None and instant.numpy_dtype == data.dtype:
+            arrow = arrow.cast(instant.pyarrow_dtype)
+        return pd.arrays.ArrowExtensionArray(arrow)
+    return _nullable(data, mask)
+
+
+def _nullable(data: Array, mask: Array) -> Any:
+    kind = data.dtype.kind
+    if kind not in "biu" and data.dtype not in (np.float32, np.float64):
+        raise TypeError(f"the result has type {data.dtype}, in which a column cannot hold pd.NA")
+    return _NULLABLE[kind](data, mask)

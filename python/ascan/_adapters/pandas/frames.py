@@ -1,0 +1,244 @@
+"""Series and frames: the labels stay, and each column is taken in its own type."""
+
+from collections import defaultdict
+from datetime import datetime
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from ml_dtypes import bfloat16
+
+from ... import _core
+from ..._base import shapes
+from ..._base.types import DType
+from ..._inputs.arrays import as_array
+from ..._inputs.clocks import with_clock
+from ..._inputs.datetimes import check_zones
+from ..._inputs.groups import as_codes, labelled_keys
+from ..._inputs.quantities import refuse_quantity
+from ..._ops.calls import Reduction
+from ..._ops.kernel import Codes, Frame, Inputs, Kernel
+from ..._state.cursor import State
+from .. import dispatch
+from ..labelled import arithmetic as arithmetic
+from ..labelled import check_unlabelled, refuse_include_initial, with_default_times
+from .columns import series_like, to_array, to_frame, to_presence, to_series, types_of
+
+_AXES = {"index": 0, "rows": 0, "columns": 1}
+
+# The positions of columns that one call serves.
+Group = list[int] | slice
+_ALL = slice(None)
+
+
+def scan(kernel: Kernel, inputs: Inputs, frame: Frame, out: Any, state: State | None) -> Any:
+    _refuse_options(out, kernel.dtype)
+    refuse_include_initial(kernel)
+    operation = kernel.operation
+    count = len(operation.operands)
+    series = [one for one in inputs[:count] if isinstance(one, pd.Series)]
+    model = next((one for one in inputs[:count] if isinstance(one, pd.DataFrame)), None)
+    model = series[0] if model is None else model
+    axis = _core.check_axis(_position(frame.axis), model.ndim)
+    inputs = [
+        _input(one, name, model, axis) for name, one in zip(operation.inputs, inputs, strict=True)
+    ]
+    kernel, frame = _unlabelled_frame(kernel, frame, model, axis, state)
+    unwrap = to_presence if operation.algebra == "count" else to_array
+
+    def scan_columns(parts: Inputs, frame: Frame) -> tuple[Any, list[Any]]:
+        """The values, and the types of the columns that gave them."""
+        arrays = [unwrap(one) if _is_labelled(one) else one for one in parts]
+        return dispatch.scan(kernel, arrays, frame, None, state), types_of(*parts[:count], *series)
+
+    if model.ndim == 1:
+        return series_like(model, *scan_columns(inputs, frame))
+    groups = _groups(list(filter(_is_labelled, inputs))) if axis == 0 else [_ALL]
+    if state and len(groups) > 1:
+        raise TypeError("a Stream cannot take a frame whose columns differ in type")
+    pieces = []
+    for group in groups:
+        own = {"reset": _select(frame.reset, group), "initial": _select(frame.initial, group)}
+        parts = [_select(one, group) for one in inputs]
+        pieces.append(to_frame(*scan_columns(parts, frame._replace(**own))))
+    return _label(_join(pieces, groups), model.axes, model)
+
+
+def reduce(call: Reduction) -> Any:
+    _refuse_options(call.out, _core.as_dtype(call.dtype))
+    if call.keepdims:
+        raise TypeError("keepdims cannot be used with pandas objects: the kept axis has no label")
+    x, axis = call.x, call.axis
+    axis = tuple(map(_position, axis)) if isinstance(axis, tuple) else _position(axis)
+    axes = _core.check_axes(axis, x.ndim)
+    labels = [index for d, index in enumerate(x.axes) if d not in axes]
+    groups = [_ALL] if 1 in axes else _groups([x])
+
+    pieces = []
+    for group in groups:
+        part = _select(x, group)
+        # A scalar too passes through a Series, and so becomes a Timedelta or pd.NA where due.
+        result = dispatch.reduce(call._replace(x=to_array(part), axis=axes, keepdims=True))
+        result = result.squeeze(axes if labels else axes[1:])
+        pieces.append((to_series if result.ndim == 1 else to_frame)(result, types_of(part)))
+    return _label(_join(pieces, groups), labels, x) if labels else pieces[0].iloc[0]
+
+
+def _is_labelled(value: Any) -> bool:
+    return isinstance(value, pd.Series | pd.DataFrame)
+
+
+def _refuse_options(out: Any, dtype: DType | None) -> None:
+    if out is not None:
+        raise TypeError("out cannot be used with pandas objects; assign the result instead")
+    if dtype is not None and dtype == bfloat16:
+        raise TypeError("dtype cannot be bfloat16, which pandas does not support")
+
+
+def _unlabelled_frame(
+    kernel: Kernel, frame: Frame, model: Any, axis: int, state: State | None
+) -> tuple[Kernel, Frame]:
+    """Checks the labels of the frame's parts, and takes them off once for all the columns."""
+    reset, initial = _reset(frame.reset, model, axis), _initial(frame.initial, model, axis)
+    by = None if frame.by is None else _codes(frame.by, model.axes[axis])
+    frame = Frame(axis, initial, reset, frame.offsets, by, frame.times)
+    if not kernel.by_time:
+        return kernel, frame
+    if isinstance(frame.times, pd.Series) or hasattr(frame.times, "coords"):
+        _check_along(frame.times, "times", model.axes[axis])
+    kernel, frame = with_default_times(kernel, frame, model.axes[axis])
+    return kernel, with_clock(kernel, frame, state.clock if state else None)
+
+
+def _position(axis: Any) -> Any:
+    if not isinstance(axis, str):
+        return 0 if axis is None else axis
+    if axis not in _AXES:
+        raise ValueError(f"axis must be an integer, 'index' or 'columns', not {axis!r}")
+    return _AXES[axis]
+
+
+def _match(value: Any, name: str, model: Any, axes: list[int]) -> Any:
+    """Checks an argument's labels, and gives a Series the first of `axes` that has them.
+
+    A frame stays one, so that its columns keep their types. So does a scalar, and anything else
+    becomes an array.
+    """
+    if isinstance(value, pd.DataFrame):
+        if (
+            len(axes) == 2
+            and value.index.equals(model.index)
+            and value.columns.equals(model.columns)
+        ):
+            return value
+    elif isinstance(value, pd.Series):
+        for axis in axes:
+            if value.index.equals(model.axes[axis]):
+                return np.expand_dims(to_array(value), (1 - axis,) if model.ndim == 2 else ())
+    elif hasattr(value, "coords"):
+        raise TypeError(f"{name} is an xarray object among pandas ones; convert it with to_pandas")
+    else:
+        refuse_quantity(value, name)
+        return value if np.ma.isMaskedArray(value) or np.isscalar(value) else as_array(value, name)
+    wanted = " or ".join(("index", "columns")[axis] for axis in axes) or "scalar state"
+    raise ValueError(
+        f"the labels of {name} disagree with the input's {wanted}; "
+        f"reindex it, or pass {name}.to_numpy() to match by position"
+    )
+
+
+def _scan_axis_first(model: Any, axis: int) -> list[int]:
+    return [axis, 1 - axis][: model.ndim]
+
+
+def _input(value: Any, name: str, model: Any, axis: int) -> Any:
+    if value is model or value is None:
+        return value
+    matched = _match(value, name, model, _scan_axis_first(model, axis))
+    shape = np.shape(matched)
+    if shape and len(shape) < model.ndim:
+        raise ValueError(
+            f"{name} has no labels, so it must be a scalar or have the input's rank; "
+            f"say which axis it runs along, as in {name}[:, None] or {name}[None, :]"
+        )
+    check_unlabelled(matched, name, model.shape)
+    return matched
+
+
+def _reset(value: Any, model: Any, axis: int) -> Any:
+    if value is None:
+        return None
+    flags = _match(value, "reset", model, _scan_axis_first(model, axis))
+    flags = as_array(to_array(flags) if _is_labelled(flags) else flags, "reset")
+    flags = _core.check_reset(flags, model.shape, axis)
+    return shapes.align_reset(flags, model.shape, axis)
+
+
+def _check_along(value: Any, argument: str, labels: Any) -> None:
+    if not isinstance(value, pd.Series):
+        raise TypeError(
+            f"{argument} is an xarray object among pandas ones; convert it with to_pandas"
+        )
+    if not value.index.equals(labels):
+        raise ValueError(
+            f"the labels of {argument} disagree with the input's along the axis; "
+            f"reindex it, or pass {argument}.array to match by position"
+        )
+
+
+def _codes(by: Any, labels: Any) -> Codes:
+    codes = as_codes(by)
+    for keys in labelled_keys(by):
+        _check_along(keys, "by", labels)
+    return codes
+
+
+def _initial(value: Any, model: Any, axis: int) -> Any:
+    if value is None:
+        return None
+    _check_zone(value, model)
+    initial = _match(value, "initial", model, _scan_axis_first(model, axis)[1:])
+    if _is_labelled(value):
+        initial = initial.ravel()
+    section = model.shape[:axis] + model.shape[axis + 1 :]
+    if not shapes.broadcasts_to(np.shape(initial), section):  # before columns are picked from it
+        raise ValueError(f"initial has shape {np.shape(initial)}, but must broadcast to {section}")
+    return initial
+
+
+def _check_zone(initial: Any, model: Any) -> None:
+    if isinstance(initial, datetime) and initial is not pd.NaT:
+        for dtype in types_of(model):
+            if dtype.kind == "M":
+                zone = getattr(getattr(dtype, "pyarrow_dtype", dtype), "tz", None)
+                check_zones(initial.tzinfo, zone, dtype)
+
+
+def _groups(operands: list[Any]) -> list[Group]:
+    """The columns that have the same type in each frame."""
+    groups = defaultdict(list)
+    frames = [operand for operand in operands if operand.ndim == 2]
+    for position, types in enumerate(zip(*(frame.dtypes for frame in frames), strict=True)):
+        groups[types].append(position)
+    return [*groups.values()] if len(groups) > 1 else [_ALL]
+
+
+def _select(value: Any, group: Group) -> Any:
+    """A group's columns of a frame, or of an array that broadcasts along its last axis."""
+    if value is None or group is _ALL or np.shape(value)[-1:] in ((), (1,)):
+        return value
+    return value.iloc[:, group] if _is_labelled(value) else value[..., group]
+
+
+def _join(pieces: list[Any], groups: list[Any]) -> Any:
+    """Puts the groups' results back in the order of the columns."""
+    if len(pieces) == 1:
+        return pieces[0]
+    axis = pieces[0].ndim - 1
+    return pd.concat(pieces, axis=axis).take(np.argsort(np.concatenate(groups)), axis=axis)
+
+
+def _label(result: Any, labels: list[Any], model: Any) -> Any:
+    for name, index in zip(("index", "columns"), labels, strict=False):
+        setattr(result, name, index.view())
+    return result.__finalize__(model)  # the name, attrs and flags

@@ -1,0 +1,119 @@
+"""The operators' schemas, which follow from the records, and a call as their arguments.
+
+torch.export saves these. So an argument may only ever be added at the end, with a default.
+"""
+
+from functools import cache
+from typing import Any, NamedTuple
+
+from ... import _core
+from ..._ops.calls import ARITHMETIC, Arithmetic, Reduction
+from ..._ops.kernel import Frame, Kernel
+from ..._ops.registry import OPERATIONS, REDUCTIONS, Operation
+from . import views
+from .calls import Lifted, Scan
+
+_REQUIRED: Any = ...
+
+
+class Argument(NamedTuple):
+    name: str
+    type: str
+    default: Any = _REQUIRED
+
+    def __str__(self) -> str:
+        default = f'"{self.default}"' if isinstance(self.default, str) else self.default
+        return f"{self.type} {self.name}" + ("" if default is _REQUIRED else f"={default}")
+
+
+_DTYPE, _OUT_DTYPE = (Argument(name, "ScalarType?", None) for name in ("dtype", "out_dtype"))
+_OPTIONS = [
+    Argument("axis", "int?", None),
+    _DTYPE,
+    *(Argument(name, "bool", False) for name in ("exclusive", "reverse", "include_initial")),
+    *(Argument(name, "Tensor?", None) for name in ("initial", "reset", "offsets")),
+    Argument("nan", "str", "propagate"),
+    *(Argument(name, "Tensor?", None) for name in ("by", "times")),
+]
+_PARAMETER_TYPES = {"count": "int?", "real": "float?", "flag": "bool"}
+
+
+def _of_scan(operation: Operation) -> list[Argument]:
+    parameters = [
+        Argument(name, "Scalar?" if name == operation.duration else _PARAMETER_TYPES[kind])
+        for name, kind in operation.parameters.items()
+    ]
+    return [
+        *(Argument(name, "Tensor") for name in operation.positional),
+        *(Argument(name, "Tensor?") for name in operation.settings),
+        *parameters,
+        *(one for one in _OPTIONS if one.name in operation.options),
+        _OUT_DTYPE,
+    ]
+
+
+_REDUCTION = [
+    Argument("x", "Tensor"),
+    Argument("axis", "int[]?", None),
+    _DTYPE,
+    Argument("keepdims", "bool", False),
+    _OUT_DTYPE,
+]
+_ARITHMETIC = [Argument("a", "Tensor"), Argument("b", "Tensor"), _DTYPE, _OUT_DTYPE]
+_ARITHMETIC += [Argument(f"{name}_is_number", "bool", False) for name in "ab"]
+
+
+@cache
+def schema_of(name: str) -> list[Argument]:
+    if name in ARITHMETIC:
+        return _ARITHMETIC
+    return _REDUCTION if name in REDUCTIONS else _of_scan(OPERATIONS[name])
+
+
+def schema_text(name: str) -> str:
+    return f"{name}({', '.join(map(str, schema_of(name)))}) -> Tensor"
+
+
+def arguments_of(lifted: Lifted) -> list[Any]:
+    call, out_dtype, numbers = lifted
+    if isinstance(call, Scan):
+        inputs = zip(call.operation.inputs, call.inputs, strict=True)
+        values = {**dict(inputs), **call.kernel.options, **call.frame._asdict()}
+    else:
+        values = call._asdict() | {f"{name}_is_number": name in numbers for name in "ab"}
+    if isinstance(call, Reduction) and call.axis is not None:
+        values["axis"] = _core.check_axes(call.axis, call.x.ndim)
+    values["out_dtype"] = out_dtype
+    values["dtype"] = None if call.dtype is None else views.torch_type(call.dtype, "dtype")
+    schema = schema_of(call.function)
+    arguments = [values.get(one.name, one.default) for one in schema]
+    # PyTorch is slow to convert each argument, and fills in the last ones itself.
+    while arguments[-1] is schema[len(arguments) - 1].default:
+        arguments.pop()
+    return arguments
+
+
+def call_of(name: str, arguments: tuple[Any, ...]) -> Lifted:
+    """The dispatcher leaves out the last arguments where they have their defaults."""
+    values = {one.name: given for one, given in zip(schema_of(name), arguments, strict=False)}
+    out_dtype = values.pop("out_dtype", None)
+    if values.get("dtype") is not None:
+        values["dtype"] = views.numpy_type(values["dtype"], "dtype")
+    if name in OPERATIONS:
+        return Lifted(scan_of(OPERATIONS[name], values), out_dtype)
+    if name in REDUCTIONS:
+        axis = values.pop("axis", None)
+        return Lifted(
+            Reduction(name, axis=None if axis is None else tuple(axis), **values), out_dtype
+        )
+    numbers = tuple(one for one in "ab" if values.pop(f"{one}_is_number", False))
+    return Lifted(Arithmetic(name, **values), out_dtype, numbers)
+
+
+def scan_of(operation: Operation, values: dict[str, Any]) -> Scan:
+    """From its arguments by name, which this uses up."""
+    inputs = [values.pop(name, None) for name in operation.inputs]
+    frame = Frame._make([values.pop(name, None) for name in Frame._fields])
+    if frame.times is not None:
+        values["by_time"] = True
+    return Scan(Kernel(operation, **values), inputs, frame)

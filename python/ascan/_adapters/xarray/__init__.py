@@ -1,0 +1,1 @@
+"""xarray's DataArrays. Its Datasets and Variables go as those."""

@@ -1,0 +1,80 @@
+"""What `help()` says of each parameter: written once, and shown by every function that has it."""
+
+import inspect
+import re
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+SCAN = {
+    "x": "An array, tensor, frame, column or list. The result is of its kind.",
+    "axis": "The axis to scan along. `None` flattens in C order.",
+    "dtype": "Casts the input first, and names the result's type.",
+    "out": "An array of the result's shape to write into. It may be an input.",
+    "exclusive": "Each result covers only what comes before its element.",
+    "reverse": "Scan from the end.",
+    "include_initial": "Put the start value first, so that the axis grows by one.",
+    "initial": "The state before the first element: a scalar, or one for each line.",
+    "reset": "Flags along the axis. Where one is nonzero, a new segment starts.",
+    "offsets": "The bounds of segments along the axis, from 0 to its length, as a CSR `indptr`.",
+    "by": "Keys along the axis: an array, a tuple of them, or `Groups`.\n"
+    "Each group of equal keys is scanned alone, and the rows keep their order.",
+    "nan": '`"propagate"` takes a NaN as any other value. `"skip"` passes over it.\n'
+    '`"keep"` does too, but leaves it in its own place.',
+}
+
+LOOP = SCAN | {"axis": "The axis to scan along. Above rank 1 it is required, except for a frame."}
+
+STATISTIC = LOOP | {
+    "y": "The other side, which broadcasts with `x`. A pair is missing if either side is.",
+    "dtype": "Casts the input first, and names the result's type.\n"
+    "By default floats keep their type, and integers give float64.",
+    "ddof": "The divisor is the count of values less this. With none left, the result is NaN.",
+}
+
+WINDOW = STATISTIC | {
+    "window": "A count: the element and those before it in its segment or group.\n"
+    "With `times`, a duration: the elements in (t - window, t].",
+    "min_periods": "Missing values (NaN, masked or null) are skipped, and with fewer others than\n"
+    "this the result is missing. By default `window`, or 1 with `times`.",
+    "center": "Put the element in the middle of its window.",
+    "times": "Times or numbers along the axis, which never decrease in a segment or group.",
+}
+
+WEIGHTS = STATISTIC | {
+    "alpha": "Each element multiplies the earlier weights by 1 - alpha.\n"
+    "Give exactly one of this and the next three.",
+    "span": "alpha = 2 / (span + 1).",
+    "com": "alpha = 1 / (1 + com).",
+    "halflife": "The age at which a weight has halved: in elements, or with `times` a duration.",
+    "times": WINDOW["times"],
+    "adjust": "A new value has the weight 1. If False, it has the share alpha of all weight.",
+    "ignore_na": "A missing element (NaN, masked or null) does not age the weights.\n"
+    "Either way it repeats the result before it.",
+    "min_periods": "With fewer values than this so far, the result is missing.",
+    "bias": "If False, divide by 1 less the sum of the values' squared shares.",
+}
+
+REDUCTION = SCAN | {
+    "axis": "An axis, a tuple of axes, or `None` for all.",
+    "keepdims": "Leave each reduced axis in the result, with a length of 1.",
+}
+
+ARITHMETIC = {
+    "a": "An array, tensor, frame, column, list or number.",
+    "b": "Another, which broadcasts with `a`.",
+    "out": SCAN["out"],
+    "dtype": "The type to compute in.",
+}
+
+
+def explained(function: Callable[..., Any], texts: Mapping[str, str]) -> str:
+    """A function's docstring, with its parameters listed before the examples."""
+    summary, prompt, examples = inspect.cleandoc(function.__doc__ or "").partition(">>>")
+    lines = [summary.rstrip(), "", "Parameters", "----------"]
+    for name in inspect.signature(function).parameters:
+        lines += [name, *(f"    {line}" for line in texts[name].splitlines())]
+    return "\n".join([*lines, "", "Examples", "--------", prompt + examples])
+
+
+def without_parameters(docstring: str, names: Iterable[str]) -> str:
+    return re.sub(rf"^({'|'.join(names)})\n(    .*\n)+", "", docstring, flags=re.MULTILINE)

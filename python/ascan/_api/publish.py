@@ -1,0 +1,86 @@
+"""Makes a public function of a declaration: a `def` with a signature, a docstring and no body.
+
+Its name finds its operation, and the names of its parameters give them their roles.
+"""
+
+import functools
+import inspect
+import sys
+from collections.abc import Callable, Mapping
+from typing import Any, TypeAlias, TypeVar, cast
+
+from .. import _core
+from .._adapters import dispatch
+from .._adapters.tracing import is_dynamo_tracing
+from .._ops.calls import ARITHMETIC, Arithmetic, Reduction
+from .._ops.kernel import Inputs
+from .._ops.registry import FUNCTIONS, REDUCTIONS, find_operation
+from .help import explained
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+Keywords: TypeAlias = dict[str, Any]
+
+
+def published(shared: Mapping[str, str], **own: str) -> Callable[[Function], Function]:
+    """The arguments explain the parameters, for `help()`."""
+
+    def publish(declaration: Function) -> Function:
+        name, run = declaration.__name__, _dispatcher(declaration)
+
+        def function(*args: Any, **keywords: Any) -> Any:
+            # torch.compile cannot follow a call into C.
+            if "torch._dynamo" in sys.modules and is_dynamo_tracing():
+                from .._adapters.torch import compiled
+
+                return compiled.call(name, args, keywords)
+            return run(args, keywords)
+
+        # Tracebacks, profilers and torch.compile's cache all know a function by its code.
+        function.__code__ = function.__code__.replace(co_name=name)
+        functools.update_wrapper(function, declaration)
+        function.__doc__ = explained(declaration, {**shared, **own})
+        vars(function)["__signature__"] = inspect.signature(declaration)
+        # A pickle then names it where it will stay.
+        if declaration.__module__.startswith("ascan."):
+            function.__module__ = "ascan"
+        FUNCTIONS[name] = function
+        return cast(Function, function)
+
+    return publish
+
+
+def _dispatcher(declaration: Callable[..., Any]) -> Callable[[tuple[Any, ...], Keywords], Any]:
+    name, signature = declaration.__name__, inspect.signature(declaration).parameters
+    target: object
+    inputs: tuple[str, ...]
+    parameters: tuple[str, ...]
+    if name in ARITHMETIC:
+        kind, target, adapt = "arithmetic", name, functools.partial(_arithmetic, name)
+        inputs, parameters = ("a", "b"), ()
+    elif name in REDUCTIONS:
+        kind, target, adapt = "reduction", REDUCTIONS[name].handle, functools.partial(_reduce, name)
+        inputs, parameters = ("x",), ("keepdims",)
+    else:
+        operation = find_operation(name)
+        kind, target = "scan", operation.handle
+        adapt = functools.partial(dispatch.call_scan, operation)
+        inputs, parameters = operation.inputs, tuple(operation.parameters)
+        if odd := {*inputs, *parameters, *operation.options} ^ (signature.keys() - {"out"}):
+            raise TypeError(f"the signature and the record of {name} disagree on {sorted(odd)}")
+    indices = {one: k for k, one in enumerate(signature)}
+    defaults = {n: one.default for n, one in signature.items() if one.default is not one.empty}
+    positional = sum(one.kind is one.POSITIONAL_OR_KEYWORD for one in signature.values())
+    return _core.dispatcher(
+        kind, target, inputs, parameters, indices, defaults, positional, declaration, adapt
+    )
+
+
+def _reduce(name: str, inputs: Inputs, frame: Keywords, out: Any, options: Keywords) -> Any:
+    dtype, keepdims = options.get("dtype"), bool(options["keepdims"])
+    return dispatch.reduce(Reduction(name, inputs[0], frame.get("axis"), dtype, out, keepdims))
+
+
+def _arithmetic(name: str, inputs: Inputs, frame: Keywords, out: Any, options: Keywords) -> Any:
+    if type(out) is tuple and len(out) == 1:
+        (out,) = out
+    return dispatch.arithmetic(Arithmetic(name, inputs[0], inputs[1], out, options.get("dtype")))

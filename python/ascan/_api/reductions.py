@@ -1,0 +1,40 @@
+"""The reductions' signatures and documentation."""
+
+from typing import Any
+
+from .help import REDUCTION
+from .publish import published
+from .typing import ResultType, reducing
+
+
+@reducing
+@published(REDUCTION)
+def sum(
+    x: Any,
+    axis: Any = None,
+    dtype: ResultType = None,
+    out: Any = None,
+    keepdims: bool = False,
+) -> Any:
+    """The sum over axes, as `np.sum`, but accumulated in 64 bits and rounded once.
+
+    >>> ascan.sum([[1, 2], [3, 4]], axis=1, keepdims=True)
+    array([[3],
+           [7]])
+    """
+
+
+@reducing
+@published(REDUCTION)
+def prod(
+    x: Any,
+    axis: Any = None,
+    dtype: ResultType = None,
+    out: Any = None,
+    keepdims: bool = False,
+) -> Any:
+    """The product over axes, as `np.prod`, but accumulated in 64 bits and rounded once.
+
+    >>> ascan.prod([[1, 2], [3, 4]], axis=0)
+    array([3, 8])
+    """

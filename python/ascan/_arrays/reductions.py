@@ -1,0 +1,62 @@
+"""Sums and products of NumPy's arrays."""
+
+from typing import Any
+
+import numpy as np
+
+from .. import _core
+from .._base.shapes import outline
+from .._base.types import WIDE, Array, DType, in_native_order
+from .._inputs.arrays import as_array, need_of, refuse_mask
+from .._inputs.casts import cast, check_types, deliver, faults_of, find_gaps
+from .._inputs.columns import warn_if_flattened
+from .._inputs.datetimes import is_time
+from .._ops.calls import Reduction
+from .._ops.kernel import Frame, Kernel
+from .._ops.registry import REDUCTIONS
+from . import times
+from .foreign import neutral
+
+
+def reduced_type(function: str, given: DType, dtype: DType | None) -> DType:
+    """The result's type, which is that of the scan."""
+    check_types(x=given, dtype=dtype)
+    element = in_native_order(given) if dtype is None else dtype
+    if element in WIDE:
+        kernel = Kernel(REDUCTIONS[function], dtype=dtype)
+        (element,), _ = kernel.infer([outline((), element)], Frame())
+    elif is_time(element) and element.kind not in REDUCTIONS[function].datetime_kinds:
+        raise TypeError(f"x has type {element}, for which there is no {function}")
+    return element
+
+
+def reduce(call: Reduction) -> Any:
+    refuse_mask(call.out, "out")
+    operation, dtype = REDUCTIONS[call.function], _core.as_dtype(call.dtype)
+    warn_if_flattened(call.function, call.x, call.axis)
+    x = as_array(call.x, "x", need_of(dtype))
+    check_types(x=x.dtype, dtype=dtype)
+    axes = _core.check_axes(call.axis, x.ndim)
+    if dtype is not None:
+        with faults_of(call.function):
+            x = cast(x, dtype, "x")
+    if _core.has_kernels(x.dtype, "x"):
+        return _core.reduce(operation.handle, x, axes, dtype, call.out, call.keepdims)
+    # With an axis to spare, a lone object stays inside an array.
+    if is_time(reduced_type(call.function, x.dtype, None)):
+        totals = times.Sum.of(x, axes).value
+        result = (totals if call.keepdims else totals.squeeze(axes))[None]
+    else:
+        with faults_of(call.function):
+            result = _totals(operation.ufunc, x[None], tuple(d + 1 for d in axes), call.keepdims)
+    return result[0] if call.out is None else deliver(result[0, ...], call.out)
+
+
+def _totals(ufunc: np.ufunc, x: Array, axes: tuple[int, ...], keepdims: bool) -> Any:
+    """A None makes its total None. Any other gap passes itself on."""
+    if x.dtype != object or not find_gaps(x).any():
+        return ufunc.reduce(x, axes, keepdims=keepdims)
+    nones = np.vectorize(lambda one: one is None, [bool])(x)
+    result = ufunc.reduce(np.where(nones, neutral(ufunc, x), x), axes, keepdims=keepdims)
+    result[nones.any(axes, keepdims=keepdims)] = None
+    return result

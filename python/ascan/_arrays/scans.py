@@ -1,0 +1,178 @@
+"""Scans of NumPy's arrays: converts what a kernel cannot take, and runs it."""
+
+from typing import Any
+
+import numpy as np
+
+from .._base import shapes
+from .._base.types import WIDE, Array, DType, in_native_order, is_integer
+from .._inputs import casts
+from .._inputs.arrays import admit, as_array, need_of_kernel, refuse_crossed_names, refuse_mask
+from .._inputs.clocks import with_clock
+from .._inputs.columns import warn_if_flattened
+from .._inputs.groups import as_codes
+from .._inputs.protocols import is_table
+from .._ops.kernel import Frame, Inputs, Kernel, Result
+from .._state import tails
+from .._state.cursor import State
+from . import foreign, slabs, times
+
+
+def scan(
+    kernel: Kernel, inputs: Inputs, frame: Frame, out: Any = None, state: State | None = None
+) -> Any:
+    return _scan(kernel, inputs, frame, out, state, False)[0]
+
+
+def scan_nullable(
+    kernel: Kernel, inputs: Inputs, frame: Frame, out: Any = None, state: State | None = None
+) -> tuple[Any, Array | None]:
+    """For a container that has nulls: the values, and where they are missing or else None.
+
+    The frame's mask must have the operands' shape. The flags may be a view of it.
+    """
+    values, missing = _scan(kernel, inputs, frame, out, state, True)
+    missing = missing if missing is not None and missing.any() else None
+    if frame.mask is not None and not kernel.operation.always_skips:
+        missing = frame.mask if missing is None else missing | frame.mask
+    if missing is None:
+        return values, None
+    axis = kernel.operation.scan_axis(frame.axis, missing.ndim)
+    if axis is None:
+        missing, axis = missing.ravel(), 0
+    if kernel.include_initial:
+        missing = np.insert(missing, missing.shape[axis] if kernel.reverse else 0, False, axis)
+    return values, missing
+
+
+def result_type(
+    kernel: Kernel,
+    outlines: Inputs,
+    frame: Frame,
+    nullable: bool,
+    checks_settings: bool,
+    is_stream: bool,
+) -> DType:
+    """As a kernel's `infer`, for any type. What `scan` would refuse, this does too."""
+    operation, count = kernel.operation, len(kernel.operation.operands)
+    operands = [np.asarray(one) for one in outlines[:count]]
+    casts.check_types(dtype=kernel.dtype)
+    if not _are_native(operands, kernel.dtype):
+        if (dtype := kernel.dtype) is not None:
+            _check_cast(kernel, operands)
+            operands = [shapes.outline(one.shape, dtype) for one in operands]
+        outlines = [*operands, *outlines[count:]]
+    if not _are_native(operands, None):
+        x = operands[0]
+        if x.dtype.kind not in operation.datetime_kinds:
+            return foreign.result_type(kernel, operands, frame, is_stream)
+        kernel, initial = kernel.replace(dtype=None), frame.initial
+        if initial is not None:
+            frame = frame._replace(initial=shapes.outline(np.shape(initial), np.int64))
+    (dtype,), _ = kernel.infer(outlines, frame, nullable, checks_settings)
+    return dtype
+
+
+def _scan(
+    kernel: Kernel, inputs: Inputs, frame: Frame, out: Any, state: State | None, nullable: bool
+) -> tuple[Any, Array | None]:
+    cursor = None if state is None else state.cursor
+    if kernel.accepts(inputs, frame, out):
+        values, missing, cursor = _run(kernel, inputs, frame, out, cursor, nullable)
+    else:
+        refuse_mask(out, "out")
+        inputs, frame = _read(kernel, inputs, frame, state)
+        values, missing, cursor = _convert_and_run(kernel, inputs, frame, out, cursor, nullable)
+    if state is not None:
+        state.cursor = cursor
+    return values, missing
+
+
+def _run(
+    kernel: Kernel, inputs: Inputs, frame: Frame, out: Any, cursor: Any, nullable: bool
+) -> Result:
+    if kernel.operation.is_window:
+        if cursor is not None:
+            return tails.push(kernel, inputs, frame, out, cursor, nullable)
+        if slabs.are_needed(kernel, inputs[0], frame, out, nullable):
+            return out, slabs.scan(kernel, inputs, frame, out, nullable), None
+    return kernel.run(inputs, frame, out, cursor, nullable)
+
+
+def _read(
+    kernel: Kernel, inputs: Inputs, frame: Frame, state: State | None
+) -> tuple[Inputs, Frame]:
+    """Makes every argument a number or an array, the keys codes and the times a clock."""
+    operation, need = kernel.operation, need_of_kernel(kernel)
+    if len(operation.operands) > 1:
+        refuse_crossed_names(inputs[: len(operation.operands)])
+    if type(inputs[0]) is not np.ndarray and is_table(inputs[0]):
+        operation.scan_axis(frame.axis, 2)  # some scans will not flatten
+        warn_if_flattened(kernel.name, inputs[0], frame.axis)
+    inputs = [admit(one, name, need) for name, one in zip(operation.inputs, inputs, strict=True)]
+    frame = Frame(
+        frame.axis,
+        admit(frame.initial, "initial"),
+        admit(frame.reset, "reset"),
+        admit(frame.offsets, "offsets"),
+        None if frame.by is None else as_codes(frame.by),
+        frame.times,
+        frame.mask,
+    )
+    return inputs, with_clock(kernel, frame, state.clock if state and kernel.by_time else None)
+
+
+def _convert_and_run(
+    kernel: Kernel, inputs: Inputs, frame: Frame, out: Any, cursor: Any, nullable: bool
+) -> Result:
+    operation = kernel.operation
+    names, settings = operation.operands, inputs[len(operation.operands) :]
+    # Beside another operand, the core takes an integer of any size as a float.
+    operands: list[Any] = [
+        one if type(one) is int and len(names) > 1 else as_array(one, name)
+        for name, one in zip(names, inputs, strict=False)
+    ]
+    if kernel.dtype is not None and not _are_native(operands, kernel.dtype):
+        operands, frame = _cast(kernel, list(map(np.asarray, operands)), frame, kernel.dtype)
+    if _are_native(operands, None):
+        return _run(kernel, [*operands, *settings], frame, out, cursor, nullable)
+    x = np.asarray(operands[0])
+    if x.dtype.kind in operation.datetime_kinds:
+        return times.scan(kernel.replace(dtype=None), x, frame, out, cursor, nullable)
+    return foreign.scan(kernel, list(map(np.asarray, operands)), frame, out, cursor, nullable)
+
+
+def _are_native(operands: Inputs, dtype: DType | None) -> bool:
+    types = [one.dtype for one in operands if type(one) is not int]
+    return all(in_native_order(one) in WIDE for one in types) and (dtype is None or dtype in WIDE)
+
+
+def _check_cast(kernel: Kernel, operands: list[Array]) -> None:
+    names = kernel.operation.operands
+    casts.check_types(**{name: one.dtype for name, one in zip(names, operands, strict=True)})
+    if kernel.nan == "keep" and _hides_gaps(kernel, operands[0]):
+        raise ValueError(
+            f"nan='keep' needs a result that can hold NaN, but dtype is {kernel.dtype}"
+        )
+
+
+def _hides_gaps(kernel: Kernel, x: Array) -> bool:
+    """Whether `dtype` would turn what is to be skipped into an integer."""
+    is_to_integer = kernel.dtype is not None and is_integer(kernel.dtype)
+    return is_to_integer and kernel.nan != "propagate" and not is_integer(x.dtype)
+
+
+def _cast(
+    kernel: Kernel, operands: list[Array], frame: Frame, dtype: DType
+) -> tuple[list[Array], Frame]:
+    """Does the cast of `dtype=`, as far as the core cannot."""
+    _check_cast(kernel, operands)
+    x, mask = operands[0], frame.mask
+    if _hides_gaps(kernel, x):
+        mask = casts.find_gaps(x) if mask is None else mask | casts.find_gaps(x)
+    with casts.faults_of(kernel.name):
+        done = [
+            casts.cast(one, dtype, name, mask if one is x else None)
+            for name, one in zip(kernel.operation.operands, operands, strict=True)
+        ]
+    return done, frame._replace(mask=mask)

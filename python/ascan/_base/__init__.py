@@ -1,0 +1,1 @@
+"""Types, shapes and the runtime's settings, which every other layer may use."""

@@ -1,0 +1,1 @@
+"""Reads what users pass as what the core takes: arrays, columns, keys and times."""

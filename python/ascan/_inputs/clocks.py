@@ -1,0 +1,168 @@
+"""The `times` of a window or of weights, and the duration that goes with them.
+
+The core takes times of 8 bytes, and the duration as a number of their unit. Neither is rounded.
+"""
+
+import datetime
+import math
+import numbers
+import sys
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from .. import _core
+from .._base.types import WIDE, Array, DType, in_native_order
+from .._ops.kernel import Clock, Frame, Kernel
+from . import datetimes
+from .arrays import as_array, contents
+from .protocols import attribute, is_table, offers
+
+
+def is_time_span(value: Any) -> bool:
+    """Whether it is a duration of time, and not a number."""
+    value = value[()] if type(value) is np.ndarray and not value.ndim else value
+    return isinstance(value, str | np.timedelta64 | datetime.timedelta) or offers(value, "nanos")
+
+
+def with_text_parsed(kernel: Kernel) -> Kernel:
+    """For containers that bring pandas with them, whose spelling of durations this is."""
+    name, text = kernel.operation.duration, kernel.duration
+    if name is None or not isinstance(text, str):
+        return kernel
+    import pandas as pd
+
+    try:
+        if not any(map(str.isalpha, text)) and ":" not in text:
+            raise ValueError("it has no unit")
+        if "MS" in text:
+            raise ValueError("that is the start of a month, and a millisecond is ms")
+        duration = pd.Timedelta(f"1{text}" if text.isalpha() else text)
+    except ValueError as error:
+        raise ValueError(f"{name} is no fixed duration: {text!r}; {error}") from None
+    return kernel.replace(**{name: duration.to_timedelta64()})
+
+
+def in_plain_form(duration: Any, name: str) -> Any:
+    """Without any class of pandas."""
+    if offers(duration, "nanos"):
+        try:
+            return np.timedelta64(duration.nanos, "ns")
+        except ValueError:
+            raise TypeError(f"{name} has no fixed length: {duration!r}") from None
+    if type(duration) is np.ndarray and not duration.ndim:
+        return duration[()]
+    return duration.asm8 if offers(duration, "asm8") else duration
+
+
+def as_times(times: Any) -> Array:
+    if isinstance(times, str):
+        raise TypeError(f"times must be the times themselves, not a name: {times!r}")
+    if type(times) is not np.ndarray:
+        times = contents(times, "times")
+        # Instants with a zone would each become an object. This gives them in UTC.
+        dtype = None if is_table(times) else getattr(times, "dtype", None)
+        has_zone = attribute(dtype, "tz") is not None
+        times = np.asarray(times, dtype.base) if dtype and has_zone else as_array(times, "times")
+    if times.ndim != 1:
+        raise ValueError(f"times must be 1-D, but has shape {times.shape}")
+    if times.dtype == object:
+        times = _from_objects(times)
+    array: Array = times.astype(native_type(times.dtype), copy=False)
+    return array
+
+
+def native_type(dtype: DType) -> DType:
+    dtype = in_native_order(dtype)
+    if not datetimes.is_time(dtype) and (dtype not in WIDE or dtype.kind in "bc"):
+        raise TypeError(f"times must be datetime64, timedelta64, integers or floats, not {dtype}")
+    return WIDE.get(dtype, dtype)
+
+
+def _from_objects(objects: Array) -> Array:
+    values = objects.tolist()
+    if _core.missing_objects(objects).any():
+        raise ValueError("times must not be missing")
+    for kinds, dtype in [
+        (datetime.date | np.datetime64, "M8"),
+        (datetime.timedelta | np.timedelta64, "m8"),
+    ]:
+        if values and all(isinstance(value, kinds) for value in values):
+            return datetimes.from_objects(objects, np.dtype(dtype), "times")
+    return np.array(values)
+
+
+def with_clock(kernel: Kernel, frame: Frame, earlier: DType | None = None) -> Frame:
+    """The frame with its `times` as the core takes them. `earlier` is the type of a stream's."""
+    if frame.times is None and kernel.by_time:
+        kernel.replace(by_time=False)  # raises why these options need times
+    if frame.times is None or type(frame.times) is Clock:
+        return frame
+    name = kernel.operation.duration or "times"
+    given, times = in_plain_form(kernel.duration, name), as_times(frame.times)
+    size, kind = _measure(given, name)
+    if times.dtype.kind == "M" and kind == "m" and _tick(times.dtype)[1] == "months":
+        times = datetimes.cast(times, np.dtype("M8[D]"), "times")
+    if earlier is not None:
+        times = _in_type(times, earlier)
+    tick, own_kind = _tick(times.dtype)
+    if own_kind != kind and times.size:
+        wanted = "a number" if own_kind == "number" else "a timedelta64 or a datetime.timedelta"
+        raise TypeError(f"{name} must be {wanted} that suits times of {times.dtype}, not {given!r}")
+    return frame._replace(times=Clock(times, _as_number(size / tick)))
+
+
+def _measure(duration: Any, name: str) -> tuple[Fraction, str]:
+    """Its exact size, and its kind: "number", "m" in attoseconds, or "months"."""
+    is_time = isinstance(duration, np.timedelta64 | datetime.timedelta)
+    if not is_time and (not isinstance(duration, numbers.Real) or isinstance(duration, bool)):
+        raise TypeError(
+            f"{name} must be a timedelta64, a datetime.timedelta or a number, not {duration!r}; "
+            "a string needs a pandas or xarray input"
+        )
+    if not duration > duration * 0 or not (is_time or duration < math.inf):
+        raise ValueError(f"{name} must be positive and finite, not {duration!r}")
+    if isinstance(duration, datetime.timedelta):
+        return Fraction(duration // datetime.timedelta(microseconds=1) * 10**12), "m"
+    if isinstance(duration, np.timedelta64):
+        tick, kind = _tick(duration.dtype)
+        return Fraction(int(duration.view(np.int64)) * tick), kind
+    exact = duration.item() if isinstance(duration, np.generic) else duration
+    return Fraction(*exact.as_integer_ratio()), "number"
+
+
+def _tick(dtype: DType) -> tuple[int, str]:
+    if not datetimes.is_time(dtype):
+        return 1, "number"
+    unit, multiple = np.datetime_data(dtype)
+    if unit == "generic":
+        return 1, "no unit"
+    kind, size = datetimes.attoseconds(np.array(multiple, f"m8[{unit}]")[()])
+    return size, kind
+
+
+def _as_number(ticks: Fraction) -> float | Fraction:
+    """It lies between the same two integers."""
+    ticks = min(ticks, Fraction(sys.float_info.max))
+    if ticks.denominator == 1:
+        return int(ticks)
+    if ticks > 2**52:
+        return ticks  # no float does
+    near = float(ticks)
+    return math.nextafter(near, math.inf if ticks > near else 0) if near.is_integer() else near
+
+
+def _in_type(times: Array, dtype: DType) -> Array:
+    """A stream's times keep the type of the first."""
+    if times.dtype == dtype or not times.size:
+        return times.astype(dtype, copy=False)
+    kinds = {times.dtype.kind, dtype.kind}
+    if len(kinds) == 1 or kinds <= set("iuf"):
+        with np.errstate(all="ignore"):
+            cast = times.astype(dtype)
+            if np.array_equal(cast.astype(times.dtype), times, True) and np.array_equal(
+                cast, times, True
+            ):
+                return cast
+    raise ValueError(f"times has a value that {dtype}, the stream's type, cannot hold exactly")

@@ -1,0 +1,103 @@
+"""Rows that have equal keys."""
+
+from typing import Any
+
+import numpy as np
+
+from .. import _core
+from .._base.types import PLAIN, Array
+from .._ops.kernel import Codes
+from .keys import combine, number_keys, select
+from .protocols import dims_of, offers
+
+
+class Groups:
+    """The groups of equal keys, worked out once for many calls with `by=`.
+
+    Each argument is a 1-D array of keys, and rows are in one group if they agree in all of them.
+    Missing keys are equal to each other. `len` counts the groups.
+
+    >>> groups = ascan.Groups(["b", "a", "b", None])
+    >>> len(groups), groups.codes.tolist()
+    (3, [0, 1, 0, 2])
+    >>> ascan.cumsum([1, 2, 3, 4], by=groups)
+    array([1, 2, 4, 4])
+    """
+
+    __module__ = "ascan"
+    __slots__ = ("_codes", "_distinct", "_labelled")
+
+    _codes: Array
+    _distinct: list[Any]  # for each array of keys, those of the groups
+    _labelled: list[Any]  # the arguments whose labels an input must share
+
+    def __init__(self, *keys: Any) -> None:
+        if len(keys) == 1 and type(keys[0]) is tuple:
+            (keys,) = keys
+        if not keys:
+            raise ValueError("by needs at least one array of keys")
+        self._codes, self._distinct, self._labelled = _read(keys[0])
+        for more in keys[1:]:
+            self._refine(*_read(more))
+
+    def _refine(self, codes: Array, distinct: list[Any], labelled: list[Any]) -> None:
+        count = len(distinct[0])
+        pairs = combine(self._codes, codes, count)
+        del self._codes
+        self._codes, firsts = _core.factorize(pairs)
+        old, new = np.divmod(pairs[firsts], max(count, 1))
+        self._distinct = [select(one, old) for one in self._distinct]
+        self._distinct += [select(one, new) for one in distinct]
+        self._labelled = self._labelled + labelled
+
+    def __len__(self) -> int:
+        return len(self._distinct[0])
+
+    @property
+    def codes(self) -> Array:
+        """Each row's group, numbered from 0 in order of first appearance. It is read-only."""
+        codes = self._codes.view()
+        codes.flags.writeable = False  # which a copy of this object has forgotten
+        return codes
+
+    def __repr__(self) -> str:
+        return f"<ascan.Groups: {len(self._codes)} rows in {len(self)} groups>"
+
+
+def as_groups(by: Any) -> Groups:
+    return by if isinstance(by, Groups) else Groups(by)
+
+
+def as_codes(by: Any) -> Codes:
+    if type(by) is Codes:
+        return by
+    groups = as_groups(by)
+    return Codes(groups._codes, len(groups))
+
+
+def labelled_keys(by: Any) -> list[Any]:
+    """The Series and the arrays with named dimensions among the keys."""
+    if isinstance(by, Groups):
+        return by._labelled
+    if type(by) is tuple:
+        return [one for keys in by for one in labelled_keys(keys)]
+    return [by] if offers(by, "iloc") or dims_of(by) else []
+
+
+def with_names_resolved(by: Any, x: Any) -> Any:
+    """Beside an input that has coordinates, a key may be the name of one."""
+    if type(by) is tuple:
+        return tuple(with_names_resolved(keys, x) for keys in by)
+    if not isinstance(by, str) or not offers(x, "coords"):
+        return by
+    try:
+        return x[by]
+    except (KeyError, AttributeError):
+        raise ValueError(f"by names no coordinate of the input: {by!r}") from None
+
+
+def _read(keys: Any) -> tuple[Array, list[Any], list[Any]]:
+    if isinstance(keys, Groups):
+        return keys._codes, keys._distinct, keys._labelled
+    codes, distinct = number_keys(keys)
+    return codes, [distinct], [] if type(keys) in PLAIN else labelled_keys(keys)

@@ -1,0 +1,1 @@
+"""What a scan keeps from one chunk to the next, in a stream and on Dask."""

@@ -1,0 +1,1 @@
+"""Stream, and its saved format."""
