@@ -17,6 +17,10 @@ typedef struct {
     PyObject *out;
 } array_arguments;
 
+/* The package's named tuples, once it has given them to `use_classes`. */
+extern PyTypeObject *frame_class, *codes_class, *clock_class;
+PyObject *py_use_classes(PyObject *module, PyObject *args);
+
 /* Interned, as is the default of `nan`. */
 extern PyObject *frame_names[FRAME_FIELDS], *option_names[COMMON_OPTIONS], *propagate;
 
@@ -25,6 +29,9 @@ bool intern_names(void);
 /* From the package's sequence of inputs, of which there must be `count`, and its Frame. */
 bool take_arrays(holder *held, array_arguments *a, PyObject *inputs, int count, PyObject *frame,
                  PyObject *out);
+
+/* The reverse, for a Frame. */
+PyObject *new_frame(holder *held, PyObject *const fields[]);
 
 /* Whether the core takes them as they are: the operands are numbers or arrays that have kernels,
  * and nothing else needs an adapter or has to be converted. */

@@ -53,6 +53,13 @@ INLINE bool check_count(Py_ssize_t given, int wanted) {
     return given == wanted || FAIL(PyExc_TypeError, "this takes %d arguments", wanted);
 }
 
+INLINE PyObject *new_tuple_of(PyObject *const items[], int count) {
+    PyObject *tuple = PyTuple_New(count);
+    for (int k = 0; tuple && k < count; k++)
+        PyTuple_SetItem(tuple, k, Py_NewRef(items[k]));
+    return tuple;
+}
+
 /* By an interned name, since the interpreter's cache of attributes keeps each name that it meets.
  */
 INLINE PyObject *get_attribute(PyObject *object, const char *name) {

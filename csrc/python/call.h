@@ -2,7 +2,7 @@
 #pragma once
 
 #include "python/arrays.h"
-#include "python/kernel.h"
+#include "python/options.h"
 
 /* The axis of a line that winds through all of them, in C order. */
 enum { FLATTENED = MAX_RANK };

@@ -53,10 +53,10 @@ static PyObject *py_check_axes(PyObject *Py_UNUSED(module), PyObject *args) {
 }
 
 static PyObject *py_scan_axis(PyObject *Py_UNUSED(module), PyObject *args) {
-    PyObject *handle, *axis;
+    PyObject *operation, *axis;
     int rank;
     const registered_op *op =
-        PyArg_ParseTuple(args, "OOi", &handle, &axis, &rank) ? operation_of(handle) : NULL;
+        PyArg_ParseTuple(args, "OOi", &operation, &axis, &rank) ? operation_of(operation) : NULL;
     int d = op ? read_scan_axis(op, axis, rank) : -1;
     return d < 0 ? NULL : d == FLATTENED ? Py_NewRef(Py_None) : PyLong_FromLong(d);
 }

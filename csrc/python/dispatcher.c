@@ -3,7 +3,9 @@
 #include "base/control.h"
 #include "python/arrays.h"
 #include "python/entries.h"
+#include "python/kernel.h"
 #include "python/operations.h"
+#include "python/scan.h"
 
 static const char capsule_name[] = "ascan dispatcher";
 
@@ -33,7 +35,7 @@ typedef struct {
     arguments defaults;
     /* These are borrowed from `kept`. */
     PyObject *indices; /* of the signature's parameters, by name */
-    PyObject *parameter_names, *declaration, *adapt;
+    PyObject *target, *input_names, *parameter_names, *declaration, *adapter_for, *make_kernel;
     PyObject *kept;
 } dispatcher;
 
@@ -62,27 +64,19 @@ static PyObject *neutral_option(int place) {
     return place == DTYPE ? Py_None : place == NAN_POLICY ? propagate : Py_False;
 }
 
-static PyObject *call_adapters(holder *held, const dispatcher *d, const roles *given) {
-    PyObject *inputs = hold(held, PyTuple_New(d->inputs));
-    PyObject *frame = hold(held, PyDict_New()), *options = hold(held, PyDict_New());
-    if (!inputs || !frame || !options)
-        return NULL;
-    for (int k = 0; k < FRAME_FIELDS; k++)
-        if (given->arrays.frame[k] != Py_None &&
-            PyDict_SetItem(frame, frame_names[k], given->arrays.frame[k]) < 0)
+/* The common options that are not neutral, and all the parameters. */
+static PyObject *options_of(holder *held, const dispatcher *d, const roles *given) {
+    PyObject *options = hold(held, PyDict_New());
+    for (int k = 0; options && k < COMMON_OPTIONS + d->parameters; k++) {
+        bool is_common = k < COMMON_OPTIONS;
+        if (is_common && given->option[k] == neutral_option(k))
+            continue;
+        PyObject *name =
+            is_common ? option_names[k] : PyTuple_GetItem(d->parameter_names, k - COMMON_OPTIONS);
+        if (PyDict_SetItem(options, name, given->option[k]) < 0)
             return NULL;
-    for (int k = 0; k < COMMON_OPTIONS; k++)
-        if (given->option[k] != neutral_option(k) &&
-            PyDict_SetItem(options, option_names[k], given->option[k]) < 0)
-            return NULL;
-    for (int k = 0; k < d->inputs; k++)
-        PyTuple_SetItem(inputs, k, Py_NewRef(given->arrays.input[k]));
-    for (int k = 0; k < d->parameters; k++)
-        if (PyDict_SetItem(options, PyTuple_GetItem(d->parameter_names, k),
-                           given->option[COMMON_OPTIONS + k]) < 0)
-            return NULL;
-    return hold(held, PyObject_CallFunctionObjArgs(d->adapt, inputs, frame, given->arrays.out,
-                                                   options, NULL));
+    }
+    return options;
 }
 
 static bool has_plain_parameters(const dispatcher *d, const roles *given) {
@@ -92,15 +86,59 @@ static bool has_plain_parameters(const dispatcher *d, const roles *given) {
     return true;
 }
 
-static PyObject *dispatch(holder *held, const dispatcher *d, roles *given) {
+static PyObject *find_adapter(holder *held, const dispatcher *d, const array_arguments *arrays) {
+    PyObject *key[2 + MAX_OPERANDS] = {d->target, (PyObject *)Py_TYPE(arrays->out)};
+    for (int k = 0; k < d->operands; k++)
+        key[2 + k] = (PyObject *)Py_TYPE(arrays->input[k]);
+    PyObject *args = hold(held, new_tuple_of(key, 2 + d->operands));
+    return args ? hold(held, PyObject_Call(d->adapter_for, args, NULL)) : NULL;
+}
+
+static PyObject *call_adapters(holder *held, const dispatcher *d, roles *given) {
     const array_arguments *arrays = &given->arrays;
+    if (arrays->frame[TIMES] != Py_None)
+        given->option[BY_TIME] = Py_True;
+    PyObject *inputs, *frame, *options;
+    if (!(inputs = hold(held, new_tuple_of(arrays->input, d->inputs))) ||
+        !(frame = new_frame(held, arrays->frame)) || !(options = options_of(held, d, given)))
+        return NULL;
+    /* An option may be in a container's own form, as a dtype of PyTorch or a duration of pandas. */
+    if (d->kind == SCAN && given->option[DTYPE] == Py_None && has_plain_parameters(d, given))
+        options = hold(held, new_kernel(d->target, d->op, options));
+    else if (d->kind == SCAN)
+        options = hold(held, PyObject_CallFunctionObjArgs(d->make_kernel, d->target, options,
+                                                          inputs, arrays->out, NULL));
+    PyObject *adapt = options ? find_adapter(held, d, arrays) : NULL;
+    return adapt ? hold(held, PyObject_CallFunctionObjArgs(adapt, options, inputs, frame,
+                                                           arrays->out, Py_None, NULL))
+                 : NULL;
+}
+
+/* Only as an array does a list of numbers show whether it has kernels. */
+static bool convert_lists(holder *held, const dispatcher *d, PyObject *operands[]) {
+    for (int k = 0; k < d->operands; k++) {
+        if (!(PyList_CheckExact(operands[k]) || PyTuple_CheckExact(operands[k])) ||
+            !is_plain(operands[k]))
+            continue;
+        const char *name = PyUnicode_AsUTF8AndSize(PyTuple_GetItem(d->input_names, k), NULL);
+        if (!name || !(operands[k] = (PyObject *)read_array(held, operands[k], name)))
+            return false;
+    }
+    return true;
+}
+
+static PyObject *dispatch(holder *held, const dispatcher *d, roles *given) {
+    array_arguments *arrays = &given->arrays;
     PyArray_Descr *dtype;
-    if (!are_native(arrays, d->operands, d->inputs) || !has_plain_parameters(d, given))
+    if (!convert_lists(held, d, arrays->input))
+        return NULL;
+    bool is_native =
+        d->kind == SCAN ? accepts(d->op, arrays) : are_native(arrays, d->operands, d->inputs);
+    if (!is_native || !has_plain_parameters(d, given))
         return call_adapters(held, d, given);
     if (!read_dtype(held, given->option[DTYPE], &dtype))
         return NULL;
-    if ((dtype && format_of(dtype) == NO_FORMAT) ||
-        (d->kind == SCAN && overwrites_window(d->op, arrays)))
+    if (dtype && format_of(dtype) == NO_FORMAT)
         return call_adapters(held, d, given);
 
     PyObject *type = given->option[DTYPE] = dtype ? (PyObject *)dtype : Py_None;
@@ -130,10 +168,10 @@ static PyObject *py_dispatch(PyObject *capsule, PyObject *const *args, Py_ssize_
 }
 
 /* The role that has this name, or NULL. */
-static PyObject **find_role(dispatcher *d, PyObject *name, PyObject *input_names) {
+static PyObject **find_role(dispatcher *d, PyObject *name) {
     roles *r = &d->defaults.by_name;
     for (int k = 0; k < d->inputs; k++)
-        if (PyUnicode_Compare(name, PyTuple_GetItem(input_names, k)) == 0)
+        if (PyUnicode_Compare(name, PyTuple_GetItem(d->input_names, k)) == 0)
             return &r->arrays.input[k];
     for (int k = 0; k < d->parameters; k++)
         if (PyUnicode_Compare(name, PyTuple_GetItem(d->parameter_names, k)) == 0)
@@ -147,15 +185,14 @@ static PyObject **find_role(dispatcher *d, PyObject *name, PyObject *input_names
     return PyUnicode_CompareWithASCIIString(name, "out") == 0 ? &r->arrays.out : NULL;
 }
 
-static bool read_signature(dispatcher *d, PyObject *input_names, PyObject *defaults) {
+static bool read_signature(dispatcher *d, PyObject *defaults) {
     for (int k = 0; k < ROLES; k++)
         d->defaults.by_place[k] = Py_None;
     for (int k = 0; k < COMMON_OPTIONS; k++)
         d->defaults.by_name.option[k] = neutral_option(k);
     PyObject *name, *index;
     for (Py_ssize_t at = 0, k = 0; PyDict_Next(d->indices, &at, &name, &index); k++) {
-        PyObject **role = find_role(d, name, input_names),
-                 *fallback = PyDict_GetItem(defaults, name);
+        PyObject **role = find_role(d, name), *fallback = PyDict_GetItem(defaults, name);
         if (!role || k >= ROLES || PyLong_AsSsize_t(index) != k)
             return FAIL(PyExc_ValueError, "the parameter %R has no role", name);
         d->place[k] = role - d->defaults.by_place;
@@ -166,18 +203,18 @@ static bool read_signature(dispatcher *d, PyObject *input_names, PyObject *defau
     return true;
 }
 
-/* `target` is the handle of a scan or of a reduction's scan, or the name of some arithmetic. */
-static bool read_target(dispatcher *d, const char *kind, PyObject *target, PyObject *input_names) {
+/* The target is the Operation of a scan or of a reduction's scan, or the name of arithmetic. */
+static bool read_target(dispatcher *d, const char *kind) {
     d->kind = strcmp(kind, "scan") == 0        ? SCAN
               : strcmp(kind, "reduction") == 0 ? REDUCTION
                                                : ARITHMETIC;
-    d->operands = d->inputs = PyTuple_Size(input_names);
+    d->operands = d->inputs = PyTuple_Size(d->input_names);
     d->parameters = PyTuple_Size(d->parameter_names);
     if (d->inputs > MAX_OPERANDS || d->parameters > MAX_PARAMETERS)
         return FAIL(PyExc_ValueError, "there are too many inputs or parameters");
     if (d->kind == ARITHMETIC)
-        return (d->binary = find_binary(target)) >= 0;
-    if ((d->op = operation_of(target)))
+        return (d->binary = find_binary(d->target)) >= 0;
+    if ((d->op = operation_of(d->target)))
         d->operands = operands_of(record_of(d->op)->traits);
     return d->op;
 }
@@ -192,13 +229,12 @@ PyObject *py_dispatcher(PyObject *Py_UNUSED(module), PyObject *args) {
     static PyMethodDef definition = {"dispatch", FASTCALL(py_dispatch), NULL};
     dispatcher read = {0}, *d;
     const char *kind;
-    PyObject *target, *input_names, *defaults;
-    if (!PyArg_ParseTuple(args, "sOO!O!O!O!iOO", &kind, &target, &PyTuple_Type, &input_names,
-                          &PyTuple_Type, &read.parameter_names, &PyDict_Type, &read.indices,
-                          &PyDict_Type, &defaults, &read.positional, &read.declaration,
-                          &read.adapt) ||
-        !read_target(&read, kind, target, input_names) ||
-        !read_signature(&read, input_names, defaults))
+    PyObject *defaults;
+    if (!PyArg_ParseTuple(args, "sOO!O!O!O!iOOO", &kind, &read.target, &PyTuple_Type,
+                          &read.input_names, &PyTuple_Type, &read.parameter_names, &PyDict_Type,
+                          &read.indices, &PyDict_Type, &defaults, &read.positional,
+                          &read.declaration, &read.adapter_for, &read.make_kernel) ||
+        !read_target(&read, kind) || !read_signature(&read, defaults))
         return NULL;
     PyObject *capsule =
         (d = PyMem_Malloc(sizeof *d)) ? PyCapsule_New(d, capsule_name, destroy) : PyErr_NoMemory();

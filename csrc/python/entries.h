@@ -1,12 +1,9 @@
-/* The three kinds of call. Each reads and checks its arguments, runs, and gives a borrowed result.
- * Its operands must have kernels. The floating-point state must be the default, or NumPy's casts
- * could flush subnormals. */
+/* Reductions and arithmetic. Each reads and checks its arguments, runs, and gives a result that
+ * `held` keeps. Its operands must have kernels. The floating-point state must be the default, or
+ * NumPy's casts could flush subnormals. */
 #pragma once
 
-#include "python/kernel.h"
-
-/* The values: an array, or a tuple of them if the operation has several outputs. */
-PyObject *call_scan(holder *held, const kernel *k, const array_arguments *a);
+#include "python/options.h"
 
 PyObject *call_reduction(holder *held, const registered_op *op, const array_arguments *a,
                          PyObject *dtype, PyObject *keepdims);
@@ -16,4 +13,4 @@ PyObject *call_binary(holder *held, int index, const array_arguments *a, PyObjec
 int find_binary(PyObject *name);
 
 /* The same for the package's adapters. _core.pyi describes them. */
-extern PyMethodDef scan_methods[], reduction_methods[], binary_methods[];
+extern PyMethodDef reduction_methods[], binary_methods[];

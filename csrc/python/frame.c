@@ -44,12 +44,14 @@ static bool read_mask(scan_call *c) {
 
 /* The package has numbered the keys. */
 static bool read_codes(scan_call *c) {
-    PyArrayObject *codes;
+    PyObject *by = c->given->frame[BY];
     if (c->axis == FLATTENED)
         return FAIL(PyExc_ValueError, "by needs an axis for an input of rank %d", c->shape.rank);
-    if (!PyArg_ParseTuple(c->given->frame[BY], "O!n", &PyArray_Type, &codes, &c->job.groups))
-        return false;
-    if (PyArray_NDIM(codes) != 1 || !PyArray_ISSIGNED(codes) ||
+    if (Py_TYPE(by) != codes_class)
+        return FAIL(PyExc_TypeError, "by must have been numbered");
+    PyArrayObject *codes = (PyArrayObject *)PyTuple_GetItem(by, 0);
+    c->job.groups = PyLong_AsSsize_t(PyTuple_GetItem(by, 1));
+    if (!PyArray_Check((PyObject *)codes) || PyArray_NDIM(codes) != 1 || !PyArray_ISSIGNED(codes) ||
         c->job.groups < (PyArray_SIZE(codes) > 0) || c->job.groups > PyArray_SIZE(codes))
         return FAIL(PyExc_ValueError, "by has no valid codes");
     c->codes = codes;

@@ -1,196 +1,186 @@
 #include "python/kernel.h"
 
 #include "base/control.h"
-#include "python/arrays.h"
-#include "python/faults.h"
 #include "python/operations.h"
+#include "python/scan.h"
 
-static const char capsule_name[] = "ascan kernel";
+/* No cycle can lead through one, so the collector need not know it. */
+typedef struct {
+    PyObject_HEAD kernel checked; /* its dtype is borrowed from `options` */
+    PyObject *operation, *options;
+} kernel_object;
 
-INLINE bool read_flag(PyObject *value, bool *flag) {
-    int truth = !value || value == Py_False ? 0 : PyObject_IsTrue(value);
-    *flag = truth;
-    return truth >= 0;
-}
+static PyTypeObject *kernel_class;
 
-static bool read_nan_policy(PyObject *value, nan_policy *policy) {
-    static const char *const names[] = {
-        [NAN_PROPAGATE] = "propagate", [NAN_SKIP] = "skip", [NAN_KEEP] = "keep"};
-    *policy = NAN_PROPAGATE;
-    if (!value || value == propagate)
-        return true;
-    for (; PyUnicode_Check(value) && *policy <= NAN_KEEP; ++*policy)
-        if (PyUnicode_CompareWithASCIIString(value, names[*policy]) == 0)
-            return true;
-    return FAIL(PyExc_ValueError, "nan must be 'propagate', 'skip' or 'keep', not %R", value);
-}
-
-static bool read_count(holder *held, const scan_parameter *p, PyObject *value, word *count) {
-    *count = INFINITY;
-    if (value == Py_None && p->kind == PARAMETER_CAPACITY)
-        return true;
-    PyObject *integer = read_integer(held, value, p->name);
-    if (!integer)
-        return false;
-    *count = PyNumber_AsSsize_t(integer, NULL);
-    int least = p->kind == PARAMETER_SIZE;
-    return *count >= least ||
-           FAIL(PyExc_ValueError, "%s must be at least %d, not %S", p->name, least, integer);
-}
-
-static bool read_real(const scan_parameter *p, PyObject *value, word *real) {
-    *real = NAN;
-    if (value == Py_None)
-        return true;
-    bool is_number = PyNumber_Check(value) && !PyBool_Check(value) &&
-                     !PyArray_IsScalar(value, Timedelta) &&
-                     !PyArray_IsScalar(value, ComplexFloating);
-    if (!is_number || ((*real = PyFloat_AsDouble(value)) == -1 && PyErr_Occurred()))
-        return FAIL(PyExc_TypeError, "%s must be a real number, not %R", p->name, value);
-    return isfinite(*real) || FAIL(PyExc_ValueError, "%s must be finite, not %R", p->name, value);
-}
-
-static bool read_parameter(holder *held, kernel *k, int place, PyObject *value) {
-    const scan_parameter *p = &record_of(k->op)->parameters[place];
-    word *number = &k->options.parameters[place];
-    bool is_duration = place == k->op->duration;
-    /* A duration is a number only in the unit of the times, so it comes with those. */
-    if (is_duration && k->options.by_time) {
-        *number = 1;
-        return value != Py_None || FAIL(PyExc_ValueError, "times needs %s, as a duration", p->name);
-    }
-    if (p->kind == PARAMETER_FLAG)
-        return (*number = PyObject_IsTrue(value)) >= 0;
-    if (p->kind == PARAMETER_REAL ? read_real(p, value, number)
-                                  : read_count(held, p, value, number))
-        return true;
-    return is_duration && reword(held, PyExc_TypeError, PyExc_TypeError, "without", "times");
-}
-
-static bool check_common_options(const kernel *k) {
-    const scan_op *op = record_of(k->op);
-    const scan_options *o = &k->options;
-    unsigned lacked = ~op->traits->options;
-    const char *refused = k->dtype && lacked & TAKES_DTYPE                ? "dtype"
-                          : o->exclusive && lacked & TAKES_EXCLUSIVE      ? "exclusive"
-                          : o->include_initial && lacked & TAKES_INITIAL  ? "include_initial"
-                          : o->nan != NAN_PROPAGATE && lacked & TAKES_NAN ? "nan"
-                          : o->by_time && !op->duration                   ? "times"
-                                                                          : NULL;
-    if (refused)
-        return FAIL(PyExc_TypeError, "%s has no option '%s'", op->name, refused);
-    if (o->include_initial && o->exclusive)
-        return FAIL(PyExc_ValueError, "include_initial cannot be used with exclusive");
-    return !k->dtype ||
-           (check_numeric(k->dtype, "dtype") && check_element_type(op, k->dtype, "dtype"));
-}
-
-bool read_kernel(holder *held, kernel *k, const registered_op *op, PyObject *const given[]) {
-    const scan_op *record = record_of(k->op = op);
-    scan_options *o = &k->options;
-    *o = (scan_options){0};
-    if (!read_flag(given[EXCLUSIVE], &o->exclusive) || !read_flag(given[REVERSE], &o->reverse) ||
-        !read_flag(given[INCLUDE_INITIAL], &o->include_initial) ||
-        !read_flag(given[BY_TIME], &o->by_time) || !read_nan_policy(given[NAN_POLICY], &o->nan) ||
-        !read_dtype(held, given[DTYPE] ? given[DTYPE] : Py_None, &k->dtype) ||
-        !check_common_options(k))
-        return false;
-    if (always_skips(record->traits))
-        o->nan = NAN_SKIP;
-    for (int place = 0; place < op->parameters; place++) {
-        PyObject *value = given[COMMON_OPTIONS + place];
-        if (!read_parameter(held, k, place, value ? value : Py_None))
-            return false;
-    }
-    const char *objection = record->settle ? record->settle(o) : NULL;
-    return !objection || FAIL(PyExc_ValueError, "%s", objection);
-}
-
-bool overwrites_window(const registered_op *op, const array_arguments *a) {
-    return op->engine == ENGINE_WINDOW && a->out != Py_None && PyArray_Check(a->input[0]) &&
-           PyArray_DATA((PyArrayObject *)a->out) == PyArray_DATA((PyArrayObject *)a->input[0]);
-}
-
-bool accepts(const kernel *k, const array_arguments *a) {
-    const op_traits *t = record_of(k->op)->traits;
-    return are_native(a, operands_of(t), inputs_of(t)) && !k->options.by_time &&
-           !(k->dtype && format_of(k->dtype) == NO_FORMAT) && !overwrites_window(k->op, a);
-}
-
-static int find_option(const registered_op *op, PyObject *name) {
-    for (int place = 0; place < COMMON_OPTIONS; place++)
-        if (name == option_names[place])
-            return place;
-    for (int k = 0; PyUnicode_Check(name) && k < op->parameters; k++)
-        if (PyUnicode_CompareWithASCIIString(name, record_of(op)->parameters[k].name) == 0)
-            return COMMON_OPTIONS + k;
-    for (int place = 0; PyUnicode_Check(name) && place < COMMON_OPTIONS; place++)
-        if (PyUnicode_Compare(name, option_names[place]) == 0)
-            return place;
-    PyErr_Format(PyExc_TypeError, "%s has no option %R", record_of(op)->name, name);
-    return -1;
-}
-
-/* A checked option as a dtype, a bool, an int or a float, which cannot change later. */
-static PyObject *plain_option(holder *held, const kernel *k, int place, PyObject *value) {
-    if (place == DTYPE)
-        return k->dtype ? (PyObject *)k->dtype : Py_None;
-    const scan_parameter *p =
-        place < COMMON_OPTIONS ? NULL : &record_of(k->op)->parameters[place - COMMON_OPTIONS];
-    /* A float could round a duration. */
-    bool is_duration = p && place == COMMON_OPTIONS + k->op->duration;
-    if (place == NAN_POLICY || (is_duration && (k->options.by_time || p->kind == PARAMETER_REAL)))
-        return value;
-    if (!p || p->kind == PARAMETER_FLAG)
-        return PyObject_IsTrue(value) > 0 ? Py_True : Py_False;
-    return value == Py_None            ? value
-           : p->kind == PARAMETER_REAL ? hold(held, PyNumber_Float(value))
-                                       : read_integer(held, value, p->name);
-}
-
-static void destroy(PyObject *capsule) {
-    kernel *k = PyCapsule_GetPointer(capsule, capsule_name);
-    Py_XDECREF((PyObject *)k->dtype);
-    PyMem_Free(k);
-}
-
-static PyObject *check_options(holder *held, PyObject *handle, PyObject *options) {
-    const registered_op *op = operation_of(handle);
+static bool read_options(holder *held, kernel *k, const registered_op *op, PyObject *options) {
     PyObject *names[MAX_OPTIONS], *given[MAX_OPTIONS] = {0}, *name, *value;
-    for (Py_ssize_t at = 0; op && PyDict_Next(options, &at, &name, &value);) {
+    for (Py_ssize_t at = 0; PyDict_Next(options, &at, &name, &value);) {
         int place = find_option(op, name);
         if (place < 0)
-            return NULL;
+            return false;
         names[place] = name, given[place] = hold(held, Py_NewRef(value));
     }
-    kernel k;
-    if (!op || !read_kernel(held, &k, op, given))
-        return NULL;
-    for (int place = 0; place < MAX_OPTIONS; place++) {
-        PyObject *plain = given[place] ? plain_option(held, &k, place, given[place]) : NULL;
+    if (!read_kernel(held, k, op, given))
+        return false;
+    for (int place = 0; place < COMMON_OPTIONS + op->parameters; place++) {
+        PyObject *plain = given[place] ? plain_option(held, k, place, given[place]) : NULL;
         if (plain != given[place] && (!plain || PyDict_SetItem(options, names[place], plain) < 0))
-            return NULL;
+            return false;
     }
-    kernel *kept = PyMem_Malloc(sizeof k);
-    PyObject *capsule = kept ? PyCapsule_New(kept, capsule_name, destroy) : PyErr_NoMemory();
-    if (!capsule) {
-        PyMem_Free(kept);
-        return NULL;
-    }
-    *kept = k;
-    Py_XINCREF((PyObject *)k.dtype);
-    return hold(held, capsule);
+    return true;
 }
 
-PyObject *py_check_options(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ssize_t count) {
-    if (!check_count(count, 2))
-        return NULL;
+PyObject *new_kernel(PyObject *operation, const registered_op *op, PyObject *options) {
     holder held;
     held.count = 0;
+    kernel_object *self = hold(&held, PyType_GenericAlloc(kernel_class, 0));
+    if (!self)
+        return NULL;
+    self->operation = Py_NewRef(operation);
+    self->options = Py_NewRef(options);
     float_state saved = float_state_reset();
-    PyObject *capsule = check_options(&held, args[0], args[1]);
+    bool is_valid = read_options(&held, &self->checked, op, options);
     float_state_restore(&saved);
-    return release(&held, capsule);
+    return release(&held, is_valid ? self : NULL);
 }
 
-const kernel *kernel_of(PyObject *capsule) { return PyCapsule_GetPointer(capsule, capsule_name); }
+/* From two dicts, of which the first wins. Either may be NULL. */
+static PyObject *merged_kernel(PyObject *operation, const registered_op *op, PyObject *changes,
+                               PyObject *options) {
+    PyObject *merged = options ? PyDict_Copy(options) : PyDict_New();
+    bool is_merged = merged && (!changes || PyDict_Update(merged, changes) == 0);
+    PyObject *self = is_merged ? new_kernel(operation, op, merged) : NULL;
+    Py_XDECREF(merged);
+    return self;
+}
+
+static PyObject *construct(PyTypeObject *Py_UNUSED(class), PyObject *args, PyObject *keywords) {
+    PyObject *operation, *options = NULL;
+    if (!PyArg_ParseTuple(args, "O|O!", &operation, &PyDict_Type, &options))
+        return NULL;
+    const registered_op *op = operation_of(operation);
+    return op ? merged_kernel(operation, op, keywords, options) : NULL;
+}
+
+static void destroy(kernel_object *self) {
+    PyTypeObject *class = Py_TYPE((PyObject *)self);
+    Py_XDECREF(self->operation);
+    Py_XDECREF(self->options);
+    PyObject_Free(self);
+    Py_DECREF(class);
+}
+
+static PyObject *replace(kernel_object *self, PyObject *args, PyObject *changes) {
+    return check_count(PyTuple_Size(args), 0)
+               ? merged_kernel(self->operation, self->checked.op, changes, self->options)
+               : NULL;
+}
+
+static PyObject *reduce(kernel_object *self, PyObject *Py_UNUSED(args)) {
+    return Py_BuildValue("O(ON)", kernel_class, self->operation, PyDict_Copy(self->options));
+}
+
+typedef enum { ACCEPTS, RUN, INFER, EXPLAIN } action;
+
+static PyObject *act(scan_call *c, action a, PyObject *const more[]) {
+    const kernel *k = c->kernel;
+    switch (a) {
+    case RUN: c->is_nullable = more[2] == Py_True; return run_scan_call(c, more[1]);
+    case INFER: c->is_nullable = more[0] == Py_True; return infer_scan_call(c, more[1] == Py_True);
+    case EXPLAIN: return explain_scan_call(c);
+    default:;
+    }
+    bool has_kernels = !k->dtype || format_of(k->dtype) != NO_FORMAT;
+    bool has_clock = c->given->frame[TIMES] != Py_None;
+    return has_kernels && has_clock == k->options.by_time && accepts(k->op, c->given) ? Py_True
+                                                                                      : Py_False;
+}
+
+/* Every such method takes inputs, a frame, and up to three more arguments. */
+static PyObject *call_method(kernel_object *self, action a, PyObject *const *args,
+                             Py_ssize_t count) {
+    PyObject *more[] = {Py_None, Py_None, Py_None};
+    if (count < 2 || count > 5)
+        return PyErr_Format(PyExc_TypeError,
+                            "this takes inputs, a frame and up to three more arguments");
+    memcpy(more, args + 2, (count - 2) * sizeof *more);
+    holder held;
+    array_arguments given;
+    scan_call c;
+    held.count = 0;
+    c.held = &held, c.kernel = &self->checked, c.given = &given, c.is_nullable = false;
+    int inputs = inputs_of(record_of(c.kernel->op)->traits);
+    float_state saved = float_state_reset();
+    bool is_taken =
+        take_arrays(&held, &given, args[0], inputs, args[1], a == INFER ? Py_None : more[0]);
+    PyObject *result = is_taken ? act(&c, a, more) : NULL;
+    float_state_restore(&saved);
+    return release(&held, result);
+}
+
+#define DEFINE_METHOD(name, action)                                                                \
+    static PyObject *name(kernel_object *self, PyObject *const *args, Py_ssize_t count) {          \
+        return call_method(self, action, args, count);                                             \
+    }
+
+DEFINE_METHOD(py_accepts, ACCEPTS)
+DEFINE_METHOD(py_run, RUN)
+DEFINE_METHOD(py_infer, INFER)
+DEFINE_METHOD(py_explain, EXPLAIN)
+
+/* The attributes that are no common options. */
+enum { OPERATION = COMMON_OPTIONS, OPTIONS, NAME, DURATION };
+
+static PyObject *get(kernel_object *self, void *attribute) {
+    const kernel *k = &self->checked;
+    const scan_op *op = record_of(k->op);
+    switch ((intptr_t)attribute) {
+    case DTYPE: return Py_NewRef(k->dtype ? (PyObject *)k->dtype : Py_None);
+    case EXCLUSIVE: return PyBool_FromLong(k->options.exclusive);
+    case REVERSE: return PyBool_FromLong(k->options.reverse);
+    case INCLUDE_INITIAL: return PyBool_FromLong(k->options.include_initial);
+    case NAN_POLICY: return PyUnicode_FromString(nan_policy_names[k->options.nan]);
+    case BY_TIME: return PyBool_FromLong(k->options.by_time);
+    case OPERATION: return Py_NewRef(self->operation);
+    case OPTIONS: return PyDictProxy_New(self->options);
+    case NAME: return PyUnicode_FromString(op->name);
+    }
+    PyObject *duration = op->duration ? PyDict_GetItemString(self->options, op->duration) : NULL;
+    return Py_NewRef(duration ? duration : Py_None);
+}
+
+#define ATTRIBUTE(name, which) {name, (getter)get, NULL, NULL, (void *)which}
+
+bool add_kernel_class(PyObject *module) {
+    static PyMethodDef methods[] = {
+        {"replace", (PyCFunction)(void (*)(void))replace, METH_VARARGS | METH_KEYWORDS, NULL},
+        {"__reduce__", (PyCFunction)reduce, METH_NOARGS, NULL},
+        {"accepts", FASTCALL(py_accepts), NULL},
+        {"run", FASTCALL(py_run), NULL},
+        {"infer", FASTCALL(py_infer), NULL},
+        {"explain", FASTCALL(py_explain), NULL},
+        {0},
+    };
+    static PyGetSetDef attributes[] = {
+        ATTRIBUTE("dtype", DTYPE),
+        ATTRIBUTE("exclusive", EXCLUSIVE),
+        ATTRIBUTE("reverse", REVERSE),
+        ATTRIBUTE("include_initial", INCLUDE_INITIAL),
+        ATTRIBUTE("nan", NAN_POLICY),
+        ATTRIBUTE("by_time", BY_TIME),
+        ATTRIBUTE("operation", OPERATION),
+        ATTRIBUTE("options", OPTIONS),
+        ATTRIBUTE("name", NAME),
+        ATTRIBUTE("duration", DURATION),
+        {0},
+    };
+    static PyType_Slot slots[] = {{Py_tp_new, construct},
+                                  {Py_tp_dealloc, destroy},
+                                  {Py_tp_methods, methods},
+                                  {Py_tp_getset, attributes},
+                                  {0}};
+    static PyType_Spec spec = {"ascan._core.Kernel", sizeof(kernel_object), 0,
+                               Py_TPFLAGS_DEFAULT | Py_TPFLAGS_IMMUTABLETYPE, slots};
+    kernel_class = (PyTypeObject *)PyType_FromSpec(&spec);
+    return PyModule_AddObjectRef(module, "Kernel", (PyObject *)kernel_class) == 0;
+}

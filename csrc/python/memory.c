@@ -1,63 +1,81 @@
 #include "python/memory.h"
 
 #include "parallel/pages.h"
+#include "python/arguments.h"
+#include "python/dlpack.h"
 
-/* The first two arguments of `allocating`, until they have been used. */
+/* The arguments of `allocating`. */
+enum { EMPTY_LIKE, EMPTY, TENSORS, FUNCTION, ARGUMENTS, ALLOCATING_ARGUMENTS };
+
+/* Those, until a result has been made with them. */
 static _Thread_local PyObject *const *allocator;
+
+static PyObject *view_new_tensor(PyObject *tensor) {
+    PyObject *array = tensor ? view_tensor(tensor) : NULL;
+    if (array && !PyArray_Check(array)) {
+        Py_DECREF(array);
+        return PyErr_Format(PyExc_TypeError, "a new result must be a tensor");
+    }
+    if (array)
+        prefer_huge_pages(PyArray_BYTES((PyArrayObject *)array),
+                          PyArray_NBYTES((PyArrayObject *)array));
+    return array;
+}
 
 PyArrayObject *new_result(holder *held, PyArrayObject *model, const shape *s, PyArray_Descr *type) {
     PyObject *const *given = allocator;
     if (!given)
         return new_array(held, model, s, type);
     allocator = NULL;
-    PyObject *sizes = shape_tuple(held, s);
-    return sizes ? hold(held, PyObject_CallFunctionObjArgs(given[0], given[1], sizes, type, NULL))
-                 : NULL;
+    PyObject *first = PyList_GetItem(given[TENSORS], 0), *sizes, *tensor = NULL;
+    if (PyArray_BASE(model) == first && PyArray_DESCR(model) == type &&
+        PyArray_NDIM(model) == s->rank &&
+        PyArray_CompareLists(PyArray_DIMS(model), s->sizes, s->rank))
+        tensor = PyObject_CallFunctionObjArgs(given[EMPTY_LIKE], first, NULL);
+    else if (first && (sizes = shape_tuple(held, s)))
+        tensor = PyObject_CallFunctionObjArgs(given[EMPTY], given[TENSORS], sizes, type, NULL);
+    return hold(held, view_new_tensor(hold(held, tensor)));
 }
 
 static PyObject *py_allocating(PyObject *Py_UNUSED(module), PyObject *const *args,
                                Py_ssize_t count) {
-    if (count != 4 || !PyTuple_Check(args[3]))
-        return PyErr_Format(PyExc_TypeError, "this takes three arguments and a tuple");
+    if (count != ALLOCATING_ARGUMENTS || !PyTuple_Check(args[ARGUMENTS]) ||
+        PyList_Size(args[TENSORS]) < 1)
+        return PyErr_Format(PyExc_TypeError, "this takes two functions, some tensors and a call");
     allocator = args;
-    PyObject *result = PyObject_Call(args[2], args[3], NULL);
+    PyObject *result = PyObject_Call(args[FUNCTION], args[ARGUMENTS], NULL);
     allocator = NULL;
     return result;
 }
 
-static PyObject *py_view_memory(PyObject *Py_UNUSED(module), PyObject *args) {
-    PyObject *owner, *sizes, *steps;
-    PyArray_Descr *type;
-    unsigned long long address;
-    int is_new;
-    if (!PyArg_ParseTuple(args, "OKO!O!O!p", &owner, &address, &PyTuple_Type, &sizes, &PyTuple_Type,
-                          &steps, &PyArrayDescr_Type, &type, &is_new))
-        return NULL;
-    npy_intp dims[MAX_RANK], strides[MAX_RANK];
-    Py_ssize_t rank = PyTuple_Size(sizes);
-    if (rank > MAX_RANK || rank != PyTuple_Size(steps))
-        return PyErr_Format(PyExc_ValueError, "an array may have at most %d dimensions", MAX_RANK);
-    for (int d = 0; d < rank; d++) {
-        dims[d] = PyLong_AsSsize_t(PyTuple_GetItem(sizes, d));
-        strides[d] = (size_t)PyLong_AsSsize_t(PyTuple_GetItem(steps, d)) * PyDataType_ELSIZE(type);
+static PyObject *py_view_new(PyObject *Py_UNUSED(module), PyObject *tensor) {
+    return view_new_tensor(tensor);
+}
+
+static PyObject *py_views(PyObject *Py_UNUSED(module), PyObject *values) {
+    holder held;
+    held.count = 0;
+    PyObject *given = PyTuple_Check(values) ? values : hold(&held, PySequence_Tuple(values));
+    PyObject *items[MAX_OPERANDS];
+    Py_ssize_t count = given ? PyTuple_Size(given) : 0, viewed = 0;
+    bool goes_on = given && (count <= MAX_OPERANDS || FAIL(PyExc_ValueError, "that is too many"));
+    for (Py_ssize_t k = 0; goes_on && k < count; k++) {
+        items[k] = PyTuple_GetItem(given, k);
+        if (is_plain(items[k]))
+            continue;
+        items[k] = hold(&held, view_tensor(items[k]));
+        goes_on = items[k] != NULL;
+        viewed++;
     }
-    if (PyErr_Occurred())
-        return NULL;
-    /* An empty tensor may have no address, for which NumPy would allocate. */
-    static _Alignas(MAX_ITEM_SIZE) char nowhere[MAX_ITEM_SIZE];
-    char *data = address ? (char *)(uintptr_t)address : nowhere;
-    Py_INCREF((PyObject *)type);
-    PyArrayObject *array = (PyArrayObject *)PyArray_NewFromDescr(
-        &PyArray_Type, type, rank, dims, strides, data, NPY_ARRAY_WRITEABLE, NULL);
-    if (array && PyArray_SetBaseObject(array, Py_NewRef(owner)) < 0)
-        Py_CLEAR(array);
-    if (array && is_new)
-        prefer_huge_pages(data, PyArray_NBYTES(array));
-    return (PyObject *)array;
+    if (!goes_on || !viewed)
+        return release(&held, goes_on ? values : NULL);
+    return release(&held, Py_TYPE(values) == frame_class ? new_frame(&held, items)
+                                                         : hold(&held, new_tuple_of(items, count)));
 }
 
 PyMethodDef memory_methods[] = {
     {"allocating", FASTCALL(py_allocating), NULL},
-    {"view_memory", py_view_memory, METH_VARARGS, NULL},
+    {"views", py_views, METH_O, NULL},
+    {"view_new", py_view_new, METH_O, NULL},
     {0},
 };

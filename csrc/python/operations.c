@@ -4,8 +4,13 @@
 
 static const char handle_name[] = "ascan operation";
 
-const registered_op *operation_of(PyObject *handle) {
-    return PyCapsule_GetPointer(handle, handle_name);
+static PyObject *handle_attribute;
+
+const registered_op *operation_of(PyObject *operation) {
+    PyObject *handle = PyObject_GetAttr(operation, handle_attribute);
+    const registered_op *op = handle ? PyCapsule_GetPointer(handle, handle_name) : NULL;
+    Py_XDECREF(handle);
+    return op;
 }
 
 /* Takes over the reference to `item`. After a failure the list is NULL. */
@@ -127,7 +132,8 @@ static PyObject *py_register(PyObject *Py_UNUSED(module), PyObject *args) {
 
 bool add_operations(PyObject *module) {
     static PyMethodDef methods[] = {{"register", py_register, METH_VARARGS, NULL}, {0}};
-    PyObject *all = PyList_New(0);
+    PyObject *all =
+        (handle_attribute = PyUnicode_InternFromString("handle")) ? PyList_New(0) : NULL;
     for (size_t index = 0; all && builtin_records(index); index++) {
         PyObject *addresses = PyList_New(0);
         for (int k = 0; addresses && k < ISAS; k++)

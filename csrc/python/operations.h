@@ -5,8 +5,8 @@
 
 #include "ops/registry.h"
 
-/* The operation behind a handle that `register` has given. */
-const registered_op *operation_of(PyObject *handle);
+/* From the package's Operation, which holds the `handle` that `register` has given. */
+const registered_op *operation_of(PyObject *operation);
 
 /* Gives the module `register`, and BUILTIN_RECORDS for it. */
 bool add_operations(PyObject *module);

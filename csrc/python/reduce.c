@@ -92,11 +92,11 @@ PyObject *call_reduction(holder *held, const registered_op *op, const array_argu
 
 static PyObject *py_reduce(PyObject *Py_UNUSED(module), PyObject *args) {
     array_arguments a;
-    PyObject *handle, *dtype, *keepdims;
+    PyObject *operation, *dtype, *keepdims;
     const registered_op *op;
-    if (!PyArg_UnpackTuple(args, "reduce", 6, 6, &handle, a.input, &a.frame[AXIS], &dtype, &a.out,
-                           &keepdims) ||
-        !(op = operation_of(handle)))
+    if (!PyArg_UnpackTuple(args, "reduce", 6, 6, &operation, a.input, &a.frame[AXIS], &dtype,
+                           &a.out, &keepdims) ||
+        !(op = operation_of(operation)))
         return NULL;
     holder held;
     held.count = 0;

@@ -1,7 +1,6 @@
 /* Reads a scan's arguments, finds room for its results, makes it a job, and runs that. */
-#include "python/entries.h"
+#include "python/scan.h"
 
-#include "base/control.h"
 #include "python/cursor.h"
 #include "python/faults.h"
 #include "python/frame.h"
@@ -203,17 +202,14 @@ static bool has_none_missing(const scan_call *c, PyArrayObject *flags) {
 
 static PyObject *deliver(scan_call *c, const target targets[]) {
     int outputs = c->job.op->traits->outputs;
-    PyObject *all = outputs > 1 ? hold(c->held, PyTuple_New(outputs)) : NULL, *one = NULL;
+    PyObject *values[MAX_OUTPUTS] = {0};
     for (int k = 0; k < outputs; k++) {
         const target *t = &targets[k];
-        if ((outputs > 1 && !all) ||
-            (t->out && !is_shared(t) && PyArray_CopyInto(t->out, t->whole) < 0))
+        if (t->out && !is_shared(t) && PyArray_CopyInto(t->out, t->whole) < 0)
             return NULL;
-        one = (PyObject *)(t->out ? t->out : t->whole);
-        if (all)
-            PyTuple_SetItem(all, k, Py_NewRef(one));
+        values[k] = (PyObject *)(t->out ? t->out : t->whole);
     }
-    return all ? all : one;
+    return outputs == 1 ? values[0] : hold(c->held, new_tuple_of(values, outputs));
 }
 
 /* `o` brings the cursor of a stream, or None. */
@@ -244,29 +240,7 @@ PyObject *call_scan(holder *held, const kernel *k, const array_arguments *a) {
     return read_call(&c, true) && run_call(&c, &o) ? o.values : NULL;
 }
 
-/* The methods of the package's Kernel. Their arguments all begin with these. */
-enum { KERNEL, INPUTS, FRAME, OUT, NULLABLE, EXTRA, METHOD_ARGUMENTS };
-
-typedef PyObject *method(scan_call *c, PyObject *extra);
-
-static PyObject *call_method(method *m, PyObject *const *args, Py_ssize_t count) {
-    holder held;
-    array_arguments a;
-    scan_call c;
-    held.count = 0;
-    if (!check_count(count, METHOD_ARGUMENTS) || !(c.kernel = kernel_of(args[KERNEL])))
-        return NULL;
-    c.held = &held, c.given = &a, c.is_nullable = args[NULLABLE] == Py_True;
-    int inputs = inputs_of(record_of(c.kernel->op)->traits);
-    float_state saved = float_state_reset();
-    PyObject *result = take_arrays(&held, &a, args[INPUTS], inputs, args[FRAME], args[OUT])
-                           ? m(&c, args[EXTRA])
-                           : NULL;
-    float_state_restore(&saved);
-    return release(&held, result);
-}
-
-static PyObject *run(scan_call *c, PyObject *cursor) {
+PyObject *run_scan_call(scan_call *c, PyObject *cursor) {
     outcome o = {.cursor = cursor};
     if (!read_call(c, true) || !run_call(c, &o))
         return NULL;
@@ -274,55 +248,36 @@ static PyObject *run(scan_call *c, PyObject *cursor) {
     return hold(c->held, PyTuple_Pack(3, o.values, missing, o.cursor));
 }
 
-static PyObject *infer(scan_call *c, PyObject *checks_settings) {
+PyObject *infer_scan_call(scan_call *c, bool checks_settings) {
     shape s;
     int outputs = record_of(c->kernel->op)->traits->outputs;
-    PyObject *types =
-        read_call(c, checks_settings == Py_True) ? hold(c->held, PyTuple_New(outputs)) : NULL;
-    if (!types)
+    PyObject *types[MAX_OUTPUTS];
+    if (!read_call(c, checks_settings))
         return NULL;
     for (int k = 0; k < outputs; k++)
-        PyTuple_SetItem(types, k, Py_NewRef((PyObject *)result_type(c, k)));
+        types[k] = (PyObject *)result_type(c, k);
     find_result_shape(c, &s);
-    return hold(c->held, Py_BuildValue("OO", types, shape_tuple(c->held, &s)));
+    return hold(c->held,
+                Py_BuildValue("NO", new_tuple_of(types, outputs), shape_tuple(c->held, &s)));
 }
 
-static PyObject *is_accepted(scan_call *c, PyObject *Py_UNUSED(extra)) {
-    return accepts(c->kernel, c->given) ? Py_True : Py_False;
+static bool add_up(PyObject *facts, const char *name, ptrdiff_t value) {
+    PyObject *before = PyDict_GetItemString(facts, name);
+    PyObject *sum = PyLong_FromSsize_t(value + (before ? PyLong_AsSsize_t(before) : 0));
+    bool is_added = sum && PyDict_SetItemString(facts, name, sum) == 0;
+    Py_XDECREF(sum);
+    return is_added;
 }
 
-/* The engine's name, and a list of the facts' names and values. */
-static PyObject *explain(scan_call *c, PyObject *cursor) {
+PyObject *explain_scan_call(scan_call *c) {
     plan_report report = {0};
-    outcome o = {.cursor = cursor};
+    outcome o = {.cursor = Py_None};
     if (!read_call(c, true))
         return NULL;
     c->job.report = &report;
-    PyObject *facts = run_call(c, &o) ? hold(c->held, PyList_New(0)) : NULL;
-    for (int k = 0; facts && k < smaller(report.count, MAX_FACTS); k++) {
-        PyObject *fact = Py_BuildValue("sn", report.facts[k].name, report.facts[k].value);
-        if (!fact || PyList_Append(facts, fact) < 0)
-            facts = NULL;
-        Py_XDECREF(fact);
-    }
+    PyObject *facts = run_call(c, &o) ? hold(c->held, PyDict_New()) : NULL;
+    for (int k = 0; facts && k < smaller(report.count, MAX_FACTS); k++)
+        if (!add_up(facts, report.facts[k].name, report.facts[k].value))
+            return NULL;
     return facts ? hold(c->held, Py_BuildValue("sO", c->job.engine->name, facts)) : NULL;
 }
-
-#define DEFINE_METHOD(name)                                                                        \
-    static PyObject *py_##name(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ssize_t n) { \
-        return call_method(name, args, n);                                                         \
-    }
-
-DEFINE_METHOD(run)
-DEFINE_METHOD(infer)
-DEFINE_METHOD(is_accepted)
-DEFINE_METHOD(explain)
-
-PyMethodDef scan_methods[] = {
-    {"check_options", FASTCALL(py_check_options), NULL},
-    {"run", FASTCALL(py_run), NULL},
-    {"infer", FASTCALL(py_infer), NULL},
-    {"accepts", FASTCALL(py_is_accepted), NULL},
-    {"explain", FASTCALL(py_explain), NULL},
-    {0},
-};

@@ -16,8 +16,8 @@ static bool read_ages(job_times *t, PyObject *duration) {
 bool read_times(scan_call *c) {
     job_times *t = &c->job.times;
     PyObject *duration;
-    if (!c->job.by_time || c->given->frame[TIMES] == Py_None)
-        return FAIL(PyExc_ValueError, "just a kernel that goes by time takes times");
+    if (!c->job.by_time || Py_TYPE(c->given->frame[TIMES]) != clock_class)
+        return FAIL(PyExc_ValueError, "a kernel has a Clock if it goes by time, and only then");
     if (!PyArg_ParseTuple(c->given->frame[TIMES], "O!O", &PyArray_Type, &c->times, &duration))
         return false;
     format f = stored_format(c->times);

@@ -1,8 +1,10 @@
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, final
 
 from ._base.shapes import Shape
 from ._base.types import Array, DType
+from ._ops.kernel import Frame, Result
+from ._ops.registry import Operation
 
 BUILTIN_RECORDS: list[list[int]]  # for each operation, what `register` takes
 TILE: int
@@ -12,43 +14,89 @@ OPENMP: bool
 # Checks the records at these addresses. Gives the fields of an Operation, with its handle.
 def register(records: list[int], context: int, /) -> dict[str, Any]: ...
 
-# A public function's way into the core, which takes its `args` and its keywords. It runs a call on
-# plain arrays, and gives any other to `adapt` as inputs, a frame's fields, `out` and options. One
-# that does not fit the signature goes to `declaration`, for Python's own error.
+# The core reads and makes these named tuples itself.
+def use_classes(frame: type, codes: type, clock: type, /) -> None: ...
+
+# A public function's way into the core, which takes its `args` and its keywords.
 def dispatcher(
-    kind: str,
-    target: object,
+    kind: str,  # "scan", "reduction" or "arithmetic"
+    target: object,  # the Operation, or the name of the arithmetic
     inputs: tuple[str, ...],
     parameters: tuple[str, ...],
-    indices: dict[str, int],
+    indices: dict[str, int],  # of the signature's parameters
     defaults: dict[str, Any],
     positional: int,
-    declaration: Callable[..., Any],
-    adapt: Callable[[tuple[Any, ...], dict[str, Any], Any, dict[str, Any]], Any],
+    declaration: Callable[..., Any],  # gets a call that does not fit, to raise Python's own error
+    # For a call that the core cannot take as it is. From the target and the classes of `out` and
+    # of the operands, it gives a function like an adapter's `scan`. Only a scan has a Kernel, so
+    # for the other kinds that function gets a dict of options in its place.
+    adapter_for: Callable[..., Any],
+    make_kernel: Callable[..., Any],  # for options that are no plain numbers
     /,
 ) -> Callable[[tuple[Any, ...], dict[str, Any]], Any]: ...
 
-# The methods of a Kernel. The first also makes each option a plain value, in place.
-def check_options(handle: object, options: dict[str, Any], /) -> object: ...
-def accepts(
-    kernel: object, inputs: Any, frame: Any, out: Any, nullable: bool, unused: None, /
-) -> bool: ...
-def infer(
-    kernel: object, inputs: Any, frame: Any, out: None, nullable: bool, checks_settings: bool, /
-) -> tuple[tuple[DType, ...], Shape]: ...
-def run(
-    kernel: object, inputs: Any, frame: Any, out: Any, nullable: bool, cursor: Any, /
-) -> tuple[Any, Array | None, Any]: ...
-def explain(
-    kernel: object, inputs: Any, frame: Any, out: Any, nullable: bool, cursor: Any, /
-) -> tuple[str, list[tuple[str, int]]]: ...
+# An operation with its options, which are checked once and never change. They are the operation's
+# parameters, and those that are attributes here. None depends on an array.
+@final
+class Kernel:
+    def __new__(cls, operation: Operation, /, **options: Any) -> Kernel: ...
+    def replace(self, **options: Any) -> Kernel: ...
+    @property
+    def operation(self) -> Operation: ...
+    @property
+    def options(self) -> Mapping[str, Any]: ...  # those that were given, as plain values
+    @property
+    def name(self) -> str: ...
+    @property
+    def dtype(self) -> DType | None: ...
+    @property
+    def exclusive(self) -> bool: ...
+    @property
+    def reverse(self) -> bool: ...
+    @property
+    def include_initial(self) -> bool: ...
+    @property
+    def nan(self) -> str: ...
+    @property
+    def by_time(self) -> bool: ...  # if so, the frame must have times
+    @property
+    def duration(self) -> Any: ...  # as the user gave it, if the kernel goes by time
+
+    # Whether `run` takes these as they are, with nothing to convert.
+    def accepts(self, inputs: Sequence[Any], frame: Frame, out: Any = None, /) -> bool: ...
+
+    # The type of each output, and their shape, after every check but that of `out`. Only the types
+    # and shapes of the inputs matter, so outlines will do, unless it is to check the settings.
+    def infer(
+        self, inputs: Sequence[Any], frame: Frame, nullable: bool = False, checks: bool = False, /
+    ) -> tuple[tuple[DType, ...], Shape]: ...
+
+    # Scans arrays of the types that have kernels. As for a ufunc, several outputs make `out` and
+    # the values tuples. With `nullable` it flags the results that have too few values; without, an
+    # integer one is a ValueError. A stream passes its `cursor`, which is empty at first, and gets
+    # the next. A window keeps elements and no state, so it gives the marks of those instead.
+    def run(
+        self,
+        inputs: Sequence[Any],
+        frame: Frame,
+        out: Any = None,
+        cursor: Any = None,
+        nullable: bool = False,
+        /,
+    ) -> Result: ...
+
+    # Runs, and gives the engine with the choices of its plan and how many elements took each path.
+    def explain(
+        self, inputs: Sequence[Any], frame: Frame, out: Any = None, /
+    ) -> tuple[str, dict[str, int]]: ...
 
 # For operands of the types that have kernels.
-def reduce(handle: object, x: Any, axis: Any, dtype: Any, out: Any, keepdims: bool, /) -> Any: ...
+def reduce(operation: Any, x: Any, axis: Any, dtype: Any, out: Any, keepdims: bool, /) -> Any: ...
 def binary(function: str, a: Any, b: Any, out: Any, dtype: Any, /) -> Any: ...
 
 # Whether each is None, a number, an ndarray or a list of the last two, as np.asarray takes it.
 def are_plain(*values: Any) -> bool: ...
+def not_plain(*values: Any) -> list[Any]: ...
 
 # The checks one by one. `argument` names a value in the error.
 def as_index(value: Any, argument: str, /) -> int: ...
@@ -56,7 +104,7 @@ def as_dtype(dtype: Any, /) -> DType | None: ...
 def has_kernels(dtype: DType, argument: str, /) -> bool: ...  # a TypeError for what is no number
 def check_axis(axis: Any, ndim: int, /) -> int: ...
 def check_axes(axis: Any, ndim: int, /) -> tuple[int, ...]: ...
-def scan_axis(handle: object, axis: Any, ndim: int, /) -> int | None: ...  # None flattens
+def scan_axis(operation: Any, axis: Any, ndim: int, /) -> int | None: ...  # None flattens
 def check_reset(reset: Any, shape: Shape, axis: int, /) -> Array: ...
 def check_offsets(offsets: Any, length: int, /) -> Array: ...
 def widen_initial(initial: Any, element: DType, /) -> Array: ...
@@ -66,16 +114,18 @@ def report_faults(function: str, faults: int, /) -> None: ...
 def warn(message: str, /) -> None: ...  # at the line that called the package
 def missing_objects(objects: Array, /) -> Array: ...
 
-# An array that looks at the memory of `owner`. Its strides count items.
-def view_memory(
-    owner: object, address: int, shape: Shape, strides: Shape, dtype: DType, is_new: bool, /
-) -> Array: ...
+# Up to eight values, or a Frame, with each tensor replaced by an array that shares its memory.
+def views(values: Any, /) -> Any: ...
 
-# Calls `function`. The first scan or arithmetic in it has its result from `allocate`, which takes
-# `context`, the shape and the type, and must give a new, dense array of those.
+# Such an array for a tensor that has just been made, and is about to be filled.
+def view_new(tensor: object, /) -> Array: ...
+
+# Calls `function`. The first scan or arithmetic in it has its result in a new tensor, which is then
+# the result's base. That comes from `empty_like` if it is to be as the first of `tensors`.
 def allocating(
-    allocate: Callable[[Any, Shape, DType], Array],
-    context: Any,
+    empty_like: Callable[[Any], Any],
+    empty: Callable[[list[Any], Shape, DType], Any],
+    tensors: list[Any],
     function: Callable[..., Any],
     arguments: tuple[Any, ...],
     /,

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import ascan
-from ascan._ops.kernel import Kernel
+from ascan._arrays import scans
 
 NA = pd.NA
 SCANS = ["cumsum", "cumprod", "cummax", "cummin"]
@@ -154,8 +154,8 @@ def test_empty():
 
 @pytest.mark.parametrize("types", [["float64"], ["Int64"], ["float64", "int64"]])
 def test_one_call_for_each_type(types, monkeypatch):
-    calls, run = [], Kernel.run
-    monkeypatch.setattr(Kernel, "run", lambda *args: calls.append(args) or run(*args))
+    calls, scan = [], scans._scan
+    monkeypatch.setattr(scans, "_scan", lambda *args: calls.append(args) or scan(*args))
     ascan.cumsum(sample(types * 20))
     assert [inputs[0].shape for _, inputs, *_ in calls] == [(6, 20)] * len(types)
 

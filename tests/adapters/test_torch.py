@@ -15,7 +15,7 @@ import torch.utils.checkpoint
 from support import NATIVE, assert_same_bits
 
 import ascan
-from ascan._ops.kernel import Kernel
+from ascan import _arrays
 
 forward_ad = torch.autograd.forward_ad
 
@@ -172,14 +172,14 @@ def test_operands_and_options_mix():
 
 @pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
 def test_the_core_gets_the_tensors_own_memory(dtype, monkeypatch):
-    seen, scan = [], Kernel.run
+    seen, scan = [], _arrays.scan
 
     def spy(kernel, inputs, *others):
         result = scan(kernel, inputs, *others)
-        seen[:] = inputs[0].ctypes.data, result[0].ctypes.data
+        seen[:] = inputs[0].ctypes.data, result.ctypes.data
         return result
 
-    monkeypatch.setattr(Kernel, "run", spy)
+    monkeypatch.setattr(_arrays, "scan", spy)
     for tracked, axis in itertools.product((False, True), (None, 0)):
         x = torch.ones(4, 6, dtype=dtype, requires_grad=tracked).T[::2]
         y = ascan.cumsum(x, axis)

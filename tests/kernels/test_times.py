@@ -11,7 +11,8 @@ from numpy.testing import assert_array_equal
 from support import kernel_of
 
 import ascan
-from ascan._ops.kernel import Frame, Kernel
+from ascan._arrays import times
+from ascan._ops.kernel import Frame
 
 NAT, TOP = -(2**63), 2**63 - 1
 HALF = np.timedelta64(60_000, "D").astype("m8[ns]")  # two do not fit
@@ -118,13 +119,17 @@ def test_the_kernels_are_native(name):
 
 
 def test_a_long_sum_that_is_safe_goes_through_the_tree(monkeypatch):
-    run, engines = Kernel.run, []
+    scan, engines = times.scan, []
 
-    def spy(kernel, inputs, frame, *others):
-        engines.append(kernel.explain(inputs, frame)[0])
-        return run(kernel, inputs, frame, *others)
+    class Spy:
+        def __init__(self, kernel):
+            self.kernel, self.operation = kernel, kernel.operation
 
-    monkeypatch.setattr(Kernel, "run", spy)
+        def run(self, inputs, frame, *others):
+            engines.append(self.kernel.explain(inputs, frame)[0])
+            return self.kernel.run(inputs, frame, *others)
+
+    monkeypatch.setattr(times, "scan", lambda kernel, *others: scan(Spy(kernel), *others))
     x = np.arange(50_000).view("m8[s]")
     for last in (x[0], np.timedelta64("NaT"), np.timedelta64(2**62, "s")):
         x[-1] = last

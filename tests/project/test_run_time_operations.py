@@ -102,7 +102,7 @@ def test_a_large_state_goes_from_chunk_to_chunk(delay_line):
     operands = np.random.default_rng(0).integers(-9, 9, (8, 90, 3)).astype(float)
     kernel, cursor, pieces = Kernel(delay_line), (), []
     for chunk in np.split(operands, [20, 21, 60], 1):
-        values, _, cursor = kernel.run(chunk, Frame(0), cursor=cursor)
+        values, _, cursor = kernel.run(chunk, Frame(0), None, cursor)
         pieces.append(values)
     assert_array_equal(np.concatenate(pieces, 1), delayed(operands, [0] * 90))
 
@@ -130,7 +130,7 @@ def test_an_integer_result_holds_no_nan(register):
     with pytest.raises(ValueError, match="too few values"):
         kernel.run([x], Frame(), out)
     assert out.tolist() == [9, 9, 9]
-    values, missing, _ = kernel.run([x], Frame(), nullable=True)
+    values, missing, _ = kernel.run([x], Frame(), None, None, True)
     assert (values.tolist(), missing.tolist()) == ([0, 0, 2], [True, True, False])
 
 

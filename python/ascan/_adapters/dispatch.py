@@ -5,9 +5,10 @@ labels off, and sends the call here again.
 """
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Sequence
+from functools import cache
 from importlib import import_module
-from typing import Any, NamedTuple
+from typing import Any
 
 from .. import _arrays
 from .._inputs.clocks import is_time_span
@@ -31,66 +32,59 @@ _CONTAINERS = [
 ]
 
 
-class _Kind(NamedTuple):
-    precedence: int
-    adapter: Any
-    may_be_quantity: bool
+def _precedence(kind: type) -> int:
+    for place, (library, container, _) in enumerate(_CONTAINERS):
+        if issubclass(kind, getattr(sys.modules.get(library), container, ())):
+            return place
+    return len(_CONTAINERS)
 
 
-class _Kinds(dict[type, _Kind]):
-    """What follows from each class that has been met."""
-
-    def __missing__(self, kind: type) -> _Kind:
-        place, adapter = len(_CONTAINERS), _arrays
-        for k, (library, container, name) in enumerate(_CONTAINERS):
-            if issubclass(kind, getattr(sys.modules.get(library), container, ())):
-                place, adapter = k, import_module(f"{__package__}.{name}")
-                break
-        return self.setdefault(kind, _Kind(place, adapter, may_be_quantity(kind)))
+@cache
+def _adapter(*kinds: Any) -> Any:
+    place = min(map(_precedence, kinds))
+    name = _CONTAINERS[place][2] if place < len(_CONTAINERS) else None
+    return import_module(f"{__package__}.{name}") if name else _arrays
 
 
-_KINDS = _Kinds()
+def _refuse_quantities(names: Sequence[str], operands: Inputs, out: Any) -> None:
+    for name, value in zip(["out", *names], [out, *operands], strict=False):
+        refuse_quantity(value, name)
 
 
-def _find_adapter(names: Iterable[str], operands: Iterable[Any], out: Any) -> Any:
-    first = _KINDS[type(out)]
-    if first.may_be_quantity:
-        refuse_quantity(out, "out")
-    for name, operand in zip(names, operands):  # noqa: B905, which would double a small call's cost
-        kind = _KINDS[type(operand)]
-        if kind.may_be_quantity:
-            refuse_quantity(operand, name)
-        if kind.precedence < first.precedence:
-            first = kind
-    return first.adapter
-
-
-def call_scan(
-    operation: Operation, inputs: Inputs, frame: dict[str, Any], out: Any, options: dict[str, Any]
-) -> Any:
-    """From a public function, whose options an adapter may know in forms of its own."""
-    adapter = _find_adapter(operation.operands, inputs, out)
+@cache
+def scan_for(operation: Operation, *kinds: Any) -> Callable[..., Any]:
+    """The `scan` of the adapter for an `out` and operands of these classes."""
+    adapter = _adapter(*kinds)
     if adapter is not _arrays and len(operation.results) > 1:
         raise TypeError(f"{operation.name} has several results, so it takes only NumPy's arrays")
-    for name, value in options.items():
-        refuse_quantity(value, name)
-    if operation.duration and ("times" in frame or is_time_span(options[operation.duration])):
+
+    def checked(kernel: Kernel, inputs: Inputs, frame: Frame, out: Any, state: Any) -> Any:
+        _refuse_quantities(operation.operands, inputs, out)
+        return adapter.scan(kernel, inputs, frame, out, state)
+
+    return checked if any(map(may_be_quantity, kinds)) else adapter.scan
+
+
+def make_kernel(operation: Operation, options: dict[str, Any], inputs: Inputs, out: Any) -> Kernel:
+    """From options that may be in a form which only the inputs' adapter knows."""
+    _refuse_quantities([*options], [*options.values()], None)
+    if operation.duration and is_time_span(options[operation.duration]):
         options["by_time"] = True
-    if options and hasattr(adapter, "plain_options"):
-        options = adapter.plain_options(options)
-    return adapter.scan(Kernel(operation, **options), inputs, Frame(**frame), out, None)
+    adapter = _adapter(out.__class__, *map(type, inputs[: len(operation.operands)]))
+    return Kernel(operation, **getattr(adapter, "plain_options", dict)(options))
 
 
-def scan(
-    kernel: Kernel, inputs: Inputs, frame: Frame, out: Any = None, state: State | None = None
-) -> Any:
-    adapter = _find_adapter(kernel.operation.operands, inputs, out)
-    return adapter.scan(kernel, inputs, frame, out, state)
+def scan(kernel: Kernel, inputs: Inputs, frame: Frame, out: Any, state: State | None) -> Any:
+    operation = kernel.operation
+    kinds = map(type, inputs[: len(operation.operands)])
+    return scan_for(operation, out.__class__, *kinds)(kernel, inputs, frame, out, state)
 
 
 def reduce(call: Reduction) -> Any:
-    return _find_adapter("x", [call.x], call.out).reduce(call)
+    _refuse_quantities("x", [call.x], call.out)
+    return _adapter(call.x.__class__, call.out.__class__).reduce(call)
 
 
 def arithmetic(call: Arithmetic) -> Any:
-    return _find_adapter("ab", [call.a, call.b], call.out).arithmetic(call)
+    _refuse_quantities("ab", [call.a, call.b], call.out)
+    return _adapter(call.a.__class__, call.b.__class__, call.out.__class__).arithmetic(call)

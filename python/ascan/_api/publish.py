@@ -13,8 +13,8 @@ from .. import _core
 from .._adapters import dispatch
 from .._adapters.tracing import is_dynamo_tracing
 from .._ops.calls import ARITHMETIC, Arithmetic, Reduction
-from .._ops.kernel import Inputs
-from .._ops.registry import FUNCTIONS, REDUCTIONS, find_operation
+from .._ops.kernel import Frame, Inputs
+from .._ops.registry import FUNCTIONS, REDUCTIONS, Operation, find_operation
 from .help import explained
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -52,18 +52,18 @@ def published(shared: Mapping[str, str], **own: str) -> Callable[[Function], Fun
 def _dispatcher(declaration: Callable[..., Any]) -> Callable[[tuple[Any, ...], Keywords], Any]:
     name, signature = declaration.__name__, inspect.signature(declaration).parameters
     target: object
+    adapter_for: Callable[..., Any]
     inputs: tuple[str, ...]
     parameters: tuple[str, ...]
     if name in ARITHMETIC:
-        kind, target, adapt = "arithmetic", name, functools.partial(_arithmetic, name)
+        kind, target, adapter_for = "arithmetic", name, _arithmetic_for
         inputs, parameters = ("a", "b"), ()
     elif name in REDUCTIONS:
-        kind, target, adapt = "reduction", REDUCTIONS[name].handle, functools.partial(_reduce, name)
+        kind, target, adapter_for = "reduction", REDUCTIONS[name], _reduce_for
         inputs, parameters = ("x",), ("keepdims",)
     else:
         operation = find_operation(name)
-        kind, target = "scan", operation.handle
-        adapt = functools.partial(dispatch.call_scan, operation)
+        kind, target, adapter_for = "scan", operation, dispatch.scan_for
         inputs, parameters = operation.inputs, tuple(operation.parameters)
         if odd := {*inputs, *parameters, *operation.options} ^ (signature.keys() - {"out"}):
             raise TypeError(f"the signature and the record of {name} disagree on {sorted(odd)}")
@@ -71,16 +71,33 @@ def _dispatcher(declaration: Callable[..., Any]) -> Callable[[tuple[Any, ...], K
     defaults = {n: one.default for n, one in signature.items() if one.default is not one.empty}
     positional = sum(one.kind is one.POSITIONAL_OR_KEYWORD for one in signature.values())
     return _core.dispatcher(
-        kind, target, inputs, parameters, indices, defaults, positional, declaration, adapt
+        kind,
+        target,
+        inputs,
+        parameters,
+        indices,
+        defaults,
+        positional,
+        declaration,
+        adapter_for,
+        dispatch.make_kernel,
     )
 
 
-def _reduce(name: str, inputs: Inputs, frame: Keywords, out: Any, options: Keywords) -> Any:
-    dtype, keepdims = options.get("dtype"), bool(options["keepdims"])
-    return dispatch.reduce(Reduction(name, inputs[0], frame.get("axis"), dtype, out, keepdims))
+def _reduce_for(operation: Operation, *_: type) -> Callable[..., Any]:
+    def reduce(options: Keywords, inputs: Inputs, frame: Frame, out: Any, _: None) -> Any:
+        name, keepdims = operation.reduction or "", bool(options["keepdims"])
+        call = Reduction(name, inputs[0], frame.axis, options.get("dtype"), out, keepdims)
+        return dispatch.reduce(call)
+
+    return reduce
 
 
-def _arithmetic(name: str, inputs: Inputs, frame: Keywords, out: Any, options: Keywords) -> Any:
-    if type(out) is tuple and len(out) == 1:
-        (out,) = out
-    return dispatch.arithmetic(Arithmetic(name, inputs[0], inputs[1], out, options.get("dtype")))
+def _arithmetic_for(name: str, *_: type) -> Callable[..., Any]:
+    def arithmetic(options: Keywords, inputs: Inputs, frame: Frame, out: Any, _: None) -> Any:
+        out = out[0] if type(out) is tuple and len(out) == 1 else out
+        return dispatch.arithmetic(
+            Arithmetic(name, inputs[0], inputs[1], out, options.get("dtype"))
+        )
+
+    return arithmetic

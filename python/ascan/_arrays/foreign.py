@@ -97,7 +97,7 @@ def _filled(kernel: Kernel, x: Array, frame: Frame, nullable: bool) -> tuple[Arr
     axis = kernel.operation.scan_axis(frame.axis, x.ndim)
     own: Array = np.broadcast_to(np.indices(x.shape, sparse=True)[axis or 0], x.shape)
     frame = frame._replace(mask=_gaps_and_mask(x, frame))
-    chosen, missing, _ = kernel.run([own], frame, nullable=nullable)
+    chosen, missing, _ = kernel.run([own], frame, None, None, nullable)
     return np.take_along_axis(x, chosen, axis), missing
 
 

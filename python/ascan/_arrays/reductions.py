@@ -41,7 +41,7 @@ def reduce(call: Reduction) -> Any:
         with faults_of(call.function):
             x = cast(x, dtype, "x")
     if _core.has_kernels(x.dtype, "x"):
-        return _core.reduce(operation.handle, x, axes, dtype, call.out, call.keepdims)
+        return _core.reduce(operation, x, axes, dtype, call.out, call.keepdims)
     # With an axis to spare, a lone object stays inside an array.
     if is_time(reduced_type(call.function, x.dtype, None)):
         totals = times.Sum.of(x, axes).value

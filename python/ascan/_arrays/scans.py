@@ -14,14 +14,17 @@ from .._inputs.groups import as_codes
 from .._inputs.protocols import is_table
 from .._ops.kernel import Frame, Inputs, Kernel, Result
 from .._state import tails
-from .._state.cursor import State
+from .._state.cursor import State, clock_type
 from . import foreign, slabs, times
 
 
 def scan(
     kernel: Kernel, inputs: Inputs, frame: Frame, out: Any = None, state: State | None = None
 ) -> Any:
-    return _scan(kernel, inputs, frame, out, state, False)[0]
+    if state is None:
+        return _scan(kernel, inputs, frame, out, None, False)[0]
+    values, _, state.cursor = _scan(kernel, inputs, frame, out, state.cursor, False)
+    return values
 
 
 def scan_nullable(
@@ -31,7 +34,9 @@ def scan_nullable(
 
     The frame's mask must have the operands' shape. The flags may be a view of it.
     """
-    values, missing = _scan(kernel, inputs, frame, out, state, True)
+    values, missing, cursor = _scan(kernel, inputs, frame, out, state and state.cursor, True)
+    if state is not None:
+        state.cursor = cursor
     missing = missing if missing is not None and missing.any() else None
     if frame.mask is not None and not kernel.operation.always_skips:
         missing = frame.mask if missing is None else missing | frame.mask
@@ -74,34 +79,27 @@ def result_type(
 
 
 def _scan(
-    kernel: Kernel, inputs: Inputs, frame: Frame, out: Any, state: State | None, nullable: bool
-) -> tuple[Any, Array | None]:
-    cursor = None if state is None else state.cursor
-    if kernel.accepts(inputs, frame, out):
-        values, missing, cursor = _run(kernel, inputs, frame, out, cursor, nullable)
-    else:
-        refuse_mask(out, "out")
-        inputs, frame = _read(kernel, inputs, frame, state)
-        values, missing, cursor = _convert_and_run(kernel, inputs, frame, out, cursor, nullable)
-    if state is not None:
-        state.cursor = cursor
-    return values, missing
-
-
-def _run(
     kernel: Kernel, inputs: Inputs, frame: Frame, out: Any, cursor: Any, nullable: bool
 ) -> Result:
-    if kernel.operation.is_window:
-        if cursor is not None:
-            return tails.push(kernel, inputs, frame, out, cursor, nullable)
-        if slabs.are_needed(kernel, inputs[0], frame, out, nullable):
-            return out, slabs.scan(kernel, inputs, frame, out, nullable), None
-    return kernel.run(inputs, frame, out, cursor, nullable)
+    if not kernel.accepts(inputs, frame, out):
+        refuse_mask(out, "out")
+        inputs, frame = _read(kernel, inputs, frame, cursor)
+        return _convert_and_run(kernel, inputs, frame, out, cursor, nullable)
+    run = _run_window if kernel.operation.is_window else Kernel.run
+    return run(kernel, inputs, frame, out, cursor, nullable)
 
 
-def _read(
-    kernel: Kernel, inputs: Inputs, frame: Frame, state: State | None
-) -> tuple[Inputs, Frame]:
+def _run_window(
+    kernel: Kernel, inputs: Inputs, frame: Frame, out: Any, cursor: Any, nullable: bool
+) -> Result:
+    if cursor is not None:
+        return tails.push(kernel, inputs, frame, out, cursor, nullable)
+    if slabs.are_needed(kernel, inputs[0], frame, out, nullable):
+        return out, slabs.scan(kernel, inputs, frame, out, nullable), None
+    return kernel.run(inputs, frame, out, None, nullable)
+
+
+def _read(kernel: Kernel, inputs: Inputs, frame: Frame, cursor: Any) -> tuple[Inputs, Frame]:
     """Makes every argument a number or an array, the keys codes and the times a clock."""
     operation, need = kernel.operation, need_of_kernel(kernel)
     if len(operation.operands) > 1:
@@ -119,7 +117,7 @@ def _read(
         frame.times,
         frame.mask,
     )
-    return inputs, with_clock(kernel, frame, state.clock if state and kernel.by_time else None)
+    return inputs, with_clock(kernel, frame, clock_type(cursor))
 
 
 def _convert_and_run(
@@ -135,7 +133,8 @@ def _convert_and_run(
     if kernel.dtype is not None and not _are_native(operands, kernel.dtype):
         operands, frame = _cast(kernel, list(map(np.asarray, operands)), frame, kernel.dtype)
     if _are_native(operands, None):
-        return _run(kernel, [*operands, *settings], frame, out, cursor, nullable)
+        run = _run_window if operation.is_window else Kernel.run
+        return run(kernel, [*operands, *settings], frame, out, cursor, nullable)
     x = np.asarray(operands[0])
     if x.dtype.kind in operation.datetime_kinds:
         return times.scan(kernel.replace(dtype=None), x, frame, out, cursor, nullable)

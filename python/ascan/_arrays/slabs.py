@@ -36,7 +36,7 @@ def scan(kernel: Kernel, inputs: Inputs, frame: Frame, out: Any, nullable: bool)
     rows, out = Rows.of(kernel, inputs, frame), np.asarray(out)
     others = [one for one in (*rows.operands[1:], rows.mask, rows.reset) if one is not None]
     if any(np.may_share_memory(out, one) for one in others):
-        return kernel.run(inputs, frame, out, nullable=nullable)[1]
+        return kernel.run(inputs, frame, out, None, nullable)[1]
 
     # These have `out` for x, and the flags of the missing results for a mask.
     missing = np.zeros_like(out, BOOL) if nullable else None
@@ -83,7 +83,7 @@ def _run(kernel: Kernel, rows: Rows, start: int, results: Rows) -> None:
     out, way = results.operands[0], -1 if kernel.reverse else 1
     values = np.empty_like(rows.operands[0], out.dtype)
     nullable = results.mask is not None
-    _, missing, _ = kernel.run(*rows.arguments(kernel), values[::way], nullable=nullable)
+    _, missing, _ = kernel.run(*rows.arguments(kernel), values[::way], None, nullable)
     out[...] = values[start : start + len(out)]
     if results.mask is not None and missing is not None:
         results.mask[...] = missing[::way][start : start + len(out)]

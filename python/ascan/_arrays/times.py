@@ -18,7 +18,7 @@ from .._ops.registry import REDUCTIONS
 # A wrapped count is off by a multiple of 2^64, and an estimate in float64 by far less than this.
 _TOLERANCE = 2.0**62
 _LONG = 1 << 14
-_SUM = REDUCTIONS["sum"].handle
+_SUM = REDUCTIONS["sum"]
 
 
 def scan(kernel: Kernel, x: Array, frame: Frame, out: Any, cursor: Any, nullable: bool) -> Result:

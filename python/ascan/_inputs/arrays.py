@@ -67,20 +67,27 @@ def as_term(value: Any, name: str, need: Need = Need.EXACT) -> Array:
         raise TypeError(f"{name} must be an array or a number, not None")
     if np.ma.isMaskedArray(value) and np.ma.is_masked(value):
         raise ValueError(f"{name} must not have masked elements")
+    if _core.are_plain(value):
+        return _converted(value, name)
     value = contents(value, name)
     for part in nested_arrays(value) if is_nest(value) else ():
         refuse_quantity(part, name)
     if is_columnar(value):
         return columns.read(value, name, need)
+    array = _converted(value, name)
+    refuse_mask(value, name)
+    refuse_mask(array, name)
+    return _from_nest(value, array, name, need) if is_nest(value) else np.asarray(array)
+
+
+def _converted(value: Any, name: str) -> Array:
     try:
-        array = np.asanyarray(value)
+        array: Array = np.asanyarray(value)
     except (ValueError, TypeError, RuntimeError) as error:
         # A RuntimeError comes from a tensor that needs a gradient, say.
         kind = ValueError if isinstance(error, ValueError) else TypeError
         raise kind(f"{name} cannot be made an array: {error}") from None
-    refuse_mask(value, name)
-    refuse_mask(array, name)
-    return _from_nest(value, array, name, need) if is_nest(value) else np.asarray(array)
+    return array
 
 
 def refuse_crossed_names(operands: Iterable[Any]) -> None:

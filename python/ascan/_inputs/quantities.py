@@ -1,5 +1,6 @@
 """ascan works on numbers alone, so it refuses a value whose physical unit it would drop."""
 
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -7,7 +8,8 @@ import numpy as np
 from .protocols import attribute, dims_of
 
 
-def may_be_quantity(kind: type) -> bool:
+@cache
+def may_be_quantity(kind: Any) -> bool:
     """Whether a value of this class may have a unit, or hold an array that has."""
     names = ("unit", "units", "dims", "_meta")
     is_array = issubclass(kind, np.ndarray) and kind is not np.ndarray
@@ -15,7 +17,7 @@ def may_be_quantity(kind: type) -> bool:
 
 
 def refuse_quantity(value: Any, name: str) -> None:
-    if may_be_quantity(type(value)) and (unit := _unit_of(value)) is not None:
+    if may_be_quantity(value.__class__) and (unit := _unit_of(value)) is not None:
         raise TypeError(
             f"{name} has the unit '{unit}', which ascan would drop; pass its values, as from "
             "to_value(unit) in astropy, m_as(unit) in pint or pint.dequantify() in xarray"

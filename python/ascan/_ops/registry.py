@@ -70,7 +70,7 @@ class Operation:
 
     def scan_axis(self, axis: Any, ndim: int) -> int | None:
         """The axis counted from 0, or None to flatten."""
-        return _core.scan_axis(self.handle, axis, ndim)
+        return _core.scan_axis(self, axis, ndim)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return find_operation, (self.name,)

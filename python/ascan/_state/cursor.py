@@ -35,8 +35,8 @@ class State:
     def __init__(self, cursor: tuple[Any, ...] = ()) -> None:
         self.cursor = cursor  # the fields of a Cursor, or none before the first chunk
 
-    @property
-    def clock(self) -> DType | None:
-        """The type of `times`, once an element has fixed it."""
-        cursor = Cursor(*self.cursor) if self.cursor else None
-        return cursor.clock if cursor and cursor.position else None
+
+def clock_type(fields: Any) -> DType | None:
+    """That of a stream's `times`, once an element has fixed it. `fields` are a State's, or None."""
+    cursor = Cursor(*fields) if fields else None
+    return cursor.clock if cursor and cursor.position else None

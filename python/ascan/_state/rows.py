@@ -132,7 +132,7 @@ def tail_of(kernel: Kernel, rows: Rows) -> Rows:
     nothing = [shapes.outline((rows.length, *lines), FLOAT64)] * len(rows.operands)
     inputs, frame = rows._replace(operands=nothing, mask=None).arguments(kernel)
     frame = frame._replace(by=frame.by and as_codes(frame.by))
-    _, _, marks = kernel.replace(dtype=None).run(inputs, frame, cursor=())
+    _, _, marks = kernel.replace(dtype=None).run(inputs, frame, None, ())
     return rows.tail(kernel, marks)
 
 

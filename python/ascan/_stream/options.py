@@ -73,7 +73,7 @@ class Options(NamedTuple):
         pairs = zip(operation.settings, self.settings, strict=True)
         inputs = [0.0] * len(operation.operands) + [admit(one, name) for name, one in pairs]
         kernel = kernel.replace(dtype=None, nan="propagate")
-        kernel.infer(inputs, with_clock(kernel, Frame(times=times)), checks_settings=True)
+        kernel.infer(inputs, with_clock(kernel, Frame(times=times)), False, True)
 
     def kernel_for(self, times: Any) -> Kernel:
         is_right = times is None or self.kernel.by_time

@@ -28,9 +28,13 @@ def types_of(*operands: Any) -> list[Any]:
 
 def to_array(operand: Any) -> Any:
     """A Series or a frame as one array, in the type common to its columns."""
-    if operand.ndim == 1:
+    if isinstance(operand, pd.Series):
         is_numpy = isinstance(operand.dtype, np.dtype)
-        return _with_na_masked(operand.values) if is_numpy else _from_extension(operand.array)
+        return (
+            _with_na_masked(np.asarray(operand._values))
+            if is_numpy
+            else _from_extension(operand.array)
+        )
     types = types_of(operand)
     if len(types) > 1 and any(dtype.kind not in "biufc" for dtype in types):
         raise TypeError(f"columns of the types {', '.join(map(str, types))} cannot be combined")
@@ -87,12 +91,12 @@ def to_series(values: Any, types: list[Any]) -> Any:
     return pd.Series(column, dtype=column.dtype, copy=False)
 
 
-def series_like(model: Any, values: Any, types: list[Any]) -> Any:
-    """As `to_series`, with the labels, the name and the attributes of the Series `model`."""
+def series_like(model: Any, values: Any, operands: Any) -> Any:
+    """A result of these operands, with the labels, name and attributes of the Series `model`."""
+    is_stored_as_it_is = type(values) is np.ndarray and values.dtype.kind != "M"
+    column = values if is_stored_as_it_is else _to_column(values, types_of(*operands))
     # The public constructor alone takes as long as a whole method of pandas.
-    column = _to_column(values, types)
-    blocks = model._mgr.apply(lambda _: column)
-    blocks.axes = [model.index.view()]
+    blocks = model._mgr.from_array(column, model.index.view())
     return _SERIES._constructor_from_mgr(blocks, blocks.axes).__finalize__(model)
 
 

@@ -18,12 +18,13 @@ from ..._inputs.groups import as_codes, labelled_keys
 from ..._inputs.quantities import refuse_quantity
 from ..._ops.calls import Reduction
 from ..._ops.kernel import Codes, Frame, Inputs, Kernel
-from ..._state.cursor import State
+from ..._state.cursor import State, clock_type
 from .. import dispatch
 from ..labelled import arithmetic as arithmetic
 from ..labelled import check_unlabelled, refuse_include_initial, with_default_times
 from .columns import series_like, to_array, to_frame, to_presence, to_series, types_of
 
+_LABELLED = (pd.Series, pd.DataFrame)
 _AXES = {"index": 0, "rows": 0, "columns": 1}
 
 # The positions of columns that one call serves.
@@ -34,33 +35,40 @@ _ALL = slice(None)
 def scan(kernel: Kernel, inputs: Inputs, frame: Frame, out: Any, state: State | None) -> Any:
     _refuse_options(out, kernel.dtype)
     refuse_include_initial(kernel)
-    operation = kernel.operation
-    count = len(operation.operands)
-    series = [one for one in inputs[:count] if isinstance(one, pd.Series)]
-    model = next((one for one in inputs[:count] if isinstance(one, pd.DataFrame)), None)
-    model = series[0] if model is None else model
-    axis = _core.check_axis(_position(frame.axis), model.ndim)
-    inputs = [
-        _input(one, name, model, axis) for name, one in zip(operation.inputs, inputs, strict=True)
-    ]
-    kernel, frame = _unlabelled_frame(kernel, frame, model, axis, state)
+    operation, model = kernel.operation, None
+    for operand in inputs[: len(operation.operands)]:
+        if isinstance(operand, _LABELLED) and (model is None or operand.ndim > model.ndim):
+            model = operand
     unwrap = to_presence if operation.algebra == "count" else to_array
+    kernel, frame = _unlabelled_frame(kernel, frame, model, state)
+    if isinstance(model, pd.DataFrame):
+        return _scan_columns(kernel, inputs, frame, state, model, unwrap)
+    arrays = [
+        unwrap(one) if one is model else _input(one, operation.inputs[k], model, 0)
+        for k, one in enumerate(inputs)
+    ]
+    values = dispatch.scan(kernel, arrays, frame, None, state)
+    return series_like(model, values, inputs[: len(operation.operands)])
 
-    def scan_columns(parts: Inputs, frame: Frame) -> tuple[Any, list[Any]]:
-        """The values, and the types of the columns that gave them."""
-        arrays = [unwrap(one) if _is_labelled(one) else one for one in parts]
-        return dispatch.scan(kernel, arrays, frame, None, state), types_of(*parts[:count], *series)
 
-    if model.ndim == 1:
-        return series_like(model, *scan_columns(inputs, frame))
-    groups = _groups(list(filter(_is_labelled, inputs))) if axis == 0 else [_ALL]
+def _scan_columns(
+    kernel: Kernel, inputs: Inputs, frame: Frame, state: State | None, model: Any, unwrap: Any
+) -> Any:
+    """Columns of one type go together."""
+    count = len(kernel.operation.operands)
+    series = [one for one in inputs[:count] if isinstance(one, pd.Series)]
+    named = zip(kernel.operation.inputs, inputs, strict=True)
+    inputs = [_input(one, name, model, frame.axis) for name, one in named]
+    groups = _groups(list(filter(_is_labelled, inputs))) if frame.axis == 0 else [_ALL]
     if state and len(groups) > 1:
         raise TypeError("a Stream cannot take a frame whose columns differ in type")
     pieces = []
     for group in groups:
-        own = {"reset": _select(frame.reset, group), "initial": _select(frame.initial, group)}
         parts = [_select(one, group) for one in inputs]
-        pieces.append(to_frame(*scan_columns(parts, frame._replace(**own))))
+        arrays = [unwrap(one) if _is_labelled(one) else one for one in parts]
+        own = {"reset": _select(frame.reset, group), "initial": _select(frame.initial, group)}
+        values = dispatch.scan(kernel, arrays, frame._replace(**own), None, state)
+        pieces.append(to_frame(values, types_of(*parts[:count], *series)))
     return _label(_join(pieces, groups), model.axes, model)
 
 
@@ -85,7 +93,7 @@ def reduce(call: Reduction) -> Any:
 
 
 def _is_labelled(value: Any) -> bool:
-    return isinstance(value, pd.Series | pd.DataFrame)
+    return isinstance(value, _LABELLED)
 
 
 def _refuse_options(out: Any, dtype: DType | None) -> None:
@@ -96,10 +104,12 @@ def _refuse_options(out: Any, dtype: DType | None) -> None:
 
 
 def _unlabelled_frame(
-    kernel: Kernel, frame: Frame, model: Any, axis: int, state: State | None
+    kernel: Kernel, frame: Frame, model: Any, state: State | None
 ) -> tuple[Kernel, Frame]:
     """Checks the labels of the frame's parts, and takes them off once for all the columns."""
-    reset, initial = _reset(frame.reset, model, axis), _initial(frame.initial, model, axis)
+    axis = 0 if frame.axis is None else _core.check_axis(_position(frame.axis), model.ndim)
+    reset = None if frame.reset is None else _reset(frame.reset, model, axis)
+    initial = None if frame.initial is None else _initial(frame.initial, model, axis)
     by = None if frame.by is None else _codes(frame.by, model.axes[axis])
     frame = Frame(axis, initial, reset, frame.offsets, by, frame.times)
     if not kernel.by_time:
@@ -107,7 +117,7 @@ def _unlabelled_frame(
     if isinstance(frame.times, pd.Series) or hasattr(frame.times, "coords"):
         _check_along(frame.times, "times", model.axes[axis])
     kernel, frame = with_default_times(kernel, frame, model.axes[axis])
-    return kernel, with_clock(kernel, frame, state.clock if state else None)
+    return kernel, with_clock(kernel, frame, clock_type(state and state.cursor))
 
 
 def _position(axis: Any) -> Any:
@@ -166,8 +176,6 @@ def _input(value: Any, name: str, model: Any, axis: int) -> Any:
 
 
 def _reset(value: Any, model: Any, axis: int) -> Any:
-    if value is None:
-        return None
     flags = _match(value, "reset", model, _scan_axis_first(model, axis))
     flags = as_array(to_array(flags) if _is_labelled(flags) else flags, "reset")
     flags = _core.check_reset(flags, model.shape, axis)
@@ -194,8 +202,6 @@ def _codes(by: Any, labels: Any) -> Codes:
 
 
 def _initial(value: Any, model: Any, axis: int) -> Any:
-    if value is None:
-        return None
     _check_zone(value, model)
     initial = _match(value, "initial", model, _scan_axis_first(model, axis)[1:])
     if _is_labelled(value):

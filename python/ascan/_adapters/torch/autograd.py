@@ -18,12 +18,14 @@ class _Pending:
     proceed: Callable[[], Tensor]
 
 
+def is_needed(tensors: list[Tensor]) -> bool:
+    return modes.needs_gradient(tensors) or not modes.surely_lack_tangents(tensors)
+
+
 def differentiate(call: Call, proceed: Callable[[], Tensor]) -> Tensor:
     tensors = tensors_of(call)
     if modes.needs_gradient(tensors.values()):
         _check_differentiable(call)
-    elif modes.surely_lack_tangents(tensors.values()):
-        return proceed()
     result: Tensor = modes.apply(Ascan, _Pending(call, tuple(tensors), proceed), *tensors.values())
     return result
 

@@ -9,11 +9,26 @@ from torch import Tensor
 from ... import _core
 from ..._base import shapes
 from ..._ops.calls import Arithmetic, Reduction
+from ..._ops.registry import OPERATIONS
 from . import outlines, views
 from .calls import Lifted, Scan, Tensors, operands_of, scanned_operands, updated
+from .schemas import places_of
 
 # The lines of one call share these, so members that differ in them need a call each.
 SHARED = ("offsets", "by", "times")
+
+
+def with_next_axis(name: str, dims: tuple[Any, ...], arguments: tuple[Any, ...]) -> Any:
+    """The arguments of a scan whose only tensor is x, which needs no reshaping. Or else None."""
+    x, *others = arguments
+    if name not in OPERATIONS or x.ndim < 2 or any(isinstance(one, Tensor) for one in others):
+        return None
+    place = places_of(name)["axis"] - 1
+    axis = others[place] if place < len(others) else None
+    if axis is None and x.ndim > 2:
+        return None
+    others[place : place + 1] = [_core.check_axis(axis or 0, x.ndim - 1) + 1]
+    return x.movedim(dims[0], 0) if dims[0] else x, *others
 
 
 def batched(member: Lifted, batches: Tensors, size: int) -> Lifted:

@@ -34,6 +34,9 @@ def plain_options(options: dict[str, Any]) -> dict[str, Any]:
 
 
 def scan(kernel: Kernel, inputs: Inputs, frame: Frame, out: Any, state: State | None) -> Tensor:
+    others = _core.not_plain(*inputs, *frame, out)
+    if out is None and views.have_kernels(others) and modes.is_unwatched(others):
+        return views.scan(kernel, inputs, frame, None, state, others)
     if frame.axis is not None and type(frame.axis) is not int:
         frame = frame._replace(axis=_index(frame.axis))
     if frame.by is not None and type(frame.by) is not Codes:
@@ -57,7 +60,7 @@ def arithmetic(call: Arithmetic) -> Tensor:
 def _run(call: Call, state: State | None = None) -> Tensor:
     call, tensors = _checked(call)
     if modes.is_unwatched([*tensors.values()]):
-        return views.evaluate(call, tensors, state=state)
+        return views.evaluate(call, state=state)
     for name, tensor in tensors.items():
         views.check_tensor(tensor, _argument(call, name))
     out = call.out
@@ -82,7 +85,7 @@ def _push(call: Call, tensors: dict[str, Tensor], state: State) -> Tensor:
     if modes.is_recorded():
         raise TypeError("a Stream cannot be traced, since a graph would not move it on")
     copies = {name: one.detach().clone() for name, one in tensors.items()}
-    return views.evaluate(updated(call, copies), copies, state=state)
+    return views.evaluate(updated(call, copies), state=state)
 
 
 def _checked(call: Call) -> tuple[Call, dict[str, Tensor]]:

@@ -21,13 +21,16 @@ _LARGEST = 2**63 - 1
 
 
 def lift(call: Call) -> Lifted:
-    out_dtype = None if call.out is None else call.out.dtype
-    call = call._replace(out=None)
+    out_dtype = None
+    if call.out is not None:
+        out_dtype, call = call.out.dtype, call._replace(out=None)
     if isinstance(call, Scan):
         if call.axis is not None and abs(call.axis) > _LARGEST:
             _core.check_axis(call.axis, max(map(np.ndim, scanned_operands(call).values())))
         call = _with_plain_options(_with_plain_times(call))
     given = {name: one for name, one in operands_of(call).items() if not isinstance(one, Tensor)}
+    if not given:
+        return Lifted(call, out_dtype)
     weak = (name for name, one in given.items() if type(one) in (*_REALS, *_INTEGERS, complex))
     lifted = {name: _lifted(call, name, one) for name, one in given.items()}
     return Lifted(

@@ -31,13 +31,13 @@ def _empty_result(lifted: Lifted) -> Tensor:
 
 def _on_cpu(name: str, *arguments: Any) -> Tensor:
     lifted = call_of(name, arguments)
-    call, tensors = lifted.call, tensors_of(lifted.call)
-    for argument, tensor in tensors.items():
-        views.numpy_type(tensor.dtype, argument)
+    call = lifted.call
+    if not views.have_kernels([one for one in arguments if isinstance(one, Tensor)]):
+        for argument, tensor in tensors_of(call).items():
+            views.numpy_type(tensor.dtype, argument)
     if lifted.out_dtype is not None:
-        tensors["out"] = _empty_result(lifted)
-        call = call._replace(out=tensors["out"])
-    return cast(Tensor, _core.with_default_floats(views.evaluate, call, tensors, lifted.numbers))
+        call = call._replace(out=_empty_result(lifted))
+    return cast(Tensor, _core.with_default_floats(views.evaluate, call, lifted.numbers))
 
 
 def _without_data(name: str, *arguments: Any) -> Tensor:
@@ -46,10 +46,14 @@ def _without_data(name: str, *arguments: Any) -> Tensor:
 
 def _differentiated(name: str, keys: Any, *arguments: Any) -> Tensor:
     proceed = modes.below_autograd(_OPERATORS[name], keys, arguments)
+    if not autograd.is_needed([one for one in arguments if isinstance(one, Tensor)]):
+        return proceed()
     return autograd.differentiate(call_of(name, arguments).call, proceed)
 
 
 def _batched(name: str, info: Any, dims: tuple[Any, ...], *arguments: Any) -> tuple[Tensor, int]:
+    if (shifted := batching.with_next_axis(name, dims, arguments)) is not None:
+        return _OPERATORS[name](*shifted), 0
     lifted = call_of(name, arguments)
     first = lifted.call.operation.inputs[0] if isinstance(lifted.call, Scan) else "x"
     batches = {

@@ -4,6 +4,7 @@ torch.export saves these. So an argument may only ever be added at the end, with
 """
 
 from functools import cache
+from itertools import repeat
 from typing import Any, NamedTuple
 
 from ... import _core
@@ -74,28 +75,34 @@ def schema_text(name: str) -> str:
     return f"{name}({', '.join(map(str, schema_of(name)))}) -> Tensor"
 
 
+@cache
+def places_of(name: str) -> dict[str, int]:
+    return {one.name: place for place, one in enumerate(schema_of(name))}
+
+
 def arguments_of(lifted: Lifted) -> list[Any]:
+    """Without the last ones that are not given, since PyTorch is slow to convert each."""
     call, out_dtype, numbers = lifted
     if isinstance(call, Scan):
-        inputs = zip(call.operation.inputs, call.inputs, strict=True)
-        values = {**dict(inputs), **call.kernel.options, **call.frame._asdict()}
+        values = dict(zip(Frame._fields, call.frame, strict=True), **call.kernel.options)
+        values.update(zip(call.operation.inputs, call.inputs, strict=True))
     else:
-        values = call._asdict() | {f"{name}_is_number": name in numbers for name in "ab"}
+        values = call._asdict() | {f"{name}_is_number": True for name in numbers}
     if isinstance(call, Reduction) and call.axis is not None:
         values["axis"] = _core.check_axes(call.axis, call.x.ndim)
     values["out_dtype"] = out_dtype
-    values["dtype"] = None if call.dtype is None else views.torch_type(call.dtype, "dtype")
+    if call.dtype is not None:
+        values["dtype"] = views.torch_type(call.dtype, "dtype")
     schema = schema_of(call.function)
-    arguments = [values.get(one.name, one.default) for one in schema]
-    # PyTorch is slow to convert each argument, and fills in the last ones itself.
-    while arguments[-1] is schema[len(arguments) - 1].default:
-        arguments.pop()
-    return arguments
+    count = len(schema)
+    while values.get((last := schema[count - 1]).name) is None and last.default is not _REQUIRED:
+        count -= 1
+    return [values.get(one.name, one.default) for one in schema[:count]]
 
 
 def call_of(name: str, arguments: tuple[Any, ...]) -> Lifted:
     """The dispatcher leaves out the last arguments where they have their defaults."""
-    values = {one.name: given for one, given in zip(schema_of(name), arguments, strict=False)}
+    values = dict(zip(places_of(name), arguments, strict=False))
     out_dtype = values.pop("out_dtype", None)
     if values.get("dtype") is not None:
         values["dtype"] = views.numpy_type(values["dtype"], "dtype")
@@ -112,8 +119,8 @@ def call_of(name: str, arguments: tuple[Any, ...]) -> Lifted:
 
 def scan_of(operation: Operation, values: dict[str, Any]) -> Scan:
     """From its arguments by name, which this uses up."""
-    inputs = [values.pop(name, None) for name in operation.inputs]
-    frame = Frame._make([values.pop(name, None) for name in Frame._fields])
+    inputs = [*map(values.pop, operation.inputs, repeat(None))]
+    frame = Frame(*map(values.pop, Frame._fields, repeat(None)))
     if frame.times is not None:
         values["by_time"] = True
     return Scan(Kernel(operation, **values), inputs, frame)

@@ -11,8 +11,9 @@ from ... import _arrays, _core
 from ..._base.shapes import Shape
 from ..._base.types import WIDE, Array, DType, in_native_order
 from ..._ops.calls import Reduction
+from ..._ops.kernel import Frame, Inputs, Kernel
 from ..._state.cursor import State
-from .calls import Call, Scan, Tensors, updated
+from .calls import Call, Scan, tensors_of, updated
 
 _TORCH_TYPES: dict[DType, torch.dtype] = {dtype: getattr(torch, dtype.name) for dtype in WIDE}
 TYPES = {theirs: ours for ours, theirs in _TORCH_TYPES.items()}
@@ -40,12 +41,17 @@ def check_tensor(tensor: Tensor, argument: str) -> None:
     numpy_type(tensor.dtype, argument)
 
 
-def to_array(tensor: Tensor, is_new: bool = False) -> Array:
+def check_storage(tensors: Sequence[Tensor]) -> None:
+    for tensor in tensors:
+        if not tensor.untyped_storage().nbytes() and tensor.numel():
+            raise ValueError("a tensor's storage has been freed")
+
+
+def to_array(tensor: Tensor) -> Array:
     """A view of an ordinary tensor. Its own `numpy` would forbid resizing its storage for ever."""
-    address, dtype = tensor.data_ptr(), TYPES[tensor.dtype]
-    if not is_new and not tensor.untyped_storage().nbytes() and tensor.numel():
-        raise ValueError("a tensor's storage has been freed")
-    return _core.view_memory(tensor, address, tensor.shape, tensor.stride(), dtype, is_new)
+    check_storage([tensor])
+    array: Array = _core.views([tensor])[0]
+    return array
 
 
 def empty(tensors: Sequence[Tensor], shape: Shape, dtype: torch.dtype) -> Tensor:
@@ -60,9 +66,8 @@ def empty(tensors: Sequence[Tensor], shape: Shape, dtype: torch.dtype) -> Tensor
     return tensors[0].new_empty(shape, dtype=dtype)
 
 
-def allocate(tensors: Sequence[Tensor], shape: Shape, dtype: DType) -> Array:
-    tensor = empty(tensors, shape, _TORCH_TYPES[dtype])
-    return _core.view_memory(tensor, tensor.data_ptr(), shape, tensor.stride(), dtype, True)
+def _allocate(tensors: Sequence[Tensor], shape: Shape, dtype: DType) -> Tensor:
+    return empty(tensors, shape, torch_type(dtype, "the result"))
 
 
 def to_tensor(value: Any) -> Tensor:
@@ -77,31 +82,53 @@ def to_tensor(value: Any) -> Tensor:
     return torch.from_numpy(array.view(dtype.str))
 
 
-def _on_arrays(call: Call, state: State | None) -> Any:
-    if isinstance(call, Scan):
-        return _arrays.scan(*call, state)
-    return _arrays.reduce(call) if isinstance(call, Reduction) else _arrays.arithmetic(call)
+def have_kernels(values: Sequence[Any]) -> bool:
+    """Whether all are tensors of the types that have kernels."""
+    for value in values:  # noqa: SIM110, since all() would double the cost
+        if not isinstance(value, Tensor) or value.dtype not in TYPES:
+            return False
+    return True
 
 
-def evaluate(
-    call: Call, tensors: Tensors, numbers: Collection[str] = (), state: State | None = None
+def scan(
+    kernel: Kernel,
+    inputs: Inputs,
+    frame: Frame,
+    out: Any,
+    state: State | None,
+    tensors: list[Tensor],
 ) -> Tensor:
-    """Runs a call on views of its tensors. Some of those may stand for Python numbers."""
-    arrays: dict[str, Any] = {name: to_array(tensor) for name, tensor in tensors.items()}
-    for name in numbers:
-        arrays[name] = arrays[name].item()
-    out: Tensor | None = call.out
-    if out is None:
-        models = [*tensors.values()]
-        result = _core.allocating(allocate, models, _on_arrays, (updated(call, arrays), state))
-        if isinstance(owner := getattr(result, "base", None), Tensor):
-            return owner
-        result = np.asarray(result)
-        torch_type(result.dtype, "the result")
-        copy = allocate(models, result.shape, result.dtype)
-        copy[...] = result
-        return cast(Tensor, copy.base)
-    # First, since a floating-point error is raised only after `out` has been written.
-    torch.autograd.graph.increment_version(out)
-    _on_arrays(updated(call, arrays), state)
-    return out
+    """Runs on views of the tensors, which are all the arguments that are not plain."""
+    check_storage(tensors)
+    target = None if out is None else to_array(out)
+    arguments = kernel, _core.views(inputs), _core.views(frame), target, state
+    return _run(_arrays.scan, arguments, tensors, out)
+
+
+def evaluate(call: Call, numbers: Collection[str] = (), state: State | None = None) -> Tensor:
+    """Likewise for any call. Some tensors of arithmetic may stand for Python numbers."""
+    tensors = tensors_of(call)
+    if isinstance(call, Scan):
+        return scan(*call, state, [*tensors.values()])
+    arrays = {
+        name: to_array(one).item() if name in numbers else to_array(one)
+        for name, one in tensors.items()
+    }
+    function = _arrays.reduce if isinstance(call, Reduction) else _arrays.arithmetic
+    return _run(function, (updated(call, arrays),), [*tensors.values()], call.out)
+
+
+def _run(function: Any, arguments: tuple[Any, ...], models: list[Tensor], out: Any) -> Tensor:
+    if out is not None:
+        # First, since a floating-point error is raised only after `out` has been written.
+        torch.autograd.graph.increment_version(out)
+        function(*arguments)
+        return cast(Tensor, out)
+    result = _core.allocating(torch.empty_like, _allocate, models, function, arguments)
+    if isinstance(owner := getattr(result, "base", None), Tensor):
+        return owner
+    # Reductions, and what has gone through NumPy, are in its memory.
+    result = np.asarray(result)
+    copy = _allocate(models, result.shape, result.dtype)
+    _core.view_new(copy)[...] = result
+    return copy

@@ -6,6 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from .... import _core
 from ...._base.types import FLOAT64, Array
 from ...._ops.kernel import Frame, Kernel
 from ...._ops.registry import OPERATIONS
@@ -81,7 +82,9 @@ def _on_cpu(
 
     def lines(tensor: Tensor | None, is_new: bool = False) -> Any:
         """With the axis first, and in the recurrence's order."""
-        array = None if tensor is None else views.to_array(tensor, is_new)
+        array = (
+            None if tensor is None else _core.view_new(tensor) if is_new else views.to_array(tensor)
+        )
         return (
             array
             if array is None or not array.ndim

@@ -1,0 +1,26 @@
+/* A kernel is an operation with its options, which are read and checked here and nowhere else. */
+#pragma once
+
+#include "python/arguments.h"
+
+#include "ops/registry.h"
+
+typedef struct {
+    const registered_op *op;
+    PyArray_Descr *dtype; /* NULL if none was asked for */
+    scan_options options;
+} kernel;
+
+extern const char *const nan_policy_names[];
+
+/* `given` has NULL for an option that is left out. `held` keeps the kernel's dtype. */
+bool read_kernel(holder *held, kernel *k, const registered_op *op, PyObject *const given[]);
+
+/* Whether the core can run a kernel on these arguments as they are. */
+bool accepts(const registered_op *op, const array_arguments *a);
+
+/* The place of an option among those that read_kernel is given, or -1 after an exception. */
+int find_option(const registered_op *op, PyObject *name);
+
+/* A checked option as a dtype, a bool, an int or a float, which cannot change later. */
+PyObject *plain_option(holder *held, const kernel *k, int place, PyObject *value);

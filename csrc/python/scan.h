@@ -1,0 +1,12 @@
+/* What can be done with a call of a scan. Each gives a result that the call's holder keeps. */
+#pragma once
+
+#include "python/call.h"
+
+/* For a public function. The values are an array, or a tuple if there are several outputs. */
+PyObject *call_scan(holder *held, const kernel *k, const array_arguments *a);
+
+/* For a Kernel's methods, which _core.pyi describes. */
+PyObject *run_scan_call(scan_call *c, PyObject *cursor);
+PyObject *infer_scan_call(scan_call *c, bool checks_settings);
+PyObject *explain_scan_call(scan_call *c);
