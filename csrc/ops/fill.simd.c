@@ -25,7 +25,7 @@ static const op_traits traits = {
     .data = 1, .outputs = 1, .results = {RESULT_FILLED}, .formats = ANY_FORMAT};
 
 DEFINE_STEP(fill, traits, 2, (step, result, lacks), .blank = {-1}, .takes_floats = true,
-            .forgets = true);
+            .shows_lacks = true, .forgets = true);
 DEFINE_STEP(complex_fill, traits, 3, (step, result, lacks), .blank = {-1}, .is_complex = true,
             .forgets = true);
 DEFINE_STEP(time_fill, traits, 2, (step, result, lacks), .blank = {-1}, .is_datetime = true,

@@ -75,9 +75,10 @@ static const op_traits traits = {.data = 1,
                                  .options = TAKES_DTYPE | TAKES_EXCLUSIVE | TAKES_NAN};
 
 /* An undefined statistic is an ordinary result, and no fault. */
-#define DEFINE_MOMENT(function, words, functions, ...)                                             \
+#define DEFINE_MOMENT(function, words, functions, is_nan_if_lacking, ...)                          \
     DEFINE_STEP(function, traits, words, functions, .takes_floats = true,                          \
-                .has_costly_result = true, .faults = FAULT_OVERFLOW);                              \
+                .has_costly_result = true, .faults = FAULT_OVERFLOW,                               \
+                .shows_lacks = is_nan_if_lacking);                                                 \
     static const scan_kernels *function##_kernels(UNUSED const scan_job *job) {                    \
         return &function.common;                                                                   \
     }                                                                                              \
@@ -89,8 +90,8 @@ static const op_traits traits = {.data = 1,
                                        .kernels = function##_kernels,                              \
                                        __VA_ARGS__}
 
-DEFINE_MOMENT(cummean, 4, (mean_step, mean, has_no_values));
-DEFINE_MOMENT(cumvar, 6, (variance_step, variance, has_too_few),
+DEFINE_MOMENT(cummean, 4, (mean_step, mean, has_no_values), true);
+DEFINE_MOMENT(cumvar, 6, (variance_step, variance, has_too_few), false,
               .parameters = {{"ddof", PARAMETER_COUNT}});
-DEFINE_MOMENT(cumstd, 6, (variance_step, deviation, has_too_few),
+DEFINE_MOMENT(cumstd, 6, (variance_step, deviation, has_too_few), false,
               .parameters = {{"ddof", PARAMETER_COUNT}});

@@ -68,6 +68,10 @@ typedef struct {
     bool fuses_rows;        /* and transpose them too: for a step so short that this matters */
     bool forgets;           /* two states often become equal as they take the same elements */
     bool has_costly_result; /* which takes much longer than the step, as a division does */
+
+    /* A promise that saves a selection at each position: where a state `lacks` values, `result`
+     * gives the missing result by itself, as a mean's 0 / 0 does. */
+    bool shows_lacks;
 } step_traits;
 
 INLINE int step_inputs(const step_traits *t) { return inputs_of(t->op) + t->by_time; }

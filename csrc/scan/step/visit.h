@@ -203,7 +203,7 @@ INLINE state visit(variant v, const step_block *b, state h, element parameters, 
         *faults |= check_step(v, b, at, line, h, e, next, reset);
 
     state shown = b->exclusive ? h : next;
-    value y = result_of(v, shown, e);
+    value y = rule->traits.shows_lacks ? rule->result(shown, e.parameter) : result_of(v, shown, e);
     if (rule->is_out_of_range) {
         mask masked = has_bytes ? read_flags(v, b->gaps + flag_place(b, at, line)) : (mask){0};
         *faults |= rule->is_out_of_range(shown) & ~(masked | kept_gaps(b, e)) &
