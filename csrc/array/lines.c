@@ -52,10 +52,10 @@ static bundling choose_bundling(const line_set *set, block_limits limits) {
     return b;
 }
 
-bundling balance_bundling(const line_set *set, block_limits limits, int team) {
+bundling balance_bundling(const line_set *set, const block_limits *given, int team) {
     if (set->across.rank == 1 && set->across.dims[0].size == 1)
         return (bundling){.by_rows = true, .lines = 1};
-    for (;;) {
+    for (block_limits limits = *given;;) {
         bundling b = choose_bundling(set, limits);
         limits.max_lines = smaller(limits.max_lines, b.lines) - COLUMN_MULTIPLE;
         if (limits.max_lines < MIN_SHARED_LINES || idle_share(count_bundles(set, &b), team) < 0.05)
@@ -63,17 +63,17 @@ bundling balance_bundling(const line_set *set, block_limits limits, int team) {
     }
 }
 
-ptrdiff_t block_count(const bundling *b, block_limits limits, ptrdiff_t length) {
-    return length * b->lines <= limits.size
+ptrdiff_t block_count(const bundling *b, const block_limits *limits, ptrdiff_t length) {
+    return length * b->lines <= limits->size
                ? length
-               : smaller(length, larger(8, limits.size / b->lines & -8));
+               : smaller(length, larger(8, limits->size / b->lines & -8));
 }
 
 ptrdiff_t count_bundles(const line_set *set, const bundling *b) {
     ptrdiff_t count = 1;
     for (int d = 0; d < set->across.rank; d++) {
         ptrdiff_t size = set->across.dims[d].size;
-        count *= d == b->dimension ? divide_up(size, b->lines) : size;
+        count *= d == b->dimension && b->lines > 1 ? divide_up(size, b->lines) : size;
     }
     return count;
 }

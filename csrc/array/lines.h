@@ -52,10 +52,10 @@ INLINE double idle_share(ptrdiff_t pieces, int team) {
 }
 
 /* Chooses bundles that `team` can share evenly. Only their size depends on the team. */
-bundling balance_bundling(const line_set *set, block_limits limits, int team);
+bundling balance_bundling(const line_set *set, const block_limits *limits, int team);
 
 /* The positions in a block: whole lines if they fit, or else a multiple of eight. */
-ptrdiff_t block_count(const bundling *b, block_limits limits, ptrdiff_t length);
+ptrdiff_t block_count(const bundling *b, const block_limits *limits, ptrdiff_t length);
 
 ptrdiff_t count_bundles(const line_set *set, const bundling *b);
 

@@ -39,5 +39,5 @@ prefetcher prefetcher_for_next(const view *v, const char *origin, const slice *w
 
 /* A smaller input is likely in the cache already. */
 INLINE bool is_worth_prefetching(ptrdiff_t elements, const operand *input) {
-    return elements >= (1 << 20) / size_of(input->stored);
+    return elements >= (1 << 20) >> __builtin_ctz(size_of(input->stored));
 }

@@ -77,6 +77,10 @@ unsigned write_slice(const view *v, const slice *w, planes values, format wide, 
     format stored = v->array.stored;
     ptrdiff_t count = slice_size(w);
     unsigned faults = 0;
+    if (stored == wide && v->array.cast == stored && is_one_word(stored)) {
+        write_items(v, w, (char *)values.data, non_temporal);
+        return 0;
+    }
     /* Flags so far come from intermediate values, which the kernels answer for. */
     take_faults();
     if (v->array.cast != stored)

@@ -11,7 +11,6 @@ enum {
     WORK_PER_GAINED_NANOSECOND = 4,
     CACHE_BYTES = 16 << 20,
     SHARES_PER_THREAD = 8,
-    SMALL_SCRATCH = 6 << 10, /* on the stack, of which a Python thread may have only 32 KiB */
 };
 
 static atomic_int chosen_threads, cpu_quota = MAX_THREADS;
@@ -93,8 +92,8 @@ static unsigned run_crew(crew *c) {
 }
 
 int run_team(int team, team_task *task, void *job, size_t scratch_bytes) {
-    if (team == 1 && scratch_bytes <= SMALL_SCRATCH) {
-        _Alignas(CACHE_LINE) char scratch[SMALL_SCRATCH];
+    if (team == 1 && scratch_bytes <= STACK_SCRATCH) {
+        _Alignas(CACHE_LINE) char scratch[STACK_SCRATCH];
         return perform(task, job, scratch);
     }
     scratch_bytes = round_up(scratch_bytes, CACHE_LINE);

@@ -44,6 +44,8 @@ typedef struct {
 INLINE bool queue_next(work_queue *queue, work_share *share) {
     if (++share->index < share->end)
         return true;
+    if (share->end == queue->count)
+        return false;
     share->index = atomic_fetch_add_explicit(&queue->next, queue->grain, memory_order_relaxed);
     share->end = smaller(share->index + queue->grain, queue->count);
     return share->index < share->end;
@@ -53,6 +55,9 @@ INLINE bool queue_next(work_queue *queue, work_share *share) {
 typedef unsigned team_task(void *job, char *scratch);
 
 enum { OUT_OF_MEMORY = -1 };
+
+/* A lone thread takes up to so many bytes of scratch from its stack, which may have only 32 KiB. */
+enum { STACK_SCRATCH = 6 << 10 };
 
 /* Runs `task` on at most `team` threads, each with its own aligned scratch and the default
  * floating-point state. Returns all their faults, or OUT_OF_MEMORY with nothing run. */

@@ -107,9 +107,9 @@ int run_reduce(reduce_job *job) {
     ptrdiff_t elements = r.length * space_size(&set->across);
     int team = team_for((elements / 2 + space_size(&set->across)) * r.kernels->parts);
     block_limits limits = {BLOCK, MIN_ROW, MAX_LINES};
-    r.bundling = balance_bundling(set, limits, r.tiles >= team ? 1 : team);
+    r.bundling = balance_bundling(set, &limits, r.tiles >= team ? 1 : team);
     r.count =
-        r.bundling.by_rows ? smaller(r.length, BLOCK) : block_count(&r.bundling, limits, r.length);
+        r.bundling.by_rows ? smaller(r.length, BLOCK) : block_count(&r.bundling, &limits, r.length);
     r.prefetches = is_worth_prefetching(elements, &set->arrays[SLOT_X]);
     ptrdiff_t bundles = count_bundles(set, &r.bundling);
     if (r.tiles == 1)

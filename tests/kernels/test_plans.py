@@ -238,6 +238,29 @@ def test_a_line_of_windows_fills_the_lanes_where_it_lies(isa, two_threads, windo
     assert facts["in_place"] > 1.5 * LONG
 
 
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+def test_strips_of_floats_are_transposed_where_they_lie(isa, dtype):
+    x = noise(4000, dtype)
+    assert slide(x, 20)["in_place"] > 1.8 * x.size
+    assert slide(x[::2], 20, out=x.copy()[::2])["in_place"] == 0
+
+
+def test_a_short_line_of_windows_is_one_piece(isa):
+    assert_has(slide(noise(24), 7), "goes_across", "scratch_on_stack", width=1, strip=28)
+    assert slide(noise(200), 7)["width"] > 1
+
+
+def test_window_buffers_are_no_longer_than_a_strip(isa):
+    facts = slide(noise(400), 10)
+    assert facts["count"] == facts["strip"] <= 200
+
+
+def test_only_groups_and_segments_have_a_line_cut_into_runs():
+    x = noise(100)
+    assert_has(slide(x, 5), cuts_runs=False)
+    assert_has(slide(x, 5, offsets=[0, 40, 100]), "cuts_runs")
+
+
 def test_columns_of_windows_go_across(isa, two_threads):
     x = noise((1024, 512))
     assert_has(slide(x, 60), "goes_across", team=2)

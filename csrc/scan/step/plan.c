@@ -82,7 +82,7 @@ static void share_bundles(step_plan *plan, block_limits limits, ptrdiff_t neighb
         !is_grouped(plan))
         limits.size *= 8;
     plan->bundles = count_bundles(&plan->job->set, b);
-    plan->count = block_count(b, limits, plan->length);
+    plan->count = block_count(b, &limits, plan->length);
 }
 
 void plan_steps(step_plan *plan, const scan_job *job) {
@@ -102,7 +102,7 @@ void plan_steps(step_plan *plan, const scan_job *job) {
         limits.max_lines =
             smaller(WIDEST_BUNDLE, larger(1, CACHED_STATES / plan->traits->words / job->groups));
     plan->team = team_for(smaller(elements, PTRDIFF_MAX / 16) * (1 + plan->traits->words));
-    plan->bundling = balance_bundling(set, limits, plan->team);
+    plan->bundling = balance_bundling(set, &limits, plan->team);
     plan->tile = plan->strips = 0;
     ptrdiff_t neighbours = set->across.dims[plan->bundling.dimension].size;
     plan->may_forget = (plan->traits->forgets || is_segmented(job)) && !is_grouped(plan);

@@ -34,7 +34,7 @@ typedef struct {
 
 static size_t lay_out(runner *r, const step_plan *plan, word *scratch) {
     arena a = {scratch, 0};
-    step_worker_init(&r->line, plan, plan->bundling, plan->count, &a);
+    step_worker_init(&r->line, plan, &plan->bundling, plan->count, &a);
     strips_init(&r->strips, plan, &a);
     r->held = NULL;
     if (plan->may_forget && is_in_place(&plan->job->set))

@@ -14,12 +14,6 @@ typedef struct {
     work_queue bundles;
 } bundle_job;
 
-static size_t lay_out(worker *w, const step_plan *plan, word *scratch) {
-    arena a = {scratch, 0};
-    step_worker_init(w, plan, plan->bundling, plan->count, &a);
-    return a.used * sizeof(word);
-}
-
 /* Threads that meet on a fresh huge page would each clear it. So each faults in its own share of
  * them a little ahead, which also leaves them in the cache. */
 static void step_ahead_of_faults(worker *w, int turn) {
@@ -39,7 +33,8 @@ static void step_ahead_of_faults(worker *w, int turn) {
 static unsigned bundle_task(void *argument, char *scratch) {
     bundle_job *job = argument;
     worker w;
-    lay_out(&w, job->plan, (word *)scratch);
+    step_worker_init(&w, job->plan, &job->plan->bundling, job->plan->count,
+                     &(arena){(word *)scratch, 0});
     for (work_share share = {0}; queue_next(&job->bundles, &share);) {
         if (share.index == job->plan->bundles) {
             const scan_job *scan = job->plan->job;
@@ -89,8 +84,7 @@ static int run_steps(const scan_job *job) {
     bundle_job shared;
     shared.plan = &plan;
     queue_init(&shared.bundles, plan.bundles + plan.has_helper, plan.team);
-    worker unused;
-    return run_team(plan.team, bundle_task, &shared, lay_out(&unused, &plan, NULL));
+    return run_team(plan.team, bundle_task, &shared, step_worker_bytes(&plan));
 }
 
 const scan_engine step_engine = {"step", run_steps, .keeps_resets = false};

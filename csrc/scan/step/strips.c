@@ -22,7 +22,7 @@ void strips_init(strips *s, const step_plan *plan, arena *a) {
          at = next_checkpoint(at, most))
         checkpoints++;
     s->checkpoints = take_planes(a, checkpoints * plan->traits->words, plan->strips, 0);
-    step_worker_init(&s->lanes, plan, (bundling){true, .lines = plan->strips},
+    step_worker_init(&s->lanes, plan, &(bundling){true, .lines = plan->strips},
                      STEP_BLOCK / plan->strips, a);
 }
 

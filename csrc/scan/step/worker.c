@@ -6,7 +6,7 @@
 #include "scan/saved.h"
 #include "scan/step/rows.h"
 
-static void take_group_states(worker *w, ptrdiff_t lines, arena *a) {
+INLINE void take_group_states(worker *w, ptrdiff_t lines, arena *a) {
     const scan_job *job = w->plan->job;
     group_states *g = &w->groups;
     int words = w->plan->traits->words;
@@ -16,9 +16,9 @@ static void take_group_states(worker *w, ptrdiff_t lines, arena *a) {
     g->results = take_planes(a, job->is_stream * parts_of(job->type), job->groups * g->width, 0);
 }
 
-void step_worker_init(worker *w, const step_plan *plan, bundling bundle, ptrdiff_t count,
-                      arena *a) {
-    ptrdiff_t lines = bundle.lines, size = lines * count;
+INLINE void lay_out(worker *w, const step_plan *plan, const bundling *bundle, ptrdiff_t count,
+                    arena *a) {
+    ptrdiff_t lines = bundle->lines, size = lines * count;
     w->count = count;
     w->plan = plan;
     w->faults = 0;
@@ -29,15 +29,27 @@ void step_worker_init(worker *w, const step_plan *plan, bundling bundle, ptrdiff
     for (int k = 0; k < plan->inputs; k++)
         w->inputs[k] = take_planes(a, 2, size, 0);
     w->results = take_planes(a, 2 * plan->outputs, size, 0);
-    w->batches = take_planes(a, bundle.by_rows, batch_words(plan->traits), 0).data;
+    w->batches = take_planes(a, bundle->by_rows, batch_words(plan->traits), 0).data;
     w->missing = take_bytes(a, size);
     w->gaps = take_bytes(a, size);
     w->resets = take_bytes(a, size);
     w->staging = take_bytes(a, size * MAX_ITEM_SIZE);
     if (is_grouped(plan))
         take_group_states(w, lines, a);
+}
+
+size_t step_worker_bytes(const step_plan *plan) {
+    worker unused;
+    arena a = {0};
+    lay_out(&unused, plan, &plan->bundling, plan->count, &a);
+    return a.used * sizeof(word);
+}
+
+void step_worker_init(worker *w, const step_plan *plan, const bundling *bundle, ptrdiff_t count,
+                      arena *a) {
+    lay_out(w, plan, bundle, count, a);
     /* Lanes past the last line compute too, and garbage there would send blocks the slow way. */
-    if (a->base && lines > 1)
+    if (a->base && bundle->lines > 1)
         memset(w->states.data, 0, (w->inputs[0].data - w->states.data) * sizeof(word));
 }
 

@@ -37,7 +37,11 @@ typedef struct {
 } worker;
 
 /* Takes the memory for blocks of up to `count` positions of such a bundle. */
-void step_worker_init(worker *w, const step_plan *plan, bundling lines, ptrdiff_t count, arena *a);
+void step_worker_init(worker *w, const step_plan *plan, const bundling *bundle, ptrdiff_t count,
+                      arena *a);
+
+/* How much that is for the plan's own bundles and blocks. */
+size_t step_worker_bytes(const step_plan *plan);
 
 /* Adds the worker's usage to the job's report, if it has one. */
 void report_usage(const worker *w);

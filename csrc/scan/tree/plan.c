@@ -39,12 +39,13 @@ static void share_out(tree_plan *plan) {
     const line_set *set = &job->set;
     int parts = plan->kernels->parts;
     ptrdiff_t length = plan->length, elements = length * space_size(&set->across);
-    block_limits limits = {BLOCK_WORDS / parts, shortest_row(job, length), MAX_LINES};
+    block_limits limits = {parts == 1 ? BLOCK_WORDS : BLOCK_WORDS / MAX_PARTS,
+                           shortest_row(job, length), MAX_LINES};
 
     plan->team = team_for(work_of(job, plan->kernels, elements));
-    plan->bundling = balance_bundling(set, limits, plan->team);
+    plan->bundling = balance_bundling(set, &limits, plan->team);
     plan->bundles = count_bundles(set, &plan->bundling);
-    plan->count = block_count(&plan->bundling, limits, length);
+    plan->count = block_count(&plan->bundling, &limits, length);
     plan->chained = plan->keeps_tile = false;
     if (plan->team > 1) {
         /* Chaining costs about a quarter more work, so it must save more idle time than that. */

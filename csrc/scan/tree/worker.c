@@ -5,7 +5,7 @@
 #include "array/arena.h"
 #include "scan/saved.h"
 
-static size_t lay_out(worker *w, const tree_plan *plan, word *scratch) {
+INLINE size_t lay_out(worker *w, const tree_plan *plan, word *scratch) {
     const tree_kernels *k = plan->kernels;
     ptrdiff_t lines = plan->bundling.lines, size = lines * plan->count;
     /* An exclusive scan puts the previous results in front of a block's. */

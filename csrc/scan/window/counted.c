@@ -4,19 +4,20 @@
 #include "base/control.h"
 
 /* Calls a kernel for each vector of lanes. The last goes first, since it spills into the first. */
-static void run_vectors(counted_buffers *c, counted_blocks b, planes inputs, bool skims) {
+INLINE void run_vectors(counted_buffers *c, const counted_blocks *b, planes inputs, bool skims) {
     const window_plan *plan = c->moving->plan;
-    ptrdiff_t pitch = busy_lanes(c);
+    ptrdiff_t pitch = busy_lanes(c), words = plan->kernels->words;
     bool is_unsound = false;
     const window_loops *loops = loops_for(plan->kernels, pitch);
-    b.ahead = c->ahead;
     take_faults();
     for (ptrdiff_t lane = (pitch - 1) & -isa.lanes; lane >= 0; lane -= isa.lanes) {
-        counted_blocks one = b;
-        one.buffers = buffers_at(plan, inputs, c->outputs, pitch, lane, c->suffixes);
-        one.older = b.older.data ? planes_at(b.older, lane) : b.older;
-        one.later = b.later ? b.later + lane * plan->kernels->words : NULL;
-        one.earlier = b.earlier ? b.earlier + lane * plan->kernels->words : NULL;
+        counted_blocks one = {buffers_at(plan, inputs, c->outputs, pitch, lane, c->suffixes),
+                              b->size,
+                              b->count,
+                              {b->older.data ? b->older.data + lane : NULL, b->older.pitch},
+                              b->later ? b->later + lane * words : NULL,
+                              b->earlier ? b->earlier + lane * words : NULL,
+                              plan->prefetches ? c->ahead : NULL};
         is_unsound |= (skims ? loops->skim : loops->counted)(&one);
     }
     note_outcome(c->moving, is_unsound);
@@ -30,10 +31,10 @@ static void run_whole_blocks(counted_buffers *c, ptrdiff_t length, bool has_olde
     for (ptrdiff_t at = 0, turn = 0; at < length; at += plan->count, turn ^= 1) {
         b.count = smaller(plan->count, length - at);
         load_lanes(c, at, b.count, c->inputs[turn]);
-        c->ahead[0] = aim_ahead(c, SLOT_X, at + b.count, b.count);
-        c->ahead[1] = aim_ahead(c, SLOT_Y, at + b.count, b.count);
-        c->ahead[2] = aim_ahead(c, SLOT_OUT, at, b.count);
-        run_vectors(c, b, c->inputs[turn], false);
+        aim_ahead(c, 0, SLOT_X, at + b.count, b.count);
+        aim_ahead(c, 1, SLOT_Y, at + b.count, b.count);
+        aim_ahead(c, 2, SLOT_OUT, at, b.count);
+        run_vectors(c, &b, c->inputs[turn], false);
         store_lanes(c, at, b.count);
         b.older = planes_at(c->inputs[turn], (plan->count - plan->size) * busy_lanes(c));
     }
@@ -45,16 +46,15 @@ static void run_block_in_parts(counted_buffers *c, ptrdiff_t first, ptrdiff_t le
     const window_plan *plan = c->moving->plan;
     ptrdiff_t last = (plan->size - 1) / plan->count, set = set_words(plan);
     counted_blocks b = {.earlier = c->prefixes};
-    run_vectors(c, b, c->inputs[0], true); /* the prefixes of no elements */
+    run_vectors(c, &b, c->inputs[0], true); /* the prefixes of no elements */
     b.older = has_older ? c->inputs[1] : (planes){0};
     for (ptrdiff_t part = last; has_older && part > 0; part--) {
         b.size = smaller(plan->count, plan->size - part * plan->count);
         b.later = part < last ? c->checkpoints + part * set : NULL;
         b.earlier = c->checkpoints + (part - 1) * set;
         load_lanes(c, first + part * plan->count - plan->size, b.size, b.older);
-        c->ahead[0] =
-            aim_ahead(c, SLOT_X, first + (part - 1) * plan->count - plan->size, plan->count);
-        run_vectors(c, b, c->inputs[0], true);
+        aim_ahead(c, 0, SLOT_X, first + (part - 1) * plan->count - plan->size, plan->count);
+        run_vectors(c, &b, c->inputs[0], true);
     }
     b.earlier = c->prefixes;
     for (ptrdiff_t part = 0, at = first; part <= last && at < length; part++, at += plan->count) {
@@ -64,10 +64,10 @@ static void run_block_in_parts(counted_buffers *c, ptrdiff_t first, ptrdiff_t le
         if (has_older)
             load_lanes(c, at - plan->size, b.size, b.older);
         load_lanes(c, at, b.count, c->inputs[0]);
-        c->ahead[0] = aim_ahead(c, SLOT_X, at + b.count, b.count);
-        c->ahead[1] = aim_ahead(c, SLOT_X, at + b.count - (has_older ? plan->size : 0), b.count);
-        c->ahead[2] = aim_ahead(c, SLOT_OUT, at, b.count);
-        run_vectors(c, b, c->inputs[0], false);
+        aim_ahead(c, 0, SLOT_X, at + b.count, b.count);
+        aim_ahead(c, 1, SLOT_X, at + b.count - (has_older ? plan->size : 0), b.count);
+        aim_ahead(c, 2, SLOT_OUT, at, b.count);
+        run_vectors(c, &b, c->inputs[0], false);
         store_lanes(c, at, b.count);
     }
 }

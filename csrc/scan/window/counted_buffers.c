@@ -5,26 +5,14 @@
 #include "array/passes.h"
 #include "scan/window/lanes.h"
 
-void counted_buffers_init(counted_buffers *c, piece_buffers *o, arena *a) {
-    const window_plan *plan = o->plan;
-    ptrdiff_t count = plan->count, size = count * plan->width;
-    bool has_older = plan->in_parts && plan->size < plan->length + plan->shift + 1;
-    *c = (counted_buffers){o, .pieces = (piece *)take_bytes(a, isa.lanes * sizeof(piece))};
-    for (int k = 0; k < 2; k++)
-        c->inputs[k] = take_planes(a, INPUT_PLANES, size, 0);
-    c->outputs = take_planes(a, OUTPUTS, size, 0);
-    c->rows = take_planes(a, plan->goes_across ? 0 : isa.lanes * INPUT_PLANES, count, 0);
-    c->suffixes = take_planes(a, 1, (count + 1) * plan->kernels->words * isa.lanes, 0).data;
-    c->prefixes = take_planes(a, plan->in_parts, set_words(plan), 0).data;
-    c->checkpoints = take_planes(a, has_older, plan->size / count * set_words(plan), 0).data;
+/* The address of a position of a piece, in an array whose lines are contiguous. */
+INLINE char *address_of(const window_plan *plan, const piece *p, slot s, ptrdiff_t at) {
+    return p->data[s] + (p->begin + at) * plan->job->set.along.dims[0].stride[s];
 }
 
-/* An element's address, if its line is contiguous float64. */
-static char *lying_in_place(const piece *p, slot s, ptrdiff_t at) {
-    const view *v = &p->views[s];
-    bool fits = !p->order && v->array.stored == FORMAT_F64 && v->array.cast == FORMAT_F64 &&
-                !v->array.swapped && v->along->dims[0].stride[s] == sizeof(word);
-    return fits ? v->array.data + (p->begin + at) * sizeof(word) : NULL;
+/* All the lanes, if an array holds float32. */
+INLINE unsigned float_lanes(const window_plan *plan, slot s) {
+    return -(plan->job->set.arrays[s].stored == FORMAT_F32);
 }
 
 void load_lanes(counted_buffers *c, ptrdiff_t offset, ptrdiff_t count, planes inputs) {
@@ -32,74 +20,82 @@ void load_lanes(counted_buffers *c, ptrdiff_t offset, ptrdiff_t count, planes in
     if (c->goes_across) {
         read_piece(c->moving, c->pieces, c->pieces->first + offset, count, inputs);
         /* The last vector reaches past the end. */
-        for (int k = 0; k < plan->kernels->inputs; k++)
+        for (int k = 0; c->pieces->lines > 1 && k < plan->kernels->inputs; k++)
             passes()->fill(plane(inputs, k) + count * c->pieces->lines, NAN, isa.lanes);
         return;
     }
-    char *rows[2][MAX_LANES];
+    char *rows[MAX_WINDOW_DATA][MAX_LANES];
     int last = plan->kernels->inputs - 1;
+    unsigned in_place = 0; /* a bit for each lane */
     count = larger(count, isa.lanes);
     for (int lane = 0; lane < isa.lanes; lane++) {
         if (lane >= c->waiting) {
             rows[0][lane] = rows[0][0], rows[last][lane] = rows[last][0];
+            in_place |= (in_place & 1) << lane;
             continue;
         }
         const piece *p = &c->pieces[lane];
         ptrdiff_t first = p->first + offset;
-        bool fits = first >= 0 && first + count <= smaller(p->length, p->end) &&
-                    !has_array(plan->job, SLOT_MASK) && !is_integer(plan->job->type);
-        for (int k = 0; fits && k <= last; k++)
-            fits = (rows[k][lane] = lying_in_place(p, SLOT_X + k, first));
-        c->in_place += fits * count;
-        if (fits)
+        if (plan->reads_in_place && first >= 0 && first + count <= smaller(p->length, p->end)) {
+            rows[0][lane] = address_of(plan, p, SLOT_X, first);
+            rows[last][lane] = address_of(plan, p, SLOT_X + last, first);
+            in_place |= 1 << lane;
+            c->in_place += count;
             continue;
+        }
         planes own = planes_from(c->rows, lane * INPUT_PLANES);
         read_piece(c->moving, p, first, count, own);
         rows[0][lane] = (char *)own.data, rows[last][lane] = (char *)plane(own, last);
     }
     for (int k = 0; k <= last; k++)
-        lanes()->interleave(plane(inputs, k), rows[k], count);
+        lanes()->interleave(plane(inputs, k), rows[k], count,
+                            in_place ? in_place & float_lanes(plan, SLOT_X + k) : 0);
 }
 
 void store_lanes(counted_buffers *c, ptrdiff_t offset, ptrdiff_t count) {
-    const scan_job *job = c->moving->plan->job;
+    const window_plan *plan = c->moving->plan;
     if (c->goes_across) {
         write_piece(c->moving, c->pieces, c->pieces->first + offset, count, c->outputs);
         return;
     }
     char *rows[OUTPUTS][MAX_LANES];
-    bool is_written[MAX_LANES], flags_lacks = has_array(job, SLOT_MISSING);
+    unsigned in_place = 0; /* a bit for each lane */
     for (int lane = 0; lane < isa.lanes; lane++) {
         const piece *p = &c->pieces[lane];
-        bool fits = lane < c->waiting && count >= isa.lanes && !flags_lacks &&
-                    !is_integer(job->type) && p->first + offset >= p->shift &&
-                    p->first + offset + count <= p->end;
-        char *place = fits ? lying_in_place(p, SLOT_OUT, p->first + offset - p->shift) : NULL;
         planes own = planes_from(c->rows, lane * INPUT_PLANES);
-        rows[RESULTS][lane] = (is_written[lane] = place) ? place : (char *)plane(own, RESULTS);
+        rows[RESULTS][lane] = (char *)plane(own, RESULTS);
         rows[LACKS][lane] = (char *)plane(own, LACKS);
-        c->in_place += is_written[lane] * count;
+        if (plan->writes_in_place && lane < c->waiting && count >= isa.lanes &&
+            p->first + offset >= p->shift && p->first + offset + count <= p->end) {
+            rows[RESULTS][lane] = address_of(plan, p, SLOT_OUT, p->first + offset - p->shift);
+            in_place |= 1 << lane;
+            c->in_place += count;
+        }
     }
-    for (int k = 0; k <= flags_lacks; k++)
-        lanes()->deal(plane(c->outputs, k), rows[k], larger(count, isa.lanes));
+    unsigned floats = in_place & float_lanes(plan, SLOT_OUT);
+    for (int k = 0; k <= has_array(plan->job, SLOT_MISSING); k++)
+        lanes()->deal(plane(c->outputs, k), rows[k], larger(count, isa.lanes), floats);
+    if (floats)
+        c->moving->faults |= take_faults() & FAULT_OVERFLOW;
     for (int lane = 0; lane < c->waiting; lane++)
-        if (!is_written[lane])
+        if (!(in_place >> lane & 1))
             write_piece(c->moving, &c->pieces[lane], c->pieces[lane].first + offset, count,
                         planes_from(c->rows, lane * INPUT_PLANES));
 }
 
-prefetcher aim_ahead(const counted_buffers *c, slot s, ptrdiff_t offset, ptrdiff_t count) {
+prefetcher prefetcher_for_lanes(const counted_buffers *c, slot s, ptrdiff_t offset,
+                                ptrdiff_t count) {
     const window_plan *plan = c->moving->plan;
-    if (!plan->prefetches || !has_array(plan->job, s) || busy_lanes(c) == 1)
+    if (!has_array(plan->job, s) || busy_lanes(c) == 1)
         return (prefetcher){0};
     ptrdiff_t step = plan->job->set.along.dims[0].stride[s];
     uintptr_t starts[2];
     for (int lane = 0; lane < 2; lane++) {
         const piece *p = &c->pieces[smaller(lane, c->waiting - 1)];
         ptrdiff_t at = p->begin + p->first + offset - (s == SLOT_OUT ? p->shift : 0);
-        starts[lane] = (uintptr_t)p->views[s].array.data + at * step;
+        starts[lane] = (uintptr_t)p->data[s] + at * step;
     }
-    ptrdiff_t item = c->goes_across ? c->pieces->views[s].line_stride : step;
+    ptrdiff_t item = c->goes_across ? view_of_piece(plan, c->pieces, s).line_stride : step;
     ptrdiff_t items = c->goes_across ? c->pieces->lines : count;
     /* A cache line that it shares with the items before has been fetched for those. */
     uintptr_t lowest = starts[0] + (item < 0 ? (items - 1) * item : CACHE_LINE - 1);

@@ -16,10 +16,29 @@ typedef struct {
     ptrdiff_t in_place; /* elements that were read and written where they lie */
 } counted_buffers;
 
-void counted_buffers_init(counted_buffers *c, piece_buffers *o, arena *a);
-
 INLINE ptrdiff_t set_words(const window_plan *plan) {
     return round_up(plan->width, isa.lanes) * plan->kernels->words;
+}
+
+INLINE void counted_buffers_init(counted_buffers *c, piece_buffers *o, arena *a) {
+    const window_plan *plan = o->plan;
+    ptrdiff_t count = plan->count, size = count * plan->width;
+    int strips = plan->goes_across ? 0 : isa.lanes, lanes = plan->width == 1 ? 1 : isa.lanes;
+    c->moving = o;
+    c->pieces = (piece *)take_bytes(a, larger(1, strips) * sizeof(piece));
+    c->waiting = c->in_place = 0;
+    UNROLLED (k, PREFETCHERS)
+        c->ahead[k] = (prefetcher){0};
+    for (int k = 0; k < 2; k++)
+        c->inputs[k] = take_planes(a, INPUT_PLANES, size, 0);
+    c->outputs = take_planes(a, OUTPUTS, size, 0);
+    c->rows = take_planes(a, strips * INPUT_PLANES, count, 0);
+    c->suffixes = take_planes(a, 1, (count + 1) * plan->kernels->words * lanes, 0).data;
+    if (plan->in_parts) {
+        bool has_older = plan->size < plan->length + plan->shift + 1;
+        c->prefixes = take_planes(a, 1, set_words(plan), 0).data;
+        c->checkpoints = take_planes(a, has_older, plan->size / count * set_words(plan), 0).data;
+    }
 }
 
 INLINE ptrdiff_t busy_lanes(const counted_buffers *c) {
@@ -31,4 +50,10 @@ void load_lanes(counted_buffers *c, ptrdiff_t offset, ptrdiff_t count, planes in
 void store_lanes(counted_buffers *c, ptrdiff_t offset, ptrdiff_t count);
 
 /* Aims at positions that will soon be read or written, assuming evenly spaced pieces. */
-prefetcher aim_ahead(const counted_buffers *c, slot s, ptrdiff_t offset, ptrdiff_t count);
+prefetcher prefetcher_for_lanes(const counted_buffers *c, slot s, ptrdiff_t offset,
+                                ptrdiff_t count);
+
+INLINE void aim_ahead(counted_buffers *c, int k, slot s, ptrdiff_t offset, ptrdiff_t count) {
+    if (c->moving->plan->prefetches)
+        c->ahead[k] = prefetcher_for_lanes(c, s, offset, count);
+}

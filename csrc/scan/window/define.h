@@ -71,22 +71,23 @@ INLINE summary take(variant v, summary s, planes inputs, ptrdiff_t place) {
                load_word(v, plane(inputs, v.rule->inputs - 1) + place)};
     mask missing = v.rule->is_integer ? is_nan(x[1]) : is_nan(x[0]) | is_nan(x[1]);
     s = v.rule->step(s, x, missing);
-    s.word[COUNT] = choose(missing, s.word[COUNT], s.word[COUNT] + 1);
+    s.word[COUNT] += zero_where(missing, splat(1));
     return s;
 }
 
-/* Returns 0, or NaN where the result has enough values and yet is not finite. */
-INLINE vec emit(variant v, const window_buffers *b, const vec parameter[], ptrdiff_t place,
-                summary older, summary newer) {
+/* `unsound` starts at 0, and turns NaN at a result that has enough values and yet is not finite. */
+INLINE void emit(variant v, const window_buffers *b, const vec parameter[], ptrdiff_t place,
+                 summary older, summary newer, vec *unsound) {
     summary s = v.rule->merge(older, newer);
     s.word[COUNT] = older.word[COUNT] + newer.word[COUNT];
     mask lacks = above(parameter[MIN_PERIODS], s.word[COUNT]);
     vec y = v.rule->result(s, parameter);
     store_word(v, plane(b->outputs, RESULTS) + place,
                choose(lacks, splat(v.rule->is_integer ? 0 : NAN), y));
-    if (b->flags_lacks)
+    if (__builtin_expect(b->flags_lacks, 0))
         store_word(v, plane(b->outputs, LACKS) + place, (vec)(lacks & 1));
-    return v.rule->is_integer ? splat(0) : zero_where(lacks, y - y);
+    if (!v.rule->is_integer)
+        *unsound *= zero_where(lacks, y);
 }
 
 INLINE void spread_parameters(vec parameter[], const window_buffers *b) {
@@ -112,52 +113,61 @@ INLINE void scan_suffixes(variant v, const window_buffers *b, summary later, pla
         store_summary(v, b->suffixes, k, later = take(v, later, inputs, (end - k) * b->pitch));
 }
 
-/* Takes a position of a block, whose window has so many of the suffixes' elements. */
-INLINE summary visit(variant v, const window_buffers *b, const vec parameter[], summary s,
-                     ptrdiff_t at, ptrdiff_t older, prefetcher ahead[], vec *unsound) {
-    UNROLLED (k, PREFETCHERS)
-        prefetch_next(&ahead[k], 1);
-    s = take(v, s, b->inputs, at * b->pitch);
-    *unsound +=
-        emit(v, b, parameter, at * b->pitch, load_summary(v, b->suffixes, larger(older, 0)), s);
-    return s;
+/* The loop over a block has a prefix, and the suffix that completes the next window. */
+typedef struct {
+    summary prefix;
+    const word *suffix;
+    ptrdiff_t suffix_step, place;
+    vec unsound;
+} pane_loop;
+
+INLINE void visit(variant v, const window_buffers *b, const vec parameter[], pane_loop *f,
+                  prefetcher *ahead) {
+    if (!v.one_line && __builtin_expect(ahead != NULL, 0))
+        UNROLLED (k, PREFETCHERS)
+            prefetch_next(&ahead[k], 1);
+    f->prefix = take(v, f->prefix, b->inputs, f->place);
+    emit(v, b, parameter, f->place, load_summary(v, f->suffix, 0), f->prefix, &f->unsound);
+    f->place += b->pitch;
+    f->suffix -= f->suffix_step;
 }
 
 INLINE bool run_counted(variant v, const counted_blocks *given) {
     /* A copy can live in registers. */
     const counted_blocks c = *given;
     const window_buffers *b = &c.buffers;
+    const ptrdiff_t summary_words = v.words * (v.one_line ? 1 : LANES);
     vec parameter[WINDOW_DDOF + 1];
     spread_parameters(parameter, b);
     planes older = c.older;
-    prefetcher ahead[PREFETCHERS];
-    memcpy(ahead, c.ahead, sizeof ahead);
-    vec unsound = {0};
+    pane_loop f = {0};
     for (ptrdiff_t first = 0; first < c.count; first += c.size) {
         ptrdiff_t most = older.data ? c.size - 1 : 0, count = smaller(c.size, c.count - first);
         scan_suffixes(v, b, c.later ? load_summary(v, c.later, 0) : blank(v), older, c.size, most);
-        summary s = c.earlier ? load_summary(v, c.earlier, 0) : blank(v);
-        ptrdiff_t at = 0;
-        for (; at < count && is_beginning(v, s, count); at++)
-            s = visit(v, b, parameter, s, first + at, most - at, ahead, &unsound);
-        for (s.has_begun = true; at < count; at++)
-            s = visit(v, b, parameter, s, first + at, most - at, ahead, &unsound);
+        f.prefix = c.earlier ? load_summary(v, c.earlier, 0) : blank(v);
+        f.suffix = b->suffixes + most * summary_words;
+        f.suffix_step = older.data ? summary_words : 0;
+        older = planes_at(b->inputs, f.place);
+        ptrdiff_t end = f.place + count * b->pitch;
+        while (f.place < end && is_beginning(v, f.prefix, count))
+            visit(v, b, parameter, &f, c.ahead);
+        for (f.prefix.has_begun = true; f.place < end;)
+            visit(v, b, parameter, &f, c.ahead);
         if (c.earlier)
-            store_summary(v, c.earlier, 0, s);
-        older = planes_at(b->inputs, first * b->pitch);
+            store_summary(v, c.earlier, 0, f.prefix);
     }
-    memcpy(c.ahead, ahead, sizeof ahead);
-    return in_any_line(v, is_nan(unsound));
+    return in_any_line(v, is_nan(f.unsound));
 }
 
 INLINE bool run_skim(variant v, const counted_blocks *c) {
     summary s = c->later ? load_summary(v, c->later, 0) : blank(v);
-    prefetcher ahead = *c->ahead;
+    prefetcher ahead = c->ahead ? *c->ahead : (prefetcher){0};
     for (ptrdiff_t at = c->size - 1; at >= 0; at--) {
         prefetch_next(&ahead, 1);
         s = take(v, s, c->older, at * c->buffers.pitch);
     }
-    *c->ahead = ahead;
+    if (c->ahead)
+        *c->ahead = ahead;
     store_summary(v, c->earlier, 0, s);
     return false;
 }
@@ -176,8 +186,8 @@ INLINE bool run_timed(variant v, const timed_blocks *given) {
             if (t.keys && at > cut && t.keys[at] != t.keys[at - 1])
                 shown = s;
             s = take(v, s, b->inputs, at * b->pitch);
-            unsound += emit(v, b, parameter, at * b->pitch,
-                            load_summary(v, b->suffixes, cut - t.starts[at]), t.keys ? shown : s);
+            emit(v, b, parameter, at * b->pitch, load_summary(v, b->suffixes, cut - t.starts[at]),
+                 t.keys ? shown : s, &unsound);
         }
     }
     return in_any_line(v, is_nan(unsound));

@@ -37,7 +37,7 @@ typedef struct {
     /* For a part: the state of the older block after it, and that of its own block before it. */
     const word *later;
     word *earlier;
-    prefetcher *ahead; /* each takes a step at each position */
+    prefetcher *ahead; /* optional; each takes a step at each position */
 } counted_blocks;
 
 /* Blocks of any size. Positions count from the first element that any window needs. */

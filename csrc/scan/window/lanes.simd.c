@@ -1,21 +1,26 @@
 #include "scan/window/lanes.h"
 
+#include "base/floats.h"
 #include "base/transpose.h"
 
 /* The last square overlaps the one before. */
-INLINE void move_squares(word *vectors, char *const given[], ptrdiff_t count, bool outward) {
+INLINE void move_squares(word *vectors, char *const given[], ptrdiff_t count, unsigned floats,
+                         bool outward) {
     char *rows[LANES];
     memcpy(rows, given, sizeof rows);
     for (ptrdiff_t done = 0; done < count; done += LANES) {
         ptrdiff_t at = smaller(done, count - LANES);
         vec square[LANES];
         UNROLLED (i, LANES) {
-            square[i] = outward ? load(vectors + (at + i) * LANES)
-                                : load_bytes(rows[i] + at * sizeof(word));
+            square[i] = outward           ? load(vectors + (at + i) * LANES)
+                        : floats >> i & 1 ? load_floats(rows[i] + at * sizeof(float))
+                                          : load_bytes(rows[i] + at * sizeof(word));
         }
         transpose_vectors(square);
         UNROLLED (i, LANES) {
-            if (outward)
+            if (outward && floats >> i & 1)
+                store_floats(rows[i] + at * sizeof(float), square[i]);
+            else if (outward)
                 memcpy(rows[i] + at * sizeof(word), &square[i], sizeof(vec));
             else
                 store(vectors + (at + i) * LANES, square[i]);
@@ -23,12 +28,18 @@ INLINE void move_squares(word *vectors, char *const given[], ptrdiff_t count, bo
     }
 }
 
-static void interleave(word *vectors, char *const rows[], ptrdiff_t count) {
-    move_squares(vectors, rows, count, false);
+static void interleave(word *vectors, char *const rows[], ptrdiff_t count, unsigned floats) {
+    if (floats)
+        move_squares(vectors, rows, count, floats, false);
+    else
+        move_squares(vectors, rows, count, 0, false);
 }
 
-static void deal(const word *vectors, char *const rows[], ptrdiff_t count) {
-    move_squares((word *)vectors, rows, count, true);
+static void deal(const word *vectors, char *const rows[], ptrdiff_t count, unsigned floats) {
+    if (floats)
+        move_squares((word *)vectors, rows, count, floats, true);
+    else
+        move_squares((word *)vectors, rows, count, 0, true);
 }
 
 /* Each key meets several bounds at once, so the CPU has one branch to guess for all of them. */

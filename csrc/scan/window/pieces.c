@@ -6,13 +6,11 @@
 #include "base/move.h"
 #include "scan/segments.h"
 
-void piece_buffers_init(piece_buffers *o, const window_plan *plan, ptrdiff_t size, arena *a) {
-    o->plan = plan;
-    o->size = size;
-    o->faults = o->has_overflowed = o->is_unsound = false;
-    o->gaps = take_planes(a, 2, size, 0);
-    o->staging = take_bytes(a, size * MAX_ITEM_SIZE);
-    o->items = take_bytes(a, plan->job->codes ? size * MAX_ITEM_SIZE : 0);
+void aim_at_bundle(piece *p, const window_plan *plan, ptrdiff_t bundle) {
+    view views[WINDOW_SLOTS];
+    p->lines = view_bundle(&plan->job->set, &plan->bundling, bundle, views);
+    for (int s = 0; s < slots_of(&plan->job->set); s++)
+        p->data[s] = has_array(plan->job, s) ? views[s].array.data : NULL;
 }
 
 INLINE void move_sized(char *items, char *line, ptrdiff_t step, const ptrdiff_t *positions,
@@ -46,40 +44,53 @@ INLINE void move_group(piece_buffers *o, const piece *p, const view *v, const sl
     }
 }
 
-/* The buffer of items, as an array that has only this window. */
-static view over_items(piece_buffers *o, view v, const slice *w) {
-    int size = size_of(v.array.stored);
-    o->dense = space_of_line(&o->dense_room, w->count, v.slot, w->lines * size);
-    v.array.data = o->items;
-    return (view){v.array, &o->dense, v.slot, size};
+/* Turns a view to the buffer of items, as an array that has only this slice. */
+static void view_items(piece_buffers *o, view *v, const slice *w) {
+    int size = size_of(v->array.stored);
+    o->dense = space_of_line(&o->dense_room, w->count, v->slot, w->lines * size);
+    v->array.data = o->items;
+    v->along = &o->dense;
+    v->line_stride = size;
 }
 
-/* The array to read a window from. For a group that is a dense copy, in which `w` starts at 0. */
-static view side_to_read(piece_buffers *o, const piece *p, slot s, slice *w) {
+/* The array to read a slice from. For a group that is a dense copy, in which `w` starts at 0. */
+INLINE void find_side_to_read(piece_buffers *o, const piece *p, slot s, view *v, slice *w) {
+    *v = view_of_piece(o->plan, p, s);
     if (!p->order)
-        return p->views[s];
-    move_group(o, p, &p->views[s], w, false);
+        return;
+    move_group(o, p, v, w, false);
     w->first = 0;
-    return over_items(o, p->views[s], w);
+    view_items(o, v, w);
 }
 
-static void read_values(piece_buffers *o, const piece *p, slot s, slice w, planes to) {
-    view v = side_to_read(o, p, s, &w);
+INLINE void read_values(piece_buffers *o, const piece *p, slot s, slice w, planes to) {
+    view v;
+    find_side_to_read(o, p, s, &v, &w);
     read_slice(&v, &w, to, o->staging);
 }
 
-static void write_values(piece_buffers *o, const piece *p, slot s, slice w, word *values,
+INLINE void write_values(piece_buffers *o, const piece *p, slot s, slice w, word *values,
                          format wide) {
-    view v = p->order ? over_items(o, p->views[s], &w) : p->views[s];
+    view v = view_of_piece(o->plan, p, s);
     slice there = {p->order ? 0 : w.first, w.count, w.lines, false};
+    if (p->order)
+        view_items(o, &v, &w);
     /* The second plane takes the imaginary part of a complex `out`. */
     o->faults |=
         write_slice(&v, &there, (planes){values, o->gaps.data - values}, wide, false, o->staging);
-    if (p->order)
-        move_group(o, p, &p->views[s], &w, true);
+    if (p->order) {
+        v = view_of_piece(o->plan, p, s);
+        move_group(o, p, &v, &w, true);
+    }
 }
 
-static void read_elements(piece_buffers *o, const piece *p, slice w, planes to) {
+/* The positions that fit the buffers. Most pieces have one line, and need not wait for a division.
+ */
+INLINE ptrdiff_t most_positions(const piece_buffers *o, const piece *p) {
+    return p->lines == 1 ? o->size : o->size / p->lines;
+}
+
+INLINE void read_elements(piece_buffers *o, const piece *p, slice w, planes to) {
     const scan_job *job = o->plan->job;
     ptrdiff_t size = slice_size(&w);
     word *gaps = o->gaps.data;
@@ -89,7 +100,7 @@ static void read_elements(piece_buffers *o, const piece *p, slice w, planes to) 
     else if (has_gaps)
         passes()->fill(gaps, 0, size);
     for (int k = 0; k < job->op->traits->data; k++) {
-        const operand *input = &p->views[SLOT_X + k].array;
+        const operand *input = &job->set.arrays[SLOT_X + k];
         read_values(o, p, SLOT_X + k, w, planes_from(to, k));
         if (!is_lossy(input))
             continue;
@@ -112,7 +123,7 @@ static void fill_missing(const piece_buffers *o, planes inputs, ptrdiff_t size) 
 }
 
 void read_piece(piece_buffers *o, const piece *p, ptrdiff_t first, ptrdiff_t count, planes inputs) {
-    ptrdiff_t from = smaller(larger(first, 0), first + count), most = o->size / p->lines;
+    ptrdiff_t from = smaller(larger(first, 0), first + count), most = most_positions(o, p);
     ptrdiff_t end = larger(from, smaller(first + count, smaller(p->length, p->end)));
     fill_missing(o, inputs, (from - first) * p->lines);
     for (ptrdiff_t at = from; at < end; at += most)
@@ -124,7 +135,7 @@ void read_piece(piece_buffers *o, const piece *p, ptrdiff_t first, ptrdiff_t cou
 void write_piece(piece_buffers *o, const piece *p, ptrdiff_t first, ptrdiff_t count,
                  planes outputs) {
     const scan_job *job = o->plan->job;
-    ptrdiff_t end = smaller(first + count, p->end), most = o->size / p->lines;
+    ptrdiff_t end = smaller(first + count, p->end), most = most_positions(o, p);
     for (ptrdiff_t at = larger(first, p->shift); at < end; at += most) {
         slice w = {p->begin + at - p->shift, smaller(most, end - at), p->lines, false};
         planes part = planes_at(outputs, (at - first) * p->lines);
@@ -139,6 +150,6 @@ void read_piece_resets(piece_buffers *o, const piece *p, ptrdiff_t first, ptrdif
     view views[WINDOW_SLOTS];
     slice w = {p->begin + first, count, 1, false};
     if (has_array(o->plan->job, SLOT_RESET))
-        views[SLOT_RESET] = side_to_read(o, p, SLOT_RESET, &w);
+        find_side_to_read(o, p, SLOT_RESET, &views[SLOT_RESET], &w);
     read_resets(o->plan->job, views, &w, resets, o->gaps, o->staging);
 }

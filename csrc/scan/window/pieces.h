@@ -10,7 +10,7 @@ enum { WINDOW_SLOTS = SLOT_X + MAX_WINDOW_DATA + 1 };
 
 /* A line, a segment or a group, in some neighbouring lines. */
 typedef struct {
-    view views[WINDOW_SLOTS];
+    char *data[WINDOW_SLOTS]; /* where the first line starts in each array that the job has */
     ptrdiff_t lines;
     const ptrdiff_t *order;  /* for groups: the job's positions, one group after another */
     ptrdiff_t begin, length; /* in that order */
@@ -18,6 +18,18 @@ typedef struct {
     /* Its positions, counted from the run's start. A centred window goes on past the run. */
     ptrdiff_t first, end;
 } piece;
+
+/* Sets the piece's data and lines. */
+void aim_at_bundle(piece *p, const window_plan *plan, ptrdiff_t bundle);
+
+INLINE view view_of_piece(const window_plan *plan, const piece *p, slot s) {
+    const line_set *set = &plan->job->set;
+    const operand *array = &set->arrays[s];
+    return (view){{p->data[s], array->stored, array->cast, array->swapped},
+                  &set->along,
+                  s,
+                  set->across.dims[plan->bundling.dimension].stride[s]};
+}
 
 INLINE ptrdiff_t job_position(const piece *p, ptrdiff_t at) {
     return p->order ? p->order[p->begin + at] : p->begin + at;
@@ -38,7 +50,15 @@ typedef struct {
 /* Inputs need this many planes, since a cast may start from a complex number. */
 enum { INPUT_PLANES = 3 };
 
-void piece_buffers_init(piece_buffers *o, const window_plan *plan, ptrdiff_t size, arena *a);
+INLINE void piece_buffers_init(piece_buffers *o, const window_plan *plan, arena *a) {
+    ptrdiff_t size = plan->count * plan->width;
+    o->plan = plan;
+    o->size = size;
+    o->faults = o->has_overflowed = o->is_unsound = false;
+    o->gaps = take_planes(a, 2, size, 0);
+    o->staging = take_bytes(a, size * MAX_ITEM_SIZE);
+    o->items = take_bytes(a, plan->job->codes ? size * MAX_ITEM_SIZE : 0);
+}
 
 /* Positions [first, first + count), one after another. Those outside the run are missing. */
 void read_piece(piece_buffers *o, const piece *p, ptrdiff_t first, ptrdiff_t count, planes inputs);

@@ -8,6 +8,7 @@ enum {
     TIMED_BUFFER = 1 << 11,
     TIMED_WIDTH = 64,
     MIN_ROW = 20,
+    MIN_STRIPPED = 80, /* a shorter line costs more to cut into strips than the lanes save */
     TILE_ELEMENTS = 1 << 18,
     BLOCKS_IN_STRIP = 4, /* at least, since a strip also reads the block before it */
     GROUP_STRIP = 128,
@@ -27,15 +28,23 @@ static void choose_buffers(window_plan *plan, buffer_lengths lengths) {
         plan->in_parts ? lengths.part : round_up(smaller(lengths.least, plan->length), plan->size);
 }
 
-static void choose_lanes(window_plan *plan) {
+/* Whether the lanes should be the lines of a bundle. If so, it chooses the bundling. */
+static bool goes_across(window_plan *plan) {
     const line_set *set = &plan->job->set;
     bool by_time = plan->job->by_time;
+    if (plan->has_own_segments || space_size(&set->across) == 1)
+        return false;
     choose_buffers(plan, for_bundles);
     ptrdiff_t widest = by_time ? TIMED_WIDTH : ACROSS_BUFFER / plan->count;
     block_limits limits = {widest * plan->length, by_time ? PTRDIFF_MAX : MIN_ROW, widest};
-    plan->bundling = balance_bundling(set, limits, 1);
-    plan->goes_across = !plan->has_own_segments && !plan->bundling.by_rows &&
-                        (by_time || 2 * plan->bundling.lines >= isa.lanes);
+    plan->bundling = balance_bundling(set, &limits, 1);
+    return !plan->bundling.by_rows && (by_time || 2 * plan->bundling.lines >= isa.lanes);
+}
+
+static void choose_lanes(window_plan *plan) {
+    const line_set *set = &plan->job->set;
+    bool by_time = plan->job->by_time;
+    plan->goes_across = goes_across(plan);
     if (!plan->goes_across)
         plan->bundling = (bundling){.dimension = set->across.rank - 1, .lines = 1};
     /* The positions of a buffer must lie in different sets of the cache. */
@@ -51,7 +60,7 @@ static void choose_lanes(window_plan *plan) {
 
 static void choose_tiles(window_plan *plan) {
     const scan_job *job = plan->job;
-    ptrdiff_t length = plan->length, lanes = plan->width / plan->bundling.lines;
+    ptrdiff_t length = plan->length, lanes = plan->goes_across || job->by_time ? 1 : isa.lanes;
     /* The strips of a line: so many that the lanes and the team have work, and none is long. */
     ptrdiff_t shares = plan->team == 1 ? 1 : plan->team * TILES_PER_THREAD;
     ptrdiff_t strips = plan->has_own_segments ? 1 : divide_up(shares * lanes, plan->bundles);
@@ -62,9 +71,11 @@ static void choose_tiles(window_plan *plan) {
         strips = round_up(larger(strips, divide_up(length, longest)), lanes);
     plan->strip = round_up(divide_up(length, strips), plan->size);
     /* Strips that are too few to fill every thread's lanes are still shared. */
-    lanes = smaller(lanes, divide_up(divide_up(length, plan->strip) * plan->bundles, plan->team));
+    if (plan->team > 1)
+        lanes =
+            smaller(lanes, divide_up(divide_up(length, plan->strip) * plan->bundles, plan->team));
     plan->tile = plan->has_own_segments ? length : plan->strip * lanes;
-    plan->tiles = divide_up(length, plan->tile);
+    plan->tiles = length <= plan->tile ? 1 : divide_up(length, plan->tile);
 
     if (job->codes && plan->width <= isa.lanes && !is_segmented(job)) {
         ptrdiff_t strip = round_up(larger(GROUP_STRIP, BLOCKS_IN_STRIP * plan->size), plan->size);
@@ -73,20 +84,59 @@ static void choose_tiles(window_plan *plan) {
             plan->strip = strip, plan->tiles = tiles;
     }
     plan->team = smaller(plan->team, plan->tiles * plan->bundles);
+    /* Buffers need be no longer than a strip, as long as they hold a square to transpose. */
+    if (!job->by_time && !plan->in_parts && plan->strip >= isa.lanes)
+        plan->count = smaller(plan->count, plan->strip + (plan->shift > 0) * plan->size);
+}
+
+/* Whether the lines of an array are contiguous float32 or float64 that need no cast. */
+static bool is_plain_row(const scan_job *job, slot s) {
+    const operand *array = &job->set.arrays[s];
+    return (array->stored == FORMAT_F32 || array->stored == FORMAT_F64) && !is_lossy(array) &&
+           !array->swapped && job->set.along.dims[0].stride[s] == size_of(array->stored);
+}
+
+static void choose_shortcuts(window_plan *plan) {
+    const scan_job *job = plan->job;
+    bool may = !plan->goes_across && !job->by_time && !job->codes && !is_integer(job->type);
+    plan->reads_in_place = may && !has_array(job, SLOT_MASK) && is_plain_row(job, SLOT_X) &&
+                           is_plain_row(job, SLOT_X + plan->kernels->inputs - 1);
+    plan->writes_in_place = may && !has_array(job, SLOT_MISSING) && is_plain_row(job, SLOT_OUT);
+}
+
+/* A lone short line goes whole through the scalar kernel. */
+static void take_as_one_piece(window_plan *plan) {
+    plan->goes_across = true;
+    plan->bundling = (bundling){.lines = 1};
+    plan->width = plan->bundles = plan->tiles = plan->team = 1;
+    plan->tile = plan->length;
+    plan->count = plan->strip = round_up(plan->length, plan->size);
 }
 
 void plan_windows(window_plan *plan, const scan_job *job) {
-    *plan = (window_plan){job, (const window_kernels *)job->kernels, space_size(&job->set.along),
-                          has_own_segments(job), .size = 1};
+    plan->job = job;
+    plan->kernels = (const window_kernels *)job->kernels;
+    plan->length = space_size(&job->set.along);
+    plan->has_own_segments = has_own_segments(job);
+    bool is_one_run = !job->codes && !is_segmented(job);
+    plan->cuts_runs = !is_one_run || has_array(job, SLOT_STATE);
+    plan->size = 1;
+    plan->shift = plan->in_parts = plan->in_shares = 0;
     ptrdiff_t elements = count_elements(&job->set);
     ptrdiff_t cost = (1 + plan->kernels->words) * (job->by_time ? 4 : 1);
     plan->team = team_for(smaller(elements, PTRDIFF_MAX / 64) * cost);
     plan->prefetches = !job->codes && is_worth_prefetching(elements, &job->set.arrays[SLOT_X]);
     if (!job->by_time) {
         /* Any longer window holds the whole line, even if it is centred. */
-        plan->size = fmin(job->parameters[WINDOW_SIZE], 2.0 * plan->length + 1);
+        word size = job->parameters[WINDOW_SIZE], longest = 2.0 * plan->length + 1;
+        plan->size = size < longest ? size : longest;
         plan->shift = job->parameters[CENTER] ? (plan->size - 1) / 2 : -job->exclusive;
     }
-    choose_lanes(plan);
-    choose_tiles(plan);
+    if (is_one_run && !job->by_time && elements == plan->length && elements < MIN_STRIPPED) {
+        take_as_one_piece(plan);
+    } else {
+        choose_lanes(plan);
+        choose_tiles(plan);
+    }
+    choose_shortcuts(plan);
 }

@@ -8,6 +8,7 @@ typedef struct {
     const window_kernels *kernels;
     ptrdiff_t length;
     bool has_own_segments;
+    bool cuts_runs; /* if not, each line is one run, and no stream needs its tail marked */
 
     /* For windows by count. */
     ptrdiff_t size;
@@ -24,6 +25,8 @@ typedef struct {
     bool in_shares;
     int team;
     bool prefetches;
+    bool reads_in_place,
+        writes_in_place; /* strips are transposed straight from, or to, the arrays */
 } window_plan;
 
 void plan_windows(window_plan *plan, const scan_job *job);

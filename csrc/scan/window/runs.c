@@ -9,14 +9,13 @@ enum { FLAGS_AT_ONCE = 1024 };
 bool sort_by_group(const window_plan *plan, grouping *g) {
     const scan_job *job = plan->job;
     ptrdiff_t length = plan->length;
-    *g = (grouping){.groups = job->codes ? job->groups : 1};
+    *g = (grouping){NULL, 1, &g->only_end, length};
+    if (!job->codes)
+        return true;
+    g->groups = job->groups;
     ptrdiff_t *restrict next = g->ends = calloc(g->groups, sizeof *g->ends);
     if (!next)
         return false;
-    if (!job->codes) {
-        next[0] = length;
-        return true;
-    }
     ptrdiff_t *restrict order = g->order = malloc(length * sizeof *order);
     if (!order)
         return false;
@@ -35,6 +34,8 @@ bool sort_by_group(const window_plan *plan, grouping *g) {
 }
 
 void free_grouping(grouping *g) {
+    if (g->ends == &g->only_end)
+        return;
     free(g->order);
     free(g->ends);
 }

@@ -25,19 +25,25 @@ typedef struct {
     piece run;
 } window_worker;
 
-static size_t lay_out(window_worker *w, const shared_job *job, word *scratch) {
-    const window_plan *plan = job->plan;
+INLINE size_t lay_out(window_worker *w, const window_plan *plan, word *scratch) {
     arena a = {scratch, 0};
-    *w = (window_worker){.run.order = job->grouping.order};
-    piece_buffers_init(&w->moving, plan, plan->count * plan->width, &a);
+    piece_buffers_init(&w->moving, plan, &a);
     if (!plan->job->by_time)
         counted_buffers_init(&w->counted, &w->moving, &a);
     return a.used * sizeof(word);
 }
 
+static void start_worker(window_worker *w, const shared_job *job, char *scratch) {
+    lay_out(w, job->plan, (word *)scratch);
+    w->run.order = job->grouping.order;
+    w->runs = (run_list){0};
+    w->timed.memory = NULL;
+    w->timed.room = 0;
+}
+
 static void mark_tails(const window_plan *plan, piece *run, const grouping *g,
                        const run_list *runs) {
-    const view *marks = &run->views[SLOT_STATE];
+    ptrdiff_t step = plan->job->set.along.dims[0].stride[SLOT_STATE];
     for (ptrdiff_t index = 0, group = 0; index < runs->count; index++) {
         while (g->ends[group] < runs->ends[index])
             group++;
@@ -46,8 +52,7 @@ static void mark_tails(const window_plan *plan, piece *run, const grouping *g,
         aim_at_run(run, runs, index);
         ptrdiff_t first = (plan->job->by_time ? timed_tail : counted_tail)(plan, run);
         for (ptrdiff_t at = first; at < run->length; at++)
-            marks->array.data[job_position(run, at) * marks->along->dims[0].stride[SLOT_STATE]] =
-                at == first ? FIRST_KEPT : KEPT;
+            run->data[SLOT_STATE][job_position(run, at) * step] = at == first ? FIRST_KEPT : KEPT;
     }
 }
 
@@ -62,8 +67,8 @@ static bool cut_line(window_worker *w, const shared_job *job, run_list *runs) {
 static unsigned cutting_task(void *argument, char *scratch) {
     shared_job *job = argument;
     window_worker w;
-    lay_out(&w, job, (word *)scratch);
-    view_line(&job->plan->job->set, 0, w.run.views);
+    start_worker(&w, job, scratch);
+    aim_at_bundle(&w.run, job->plan, 0);
     return cut_line(&w, job, &job->runs) ? 0 : OUT_OF_MEMORY;
 }
 
@@ -103,36 +108,55 @@ static unsigned window_task(void *argument, char *scratch) {
     shared_job *job = argument;
     const window_plan *plan = job->plan;
     window_worker w;
-    lay_out(&w, job, (word *)scratch);
+    start_worker(&w, job, scratch);
     bool fits = true;
     /* In the order of memory, so that each thread has its own pages of the result. */
     for (work_share share = {0}; fits && queue_next(&job->tiles, &share);) {
-        ptrdiff_t tile =
-            plan->goes_across ? share.index / plan->bundles : share.index % plan->tiles;
-        ptrdiff_t bundle =
-            plan->goes_across ? share.index % plan->bundles : share.index / plan->tiles;
-        w.run.lines = view_bundle(&plan->job->set, &plan->bundling, bundle, w.run.views);
+        ptrdiff_t tile = 0, bundle = share.index;
+        if (plan->tiles > 1) {
+            tile = plan->goes_across ? share.index / plan->bundles : share.index % plan->tiles;
+            bundle = plan->goes_across ? share.index % plan->bundles : share.index / plan->tiles;
+        }
+        aim_at_bundle(&w.run, plan, bundle);
         fits = plan->has_own_segments ? cut_line(&w, job, &w.runs) && run_tile(&w, &w.runs, tile)
                                       : run_tile(&w, &job->runs, tile);
     }
-    if (w.counted.waiting)
-        finish_counted(&w.counted);
-    if (plan->job->report)
-        REPORT(plan->job->report, w.counted, in_place);
-    free(w.runs.ends);
-    free(w.timed.memory);
+    if (plan->job->by_time) {
+        free(w.timed.memory);
+    } else {
+        if (w.counted.waiting)
+            finish_counted(&w.counted);
+        if (plan->job->report)
+            REPORT(plan->job->report, w.counted, in_place);
+    }
+    free_runs(&w.runs);
     return fits ? w.moving.faults : (unsigned)OUT_OF_MEMORY;
 }
 
 static void report_plan(const window_plan *plan, plan_report *report) {
+    REPORT(report, *plan, cuts_runs);
     REPORT(report, *plan, goes_across);
     REPORT(report, *plan, in_parts);
     REPORT(report, *plan, in_shares);
     REPORT(report, *plan, prefetches);
     REPORT(report, *plan, width);
+    REPORT(report, *plan, count);
     REPORT(report, *plan, strip);
     REPORT(report, *plan, tiles);
     REPORT(report, *plan, team);
+}
+
+/* Finds the runs that all the lines share, if they do. Returns 0 or OUT_OF_MEMORY. */
+static int find_shared_runs(shared_job *job, size_t scratch) {
+    const window_plan *plan = job->plan;
+    job->runs = (run_list){0};
+    if (!sort_by_group(plan, &job->grouping))
+        return OUT_OF_MEMORY;
+    if (!plan->cuts_runs)
+        job->runs = (run_list){.count = 1, .ends = job->grouping.ends};
+    else if (!plan->has_own_segments)
+        return run_team(1, cutting_task, job, scratch);
+    return 0;
 }
 
 static int run_windows(const scan_job *scan) {
@@ -143,17 +167,18 @@ static int run_windows(const scan_job *scan) {
     plan_windows(&plan, scan);
     if (scan->report)
         report_plan(&plan, scan->report);
-    shared_job job = {.plan = &plan};
+    shared_job job;
+    job.plan = &plan;
     window_worker unused;
-    size_t scratch = lay_out(&unused, &job, NULL);
-    int faults = !sort_by_group(&plan, &job.grouping) ? OUT_OF_MEMORY
-                 : plan.has_own_segments              ? 0
-                                                      : run_team(1, cutting_task, &job, scratch);
+    size_t scratch = lay_out(&unused, &plan, NULL);
+    if (scan->report)
+        add_fact(scan->report, "scratch_on_stack", plan.team == 1 && scratch <= STACK_SCRATCH);
+    int faults = find_shared_runs(&job, scratch);
     queue_init(&job.tiles, plan.tiles * plan.bundles, plan.team);
     if (!faults)
         faults = run_team(plan.team, window_task, &job, scratch);
     free_grouping(&job.grouping);
-    free(job.runs.ends);
+    free_runs(&job.runs);
     return faults;
 }
 
