@@ -91,16 +91,25 @@ static unsigned run_crew(crew *c) {
     return c->faults;
 }
 
+INLINE char *aligned(char *memory) { return memory + -(uintptr_t)memory % CACHE_LINE; }
+
 int run_team(int team, team_task *task, void *job, size_t scratch_bytes) {
-    if (team == 1 && scratch_bytes <= STACK_SCRATCH) {
-        _Alignas(CACHE_LINE) char scratch[STACK_SCRATCH];
-        return perform(task, job, scratch);
+    /* A registered kernel may start another job, while its own still has the memory. */
+    static _Thread_local struct {
+        bool is_taken;
+        char memory[KEPT_SCRATCH + CACHE_LINE];
+    } kept;
+    if (team == 1 && scratch_bytes <= KEPT_SCRATCH && !kept.is_taken) {
+        kept.is_taken = true;
+        unsigned faults = perform(task, job, aligned(kept.memory));
+        kept.is_taken = false;
+        return faults;
     }
     scratch_bytes = round_up(scratch_bytes, CACHE_LINE);
     char *memory = malloc(team * scratch_bytes + CACHE_LINE);
     if (!memory)
         return OUT_OF_MEMORY;
-    char *scratch = memory + -(uintptr_t)memory % CACHE_LINE;
+    char *scratch = aligned(memory);
     unsigned faults = team == 1
                           ? perform(task, job, scratch)
                           : run_crew(&(crew){task, job, scratch, scratch_bytes, .size = team});

@@ -56,8 +56,9 @@ typedef unsigned team_task(void *job, char *scratch);
 
 enum { OUT_OF_MEMORY = -1 };
 
-/* A lone thread takes up to so many bytes of scratch from its stack, which may have only 32 KiB. */
-enum { STACK_SCRATCH = 6 << 10 };
+/* Each thread keeps so many bytes of scratch, which saves a small job its malloc. They are not on
+ * the stack, of which a Python thread may have only 32 KiB. */
+enum { KEPT_SCRATCH = 16 << 10 };
 
 /* Runs `task` on at most `team` threads, each with its own aligned scratch and the default
  * floating-point state. Returns all their faults, or OUT_OF_MEMORY with nothing run. */

@@ -6,7 +6,7 @@ import platform
 
 import numpy as np
 import pytest
-from support import OPERATIONS, TILE, kernel_of, running_on
+from support import OPERATIONS, TILE, kernel_of, run_python, running_on
 
 from ascan import _core
 from ascan._ops.kernel import Codes, Frame
@@ -246,7 +246,7 @@ def test_strips_of_floats_are_transposed_where_they_lie(isa, dtype):
 
 
 def test_a_short_line_of_windows_is_one_piece(isa):
-    assert_has(slide(noise(24), 7), "goes_across", "scratch_on_stack", width=1, strip=28)
+    assert_has(slide(noise(24), 7), "goes_across", "fits_kept_scratch", width=1, strip=28)
     assert slide(noise(200), 7)["width"] > 1
 
 
@@ -283,3 +283,22 @@ def test_weights_forget(isa, two_threads, function):
     x = np.where(noise(LONG) > 1.6, np.nan, 100 + noise(LONG)[::-1])
     own = (0.1, None, None, None, True, False, 3, False)
     assert explain(function, x, *own[: 7 + (function == "ewm_std")])["guessed"] > 0.8 * LONG
+
+
+def test_every_path_fits_the_smallest_stack():
+    code = """
+import contextlib, threading, numpy as np, ascan
+def work():
+    for n in (16, 5000):
+        x, keys = np.ones(2 * n, "f2")[::2], np.arange(n) % 3
+        ascan.cumsum(x, by=keys)
+        ascan.ewm_std(x, alpha=0.1)
+        ascan.rolling_mean(x, 5, by=keys)
+        ascan.rolling_cov(x, x, 5, times=keys.cumsum())
+    print("done")
+work()
+with contextlib.suppress(ValueError):
+    threading.stack_size(32768)
+threading.Thread(target=work).start()
+"""
+    assert run_python(code).split() == ["done", "done"]

@@ -42,6 +42,12 @@ static size_t lay_out(runner *r, const step_plan *plan, word *scratch) {
     return a.used * sizeof(word);
 }
 
+/* Not inlined, so that its runner has left the stack before the job starts. */
+static __attribute__((noinline)) size_t scratch_bytes(const step_plan *plan) {
+    runner unused;
+    return lay_out(&unused, plan, NULL);
+}
+
 static void hold_results(runner *r, ptrdiff_t first) {
     view *out = &r->line.views[SLOT_OUT];
     int size = size_of(out->array.stored);
@@ -153,9 +159,8 @@ int run_relay(const step_plan *plan) {
     for (ptrdiff_t line = 0; line < plan->bundles; line++)
         job.batons[line].remembers = plan->tile - job.lead < MIN_GUESSED;
     job.tiles = divide_up(job.lead + plan->length, plan->tile);
-    runner unused;
     int faults = run_team(smaller(plan->team, job.tiles * plan->bundles), relay_task, &job,
-                          lay_out(&unused, plan, NULL));
+                          scratch_bytes(plan));
     free(job.batons);
     return faults;
 }

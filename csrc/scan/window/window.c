@@ -172,7 +172,7 @@ static int run_windows(const scan_job *scan) {
     window_worker unused;
     size_t scratch = lay_out(&unused, &plan, NULL);
     if (scan->report)
-        add_fact(scan->report, "scratch_on_stack", plan.team == 1 && scratch <= STACK_SCRATCH);
+        add_fact(scan->report, "fits_kept_scratch", plan.team == 1 && scratch <= KEPT_SCRATCH);
     int faults = find_shared_runs(&job, scratch);
     queue_init(&job.tiles, plan.tiles * plan.bundles, plan.team);
     if (!faults)
