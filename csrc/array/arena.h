@@ -8,7 +8,8 @@ typedef struct {
     ptrdiff_t used;
 } arena;
 
-/* With room for what kernels spill, and in whole cache lines. */
+/* Rounds up to whole cache lines, and adds the slack into which a kernel's last vector may
+ * spill. */
 INLINE ptrdiff_t padded(size_t words) { return (words + 2 * PLANE_SLACK - 1) & -PLANE_SLACK; }
 
 /* Each plane has room for `margin` words in front of it. */

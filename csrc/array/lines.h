@@ -3,7 +3,8 @@
 
 #include "array/values.h"
 
-/* Its spaces point into it, so it cannot be copied. */
+/* The arrays of a job, seen as lines. The two spaces point into `room`, so a line_set cannot be
+ * copied. */
 typedef struct {
     operand arrays[SLOTS];
     space along;  /* one line */
@@ -25,33 +26,36 @@ INLINE ptrdiff_t count_elements(const line_set *set) {
 }
 
 typedef struct {
-    bool by_rows;    /* vectors run along a line, not across lines */
+    bool by_rows;    /* vectors go along a line, not across lines */
     int dimension;   /* of `across`: the one in which a bundle's lines are neighbours */
     ptrdiff_t lines; /* in a full bundle */
 } bundling;
 
-/* In a bundle. The rows of a buffer must not be a whole CACHE_SET_SPAN apart. */
+/* The most lines in a bundle. It is not 1024, since the rows of a buffer would then be a multiple
+ * of CACHE_SET_SPAN apart, and compete for one set of the cache. */
 enum { MAX_LINES = 1008 };
 
-/* How a kernel likes its blocks. */
+/* The shapes of block that suit an engine's kernels. */
 typedef struct {
     ptrdiff_t size;      /* in elements */
     ptrdiff_t min_row;   /* shorter lines go across the lanes, whatever their strides */
     ptrdiff_t max_lines; /* in a bundle */
 } block_limits;
 
-/* Has every line start from its other end. */
+/* Turns every line round, so that it starts from its other end. */
 void reverse_lines(line_set *set);
 
 /* Sorts and merges `across`, and merges `along`. */
 void simplify_lines(line_set *set);
 
-/* The share of a team's time that is lost if it takes equal pieces whole. */
+/* The share of a team's time that is idle if its threads take equal tasks whole. Three tasks for
+ * two threads give 1/4. */
 INLINE double idle_share(ptrdiff_t pieces, int team) {
     return team == 1 ? 0 : 1 - (double)pieces / round_up(pieces, team);
 }
 
-/* Chooses bundles that `team` can share evenly. Only their size depends on the team. */
+/* Chooses bundles that `team` can share evenly. The team decides only how many lines a bundle
+ * has. */
 bundling balance_bundling(const line_set *set, const block_limits *limits, int team);
 
 /* The positions in a block: whole lines if they fit, or else a multiple of eight. */
@@ -59,7 +63,7 @@ ptrdiff_t block_count(const bundling *b, const block_limits *limits, ptrdiff_t l
 
 ptrdiff_t count_bundles(const line_set *set, const bundling *b);
 
-/* Finds each array's side of a bundle. Returns its number of lines. */
+/* Fills in a view of the bundle for each array of the set. Returns the bundle's number of lines. */
 ptrdiff_t view_bundle(const line_set *set, const bundling *b, ptrdiff_t index, view views[]);
 
 INLINE void view_line(const line_set *set, ptrdiff_t index, view views[]) {

@@ -28,9 +28,9 @@ static void merge(word *values, const word *flags, const word *from, ptrdiff_t c
                                  load(values + i)));
 }
 
-static void flag_nans(word *flags, const word *values, ptrdiff_t count, bool are_times) {
+static void flag_nans(word *flags, const word *values, ptrdiff_t count, bool are_datetimes) {
     for (ptrdiff_t i = 0; i < count; i += LANES) {
-        mask missing = are_times ? is_nat(load(values + i)) : is_nan(load(values + i));
+        mask missing = are_datetimes ? is_nat(load(values + i)) : is_nan(load(values + i));
         store(flags + i, (vec)((ivec)load(flags + i) | (missing & 1)));
     }
 }
@@ -49,16 +49,17 @@ static bool flag_not_finite(word *flags, const word *real, const word *imag, ptr
     return any(found);
 }
 
-static void number(word *to, const slice *w, int64_t first, int64_t step, const word *flags) {
-    ptrdiff_t runs = w->by_rows ? w->lines : w->count, items = w->by_rows ? w->count : w->lines;
-    int64_t run_step = w->by_rows ? 0 : step, item_step = w->by_rows ? step : 0;
+static void number(word *to, const slice *s, int64_t first, int64_t step, const word *flags) {
+    ptrdiff_t stretches = s->by_rows ? s->lines : s->count,
+              items = s->by_rows ? s->count : s->lines;
+    int64_t stretch_step = s->by_rows ? 0 : step, item_step = s->by_rows ? step : 0;
     ivec start = lane_numbers() * item_step + first;
-    for (ptrdiff_t run = 0; run < runs; run++, start += run_step) {
+    for (ptrdiff_t stretch = 0; stretch < stretches; stretch++, start += stretch_step) {
         ivec numbers = start;
         for (ptrdiff_t i = 0; i < items; i += LANES, numbers += LANES * item_step)
-            store(to + run * items + i, (vec)numbers);
+            store(to + stretch * items + i, (vec)numbers);
     }
-    for (ptrdiff_t i = 0; flags && i < runs * items; i += LANES)
+    for (ptrdiff_t i = 0; flags && i < stretches * items; i += LANES)
         store(to + i, (vec)((ivec)load(to + i) ^ is_set(load(flags + i))));
 }
 

@@ -7,11 +7,11 @@
 enum { PREFETCH_ITEMS = 8 };
 enum { PREFETCH_PARTS = 8 };
 
-/* Walks through runs of memory. Addresses are integers because they may leave the array, which a
- * prefetch does not mind. All zeros, it does nothing. */
+/* Walks through evenly spaced stretches of memory. Addresses are integers because they may leave
+ * the array, which a prefetch does not mind. A prefetcher of all zeros does nothing. */
 typedef struct {
-    uintptr_t next, run_end;
-    ptrdiff_t step, run_bytes, run_stride;
+    uintptr_t next, stretch_end;
+    ptrdiff_t step, stretch_bytes, stride;
 } prefetcher;
 
 INLINE void prefetch_next(prefetcher *p, int count) {
@@ -20,21 +20,21 @@ INLINE void prefetch_next(prefetcher *p, int count) {
     UNROLLED (i, count)
         __builtin_prefetch((void *)(p->next + i * p->step), 0, 2);
     p->next += count * p->step;
-    if (__builtin_expect(p->next >= p->run_end, 0)) {
-        p->run_end += p->run_stride;
-        p->next = p->run_end - p->run_bytes;
+    if (__builtin_expect(p->next >= p->stretch_end, 0)) {
+        p->stretch_end += p->stride;
+        p->next = p->stretch_end - p->stretch_bytes;
     }
 }
 
-/* Walks through one long run, at least `distance` bytes past `place`. For a CPU that prefers
- * streams, it cuts the run into stretches from `origin`, and walks the parts of one side by side.
- */
-prefetcher prefetcher_for_run(const char *origin, uintptr_t place, ptrdiff_t distance,
-                              ptrdiff_t item);
+/* Walks through one long stretch, at least `distance` bytes past `place`. Some CPUs fetch faster
+ * from several pages at once. For those it cuts the stretch into regions, counted from `origin`,
+ * and walks the parts of a region side by side. */
+prefetcher prefetcher_for_stretch(const char *origin, uintptr_t place, ptrdiff_t distance,
+                                  ptrdiff_t item);
 
-/* Aims at the slice `positions` further on or, if it holds whole lines, at the next lines.
- * `origin` is where the whole array starts. */
-prefetcher prefetcher_for_next(const view *v, const char *origin, const slice *w,
+/* Aims at the slice that lies `positions` further on. If the slice holds whole lines, it aims at
+ * the next lines instead. `origin` is where the whole array starts. */
+prefetcher prefetcher_for_next(const view *v, const char *origin, const slice *s,
                                ptrdiff_t positions);
 
 /* A smaller input is likely in the cache already. */

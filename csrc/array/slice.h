@@ -1,4 +1,4 @@
-/* The piece of an array that goes through the kernels at one time. */
+/* The part of an array that goes through the kernels at one time. */
 #pragma once
 
 #include "array/space.h"
@@ -10,21 +10,22 @@ typedef struct {
     bool by_rows;
 } slice;
 
-INLINE ptrdiff_t slice_size(const slice *w) { return w->count * w->lines; }
+INLINE ptrdiff_t slice_size(const slice *s) { return s->count * s->lines; }
 
-INLINE ptrdiff_t position_step(const slice *w) { return w->by_rows ? 1 : w->lines; }
-INLINE ptrdiff_t line_step(const slice *w) { return w->by_rows ? w->count : 1; }
+INLINE ptrdiff_t position_step(const slice *s) { return s->by_rows ? 1 : s->lines; }
+INLINE ptrdiff_t line_step(const slice *s) { return s->by_rows ? s->count : 1; }
 
-/* A run is a stretch that is contiguous in a buffer: a line by rows, a position by columns. */
-INLINE ptrdiff_t run_items(const slice *w) { return w->by_rows ? w->count : w->lines; }
+/* A stretch is a contiguous sequence of items. In a buffer that is one line of a slice by rows, or
+ * one position of a slice by columns. */
+INLINE ptrdiff_t stretch_items(const slice *s) { return s->by_rows ? s->count : s->lines; }
 
-/* Where the runs of a slice lie, `run_stride` bytes apart. */
+/* Where the stretches of a slice lie, `stride` bytes apart. */
 typedef struct {
     const char *data;
-    ptrdiff_t run_stride;
+    ptrdiff_t stride;
 } source;
 
-/* One array's side of a bundle of lines. */
+/* A bundle of lines, as it lies in one array. */
 typedef struct {
     operand array; /* `data` is at the start of the first line */
     const space *along;
@@ -32,6 +33,6 @@ typedef struct {
     ptrdiff_t line_stride;
 } view;
 
-INLINE source dense_source(const slice *w, const void *data, int size) {
-    return (source){data, run_items(w) * size};
+INLINE source dense_source(const slice *s, const void *data, int size) {
+    return (source){data, stretch_items(s) * size};
 }

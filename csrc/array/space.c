@@ -9,7 +9,8 @@ ptrdiff_t dimension_span(const space *s, const dimension *d) {
     return span;
 }
 
-/* The arrays that move along both vote, and the spans break a tie. */
+/* Whether dimension `a` should be the inner one. Each array that moves along both votes for its
+ * smaller stride, and the spans break a tie. */
 static bool lies_inside(const space *s, const dimension *a, const dimension *b) {
     int votes = 0;
     for (int k = SLOT_OUT; k < s->slots; k++) {

@@ -50,7 +50,7 @@ typedef struct {
 /* Outermost dimension first. */
 typedef struct {
     int rank;
-    int slots; /* those from here on are unused, and their strides are not set */
+    int slots; /* the slots in use; the strides of later ones are not set */
     dimension *dims;
 } space;
 

@@ -4,44 +4,45 @@
 
 #include "base/move.h"
 
-/* A contiguous run shorter than this is not worth a kernel call, or a loop, of its own. */
-enum { SHORT_RUN = 24, SHORT_LOOP = 8 };
+/* A contiguous stretch shorter than this is not worth a kernel call, or a loop, of its own. */
+enum { SHORT_STRETCH = 24, SHORT_LOOP = 8 };
 enum { TRANSPOSED_BYTES = 4096 };
 
-runs find_runs(const view *v, const slice *w) {
+stretches find_stretches(const view *v, const slice *s) {
     if (v->array.swapped)
-        return (runs){0};
+        return (stretches){0};
     const dimension *inner = &v->along->dims[v->along->rank - 1];
     ptrdiff_t step = inner->stride[v->slot], size = size_of(v->array.stored);
-    ptrdiff_t start = w->first * step;
+    ptrdiff_t start = s->first * step;
     if (v->along->rank > 1) {
-        if (w->first % inner->size + w->count > inner->size)
-            return (runs){0};
-        start = space_locate(v->along, w->first, v->slot);
+        if (s->first % inner->size + s->count > inner->size)
+            return (stretches){0};
+        start = space_locate(v->along, s->first, v->slot);
     }
-    runs r = w->by_rows ? (runs){v->array.data + start, w->lines, w->count, v->line_stride}
-                        : (runs){v->array.data + start, w->count, w->lines, step};
-    if (r.items > 1 && (w->by_rows ? step : v->line_stride) != size)
-        return (runs){0};
+    stretches r = s->by_rows
+                      ? (stretches){v->array.data + start, s->lines, s->count, v->line_stride}
+                      : (stretches){v->array.data + start, s->count, s->lines, step};
+    if (r.items > 1 && (s->by_rows ? step : v->line_stride) != size)
+        return (stretches){0};
     if (r.count == 1 || r.stride == r.items * size)
-        return (runs){r.data, 1, r.count * r.items, 0};
-    return r.items < SHORT_RUN ? (runs){0} : r;
+        return (stretches){r.data, 1, r.count * r.items, 0};
+    return r.items < SHORT_STRETCH ? (stretches){0} : r;
 }
 
-source source_in_place(const view *v, const slice *w, ptrdiff_t multiple) {
-    runs r = find_runs(v, w);
-    ptrdiff_t items = run_items(w);
+source source_in_place(const view *v, const slice *s, ptrdiff_t multiple) {
+    stretches r = find_stretches(v, s);
+    ptrdiff_t items = stretch_items(s);
     if (!r.count || items & (multiple - 1))
         return (source){0};
     return (source){r.data, r.count == 1 ? items * size_of(v->array.stored) : r.stride};
 }
 
-source reversed_source(const view *v, const slice *w, ptrdiff_t multiple) {
+source reversed_source(const view *v, const slice *s, ptrdiff_t multiple) {
     ptrdiff_t step = v->along->dims[0].stride[v->slot];
-    if (!w->by_rows || v->along->rank > 1 || step != -size_of(v->array.stored) ||
-        v->array.swapped || w->count & (multiple - 1))
+    if (!s->by_rows || v->along->rank > 1 || step != -size_of(v->array.stored) ||
+        v->array.swapped || s->count & (multiple - 1))
         return (source){0};
-    return (source){v->array.data + w->first * step, v->line_stride};
+    return (source){v->array.data + s->first * step, v->line_stride};
 }
 
 /* One loop of a copy between memory and a buffer. Strides are in bytes. */
@@ -65,8 +66,8 @@ static void copy_nest(char *memory, char *buffer, const loop *loops, int depth, 
         move()->copy(buffer, in_buffer, memory, in_memory, outer.size, inner.size, size);
 }
 
-/* A short innermost loop is mostly overhead, so the longest takes its place, unless it is one piece
- * of memory. */
+/* A short innermost loop is mostly overhead, so the longest loop takes its place. The exception is
+ * a loop over contiguous items, which is one quick copy. */
 static void lengthen_innermost(loop *loops, int depth, int size) {
     loop *inner = &loops[depth - 1], *longest = inner;
     if (inner->size >= SHORT_LOOP || (inner->size > 1 && inner->memory == size && depth == 2))
@@ -81,18 +82,18 @@ static void lengthen_innermost(loop *loops, int depth, int size) {
 
 /* A line may wind through several dimensions, so the slice is cut into boxes, each as large as
  * its starting position allows. */
-static void copy_slice(const view *v, const slice *w, char *buffer, bool outward) {
+static void copy_slice(const view *v, const slice *s, char *buffer, bool outward) {
     const space *along = v->along;
     int size = size_of(v->array.stored);
-    ptrdiff_t step = w->by_rows ? size : size * w->lines;
-    loop across = {w->lines, v->line_stride, w->by_rows ? size * w->count : size};
+    ptrdiff_t step = s->by_rows ? size : size * s->lines;
+    loop across = {s->lines, v->line_stride, s->by_rows ? size * s->count : size};
 
-    for (ptrdiff_t done = 0; done < w->count;) {
+    for (ptrdiff_t done = 0; done < s->count;) {
         loop nest[MAX_RANK + 2], *end = nest + MAX_RANK + 2, *loops = end;
-        if (!w->by_rows && w->lines > 1)
+        if (!s->by_rows && s->lines > 1)
             *--loops = across;
         char *memory = v->array.data;
-        ptrdiff_t index = w->first + done, positions = 1;
+        ptrdiff_t index = s->first + done, positions = 1;
         bool growing = true;
         for (int d = along->rank - 1; d >= 0; d--) {
             const dimension *dim = &along->dims[d];
@@ -100,13 +101,13 @@ static void copy_slice(const view *v, const slice *w, char *buffer, bool outward
             index = d ? index / dim->size : 0;
             memory += at * dim->stride[v->slot];
             if (growing) {
-                ptrdiff_t taken = smaller(dim->size - at, (w->count - done) / positions);
+                ptrdiff_t taken = smaller(dim->size - at, (s->count - done) / positions);
                 *--loops = (loop){taken, dim->stride[v->slot], positions * step};
                 positions *= taken;
                 growing = taken == dim->size;
             }
         }
-        if (w->by_rows && w->lines > 1)
+        if (s->by_rows && s->lines > 1)
             *--loops = across;
         lengthen_innermost(loops, end - loops, size);
         copy_nest(memory, buffer + done * step, loops, end - loops, size, outward);
@@ -114,55 +115,54 @@ static void copy_slice(const view *v, const slice *w, char *buffer, bool outward
     }
 }
 
-static void swap_if_needed(const view *v, const slice *w, char *items) {
+static void swap_if_needed(const view *v, const slice *s, char *items) {
     int parts = parts_of(v->array.stored);
     if (v->array.swapped)
-        move()->swap_bytes(items, slice_size(w) * parts, size_of(v->array.stored) / parts);
+        move()->swap_bytes(items, slice_size(s) * parts, size_of(v->array.stored) / parts);
 }
 
-void gather(const view *v, const slice *w, char *items) {
-    runs r = find_runs(v, w);
+void gather(const view *v, const slice *s, char *items) {
+    stretches r = find_stretches(v, s);
     ptrdiff_t bytes = r.items * size_of(v->array.stored);
     for (ptrdiff_t i = 0; i < r.count; i++)
         memcpy(items + i * bytes, r.data + i * r.stride, bytes);
     if (!r.count)
-        copy_slice(v, w, items, false);
-    swap_if_needed(v, w, items);
+        copy_slice(v, s, items, false);
+    swap_if_needed(v, s, items);
 }
 
-/* Returns false if the slice is not made of reversed runs. */
-static bool nt_store_reversed(const view *v, const slice *w, const char *items) {
+/* Returns false if the slice is not made of reversed stretches. */
+static bool nt_store_reversed(const view *v, const slice *s, const char *items) {
     int size = size_of(v->array.stored);
-    source place = reversed_source(v, w, 1);
-    if (!place.data || ((uintptr_t)place.data | place.run_stride) % size)
+    source place = reversed_source(v, s, 1);
+    if (!place.data || ((uintptr_t)place.data | place.stride) % size)
         return false;
-    for (ptrdiff_t line = 0; line < w->lines; line++)
-        move()->nt_store_reversed((char *)place.data + line * place.run_stride -
-                                      (w->count - 1) * size,
-                                  items + line * w->count * size, w->count, size);
+    for (ptrdiff_t line = 0; line < s->lines; line++)
+        move()->nt_store_reversed((char *)place.data + line * place.stride - (s->count - 1) * size,
+                                  items + line * s->count * size, s->count, size);
     return true;
 }
 
-/* Returns false unless the slice is short rows, end to end in memory, that were taken as columns.
- */
-static bool nt_store_transposed(const view *v, const slice *w, const char *items) {
+/* Returns false unless the slice is by columns in the buffer, but is short rows that lie end to end
+ * in memory. */
+static bool nt_store_transposed(const view *v, const slice *s, const char *items) {
     _Alignas(CACHE_LINE) char rows[TRANSPOSED_BYTES];
     int size = size_of(v->array.stored);
-    ptrdiff_t row = w->count * size, most = sizeof rows / row & -8;
-    runs r = find_runs(v, &(slice){w->first, w->count, w->lines, true});
-    if (w->by_rows || r.count != 1 || !most)
+    ptrdiff_t row = s->count * size, most = sizeof rows / row & -8;
+    stretches r = find_stretches(v, &(slice){s->first, s->count, s->lines, true});
+    if (s->by_rows || r.count != 1 || !most)
         return false;
-    for (ptrdiff_t line = 0; line < w->lines; line += most) {
-        ptrdiff_t lines = smaller(most, w->lines - line);
-        move()->copy(rows, (pace){row, size}, items + line * size, (pace){size, w->lines * size},
-                     lines, w->count, size);
+    for (ptrdiff_t line = 0; line < s->lines; line += most) {
+        ptrdiff_t lines = smaller(most, s->lines - line);
+        move()->copy(rows, (pace){row, size}, items + line * size, (pace){size, s->lines * size},
+                     lines, s->count, size);
         move()->nt_store(r.data + line * row, rows, lines * row);
     }
     return true;
 }
 
-void write_items(const view *v, const slice *w, char *items, bool non_temporal) {
-    runs r = find_runs(v, w);
+void write_items(const view *v, const slice *s, char *items, bool non_temporal) {
+    stretches r = find_stretches(v, s);
     ptrdiff_t bytes = r.items * size_of(v->array.stored);
     for (ptrdiff_t i = 0; i < r.count; i++) {
         if (non_temporal)
@@ -172,7 +172,7 @@ void write_items(const view *v, const slice *w, char *items, bool non_temporal) 
     }
     if (r.count)
         return;
-    swap_if_needed(v, w, items);
-    if (!non_temporal || !(nt_store_reversed(v, w, items) || nt_store_transposed(v, w, items)))
-        copy_slice(v, w, items, true);
+    swap_if_needed(v, s, items);
+    if (!non_temporal || !(nt_store_reversed(v, s, items) || nt_store_transposed(v, s, items)))
+        copy_slice(v, s, items, true);
 }

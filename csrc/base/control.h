@@ -5,9 +5,9 @@
 
 /* The values are NumPy's NPY_FPE_ flags. */
 enum { FAULT_DIVIDE = 1, FAULT_OVERFLOW = 2, FAULT_UNDERFLOW = 4, FAULT_INVALID = 8 };
-/* A duration does not fit. That is an exception whatever np.errstate says. */
+/* A duration does not fit its type. This always raises an exception, whatever np.errstate says. */
 enum { FAULT_OUT_OF_RANGE = 16 };
-/* So is a job's refusal of its times. */
+/* A job refuses its times. These always raise too. */
 enum { FAULT_MISSING_TIME = 32, FAULT_DISORDER = 64 };
 
 #ifdef __SSE2__

@@ -6,7 +6,8 @@
 typedef struct {
     /* Contiguous items to their accumulator's planes. */
     void (*widen)(planes to, const char *from, ptrdiff_t count, format f);
-    /* The reverse, with one rounding. Returns the faults that the CPU does not flag itself. */
+    /* Planes to contiguous items, with one rounding. Returns the faults that the CPU does not flag
+     * itself. */
     unsigned (*narrow)(char *to, planes from, ptrdiff_t count, format f);
     void (*widen_halves)(char *floats, const char *halves, ptrdiff_t count, format f);
     /* Re-expresses widened `from` values in the domain of `to`, ready for `narrow`. */

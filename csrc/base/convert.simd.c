@@ -17,7 +17,7 @@ typedef double any_f64 ANYWHERE;
     statement
 
 /* Halves pass through this many float32 on the stack. */
-enum { RELAY = 256 };
+enum { STAGED_FLOATS = 256 };
 
 INLINE void widen_half_vector(char *to, const char *from, format f) {
     floats wide = load_halves(from, f);
@@ -100,12 +100,12 @@ INLINE void widen_floats(word *to, const char *from, ptrdiff_t count) {
         to[i] = ((const any_f32 *)from)[i];
 }
 
-static void widen_relayed(word *to, const char *from, ptrdiff_t total, format f) {
-    float relay[RELAY];
-    for (ptrdiff_t done = 0; done < total; done += RELAY) {
-        ptrdiff_t count = smaller(RELAY, total - done);
-        widen_halves((char *)relay, from + 2 * done, count, f);
-        widen_floats(to + done, (char *)relay, count);
+static void widen_staged(word *to, const char *from, ptrdiff_t total, format f) {
+    float staging[STAGED_FLOATS];
+    for (ptrdiff_t done = 0; done < total; done += STAGED_FLOATS) {
+        ptrdiff_t count = smaller(STAGED_FLOATS, total - done);
+        widen_halves((char *)staging, from + 2 * done, count, f);
+        widen_floats(to + done, (char *)staging, count);
     }
 }
 
@@ -121,7 +121,7 @@ static void widen(planes to, const char *restrict from, ptrdiff_t count, format 
     case FORMAT_I32: widen_integers(real, from, count, FORMAT_I32); break;
     case FORMAT_U32: widen_integers(real, from, count, FORMAT_U32); break;
     case FORMAT_F16:
-    case FORMAT_BF16: widen_relayed(real, from, count, f); break;
+    case FORMAT_BF16: widen_staged(real, from, count, f); break;
     case FORMAT_F32: widen_floats(real, from, count); break;
     case FORMAT_C64: widen_complex64(to, from, count); break;
     case FORMAT_C128: EACH((real[i] = doubles[2 * i], imag[i] = doubles[2 * i + 1])); break;

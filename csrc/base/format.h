@@ -79,7 +79,7 @@ typedef union {
 INLINE word word_of(int64_t integer) { return (word_bits){.integer = integer}.real; }
 INLINE int64_t bits_of(word real) { return (word_bits){.real = real}.integer; }
 
-/* Times are counts of their unit in int64, and this one is missing. */
+/* Datetimes and timedeltas are int64 counts of their unit. This count marks a missing one. */
 #define NAT INT64_MIN
 
 /* The ends of a format's range, as words of its accumulator. */

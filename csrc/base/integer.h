@@ -1,4 +1,5 @@
-/* Narrow integers to wide lanes, or to bits. Compilers take the long way round on their own. */
+/* Loads narrow integers as wide lanes, or as bits. Compilers emit slow code for the portable
+ * forms. */
 #pragma once
 
 #include "base/vector.h"

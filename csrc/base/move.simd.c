@@ -5,14 +5,14 @@
 #include "base/non_temporal.h"
 #include "base/transpose.h"
 
-INLINE void copy_runs(char *restrict to, pace to_pace, const char *restrict from, pace from_pace,
-                      ptrdiff_t runs, ptrdiff_t items, int size) {
-    for (ptrdiff_t r = 0; r < runs; r++) {
-        char *target = to + r * to_pace.run;
-        const char *source = from + r * from_pace.run;
+INLINE void copy_rows(char *restrict to, pace to_pace, const char *restrict from, pace from_pace,
+                      ptrdiff_t rows, ptrdiff_t items, int size) {
+    for (ptrdiff_t r = 0; r < rows; r++) {
+        char *target = to + r * to_pace.outer;
+        const char *source = from + r * from_pace.outer;
         UNROLL_BY(4)
         for (ptrdiff_t i = 0; i < items; i++)
-            memcpy(target + i * to_pace.item, source + i * from_pace.item, size);
+            memcpy(target + i * to_pace.inner, source + i * from_pace.inner, size);
     }
 }
 
@@ -27,98 +27,101 @@ INLINE void transpose(char *to, ptrdiff_t to_step, const char *from, ptrdiff_t f
     pace f = follows_source ? (pace){from_step, size} : (pace){size, from_step};
     for (ptrdiff_t done = 0; done < outer; done += side) {
         ptrdiff_t i = smaller(done, outer - side), last = inner - side;
-        char *target = to + i * t.run;
-        const char *source = from + i * f.run;
+        char *target = to + i * t.outer;
+        const char *source = from + i * f.outer;
         for (ptrdiff_t j = 0; j < last; j += side)
-            transpose_square(target + j * t.item, to_step, source + j * f.item, from_step, size);
-        transpose_square(target + last * t.item, to_step, source + last * f.item, from_step, size);
+            transpose_square(target + j * t.inner, to_step, source + j * f.inner, from_step, size);
+        transpose_square(target + last * t.inner, to_step, source + last * f.inner, from_step,
+                         size);
     }
 }
 
-INLINE void interleave_bytes(char *restrict to, const char *restrict from, pace f, ptrdiff_t runs,
+INLINE void interleave_bytes(char *restrict to, const char *restrict from, pace f, ptrdiff_t rows,
                              int items) {
-    for (ptrdiff_t r = 0; r < runs; r++)
+    for (ptrdiff_t r = 0; r < rows; r++)
         UNROLLED (i, items)
-            to[r * items + i] = from[r * f.run + i * f.item];
+            to[r * items + i] = from[r * f.outer + i * f.inner];
 }
 
-/* The flags of a vector of rows are too few for a square. Returns false for anything else. */
-static bool interleave_flags(char *to, pace t, const char *from, pace f, ptrdiff_t runs,
+/* Transposes the flag bytes of one vector of rows, which are too few to fill a square. Returns
+ * false for any other copy. */
+static bool interleave_flags(char *to, pace t, const char *from, pace f, ptrdiff_t rows,
                              ptrdiff_t items) {
     enum { ROWS = ROWS_AT_ONCE(LANES) };
-    if (items != ROWS || t.item != 1 || t.run != ROWS || labs(f.run) != 1)
+    if (items != ROWS || t.inner != 1 || t.outer != ROWS || labs(f.outer) != 1)
         return false;
-    if (f.run > 0)
-        interleave_bytes(to, from, (pace){1, f.item}, runs, ROWS);
+    if (f.outer > 0)
+        interleave_bytes(to, from, (pace){1, f.inner}, rows, ROWS);
     else
-        interleave_bytes(to, from, (pace){-1, f.item}, runs, ROWS);
+        interleave_bytes(to, from, (pace){-1, f.inner}, rows, ROWS);
     return true;
 }
 
 /* With both item strides constant, the compiler turns the common patterns into vector code. */
-INLINE void copy_sized(char *to, pace t, const char *from, pace f, ptrdiff_t runs, ptrdiff_t items,
+INLINE void copy_sized(char *to, pace t, const char *from, pace f, ptrdiff_t rows, ptrdiff_t items,
                        int size) {
-    if (size == 1 &&
-        (interleave_flags(to, t, from, f, runs, items) ||
-         interleave_flags(to, (pace){t.item, t.run}, from, (pace){f.item, f.run}, items, runs)))
+    if (size == 1 && (interleave_flags(to, t, from, f, rows, items) ||
+                      interleave_flags(to, (pace){t.inner, t.outer}, from, (pace){f.inner, f.outer},
+                                       items, rows)))
         return;
-    /* Runs that go down through memory are taken from the last, so that they can be transposed. */
-    if (t.run == -size || f.run == -size) {
-        to += (runs - 1) * t.run, from += (runs - 1) * f.run;
-        t.run = -t.run, f.run = -f.run;
+    /* Rows that go down through memory are taken from the last, so that they can be transposed. */
+    if (t.outer == -size || f.outer == -size) {
+        to += (rows - 1) * t.outer, from += (rows - 1) * f.outer;
+        t.outer = -t.outer, f.outer = -f.outer;
     }
-    bool gathers = t.item == size && f.run == size, scatters = t.run == size && f.item == size;
+    bool gathers = t.inner == size && f.outer == size,
+         scatters = t.outer == size && f.inner == size;
     if ((gathers || scatters) && size < SQUARE_BYTES &&
-        smaller(runs, items) * size >= SQUARE_BYTES) {
-        transpose(to, gathers ? t.run : t.item, from, gathers ? f.item : f.run,
-                  gathers ? items : runs, gathers ? runs : items, size);
+        smaller(rows, items) * size >= SQUARE_BYTES) {
+        transpose(to, gathers ? t.outer : t.inner, from, gathers ? f.inner : f.outer,
+                  gathers ? items : rows, gathers ? rows : items, size);
         return;
     }
-    if (t.item == -size && f.item == size) {
-        to += (items - 1) * t.item, from += (items - 1) * f.item;
-        t.item = size, f.item = -size;
+    if (t.inner == -size && f.inner == size) {
+        to += (items - 1) * t.inner, from += (items - 1) * f.inner;
+        t.inner = size, f.inner = -size;
     }
-    pace dense = {t.run, size};
-    if (t.item != size)
-        copy_runs(to, t, from, f, runs, items, size);
-    else if (f.item == -size)
-        copy_runs(to, dense, from, (pace){f.run, -size}, runs, items, size);
-    else if (f.item == 0)
-        copy_runs(to, dense, from, (pace){f.run, 0}, runs, items, size);
-    else if (size <= 8 && f.item == 2 * size)
-        copy_runs(to, dense, from, (pace){f.run, 2 * size}, runs, items, size);
-    else if (size <= 4 && f.item == 3 * size)
-        copy_runs(to, dense, from, (pace){f.run, 3 * size}, runs, items, size);
+    pace dense = {t.outer, size};
+    if (t.inner != size)
+        copy_rows(to, t, from, f, rows, items, size);
+    else if (f.inner == -size)
+        copy_rows(to, dense, from, (pace){f.outer, -size}, rows, items, size);
+    else if (f.inner == 0)
+        copy_rows(to, dense, from, (pace){f.outer, 0}, rows, items, size);
+    else if (size <= 8 && f.inner == 2 * size)
+        copy_rows(to, dense, from, (pace){f.outer, 2 * size}, rows, items, size);
+    else if (size <= 4 && f.inner == 3 * size)
+        copy_rows(to, dense, from, (pace){f.outer, 3 * size}, rows, items, size);
     else
-        copy_runs(to, dense, from, f, runs, items, size);
+        copy_rows(to, dense, from, f, rows, items, size);
 }
 
-/* A short run takes two moves, which may overlap. */
+/* A short row takes two moves, which may overlap. */
 static void copy_contiguous(char *to, ptrdiff_t to_step, const char *from, ptrdiff_t from_step,
-                            ptrdiff_t runs, ptrdiff_t bytes) {
+                            ptrdiff_t rows, ptrdiff_t bytes) {
     UNROLLED (doublings, 7) {
-        const int piece = 1 << doublings;
-        for (ptrdiff_t r = 0; bytes >> doublings == 1 && r < runs; r++) {
-            memcpy(to + r * to_step, from + r * from_step, piece);
-            memcpy(to + r * to_step + bytes - piece, from + r * from_step + bytes - piece, piece);
+        const int width = 1 << doublings;
+        for (ptrdiff_t r = 0; bytes >> doublings == 1 && r < rows; r++) {
+            memcpy(to + r * to_step, from + r * from_step, width);
+            memcpy(to + r * to_step + bytes - width, from + r * from_step + bytes - width, width);
         }
     }
-    for (ptrdiff_t r = 0; bytes >> 7 && r < runs; r++)
+    for (ptrdiff_t r = 0; bytes >> 7 && r < rows; r++)
         memcpy(to + r * to_step, from + r * from_step, bytes);
 }
 
-static void copy(char *to, pace t, const char *from, pace f, ptrdiff_t runs, ptrdiff_t items,
+static void copy(char *to, pace t, const char *from, pace f, ptrdiff_t rows, ptrdiff_t items,
                  int size) {
-    if (t.item == size && f.item == size) {
-        copy_contiguous(to, t.run, from, f.run, runs, items * size);
+    if (t.inner == size && f.inner == size) {
+        copy_contiguous(to, t.outer, from, f.outer, rows, items * size);
         return;
     }
     switch (size) {
-    case 1: copy_sized(to, t, from, f, runs, items, 1); break;
-    case 2: copy_sized(to, t, from, f, runs, items, 2); break;
-    case 4: copy_sized(to, t, from, f, runs, items, 4); break;
-    case 8: copy_sized(to, t, from, f, runs, items, 8); break;
-    default: copy_sized(to, t, from, f, runs, items, 16);
+    case 1: copy_sized(to, t, from, f, rows, items, 1); break;
+    case 2: copy_sized(to, t, from, f, rows, items, 2); break;
+    case 4: copy_sized(to, t, from, f, rows, items, 4); break;
+    case 8: copy_sized(to, t, from, f, rows, items, 8); break;
+    default: copy_sized(to, t, from, f, rows, items, 16);
     }
 }
 

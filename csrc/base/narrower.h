@@ -1,5 +1,5 @@
-/* A kernel for a few lines gains nothing from the widest vectors, so AVX-512 borrows it from AVX2.
- */
+/* A kernel for a few lines cannot fill the widest vectors, so AVX-512 borrows such kernels from
+ * AVX2. */
 #pragma once
 
 #include "base/isa.h"

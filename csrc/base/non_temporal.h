@@ -1,4 +1,5 @@
-/* Stores that bypass the cache, which saves reading a line that is about to be overwritten. */
+/* Non-temporal stores. They bypass the cache, which saves reading a cache line that is about to be
+ * overwritten. */
 #pragma once
 
 #include "base/vector.h"
@@ -15,14 +16,15 @@ INLINE void nt_store_vector(char *aligned, vec v) {
 #endif
 }
 
-/* Streams an edge of a run too: one ordinary store would wait for its line to be read. */
+/* The unaligned ends of a stretch are non-temporal too, since one ordinary store would wait for its
+ * cache line to be read. */
 INLINE void nt_store_edge(char *to, const char *from, size_t bytes) {
 #ifdef __SSE2__
     if (((uintptr_t)to | bytes) % sizeof(int) == 0) {
         for (size_t i = 0; i < bytes; i += sizeof(int)) {
-            int piece;
-            memcpy(&piece, from + i, sizeof piece);
-            _mm_stream_si32((int *)(to + i), piece);
+            int bits;
+            memcpy(&bits, from + i, sizeof bits);
+            _mm_stream_si32((int *)(to + i), bits);
         }
         return;
     }

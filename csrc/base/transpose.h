@@ -37,7 +37,7 @@ INLINE void transpose_square(char *to, ptrdiff_t to_step, const char *from, ptrd
     }
 }
 
-/* Swaps ever larger blocks across the diagonal. */
+/* Swaps ever larger sub-squares across the diagonal. */
 INLINE void transpose_vectors(vec square[LANES]) {
     UNROLLED (level, __builtin_ctz(LANES)) {
         const int bit = 1 << level;

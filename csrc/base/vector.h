@@ -1,4 +1,4 @@
-/* Vectors of the native width. An instruction set shows only in this folder. */
+/* Vectors of the native width. Only this folder may use intrinsics. */
 #pragma once
 
 #include <string.h>

@@ -17,8 +17,7 @@ INLINE void apply_once(vector_function *f, format items, char *out, const char *
     }
 }
 
-/* For less than a vector. The spare lanes repeat the last item, so they raise no flag of their own.
- */
+/* For less than a vector. Spare lanes repeat the last item, so they raise no new fault. */
 INLINE void apply_to_few(vector_function *f, format items, char *out, const char *a, const char *b,
                          ptrdiff_t bytes, ptrdiff_t step, float_ints *faults) {
     const ptrdiff_t size = size_of(items);

@@ -1,6 +1,6 @@
-/* The result is one long line, taken a block at a time. An operand that is not dense over a block
- * is gathered into a buffer, so a short axis still fills whole vectors; and a block holds whole
- * rows, so a repeated row is gathered only once. */
+/* Arithmetic treats its result as one long line, and takes it a block at a time. An operand that is
+ * not dense over a block is gathered into a buffer, so a short axis still fills whole vectors. A
+ * block holds whole rows, so a row that is repeated is gathered only once. */
 #include "broadcast/broadcast.h"
 
 #include <stdlib.h>
@@ -53,16 +53,16 @@ static void cast_items(binary_worker *w, char *to, ptrdiff_t count, format from,
 }
 
 /* Where a block of the job's type lies in an array, or NULL if it has to go through a buffer. */
-static char *place_of(const binary_worker *w, int k, const slice *part) {
+static char *place_of(const binary_worker *w, int k, const slice *s) {
     const view *v = &w->views[k];
     if (w->plan->is_dense[k])
-        return v->array.data + part->first * size_of(v->array.stored);
-    return v->array.stored == w->plan->job->type ? (char *)source_in_place(v, part, 1).data : NULL;
+        return v->array.data + s->first * size_of(v->array.stored);
+    return v->array.stored == w->plan->job->type ? (char *)source_in_place(v, s, 1).data : NULL;
 }
 
-static const char *fetch_operand(binary_worker *w, int k, const slice *part) {
+static const char *fetch_operand(binary_worker *w, int k, const slice *s) {
     const view *v = &w->views[k];
-    slice *held = &w->buffered[k], wanted = *part;
+    slice *held = &w->buffered[k], wanted = *s;
     ptrdiff_t period = w->plan->period[k];
     if (wanted.first >= period)
         wanted.first %= period;
@@ -87,27 +87,27 @@ static const char *fetch_operand(binary_worker *w, int k, const slice *part) {
 
 static prefetcher look_ahead(const binary_worker *w, int k, const char *place) {
     return w->plan->prefetches && w->plan->is_dense[k]
-               ? prefetcher_for_run(w->views[k].array.data, (uintptr_t)place, AHEAD_BYTES,
-                                    sizeof(word))
+               ? prefetcher_for_stretch(w->views[k].array.data, (uintptr_t)place, AHEAD_BYTES,
+                                        sizeof(word))
                : (prefetcher){0};
 }
 
-static void compute_block(binary_worker *w, const slice *part) {
+static void compute_block(binary_worker *w, const slice *s) {
     const binary_plan *p = w->plan;
     const view *out = &w->views[RESULT];
     format type = p->job->type;
-    const char *a = fetch_operand(w, LEFT, part), *b = fetch_operand(w, RIGHT, part);
-    char *place = p->non_temporal ? NULL : place_of(w, RESULT, part);
+    const char *a = fetch_operand(w, LEFT, s), *b = fetch_operand(w, RIGHT, s);
+    char *place = p->non_temporal ? NULL : place_of(w, RESULT, s);
     char *items = place ? place : w->buffers[RESULT];
     prefetcher ahead[] = {look_ahead(w, LEFT, a), look_ahead(w, RIGHT, b)};
     w->faults |=
-        p->job->kernel(items, a, b, part->count * size_of(type), p->prefetches ? ahead : NULL);
+        p->job->kernel(items, a, b, s->count * size_of(type), p->prefetches ? ahead : NULL);
     if (out->array.stored != type) {
-        convert()->widen(w->wide, items, part->count, type);
-        cast_items(w, items, part->count, type, out->array.stored);
+        convert()->widen(w->wide, items, s->count, type);
+        cast_items(w, items, s->count, type, out->array.stored);
     }
     if (!place)
-        write_items(out, part, items, p->non_temporal);
+        write_items(out, s, items, p->non_temporal);
 }
 
 static unsigned binary_task(void *argument, char *scratch) {
@@ -122,9 +122,9 @@ static unsigned binary_task(void *argument, char *scratch) {
         w.buffers[k] = (char *)plane(buffers, k);
     }
     for (work_share share = {0}; queue_next(&shared->blocks, &share);) {
-        ptrdiff_t within = share.index % p->blocks_in_stretch * p->block;
-        ptrdiff_t first = share.index / p->blocks_in_stretch * p->stretch + within;
-        compute_block(&w, &(slice){first, smaller(p->block, p->stretch - within), 1, true});
+        ptrdiff_t within = share.index % p->blocks_in_sweep * p->block;
+        ptrdiff_t first = share.index / p->blocks_in_sweep * p->sweep + within;
+        compute_block(&w, &(slice){first, smaller(p->block, p->sweep - within), 1, true});
     }
     if (p->non_temporal)
         fence_non_temporal();
@@ -136,7 +136,7 @@ int run_binary(binary_job *job) {
     dimension *room = NULL;
     space_sort(all);
     space_merge(all);
-    /* Too much for a small thread's stack, beside the job itself. */
+    /* The dimensions go on the heap, since a small thread's stack already holds the job. */
     if (all->rank > 1 && !(room = malloc(ARRAYS * all->rank * sizeof *room)))
         return OUT_OF_MEMORY;
     shared_job shared;

@@ -17,10 +17,10 @@ static void cut_blocks(binary_plan *p, const space *all) {
     ptrdiff_t most = bytes / size_of(p->job->type), rows = 1;
     for (int d = all->rank - 1; d >= 0 && rows * all->dims[d].size <= most; d--)
         rows *= all->dims[d].size;
-    p->stretch = rows == 1 ? all->dims[all->rank - 1].size : p->length;
-    p->block = smaller(most - most % rows, p->stretch);
-    p->blocks_in_stretch = divide_up(p->stretch, p->block);
-    p->blocks = p->length / p->stretch * p->blocks_in_stretch;
+    p->sweep = rows == 1 ? all->dims[all->rank - 1].size : p->length;
+    p->block = smaller(most - most % rows, p->sweep);
+    p->blocks_in_sweep = divide_up(p->sweep, p->block);
+    p->blocks = p->length / p->sweep * p->blocks_in_sweep;
 }
 
 /* In the units of team_for. */
@@ -38,7 +38,8 @@ void plan_binary(binary_plan *p, const binary_job *job, dimension *room) {
     *p = (binary_plan){.job = job, .length = space_size(all)};
     p->non_temporal = !job->out_is_new && outgrows_cache(p->length * size_of(out->stored)) &&
                       !is_in_place(&job->set);
-    /* Beside page faults, only slow arithmetic leaves the CPU's own prefetching idle. */
+    /* A new result is bound by its page faults, so prefetching then helps only where the arithmetic
+     * is slow. */
     p->prefetches =
         is_worth_prefetching(p->length / 4, out) && (!job->out_is_new || is_widened(job->type));
     p->needs_buffers = p->non_temporal;

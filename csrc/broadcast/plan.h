@@ -13,7 +13,8 @@ typedef struct {
     ptrdiff_t period[ARRAYS]; /* after so many positions, an operand repeats */
     bool is_dense[ARRAYS];    /* in one piece, native, and of the job's type */
     ptrdiff_t length, block, blocks;
-    ptrdiff_t stretch, blocks_in_stretch; /* no block crosses the end of a stretch */
+    /* No block crosses the end of a sweep, which is a row if rows are long, or else the line. */
+    ptrdiff_t sweep, blocks_in_sweep;
     int team;
     bool non_temporal, prefetches, needs_buffers;
 } binary_plan;

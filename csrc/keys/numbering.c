@@ -32,23 +32,23 @@ INLINE int64_t key_at(const char *keys, ptrdiff_t i) {
     return key;
 }
 
-INLINE void number_block(key_table *table, const char *keys, slice w, const numbering *n,
+INLINE void number_block(key_table *table, const char *keys, slice s, const numbering *n,
                          bool is_scrambled, bool prefetches) {
     /* A copy can live in registers. */
     key_table t = *table;
     t.is_scrambled = is_scrambled;
-    int32_t *codes = n->codes + w.first;
-    for (ptrdiff_t i = 0; prefetches && i < smaller(AHEAD, w.count); i++)
+    int32_t *codes = n->codes + s.first;
+    for (ptrdiff_t i = 0; prefetches && i < smaller(AHEAD, s.count); i++)
         prefetch_entry(&t, key_at(keys, i));
-    for (ptrdiff_t i = 0; i < w.count; i++) {
-        if (prefetches && i + AHEAD < w.count)
+    for (ptrdiff_t i = 0; i < s.count; i++) {
+        if (prefetches && i + AHEAD < s.count)
             prefetch_entry(&t, key_at(keys, i + AHEAD));
         table_entry *entry = find_entry(&t, key_at(keys, i));
-        if (__builtin_expect(!entry->rank, 0)) {
-            n->firsts[t.count] = w.first + i;
+        if (__builtin_expect(!entry->label, 0)) {
+            n->firsts[t.count] = s.first + i;
             add_entry(&t, entry, key_at(keys, i));
         }
-        codes[i] = entry->rank - 1;
+        codes[i] = entry->label - 1;
     }
     *table = t;
 }
@@ -59,21 +59,21 @@ bool number_keys(const view *keys, ptrdiff_t length, numbering *n) {
     bool has_memory = table_init(&table, false), is_float = !is_integer(keys->array.stored);
     for (ptrdiff_t first = 0; has_memory && first < length && n->groups <= MAX_GROUPS;
          first += BLOCK) {
-        slice w = {first, smaller(BLOCK, length - first), 1, true};
-        if (!(has_memory = table_reserve(&table, w.count) && reserve_groups(n, w.count)))
+        slice s = {first, smaller(BLOCK, length - first), 1, true};
+        if (!(has_memory = table_reserve(&table, s.count) && reserve_groups(n, s.count)))
             break;
         const char *words =
-            is_wide(&keys->array) && !is_float ? source_in_place(keys, &w, 1).data : NULL;
+            is_wide(&keys->array) && !is_float ? source_in_place(keys, &s, 1).data : NULL;
         if (!words) {
-            read_slice(keys, &w, (planes){block, 0}, (char *)staging);
+            read_slice(keys, &s, (planes){block, 0}, (char *)staging);
             if (is_float)
-                unify_floats(block, w.count);
+                unify_floats(block, s.count);
             words = (char *)block;
         }
         if (table.is_scrambled || table.bits > MOST_CACHED_BITS)
-            number_block(&table, words, w, n, table.is_scrambled, true);
+            number_block(&table, words, s, n, table.is_scrambled, true);
         else
-            number_block(&table, words, w, n, false, false);
+            number_block(&table, words, s, n, false, false);
         n->groups = table.count;
     }
     table_free(&table);

@@ -14,6 +14,6 @@ typedef struct {
 /* Makes room for so many more groups. Returns whether there was memory. */
 bool reserve_groups(numbering *n, ptrdiff_t more);
 
-/* For one line of real numbers. Both zeros are one key, and so are all NaNs. It stops early if
- * there are more than MAX_GROUPS, and returns whether there was memory. */
+/* Numbers one line of integers or floats. Both zeros are one key, and so are all NaNs. It stops
+ * early if there are more than MAX_GROUPS. Returns whether there was memory. */
 bool number_keys(const view *keys, ptrdiff_t length, numbering *n);

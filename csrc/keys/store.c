@@ -17,22 +17,23 @@ void store_free(row_store *s) {
     free(s->rows);
 }
 
-/* Looks a key up, and starts on later ones: first on an entry, and then on its row. */
+/* Looks a key up. It also prefetches for later keys: first their entries, and nearer the time their
+ * rows. */
 INLINE table_entry *look_up(const row_store *s, const int64_t *keys, ptrdiff_t i, ptrdiff_t count) {
     if (i + 2 * AHEAD < count) {
         prefetch_entry(&s->table, keys[i + 2 * AHEAD]);
-        ptrdiff_t rank = s->table.entries[home_of(&s->table, keys[i + AHEAD])].rank;
+        ptrdiff_t label = s->table.entries[home_of(&s->table, keys[i + AHEAD])].label;
         if (s->rows)
-            __builtin_prefetch(row_at(s, larger(rank - 1, 0)));
+            __builtin_prefetch(row_at(s, larger(label - 1, 0)));
     }
     return find_entry(&s->table, keys[i]);
 }
 
 void fetch_rows(const row_store *s, const int64_t *keys, ptrdiff_t count, int64_t *to) {
     for (ptrdiff_t i = 0; i < count; i++, to += s->width) {
-        ptrdiff_t rank = look_up(s, keys, i, count)->rank;
-        if (rank)
-            memcpy(to, row_at(s, rank - 1) + 1, s->width * sizeof *to);
+        ptrdiff_t label = look_up(s, keys, i, count)->label;
+        if (label)
+            memcpy(to, row_at(s, label - 1) + 1, s->width * sizeof *to);
         else
             memset(to, 0, s->width * sizeof *to);
     }
@@ -58,9 +59,9 @@ bool put_rows(row_store *s, const int64_t *keys, ptrdiff_t count, const int64_t 
         return false;
     for (ptrdiff_t i = 0; i < count; i++, from += s->width) {
         table_entry *entry = look_up(s, keys, i, count);
-        if (!entry->rank)
+        if (!entry->label)
             add_entry(&s->table, entry, keys[i]);
-        int64_t *row = row_at(s, entry->rank - 1);
+        int64_t *row = row_at(s, entry->label - 1);
         row[0] = keys[i];
         memcpy(row + 1, from, s->width * sizeof *from);
     }
@@ -70,12 +71,12 @@ bool put_rows(row_store *s, const int64_t *keys, ptrdiff_t count, const int64_t 
 void remove_rows(row_store *s, const int64_t *keys, ptrdiff_t count) {
     for (ptrdiff_t i = 0; i < count; i++) {
         table_entry *entry = look_up(s, keys, i, count);
-        if (!entry->rank)
+        if (!entry->label)
             continue;
         /* The last row fills the gap. */
         const int64_t *last = row_at(s, s->table.count - 1);
-        find_entry(&s->table, last[0])->rank = entry->rank;
-        memmove(row_at(s, entry->rank - 1), last, (1 + s->width) * sizeof *last);
+        find_entry(&s->table, last[0])->label = entry->label;
+        memmove(row_at(s, entry->label - 1), last, (1 + s->width) * sizeof *last);
         remove_entry(&s->table, entry);
     }
     /* If there is no memory to shrink with, it stays large. */

@@ -22,11 +22,11 @@ static bool rebuild(key_table *t, int bits, bool is_scrambled) {
     prefer_huge_pages((char *)next.entries, bytes);
     for (size_t at = 0; t->entries && at <= table_mask(t); at++) {
         table_entry old = t->entries[at];
-        if (!old.rank)
+        if (!old.label)
             continue;
         table_entry *entry = find_entry(&next, old.key);
         add_entry(&next, entry, old.key);
-        entry->rank = old.rank;
+        entry->label = old.label;
     }
     free(t->entries);
     *t = next;
@@ -43,7 +43,7 @@ void table_free(key_table *t) { free(t->entries); }
 bool table_reserve(key_table *t, ptrdiff_t more) {
     bool is_crowded = !t->is_scrambled && t->displacement > TOLERATED_DISPLACEMENT * t->count;
     int bits = bits_for(t->count + more);
-    /* It shrinks late, or keys that come and go would have it rebuilt each time. */
+    /* The table shrinks late, or keys that come and go would have it rebuilt each time. */
     bool fits = bits <= t->bits && t->bits <= larger(bits + 2, MOST_SPARSE_BITS);
     return (fits && !is_crowded) ||
            rebuild(t, fits ? t->bits : bits, t->is_scrambled || is_crowded);
@@ -52,7 +52,7 @@ bool table_reserve(key_table *t, ptrdiff_t more) {
 void remove_entry(key_table *t, table_entry *entry) {
     size_t hole = entry - t->entries, mask = table_mask(t);
     /* Later entries move into the hole, unless that would put them before their homes. */
-    for (size_t at = (hole + 1) & mask; t->entries[at].rank; at = (at + 1) & mask) {
+    for (size_t at = (hole + 1) & mask; t->entries[at].label; at = (at + 1) & mask) {
         if (((at - home_of(t, t->entries[at].key)) & mask) >= ((at - hole) & mask)) {
             t->entries[hole] = t->entries[at];
             hole = at;

@@ -5,15 +5,15 @@
 
 typedef struct {
     int64_t key;
-    ptrdiff_t rank; /* the key's number plus one; 0 in an empty entry */
+    ptrdiff_t label; /* the key's number plus one; 0 in an empty entry */
 } table_entry;
 
 typedef struct {
     table_entry *entries;
     int bits;
     ptrdiff_t count;
-    /* One product spreads evenly spaced keys without a collision, but for some spacings it crowds
-     * them. The table then turns to a thorough hash. */
+    /* The hash starts as one multiplication, which spreads most evenly spaced keys without a
+     * collision. If it crowds the keys instead, the table is rebuilt with a thorough hash. */
     bool is_scrambled;
     ptrdiff_t displacement; /* of all the keys from their homes */
 } key_table;
@@ -37,7 +37,7 @@ INLINE size_t table_mask(const key_table *t) { return ((size_t)1 << t->bits) - 1
 /* The key's entry, or the empty one that it would take. */
 INLINE table_entry *find_entry(const key_table *t, int64_t key) {
     size_t at = home_of(t, key);
-    while (__builtin_expect(t->entries[at].key != key, 0) && t->entries[at].rank)
+    while (__builtin_expect(t->entries[at].key != key, 0) && t->entries[at].label)
         at = (at + 1) & table_mask(t);
     return &t->entries[at];
 }

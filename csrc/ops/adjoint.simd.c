@@ -1,14 +1,14 @@
 /* Both gradients of h = a * h + b in one pass, against the recurrence's direction.
  *
- * It takes the gradient of each result, the gate, and the result before. A mask marks the resets.
- */
+ * The inputs are the gradient of each result, the gate, and the previous result. The mask marks
+ * where the recurrence was reset. */
 #include "scan/step/define.h"
 
 enum { GRADIENT, GATE, BEFORE };
 
-/* PASSED is what goes back through the gate. WILD is set for good by a gradient so large that a
- * float32 result's underflow may matter, or by a result that has overflowed. The two gradients are
- * no part of the state: they only go from a step to its result. */
+/* PASSED is the gradient that goes back through the gate. WILD is set for good once a result has
+ * overflowed, or a gradient is so large that the underflow of a float32 result may matter. OF_B and
+ * OF_A are not part of the state: they only carry the two gradients from a step to its result. */
 enum { PASSED, WILD, OF_B, OF_A };
 
 INLINE state step(state h, element e) {

@@ -58,12 +58,12 @@ static const scan_kernels *argmin(const scan_job *job) {
     return &by_domain[domain_of(job->type)].common;
 }
 
-static const scan_kernels *time_argmax(UNUSED const scan_job *job) {
+static const scan_kernels *datetime_argmax(UNUSED const scan_job *job) {
     static const tree_kernels kernels = INDEXED(signed_argmax, wrap_nat);
     return &kernels.common;
 }
 
 ORDER_RECORD(cumargmax, lowest_of, argmax, .traits = &index_traits, .algebra = ALGEBRA_MAXIMUM,
-             .datetimes = {"mM", NAT + 1, time_argmax}, .steps = PER_ISA(argmax_steps));
+             .datetimes = {"mM", NAT + 1, datetime_argmax}, .steps = PER_ISA(argmax_steps));
 ORDER_RECORD(cumargmin, highest_of, argmin, .traits = &index_traits, .algebra = ALGEBRA_MINIMUM,
              .datetimes = {"mM", INT64_MAX, argmin}, .steps = PER_ISA(argmin_steps));

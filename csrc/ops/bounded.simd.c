@@ -9,7 +9,8 @@ INLINE state real_step(state h, element e) {
     return (state){{if_missing(e, h.word[0], clipped)}};
 }
 
-/* A sum that wraps has passed any bound on that side. `flip` puts unsigned words in order. */
+/* A sum that wraps around has passed any bound on that side. `flip` makes unsigned words compare as
+ * signed ones. */
 INLINE state integer_step(state h, element e, int64_t flip, bool may_fall) {
     vec x = e.input[X].part[0], lower = e.input[LOWER].part[0], upper = e.input[UPPER].part[0];
     vec sum = (vec)((uvec)h.word[0] + (uvec)x);

@@ -7,14 +7,16 @@
 /* The parameters, once they are settled. With times, the first three are not used. */
 enum { DECAY, GAP_DECAY, NEW_WEIGHT, ADJUSTS, LEAST, FORM };
 
-/* The first words of a state. The count stops at LEAST, so that two states can meet. */
+/* The first words of a state. The count stops at LEAST, so that a speculative state can become
+ * equal to the true one. */
 enum { COUNT, WEIGHT };
-/* With times, these follow its other words. The age runs from the latest value to the latest time.
- */
+/* With times, a state ends in these words. AGE is the time from the latest value to the latest
+ * element. */
 enum { AGE, LATEST_TIME, TIME_WORDS };
 
-/* The shares of the earlier values and of the element in their weight together. Rounded to a number
- * near 1, the old share would be off at every step, so above a half it is kept as -new. */
+/* How the total weight is shared between the earlier values and the new element. An old share near
+ * 1 would have the same rounding error at every step, so above a half it is kept as -new. For
+ * example, 0.999 is kept as -0.001, and times_old then gives v - 0.001 * v. */
 typedef struct {
     vec old, new;
     mask is_void; /* the element has no weight, as can happen at equal times */
@@ -25,7 +27,7 @@ INLINE vec times_old(vec v, vec old) {
     return choose((ivec)old < 0, v + product, product);
 }
 
-/* 2^-n, and what that lacks of 1, each within a few ulp. */
+/* Gives 2^-n and 1 - 2^-n, each within a few ulp. */
 INLINE void halvings(vec n, vec *left, vec *lost) {
     n = lesser_of(greater_of(n, splat(0)), splat(1023));
     vec shifted = n + INTEGER_SHIFTER, r = (shifted - INTEGER_SHIFTER - n) * LN2, sum;

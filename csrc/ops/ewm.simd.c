@@ -1,7 +1,8 @@
 /* The exponentially weighted mean, variance, covariance and correlation.
  *
- * A mean is kept as its distance from the latest value, the anchor: so an offset costs no accuracy,
- * and equal values give exactly that value and 0. No step takes one weight from another. */
+ * A mean is kept as its distance from the latest value, the anchor. So a large offset in the data
+ * costs no accuracy, and equal values give exactly that value and 0. No step subtracts one weight
+ * from another. */
 #define STATE_WORDS 14
 #include <float.h>
 
@@ -11,15 +12,16 @@
 /* Each input has a side: two words. */
 enum { ANCHOR, OFFSET };
 enum { X = 2, INFINITIES = 4 };
-/* SQUARES is the sum of the squared shares, and PAIRS is 1 less that. It and the sums of products
- * have yet to be multiplied by the old SHARE, so their ratios outlast a gap of any length. */
+/* SQUARES is the sum of the squared shares, and PAIRS is 1 - SQUARES. PAIRS and the sums of
+ * products are kept before their multiplication by the old SHARE, so their ratios survive a gap of
+ * any length. */
 enum { SHARE = 4, SQUARES, PAIRS, XX, Y, YY = Y + 2, XY };
 
 /* Where SQUARES is the more accurate of the two. */
 INLINE mask is_spread_out(const state *h) { return above(splat(0.25), h->word[SQUARES]); }
 
-/* Most steps need no more than the recurrence. The others begin or count, or find something that
- * has decayed below the normal range, where it would be slow and stay for ever. */
+/* Most steps need only the recurrence. A step needs care while the state has too few values, or
+ * once a word has decayed below the normal range, where it would be slow and never reach zero. */
 INLINE mask needs_care(const state *h, element e, int sides) {
     vec least = lesser_of(h->word[WEIGHT], magnitude(h->word[X + OFFSET]));
     if (sides == 2)
@@ -87,7 +89,7 @@ INLINE state take_products(state h, element e, int clock, int sides) {
     shares s = weigh(&h, e, clock ? h.word + clock : NULL, e.input[sides].part[0], is_alone);
     vec x = take_side(h.word + X, e.input[0].part[0], e, s);
     vec y = sides == 2 ? take_side(h.word + Y, e.input[1].part[0], e, s) : x;
-    /* Beside a void element the factor stays owed, since it may have underflowed. */
+    /* An element with no weight leaves the SHARE unapplied, since the product might underflow. */
     vec owed = choose(s.is_void, splat(-0.0), h.word[SHARE]);
     vec products[] = {s.new * x * x, s.new * y * y, s.new * x * y};
     UNROLLED (k, count)

@@ -69,7 +69,7 @@ typedef struct {
 static const extremes maxima = EXTREMES(max), minima = EXTREMES(min);
 
 static const scan_kernels *choose_extreme(const extremes *all, const scan_job *job) {
-    /* A stream's integers may follow NaNs of an earlier chunk. */
+    /* A stream's chunk of integers may follow an earlier chunk that had NaNs to skip. */
     bool skips = (skips_nans(job) || (job->is_stream && job->nan != NAN_PROPAGATE)) &&
                  !is_integer(job->type);
     /* Narrow unsigned integers are in order as signed words too, whose kernels are quicker. */

@@ -10,7 +10,8 @@ enum { DDOF };
 
 enum { COUNT, PIVOT, SUM, SUM_ERROR, SQUARES, SQUARES_ERROR };
 
-/* Where the term is the larger, the error is off by no more than the term's own rounding. */
+/* Compensated summation. Where the term is larger than the sum, the error word is off by no more
+ * than the term's own rounding. */
 INLINE void add_to(vec sum[2], vec term) {
     vec total = sum[0] + term;
     sum[1] += term - (total - sum[0]);

@@ -5,7 +5,7 @@
 
 INLINE state keep_earlier(state a, UNUSED state b) { return a; }
 
-/* A running extreme that stays against every element is all their results. */
+/* The shortcut of the extremes: if no element beats the running extreme, it is every result. */
 #define UNCHANGED_IF(stays) .allows_shortcut = stays, .shortcut = keep_earlier
 
 INLINE mask max_signed_stays(state a, state b) { return (ivec)a.part[0] >= (ivec)b.part[0]; }

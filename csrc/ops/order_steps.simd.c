@@ -4,10 +4,10 @@
 
 #include "scan/step/define.h"
 
-typedef enum { SIGNED_ORDER, UNSIGNED_ORDER, REAL_ORDER, TIME_ORDER } order;
+typedef enum { SIGNED_ORDER, UNSIGNED_ORDER, REAL_ORDER, DATETIME_ORDER } order;
 
 INLINE mask is_gap(order o, vec v) {
-    return o == REAL_ORDER ? is_nan(v) : o == TIME_ORDER ? is_nat(v) : (mask){0};
+    return o == REAL_ORDER ? is_nan(v) : o == DATETIME_ORDER ? is_nat(v) : (mask){0};
 }
 
 /* A NaN or NAT beats any value, and is never beaten. */
@@ -15,21 +15,23 @@ INLINE mask beats(order o, bool is_max, vec x, vec h) {
     if (o == REAL_ORDER)
         return ~((is_max ? at_most(x, h) : at_most(h, x)) | is_nan(h));
     /* Less one, NAT wraps from the lowest word to the highest. */
-    uint64_t shift = o == UNSIGNED_ORDER ? UINT64_C(1) << 63 : o == TIME_ORDER && is_max;
+    uint64_t shift = o == UNSIGNED_ORDER ? UINT64_C(1) << 63 : o == DATETIME_ORDER && is_max;
     ivec later = (ivec)((uvec)x - shift), earlier = (ivec)((uvec)h - shift);
     return is_max ? later > earlier : later < earlier;
 }
 
-/* FRESH is 1 until a value has come. Integers, whose identity is a value like any, do without. */
+/* FRESH is 1 until a value has come. Integer extremes need no such word, since their identity is an
+ * ordinary value. */
 enum { EXTREME, FRESH, INDEX };
 
 INLINE mask is_fresh(state h) { return above(h.word[FRESH], splat(0)); }
 
 INLINE state extreme_step(order o, bool is_max, state h, element e) {
     vec x = e.input[0].part[0], extreme = h.word[EXTREME];
-    /* Where gaps are skipped, the extreme is one until a value has come. */
+    /* Where gaps are skipped, the extreme is NaN or NAT until a value has come, and any value
+     * replaces it. */
     mask takes = beats(o, is_max, x, extreme) | (e.skips_nans & is_gap(o, extreme));
-    if (o == TIME_ORDER)
+    if (o == DATETIME_ORDER)
         takes |= is_fresh(h);
     if (o == REAL_ORDER && e.may_miss)
         extreme = choose(e.missing & e.skips_nans & is_fresh(h), splat(NAN), extreme);
@@ -62,35 +64,35 @@ INLINE value index_of(state h, UNUSED const vec parameter[]) { return (value){{h
 EXTREMES(DEFINE_GROUPED_STEP, signed, SIGNED_ORDER, 1);
 EXTREMES(DEFINE_GROUPED_STEP, unsigned, UNSIGNED_ORDER, 1);
 EXTREMES(DEFINE_GROUPED_STEP, real, REAL_ORDER, 2, .takes_floats = true);
-EXTREMES(DEFINE_STEP, time, TIME_ORDER, 2, .is_datetime = true, .forgets = true);
+EXTREMES(DEFINE_STEP, datetime, DATETIME_ORDER, 2, .is_datetime = true, .forgets = true);
 INDICES(signed_index, SIGNED_ORDER);
 INDICES(unsigned_index, UNSIGNED_ORDER);
 INDICES(real_index, REAL_ORDER);
-INDICES(time_index, TIME_ORDER, .is_datetime = true);
+INDICES(datetime_index, DATETIME_ORDER, .is_datetime = true);
 
 static const scan_kernels *in_order(const step_kernels *const by_order[], const scan_job *job) {
     order by_domain[] = {[SIGNED] = SIGNED_ORDER, [UNSIGNED] = UNSIGNED_ORDER, [REAL] = REAL_ORDER};
-    return &by_order[job->is_datetime ? TIME_ORDER : by_domain[domain_of(job->type)]]->common;
+    return &by_order[job->is_datetime ? DATETIME_ORDER : by_domain[domain_of(job->type)]]->common;
 }
 
 const scan_kernels *PER_ISA(maximum_steps)(const scan_job *job) {
-    return in_order((const step_kernels *[]){&max_signed, &max_unsigned, &max_real, &max_time},
+    return in_order((const step_kernels *[]){&max_signed, &max_unsigned, &max_real, &max_datetime},
                     job);
 }
 
 const scan_kernels *PER_ISA(minimum_steps)(const scan_job *job) {
-    return in_order((const step_kernels *[]){&min_signed, &min_unsigned, &min_real, &min_time},
+    return in_order((const step_kernels *[]){&min_signed, &min_unsigned, &min_real, &min_datetime},
                     job);
 }
 
 const scan_kernels *PER_ISA(argmax_steps)(const scan_job *job) {
     return in_order((const step_kernels *[]){&max_signed_index, &max_unsigned_index,
-                                             &max_real_index, &max_time_index},
+                                             &max_real_index, &max_datetime_index},
                     job);
 }
 
 const scan_kernels *PER_ISA(argmin_steps)(const scan_job *job) {
     return in_order((const step_kernels *[]){&min_signed_index, &min_unsigned_index,
-                                             &min_real_index, &min_time_index},
+                                             &min_real_index, &min_datetime_index},
                     job);
 }

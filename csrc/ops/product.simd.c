@@ -2,7 +2,7 @@
 #include "reduce/fold.h"
 #include "scan/tree/define.h"
 
-/* Each value inside a group is the quotient of two local values, and each result the product of
+/* Each value inside an octet is the quotient of two local values, and each result the product of
  * one with the carry. In this range, both are normal numbers. */
 INLINE mask is_moderate(vec size) {
     return at_most(splat(0x1p-500), size) & at_most(size, splat(0x1p500));

@@ -1,7 +1,8 @@
 /* The mean, variance, covariance and correlation of a window.
  *
- * A scan measures its values from the first of them, the pivot, which lies in every window that
- * uses the scan. So an offset costs no accuracy, and equal values give exactly that value and 0. */
+ * A prefix or a suffix measures its values from the first that it takes, the pivot. That value lies
+ * in every window that uses the summary. So a large offset in the data costs no accuracy, and equal
+ * values give exactly that value and 0. */
 #include "ops/correlation.h"
 #include "ops/rolling.h"
 
@@ -20,7 +21,7 @@ INLINE vec take_side(summary *s, int side, vec x, mask missing) {
     return distance;
 }
 
-/* The older values, on their way to the newer ones' pivot. */
+/* The change to the older summary as it is measured from the newer one's pivot. */
 typedef struct {
     vec by, sum_before, sum_after;
 } move;

@@ -12,7 +12,7 @@ INLINE vec unsigned_min(vec a, vec b) { return choose((mask)((uvec)a < (uvec)b),
 
 INLINE vec total(summary s, UNUSED const vec parameter[]) { return s.word[TOTAL]; }
 
-/* For `join` and its identity, which is given by its bits. */
+/* Defines the kernels that fold a window with `join`, whose identity is given by its bits. */
 #define DEFINE_TOTAL(name, join, identity, exact)                                                  \
     INLINE summary name##_step(summary s, const vec x[], mask missing) {                           \
         s.word[TOTAL] = join(choose(missing, splat(word_of(identity)), x[0]), s.word[TOTAL]);      \

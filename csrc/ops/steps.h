@@ -1,5 +1,5 @@
-/* The plain loops of the tree's operations, for groups and for times. They have files of their own,
- * since the two engines each have their own idea of a state. */
+/* The steps of the tree's operations, which serve groups and datetimes. They have files of their
+ * own, since the two engines each define their own `state`. */
 #pragma once
 
 #include "scan/operation.h"

@@ -2,7 +2,7 @@
 #include "reduce/fold.h"
 #include "scan/tree/define.h"
 
-/* Two such numbers have a finite sum. An overflow inside a group is not lost on the way out. */
+/* Two such numbers have a finite sum. An overflow inside an octet is not lost on the way out. */
 #define LIMIT 0x1p1022
 
 INLINE state add_integers(state a, state b) {

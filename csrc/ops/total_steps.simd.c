@@ -15,9 +15,9 @@ INLINE state multiply_reals(state h, element e) {
     return (state){{h.word[0] * if_missing(e, splat(1), e.input[0].part[0])}};
 }
 
-/* A sum starts from -0.0, which leaves any element as it is, but it shows +0.0 while it is fresh.
- * FRESH holds that sign. Only an exclusive scan can see it, and one word less is a cache miss less.
- */
+/* A sum starts from -0.0, since -0.0 + x has the bits of x. But the sum of no elements must show as
+ * +0.0, so FRESH holds a sign bit to flip until an element comes. Only an exclusive scan can show
+ * that sum, so other scans save the word and its cache miss. */
 enum { REAL_SUM, REAL_FRESH };
 
 INLINE state add_reals(state h, element e) {
@@ -57,8 +57,8 @@ INLINE value complex_product(state h, UNUSED const vec parameter[]) {
     return (value){{h.word[RE], h.word[IM]}};
 }
 
-/* For durations, where NAT behaves as a NaN does. The last two are masks that stay set. Apart from
- * them a step waits for one addition only. */
+/* The sum of durations, where NAT behaves as a NaN does. The last two words are masks that stay
+ * set, so that a step waits for only one addition of the step before. */
 enum { SUM, HAS_NAT, HAS_OVERFLOWED };
 
 INLINE state add_duration(state h, element e) {

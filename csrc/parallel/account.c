@@ -4,7 +4,8 @@
 #include <time.h>
 
 enum {
-    /* So much time pays for one unit of loss: trying teams again costs this share of it. */
+    /* This much elapsed time pays off one unit of loss, so retrying teams costs 1/32 of the time at
+     * most. */
     REPAYMENT = 32,
     /* Enough to outlast a hiccup on a quiet machine. */
     MOST_CREDIT = 4 * MILLISECOND,
@@ -12,7 +13,8 @@ enum {
     MOST_DEBT = 100 * MILLISECOND,
 };
 
-/* When the balance is zero. Threads that race may lose a booking, which does no harm. */
+/* The time at which the balance is zero. Threads that race may lose a booking, which does no
+ * harm. */
 static _Atomic int64_t even_at;
 
 static int64_t read_clock(clockid_t clock) {

@@ -41,8 +41,8 @@ static int identify(struct dl_phdr_info *library, UNUSED size_t size, UNUSED voi
 }
 
 bool may_have_lost_team(void) {
-    /* Libraries are listed as they were loaded. A runtime that came with this one has had no team.
-     */
+    /* Libraries are listed in the order of loading. A runtime that was loaded with this library
+     * cannot have had a team yet. */
     if (dl_iterate_phdr(identify, NULL) == THIS_LIBRARY)
         return false;
     unsigned flags = process_flags();
@@ -75,8 +75,8 @@ static void *pass_gate(void *gate) {
 }
 
 bool has_room_for_threads(int count) {
-    /* These still count against a limit for a moment after they end, and other processes may be
-     * starting theirs. */
+    /* It tries more threads than it needs: they count against a limit for a moment after they end,
+     * and other processes may be starting theirs. */
     int wanted = 2 * count + 2, started = 0;
     pthread_attr_t attributes;
     if (pthread_attr_init(&attributes))

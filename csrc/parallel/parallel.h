@@ -12,10 +12,10 @@ int thread_count(void);
 /* The container's share of the CPUs, which OpenMP runtimes ignore. */
 void set_cpu_quota(int cpus);
 
-/* Keeps the calling thread's jobs to itself, or lets them go again. Returns the old setting. */
+/* While `alone` is set, the calling thread's jobs use no other thread. Returns the old setting. */
 bool set_alone(bool alone);
 
-/* For tests: treat every job as large enough for threads and for non_temporal stores. */
+/* For tests: treat every job as large enough for threads and for non-temporal stores. */
 void set_eager(bool eager);
 
 /* The threads worth waking for `work`, in units of one element of a float32 sum. */
@@ -35,7 +35,8 @@ typedef struct {
 
 void queue_init(work_queue *queue, ptrdiff_t count, int team);
 
-/* A thread's place in the numbers that it has taken. It starts as all zeros. */
+/* The numbers that a thread has taken from a queue, and the one it is at. It starts as all
+ * zeros. */
 typedef struct {
     ptrdiff_t index, end;
 } work_share;

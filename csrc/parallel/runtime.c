@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-/* Those that cannot start are left out. */
+/* A thread that cannot start is left out of the team. */
 static void run_on_plain_threads(int team, thread_main *member, void *argument) {
     pthread_t *threads = malloc(team * sizeof *threads);
     int started = 0;
@@ -27,8 +27,9 @@ static void run_on_plain_threads(int team, thread_main *member, void *argument) 
 
 static bool is_trusted;
 
-/* The runtime keeps a team's threads for the next one, unless a smaller team ends them, perhaps
- * another library's. So they tell when they end. */
+/* The runtime keeps a team's threads for the next team, unless a smaller one ends them, perhaps
+ * another library's. So each thread counts its own departure, and we know when new ones must
+ * start. */
 static pthread_key_t membership;
 static atomic_uint departures;
 
@@ -46,15 +47,16 @@ int runtime_threads(void) { return smaller(omp_get_max_threads(), omp_get_thread
 static void depart(UNUSED void *value) { departures++; }
 static void dismiss_team(void) { omp_pause_resource_all(omp_pause_soft); }
 
-/* The team is dismissed before each fork. Where one may have come before this library did, the
- * runtime is not used. */
+/* The team is dismissed before each fork. If a fork may have happened before this library was
+ * loaded, plain threads are used instead of the runtime. */
 void runtime_init(void) {
     is_trusted = !may_have_lost_team() && !pthread_key_create(&membership, depart) &&
                  !pthread_atfork(dismiss_team, NULL, NULL);
 }
 
 void run_on_threads(int team, int usual_team, thread_main *member, void *argument) {
-    /* libgomp ends the threads that a team leaves out, so small teams bring them along. */
+    /* libgomp ends the threads that a team leaves out, so a small team is padded to the usual
+     * size. */
     int size = is_trusted ? smaller(larger(team, usual_team), omp_get_thread_limit()) : 0;
     kept_team *kept = &last_team;
     if (!kept->size || kept->departures != departures)

@@ -1,6 +1,6 @@
-/* Members of a team that take numbered pieces, and hand something on from each to the next.
+/* Members of a team take numbered tiles, and hand a state on from each tile to the next.
  *
- * Tickets go out in order, so a thread only ever waits for pieces that are under way. */
+ * Tickets go out in order, so a thread only ever waits for tiles that are under way. */
 #pragma once
 
 #include <stdatomic.h>
@@ -21,12 +21,12 @@ typedef struct {
 
 ticket_taker join_roll(ticket_roll *roll);
 
-/* A thread that mostly waits is not getting a CPU, or one before it is not. Unless it is the last,
- * it gets PTRDIFF_MAX, and so leaves the rest to the others. */
+/* Returns the next ticket. If a thread mostly waits, the team has too few CPUs, so that thread gets
+ * PTRDIFF_MAX and leaves the rest to the others. The last thread never leaves. */
 ptrdiff_t take_ticket(ticket_taker *taker);
 
 /* Returns once `turn` has reached `ticket`. */
 void wait_for_turn(ticket_taker *taker, atomic_ptrdiff_t *turn, ptrdiff_t ticket);
 
-/* The CPU time that all threads have ever spent in that. */
+/* The CPU time that all threads have ever spent in wait_for_turn. */
 int64_t time_spent_waiting(void);

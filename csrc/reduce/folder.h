@@ -22,9 +22,9 @@ typedef struct {
     view views[SLOTS];
     fold_block block;
     planes x;
-    planes folded; /* the totals, while the plain loop has their place */
+    planes folded; /* the fold's totals, kept while the plain loop overwrites them */
     char *staging;
-    unsigned doubts; /* the faults of the fold, which may be none of the plain loop */
+    unsigned doubts; /* the fold's faults, which the plain loop may not share */
     unsigned faults;
 } folder;
 
@@ -34,8 +34,8 @@ void folder_init(folder *f, reduction *r, char *scratch);
 /* Aims the block at the positions from `first`, up to `end` at most. */
 void aim_fold(folder *f, ptrdiff_t first, ptrdiff_t end);
 
-/* These point the block at its elements: in the given planes, widened into the folder's own, or
- * where they lie if the kernels can read them there. */
+/* These point the block at its elements. use_planes takes the given planes, load_planes widens into
+ * the folder's own, and find_elements reads in place if the kernels can. */
 void use_planes(fold_block *b, planes x);
 void load_planes(folder *f);
 void find_elements(folder *f);

@@ -8,7 +8,7 @@ enum { FOLD_WIDTH = 16 };
 
 typedef struct {
     slice slice;
-    source source[MAX_PARTS]; /* runs are read in whole vectors */
+    source source[MAX_PARTS]; /* stretches are read in whole vectors */
     bool reads_floats;
     prefetcher ahead;
     word identity;
@@ -16,17 +16,19 @@ typedef struct {
     word *redo;    /* for each line, 1 if the plain loop is to take it */
 } fold_block;
 
-/* The values from which a total never comes back, and which any order reaches alike unless a step
- * leaves the range. Each part counts on its own. */
+/* An end is a value that a total can never leave, such as infinity in a sum. Any order of the
+ * elements reaches the same end, unless a step leaves the range. Each part of a complex total
+ * counts on its own. */
 typedef enum { NO_ENDS, INFINITIES, INFINITIES_AND_ZEROS } fold_ends;
 
 typedef bool fold_kernel(const fold_block *b);
 
 struct fold_kernels {
     int parts;
-    bool reads_floats; /* whether it can */
+    bool reads_floats; /* whether the kernels can read float32 themselves */
     fold_ends ends;
-    /* Returns whether it has made some total NaN, since a step came close to an underflow. */
+    /* Returns whether it has set some total to NaN, which it does if a step came close to an
+     * underflow. */
     fold_kernel *fold;
     /* The plain loop, whose rows must be dense planes. Its faults are in the CPU's flags. */
     fold_kernel *loop;

@@ -14,7 +14,7 @@ static bool flag_wild_lines(folder *f) {
         !passes()->flag_not_finite(f->block.redo, totals.data, plane(totals, k->parts - 1), lines,
                                    k->ends == INFINITIES_AND_ZEROS))
         return false;
-    /* A NaN that no step has made came from an element. */
+    /* If no step has faulted, a NaN came from an element, and is right. */
     if (!f->doubts && are_all_nan(f, f->block.redo))
         return false;
     for (int p = 0; p < k->parts; p++) {
@@ -24,7 +24,7 @@ static bool flag_wild_lines(folder *f) {
     return true;
 }
 
-/* Where a sum has only met infinities of both signs, its finite tiles can tell the loop nothing. */
+/* If a sum's only fault is inf - inf, the plain loop can skip the tiles whose totals are finite. */
 static bool can_skip_tile(const folder *f, ptrdiff_t bundle, ptrdiff_t tile) {
     const reduction *r = f->r;
     if (r->tiles == 1 || r->kernels->ends != INFINITIES || f->doubts != FAULT_INVALID)
@@ -54,7 +54,8 @@ static unsigned loop_tile(folder *f, ptrdiff_t tile) {
     return faults;
 }
 
-/* An infinity or a zero of the fold stands if only the order of the loop made it NaN. */
+/* Restores a folded infinity or zero that only the loop's order turned into NaN, and any part of a
+ * sum that was finite. */
 static void keep_what_stood(folder *f) {
     const fold_kernels *k = f->r->kernels;
     for (int p = 0; k->ends && p < k->parts; p++) {

@@ -1,9 +1,9 @@
 /* The plain loop, for the lines whose folded totals are in doubt.
  *
  * If no step of the fold has left the range, its infinities, zeros and NaNs came from the elements,
- * and stand. Otherwise the loop takes such lines again, and decides their totals and faults. The
- * CPU's flags speak for a whole bundle, so the loop must not change a total that would have stood.
- */
+ * and are right. Otherwise the loop takes such lines again, and decides their totals and faults.
+ * The CPU's flags cover a whole bundle, so the loop also gets lines that were right, and must not
+ * change those. */
 #pragma once
 
 #include "reduce/folder.h"

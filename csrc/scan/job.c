@@ -7,7 +7,8 @@
 enum { START_LINES = 128, START_PITCH = START_LINES + PLANE_SLACK };
 
 bool should_bypass_cache(const scan_job *job, bool fills_pages) {
-    /* A new page is in the cache when it has been cleared. */
+    /* The operating system has just cleared a new page, so that page is in the cache
+     * already. */
     return outgrows_cache(result_bytes(job)) && !is_in_place(&job->set) &&
            !(job->new_result && fills_pages);
 }
@@ -22,12 +23,12 @@ static unsigned start_task(void *argument, char *scratch) {
     unsigned faults = 0;
     for (ptrdiff_t index = 0, bundles = count_bundles(set, &b); index < bundles; index++) {
         view views[SLOTS];
-        slice w = {0, 1, view_bundle(set, &b, index, views), false};
-        passes()->fill(values.data, identity_of(job), w.lines);
-        passes()->fill(plane(values, 1), 0, w.lines);
+        slice s = {0, 1, view_bundle(set, &b, index, views), false};
+        passes()->fill(values.data, identity_of(job), s.lines);
+        passes()->fill(plane(values, 1), 0, s.lines);
         if (has_array(job, SLOT_INITIAL))
-            read_cast_slice(&views[SLOT_INITIAL], &w, values, staging);
-        faults |= write_slice(&views[SLOT_OUT], &w, values, widest_of(job->result), false, staging);
+            read_cast_slice(&views[SLOT_INITIAL], &s, values, staging);
+        faults |= write_slice(&views[SLOT_OUT], &s, values, widest_of(job->result), false, staging);
     }
     return faults;
 }
@@ -44,7 +45,7 @@ int run_scan(scan_job *job) {
     if (!job->start || faults == OUT_OF_MEMORY)
         return faults;
 
-    /* Last, since an input may lie there. */
+    /* The start values are written last, since their place may overlap an input. */
     set->arrays[SLOT_OUT].data = job->start;
     set->along.rank = 0;
     space_extend(&set->along, 1);

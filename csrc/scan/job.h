@@ -10,7 +10,7 @@ typedef struct {
     const char *name;
     /* For simplified lines with at least one element. Returns the faults, or OUT_OF_MEMORY. */
     int (*run)(const scan_job *job);
-    bool keeps_resets; /* in a stream's state, so that every push after one is segmented */
+    bool keeps_resets; /* a stream's state has reset flags, so later pushes are segmented too */
 } scan_engine;
 
 /* The times of a line's positions: int64, uint64 or float64 in native order. */
@@ -18,7 +18,7 @@ typedef struct {
     bool are_real;
     bool has_nat; /* they are NumPy's datetimes or timedeltas, and not plain integers */
     word duration;
-    uint64_t age_within, age_below; /* the greatest that are <= and < the duration */
+    uint64_t age_within, age_below; /* the greatest integer ages that are <= and < the duration */
 } job_times;
 
 struct scan_job {
@@ -49,7 +49,7 @@ struct scan_job {
     line_set set;
 };
 
-/* After the inputs come any times, and then the outputs but the first. */
+/* The slots after the inputs hold the times, if any, and then every output but the first. */
 INLINE slot times_slot(const scan_job *job) { return SLOT_X + inputs_of(job->op->traits); }
 
 INLINE slot output_slot(const scan_job *job, int output) {
@@ -88,14 +88,14 @@ INLINE word missing_result(const scan_job *job) {
     return job->is_datetime ? word_of(NAT) : is_integer(job->type) ? 0 : NAN;
 }
 
-/* The index of a position, counted in scan order from the job's start. A stream that runs backward
+/* The index of a position, counted in scan order from the job's start. A stream that goes backward
  * counts down from -1. */
 INLINE int64_t index_at(const scan_job *job, ptrdiff_t at) {
     ptrdiff_t end = job->is_stream ? 0 : space_size(&job->set.along);
     return job->reverse ? end - 1 - (job->position + at) : job->position + at;
 }
 
-/* Finds each position's group in a table that has `width` entries for each. */
+/* Maps each position to its group's place in a table that has `width` entries for each group. */
 typedef struct {
     const int32_t *codes; /* NULL if there are no groups */
     ptrdiff_t step;       /* 1, or -1 in reverse */
@@ -115,7 +115,8 @@ INLINE ptrdiff_t place_at(const group_places *p, ptrdiff_t at) {
     return (code < p->last_code ? code : p->last_code) * p->width;
 }
 
-/* Whether results should bypass the cache. With `fills_pages`, one thread writes a page at once. */
+/* Whether results should use non-temporal stores. `fills_pages` says that one thread writes a whole
+ * page at once. */
 bool should_bypass_cache(const scan_job *job, bool fills_pages);
 
 /* Runs a job of any size. Returns its faults, or OUT_OF_MEMORY. */

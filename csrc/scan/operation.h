@@ -34,7 +34,8 @@ typedef enum {
     RESULT_INDEX,   /* an int64 position along the axis */
 } result_kind;
 
-/* What kernels are compiled for. The record and its steps all point at one of these. */
+/* The shape of an operation, for which its kernels are compiled. The record and its steps all point
+ * at the same one. */
 typedef struct {
     /* The inputs, in this order. The first two kinds are the operands, which broadcast together and
      * are promoted to the elements' type. */
@@ -78,12 +79,11 @@ typedef enum { NAN_PROPAGATE, NAN_SKIP, NAN_KEEP } nan_policy;
 /* A call's options, once they have been read. They do not depend on any array. */
 typedef struct {
     bool exclusive, reverse, include_initial;
-    bool
-        by_time; /* the call has `times`, so the record's `duration` is 1 here and the job has it */
+    bool by_time; /* if so, the job holds the duration, and that parameter is 1 here */
     nan_policy nan;
     word parameters[MAX_PARAMETERS];
-    /* If these options leave some results missing whatever the input is: the error for a result
-     * that cannot show this. */
+    /* Set if these options leave some results missing whatever the input is. It is the error to
+     * raise for an integer result, which cannot show a missing value. */
     const char *why_not_integer;
 } scan_options;
 
@@ -92,8 +92,8 @@ typedef struct {
     bool any_floating, any_signed;
 } setting_types;
 
-/* What the package may assume of an operation. It then has gradients, runs on Dask's chunks side by
- * side, and takes longdouble and objects through NumPy, as far as its algebra allows each. */
+/* What the package may assume of an operation. From this it derives gradients, parallel scans of
+ * Dask's chunks, and NumPy fallbacks for longdouble and objects. */
 typedef enum {
     ALGEBRA_NONE,
     ALGEBRA_SUM,

@@ -20,7 +20,7 @@ INLINE void restore_state(const scan_job *job, const view views[], ptrdiff_t lin
     const view *saved = &views[SLOT_STATE];
     pace apart = pace_of_saved(job, saved);
     const char *from = job->earlier_state + (saved->array.data - job->set.arrays[SLOT_STATE].data);
-    move()->copy((char *)to.data, pace_of_planes(to), from + parts_of(job->result) * apart.run,
+    move()->copy((char *)to.data, pace_of_planes(to), from + parts_of(job->result) * apart.outer,
                  apart, job->kernels->saved_planes, lines, sizeof(word));
 }
 
@@ -31,6 +31,6 @@ INLINE void save_state(const scan_job *job, const view views[], ptrdiff_t lines,
     int parts = parts_of(job->result);
     move()->copy(saved->array.data, apart, (char *)results.data, pace_of_planes(results), parts,
                  lines, sizeof(word));
-    move()->copy(saved->array.data + parts * apart.run, apart, (char *)state.data,
+    move()->copy(saved->array.data + parts * apart.outer, apart, (char *)state.data,
                  pace_of_planes(state), job->kernels->saved_planes, lines, sizeof(word));
 }

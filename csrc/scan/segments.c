@@ -4,10 +4,10 @@
 
 #include "base/convert.h"
 
-void mark_offsets(const scan_job *job, slice w, ptrdiff_t step, char *resets) {
+void mark_offsets(const scan_job *job, slice s, ptrdiff_t step, char *resets) {
     /* A reverse scan meets a segment's end first. */
     ptrdiff_t lowest =
-        job->reverse ? space_size(&job->set.along) - (w.first + w.count - 1) : w.first;
+        job->reverse ? space_size(&job->set.along) - (s.first + s.count - 1) : s.first;
     ptrdiff_t k = 0;
     for (ptrdiff_t beyond = job->offset_count; k < beyond;) {
         ptrdiff_t middle = k + (beyond - k) / 2;
@@ -18,24 +18,24 @@ void mark_offsets(const scan_job *job, slice w, ptrdiff_t step, char *resets) {
     }
     for (; k < job->offset_count; k++) {
         size_t at = (size_t)job->offsets[k] - lowest;
-        if (at >= (size_t)w.count)
+        if (at >= (size_t)s.count)
             break;
-        char *flag = resets + (job->reverse ? w.count - 1 - at : at) * step;
-        for (ptrdiff_t line = 0; line < w.lines; line++)
-            flag[line * line_step(&w)] = 1;
+        char *flag = resets + (job->reverse ? s.count - 1 - at : at) * step;
+        for (ptrdiff_t line = 0; line < s.lines; line++)
+            flag[line * line_step(&s)] = 1;
     }
 }
 
-void read_resets(const scan_job *job, const view views[], const slice *w, char *resets,
+void read_resets(const scan_job *job, const view views[], const slice *s, char *resets,
                  planes spare, char *staging) {
     if (job->offsets) {
-        memset(resets, 0, slice_size(w));
-        mark_offsets(job, *w, position_step(w), resets);
+        memset(resets, 0, slice_size(s));
+        mark_offsets(job, *s, position_step(s), resets);
     } else if (views[SLOT_RESET].array.stored == FORMAT_BOOL) {
-        gather(&views[SLOT_RESET], w, resets);
+        gather(&views[SLOT_RESET], s, resets);
     } else {
-        read_cast_slice(&views[SLOT_RESET], w, spare, staging);
-        convert()->narrow(resets, spare, slice_size(w), FORMAT_BOOL);
+        read_cast_slice(&views[SLOT_RESET], s, spare, staging);
+        convert()->narrow(resets, spare, slice_size(s), FORMAT_BOOL);
     }
 }
 

@@ -3,12 +3,12 @@
 
 #include "scan/job.h"
 
-/* Sets the bytes of a slice at which `offsets` begins a segment. They lie `step` apart along a
- * line, and as in any buffer across the lines. */
-void mark_offsets(const scan_job *job, slice w, ptrdiff_t step, char *resets);
+/* Sets a byte for each element of the slice at which `offsets` begins a segment. The bytes lie
+ * `step` apart along a line, and line_step apart across the lines. */
+void mark_offsets(const scan_job *job, slice s, ptrdiff_t step, char *resets);
 
 /* A byte for each element of the slice: nonzero at a reset. `spare` has two planes. */
-void read_resets(const scan_job *job, const view views[], const slice *w, char *resets,
+void read_resets(const scan_job *job, const view views[], const slice *s, char *resets,
                  planes spare, char *staging);
 
 /* Whether the lines may differ in their segments. */

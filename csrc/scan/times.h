@@ -1,4 +1,5 @@
-/* Times as keys: int64 that are in the same order, and that never fall as the scan goes on. */
+/* Times as ordinals: int64 values that compare as the times do, and that never fall as the scan
+ * goes on. So one code serves integers and floats, forward and in reverse. */
 #pragma once
 
 #include <string.h>
@@ -9,7 +10,7 @@ typedef struct {
     const char *data;
     ptrdiff_t stride;
     bool is_real;
-    int64_t flip; /* of an integer's bits; for a float, all of them in reverse */
+    int64_t flip; /* XORed into an integer; only its sign bit is XORed into a float */
 } timeline;
 
 INLINE timeline timeline_of(const scan_job *job) {
@@ -19,21 +20,23 @@ INLINE timeline timeline_of(const scan_job *job) {
                       job->times.are_real, flip};
 }
 
-/* Neighbouring floats have neighbouring keys, and both zeros have one. */
-INLINE int64_t key_of_real(word time) {
+/* Neighbouring floats have neighbouring ordinals, and both zeros have the same one. */
+INLINE int64_t ordinal_of_real(word time) {
     return bits_of(time) < 0 ? -(bits_of(time) & INT64_MAX) : bits_of(time);
 }
 
-INLINE word real_of_key(int64_t key) { return key < 0 ? -word_of(-key) : word_of(key); }
-
-INLINE int64_t key_of(const timeline *t, int64_t bits) {
-    return t->is_real ? key_of_real(word_of(bits ^ (t->flip & INT64_MIN))) : bits ^ t->flip;
+INLINE word real_of_ordinal(int64_t ordinal) {
+    return ordinal < 0 ? -word_of(-ordinal) : word_of(ordinal);
 }
 
-INLINE int64_t key_at(const timeline *t, ptrdiff_t at) {
+INLINE int64_t ordinal_of(const timeline *t, int64_t bits) {
+    return t->is_real ? ordinal_of_real(word_of(bits ^ (t->flip & INT64_MIN))) : bits ^ t->flip;
+}
+
+INLINE int64_t ordinal_at(const timeline *t, ptrdiff_t at) {
     int64_t bits;
     memcpy(&bits, t->data + at * t->stride, sizeof bits);
-    return key_of(t, bits);
+    return ordinal_of(t, bits);
 }
 
 /* An engine that takes times calls this first. Returns FAULT_MISSING_TIME, FAULT_DISORDER,

@@ -91,7 +91,7 @@ def test_the_tree_reads_and_writes_where_the_data_lies(function, isa):
     assert_has(segmented, reads_floats=fuses, writes_floats=fuses)
 
 
-def test_large_arrays_are_prefetched_and_streamed(two_threads):
+def test_large_arrays_are_prefetched_and_bypass_the_cache(two_threads):
     x = np.zeros(2**22, "f4")
     assert_has(explain("cumsum", x, out=x.copy()), "prefetches", "non_temporal", team=2)
     # Rows fill a new page while it is still in the cache.
@@ -107,7 +107,7 @@ def test_columns_that_fill_a_vector_need_no_buffer(columns, isa):
     assert plan((LENGTH, columns), 0)["kernel_unit"] == 1
 
 
-def test_short_rows_are_transposed_and_streamed(two_threads):
+def test_short_rows_are_transposed_and_bypass_the_cache(two_threads):
     x = np.zeros((2**19, 12), "f4")
     assert_has(explain("cumsum", x, axis=1, out=x.copy()), "non_temporal", by_rows=False)
 
@@ -165,20 +165,20 @@ def test_float32_rows_are_transposed_in_registers(reverse, isa):
 
 
 @pytest.mark.parametrize("function", FORGETTING)
-def test_a_line_that_forgets_is_guessed_in_strips(function, isa, two_threads):
+def test_a_line_that_forgets_is_speculated_in_strips(function, isa, two_threads):
     x = noise(LONG)
     for data, options in [(x, {}), (x.reshape(2, -1), {}), (x, {"reverse": True}), (x, {"out": x})]:
         facts = explain(function, data, *STEPS[function], axis=-1, **options)
-        assert facts["guessed"] > 0.95 * LONG
+        assert facts["speculated"] > 0.95 * LONG
         assert facts["team"] == min(2, os.cpu_count())
 
 
 @pytest.mark.parametrize("function", ["cumcount", "cummean", "cumstd"])
 def test_segments_make_any_line_forget(function):
     x = noise(LONG)
-    assert_has(explain(function, x, *STEPS[function]), guessed=0)
+    assert_has(explain(function, x, *STEPS[function]), speculated=0)
     offsets = np.r_[0:LONG:1000, LONG]
-    assert explain(function, x, *STEPS[function], offsets=offsets)["guessed"] > 0.9 * LONG
+    assert explain(function, x, *STEPS[function], offsets=offsets)["speculated"] > 0.9 * LONG
 
 
 @pytest.mark.parametrize("function", ["cummean", "cumvar", "cumstd"])
@@ -192,22 +192,22 @@ def test_a_line_that_remembers_is_soon_noticed():
         x = noise(LONG)
         with running_on(threads=1):
             facts = explain(function, x, *own)
-        assert facts["guessed"] == 0
+        assert facts["speculated"] == 0
         assert facts["read_in_place"] < 1.05 * LONG
 
 
-def test_a_state_that_has_come_to_rest_is_guessed():
+def test_a_state_that_has_come_to_rest_is_speculated():
     """After an impulse it is subnormal, and never meets a state that starts from nothing."""
     impulse = np.zeros(LONG)
     impulse[0] = 1
     with running_on(threads=1):
-        assert explain("linrec", impulse, 0.75, out=np.empty(LONG))["guessed"] > 0.7 * LONG
+        assert explain("linrec", impulse, 0.75, out=np.empty(LONG))["speculated"] > 0.7 * LONG
 
 
 def test_strips_resume_where_a_line_begins_to_forget():
     gates = np.where(np.arange(LONG) < LONG // 4, 1, 0.5)
     with running_on(threads=1):
-        assert explain("linrec", noise(LONG), gates)["guessed"] > 0.45 * LONG
+        assert explain("linrec", noise(LONG), gates)["speculated"] > 0.45 * LONG
 
 
 def test_only_a_block_with_a_fault_is_checked():
@@ -282,7 +282,7 @@ def test_large_groups_are_taken_in_shares(two_threads):
 def test_weights_forget(isa, two_threads, function):
     x = np.where(noise(LONG) > 1.6, np.nan, 100 + noise(LONG)[::-1])
     own = (0.1, None, None, None, True, False, 3, False)
-    assert explain(function, x, *own[: 7 + (function == "ewm_std")])["guessed"] > 0.8 * LONG
+    assert explain(function, x, *own[: 7 + (function == "ewm_std")])["speculated"] > 0.8 * LONG
 
 
 def test_every_path_fits_the_smallest_stack():

@@ -8,25 +8,26 @@
 #include "scan/step/groups.h"
 #include "scan/step/rows.h"
 
-/* The slice where it lies, if the kernels can step through it there. If not, it has no data. */
-static step_items lying_in_place(const view *v, const slice *part) {
+/* Points at the slice in its array, if the kernels can step through it there. If not, `data` is
+ * NULL. */
+static step_items lying_in_place(const view *v, const slice *s) {
     ptrdiff_t size = size_of(v->array.stored), step = v->along->dims[0].stride[v->slot];
     /* The last vector may reach into later positions of the same lines, but no further. */
-    bool may_spill = step == part->lines * size &&
-                     part->first + part->count + isa.lanes <= v->along->dims[0].size;
-    bool fills_vectors = v->line_stride == size && (may_spill || !(part->lines & (isa.lanes - 1)));
-    bool fits = part->by_rows ? labs(step) == size : part->lines == 1 || fills_vectors;
+    bool may_spill =
+        step == s->lines * size && s->first + s->count + isa.lanes <= v->along->dims[0].size;
+    bool fills_vectors = v->line_stride == size && (may_spill || !(s->lines & (isa.lanes - 1)));
+    bool fits = s->by_rows ? labs(step) == size : s->lines == 1 || fills_vectors;
     fits &= v->along->rank == 1 && !v->array.swapped;
-    source runs = {v->array.data + part->first * step, part->by_rows ? v->line_stride : step};
-    return (step_items){.parts = {fits ? runs : (source){0}},
+    source items = {v->array.data + s->first * step, s->by_rows ? v->line_stride : step};
+    return (step_items){.parts = {fits ? items : (source){0}},
                         .holds_floats = v->array.stored == FORMAT_F32,
                         .is_reversed = step < 0};
 }
 
-static step_items in_buffer(const slice *part, planes p, bool holds_floats) {
+static step_items in_buffer(const slice *s, planes p, bool holds_floats) {
     int size = holds_floats ? sizeof(float) : sizeof(word);
     return (step_items){
-        .parts = {dense_source(part, p.data, size), dense_source(part, plane(p, 1), size)},
+        .parts = {dense_source(s, p.data, size), dense_source(s, plane(p, 1), size)},
         .holds_floats = holds_floats};
 }
 
@@ -37,11 +38,11 @@ static slice slice_of_flags(const worker *w) {
 
 /* Finds the NaNs among x, and clears whatever is missing. */
 static void clear_gaps(worker *w, word *values, bool finds_nans) {
-    const slice *part = &w->slice;
-    for (ptrdiff_t line = 0; line < part->lines; line++) {
-        for (ptrdiff_t at = 0; at < part->count; at++) {
-            word *value = values + line * line_step(part) + at * position_step(part);
-            char *gap = &w->gaps[at * part->lines + line];
+    const slice *s = &w->slice;
+    for (ptrdiff_t line = 0; line < s->lines; line++) {
+        for (ptrdiff_t at = 0; at < s->count; at++) {
+            word *value = values + line * line_step(s) + at * position_step(s);
+            char *gap = &w->gaps[at * s->lines + line];
             *gap |= finds_nans && isnan(*value);
             if (*gap)
                 *value = 0;
@@ -49,7 +50,8 @@ static void clear_gaps(worker *w, word *values, bool finds_nans) {
     }
 }
 
-/* What is missing must not fault in a cast, which may also hide a NaN. */
+/* Missing elements are found and cleared before the cast, which could fault on them or hide a
+ * NaN. */
 static void read_and_cast(worker *w, int k) {
     const scan_job *job = w->plan->job;
     const operand *input = &w->views[SLOT_X + k].array;
@@ -70,7 +72,7 @@ static void read_and_cast(worker *w, int k) {
 
 static step_items load_input(worker *w, int k, bool may_be_floats) {
     const view *v = &w->views[SLOT_X + k];
-    const slice *part = &w->slice;
+    const slice *s = &w->slice;
     planes buffer = w->inputs[k];
     if (w->is_fixed[k])
         return (step_items){{{(char *)buffer.data, 0}, {(char *)plane(buffer, 1), 0}},
@@ -79,42 +81,43 @@ static step_items load_input(worker *w, int k, bool may_be_floats) {
     if (w->plan->casts && v->slot != times_slot(w->plan->job)) {
         read_and_cast(w, k);
     } else if (is_float || is_wide(&v->array)) {
-        step_items found = lying_in_place(v, part);
+        step_items found = lying_in_place(v, s);
         if (found.parts[0].data) {
-            w->usage.read_in_place += slice_size(part);
+            w->usage.read_in_place += slice_size(s);
             return found;
         }
-        gather(v, part, (char *)buffer.data);
-        return in_buffer(part, buffer, is_float);
+        gather(v, s, (char *)buffer.data);
+        return in_buffer(s, buffer, is_float);
     } else {
-        read_slice(v, part, buffer, w->staging);
+        read_slice(v, s, buffer, w->staging);
     }
-    return in_buffer(part, buffer, false);
+    return in_buffer(s, buffer, false);
 }
 
 static void load_flags(worker *w) {
     const scan_job *job = w->plan->job;
-    const slice flags = slice_of_flags(w), *part = &flags;
+    const slice flags = slice_of_flags(w), *s = &flags;
     if (has_array(job, SLOT_MASK))
-        gather(&w->views[SLOT_MASK], part, w->gaps);
+        gather(&w->views[SLOT_MASK], s, w->gaps);
     else
-        memset(w->gaps, 0, slice_size(part));
+        memset(w->gaps, 0, slice_size(s));
 
     if (is_segmented(job) && !(w->strip && job->offsets)) {
-        read_resets(job, w->views, part, w->resets, w->results, w->staging);
+        read_resets(job, w->views, s, w->resets, w->results, w->staging);
         return;
     }
-    memset(w->resets, 0, slice_size(part));
-    for (ptrdiff_t lane = 0; job->offsets && lane < part->lines; lane++)
-        mark_offsets(job, (slice){part->first + lane * w->strip, part->count, 1, false},
-                     part->lines, w->resets + lane);
+    memset(w->resets, 0, slice_size(s));
+    for (ptrdiff_t lane = 0; job->offsets && lane < s->lines; lane++)
+        mark_offsets(job, (slice){s->first + lane * w->strip, s->count, 1, false}, s->lines,
+                     w->resets + lane);
 }
 
 INLINE planes results_of(const worker *w, int output) {
     return planes_from(w->results, 2 * output);
 }
 
-/* Loads the slice. A careful block has words for everything, and checks its faults. */
+/* Loads the slice as a block. A careful block reads every input as words, and checks its faults by
+ * the values. */
 static void load_block(worker *w, step_block *b, bool is_careful) {
     const step_plan *plan = w->plan;
     const scan_job *job = plan->job;
@@ -169,7 +172,8 @@ static bool runs_without_faults(worker *w, const step_block *b) {
     return is_sound;
 }
 
-/* From the worker's buffer. If they need no rounding, they are already items of the outputs. */
+/* Writes the results from the worker's buffer. Unless it `rounds`, they are already items of the
+ * outputs. */
 static void write_results(worker *w, bool rounds) {
     const step_plan *plan = w->plan;
     for (int k = 0; k < plan->outputs; k++) {
@@ -196,7 +200,8 @@ static void end_block(worker *w) {
     swap_states(w);
 }
 
-/* Has the kernel write items of the outputs. Returns whether it writes them all where they lie. */
+/* Aims the kernel at the outputs, or at buffers of their items. Returns whether it writes every
+ * output in place. */
 static bool aim_results(worker *w, step_block *b) {
     const step_plan *plan = w->plan;
     bool writes_through = plan->writes_through;
@@ -209,7 +214,8 @@ static bool aim_results(worker *w, step_block *b) {
     return writes_through;
 }
 
-/* If the CPU flags a fault, it returns false with the states and the inputs as they were. */
+/* Takes a block without checks. If the CPU flags a fault, it returns false, with the states and the
+ * inputs as they were. */
 static bool step_quickly(worker *w) {
     const step_plan *plan = w->plan;
     step_block b;
@@ -256,7 +262,7 @@ void step_range(worker *w, ptrdiff_t first, ptrdiff_t end) {
     }
 }
 
-bool guess_range(worker *w, ptrdiff_t first, ptrdiff_t end) {
+bool speculate_range(worker *w, ptrdiff_t first, ptrdiff_t end) {
     while (first < end) {
         first = aim(w, first, end);
         if (!step_quickly(w) || w->faults)

@@ -6,9 +6,10 @@
 /* Takes the positions [first, end). */
 void step_range(worker *w, ptrdiff_t first, ptrdiff_t end);
 
-/* The same, for states that may be wrong. It gives up, and returns false, at any sign of a fault.
- */
-bool guess_range(worker *w, ptrdiff_t first, ptrdiff_t end);
+/* As step_range, from speculative states. It gives up, and returns false, at any sign of a fault,
+ * since the true states may have none. */
+bool speculate_range(worker *w, ptrdiff_t first, ptrdiff_t end);
 
-/* Likewise gives up, and works out no results: only the state of one line. */
+/* Advances the state of one line, and writes no results. It too gives up, and returns false, at a
+ * fault. */
 bool skim_range(worker *w, ptrdiff_t first, ptrdiff_t end);

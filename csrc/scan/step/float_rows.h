@@ -6,7 +6,7 @@
 
 /* The lowest address of QUAD positions from `at`, in one of the rows. */
 INLINE char *find_quad(source rows, int row, ptrdiff_t at, bool is_reversed) {
-    return (char *)rows.data + row * rows.run_stride +
+    return (char *)rows.data + row * rows.stride +
            (is_reversed ? 1 - QUAD - at : at) * (ptrdiff_t)sizeof(float);
 }
 
@@ -26,7 +26,7 @@ INLINE void run_float_rows_one_way(variant v, const step_block *given, bool is_r
                 continue;
             }
             UNROLLED (i, QUAD)
-                quads[i] = load_quads(find_quad(rows, i, at, is_reversed), QUAD * rows.run_stride);
+                quads[i] = load_quads(find_quad(rows, i, at, is_reversed), QUAD * rows.stride);
             transpose_quads(quads);
             UNROLLED (i, QUAD)
                 inputs[k][i] = widen_vector(quads[i]);
@@ -40,8 +40,7 @@ INLINE void run_float_rows_one_way(variant v, const step_block *given, bool is_r
         }
         transpose_quads(quads);
         UNROLLED (i, QUAD)
-            store_quads(find_quad(results, i, at, is_reversed), QUAD * results.run_stride,
-                        quads[i]);
+            store_quads(find_quad(results, i, at, is_reversed), QUAD * results.stride, quads[i]);
     }
     store_state(v, b.after, 0, h);
 }

@@ -7,11 +7,12 @@
 #include "parallel/pages.h"
 #include "scan/saved.h"
 
-/* Runs of one group must be this long to repay a branch that goes either way. */
-enum { LONG_RUN = 8 };
+/* A streak is consecutive positions of one group. Shorter streaks than this do not repay the
+ * mispredicted branch that keeps their state in registers. */
+enum { LONG_STREAK = 8 };
 
-/* A stream keeps the planes of one group after those of another. After the results, the words and
- * the waiting faults, the last plane is 0 for a group that has not begun. */
+/* A stream's saved state has the planes of one group after those of another. A group has its
+ * results, its words, its waiting faults, and a last plane that is 0 until the group has begun. */
 typedef struct {
     char *data;
     ptrdiff_t plane_step;
@@ -23,8 +24,8 @@ static saved_groups find_saved(const worker *w, const char *base) {
     const view *v = &w->views[SLOT_STATE];
     pace planes = pace_of_saved(job, v);
     return (saved_groups){(char *)base + (v->array.data - job->set.arrays[SLOT_STATE].data),
-                          planes.run,
-                          {state_planes(job) * planes.run, planes.item}};
+                          planes.outer,
+                          {state_planes(job) * planes.outer, planes.inner}};
 }
 
 /* Fills the saved plane `k` from `words`, whose groups are `group_step` words apart. */
@@ -32,12 +33,12 @@ static void save_plane(const worker *w, saved_groups saved, int k, word *words,
                        ptrdiff_t group_step) {
     char *there = saved.data + k * saved.plane_step;
     pace here = {group_step * sizeof(word), sizeof(word)};
-    ptrdiff_t runs = w->plan->job->groups, items = w->slice.lines;
+    ptrdiff_t rows = w->plan->job->groups, items = w->slice.lines;
     if (items == 1) {
-        here = (pace){0, here.run}, saved.pace = (pace){0, saved.pace.run};
-        items = runs, runs = 1;
+        here = (pace){0, here.outer}, saved.pace = (pace){0, saved.pace.outer};
+        items = rows, rows = 1;
     }
-    move()->copy(there, saved.pace, (char *)words, here, runs, items, sizeof(word));
+    move()->copy(there, saved.pace, (char *)words, here, rows, items, sizeof(word));
 }
 
 static void start_afresh(worker *w, int k, bool is_waiting) {
@@ -60,10 +61,10 @@ static void resume(worker *w) {
     const char *begun = saved.data + (state_planes(job) - 1) * saved.plane_step;
     const char *first = saved.data + parts_of(job->result) * saved.plane_step;
     for (ptrdiff_t group = 0; group < job->groups; group++) {
-        if (!*(const integer_word *)(begun + group * saved.pace.run))
+        if (!*(const integer_word *)(begun + group * saved.pace.outer))
             continue;
         for (ptrdiff_t line = 0; line < w->slice.lines; line++) {
-            const char *from = first + group * saved.pace.run + line * saved.pace.item;
+            const char *from = first + group * saved.pace.outer + line * saved.pace.inner;
             for (int k = 0; k <= words; k++)
                 plane(g->states, k)[group * g->width + line] =
                     *(const word *)(from + k * saved.plane_step);
@@ -103,10 +104,10 @@ void end_groups(worker *w) {
 void aim_at_groups(worker *w, step_block *b) {
     const scan_job *job = w->plan->job;
     b->groups = places_from(job, w->slice.first, w->groups.width);
-    ptrdiff_t sample = smaller(b->count, 4 * LONG_RUN), changes = 0;
+    ptrdiff_t sample = smaller(b->count, 4 * LONG_STREAK), changes = 0;
     for (ptrdiff_t at = 1; at < sample; at++)
         changes += place_at(&b->groups, at) != place_at(&b->groups, at - 1);
-    b->has_runs = changes * LONG_RUN <= sample;
+    b->has_streaks = changes * LONG_STREAK <= sample;
     b->before = b->after = w->groups.states;
     b->first_index = index_at(job, w->slice.first);
 }

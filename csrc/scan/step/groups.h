@@ -12,6 +12,6 @@ void end_groups(worker *w);
 /* Aims a block at the states of its positions. */
 void aim_at_groups(worker *w, step_block *b);
 
-/* The first notes the states that the block will change, and the second puts them back. */
+/* note_groups copies the states that the block will change, and restore_groups puts them back. */
 void note_groups(worker *w, const step_block *b);
 void restore_groups(worker *w, const step_block *b);

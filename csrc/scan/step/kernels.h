@@ -11,11 +11,11 @@ typedef enum { FLAGS_NONE, FLAGS_IN_NANS, FLAGS_IN_BYTES } flag_source;
 typedef struct {
     source parts[2];
     bool holds_floats; /* float32; if not, words */
-    bool is_fixed;     /* one run, with a word for each line, serves every position */
+    bool is_fixed;     /* one stretch, with a word for each line, serves every position */
     bool is_reversed;  /* for rows: they go down through memory */
 } step_items;
 
-/* Some positions of a bundle. Each position is a run, with an item for each line. */
+/* Some positions of a bundle. The items of one position, one for each line, are contiguous. */
 typedef struct {
     ptrdiff_t count, lines;
     /* The states. After their words comes a plane of faults that no result has shown yet. */
@@ -23,7 +23,7 @@ typedef struct {
     const scan_job *job; /* for its parameters, its times and its context */
     flag_source flags;
     bool exclusive, keeps_nans;
-    bool skims;    /* only the state of its one line matters, for a costly result */
+    bool skims;    /* advance the state of one line, and skip its costly results */
     word *batches; /* for rows */
 
     word identity;
@@ -31,7 +31,7 @@ typedef struct {
 
     /* Only for groups, whose states change where they lie, in `after`. */
     group_places groups;
-    bool has_runs; /* most positions have the group of the one before */
+    bool has_streaks; /* most positions have the group of the one before */
     int64_t first_index;
 
     /* Only for FLAGS_IN_BYTES. */
@@ -45,10 +45,10 @@ typedef struct {
     step_items results[MAX_OUTPUTS]; /* those of the elements' type are float32 if x is */
 } step_block;
 
-/* Returns the faults; those of floats, only if it was asked to check them. */
+/* Returns the faults. It reports floating-point faults only if the block `checks_faults`. */
 typedef unsigned step_kernel(const step_block *b);
 
-/* What one step of an operation says of itself. DEFINE_STEP gives the first three lines. */
+/* What a step tells the engine about itself. DEFINE_STEP fills in the first four fields. */
 typedef struct {
     const op_traits *op;
     int words;                   /* in a state */
@@ -82,7 +82,7 @@ INLINE word blank_word(const step_traits *t, int k, word identity) {
     return k == 0 && t->starts_at_identity ? identity : t->blank[k];
 }
 
-/* Whether its kernels look for NaNs in every job, and so need no variant that does not. */
+/* Whether a step's kernels look for NaNs in every job, and so need no variant that does not. */
 INLINE bool always_finds_nans(const step_traits *t) {
     return always_skips(t->op) && !(t->op->formats & ~FLOATING);
 }
@@ -96,7 +96,8 @@ typedef struct {
     const step_traits *traits;
     step_kernel *lanes; /* with a line in each lane */
     step_kernel *line;  /* for one line, whose items may lie any distance apart */
-    /* With `fuses_rows`: for a vector of rows as `rows.simd.c` finds fit. */
+    /* Only with `fuses_rows`: takes one vector of float32 rows, when rows.simd.c finds that they
+     * qualify. */
     void (*float_rows)(const step_block *b);
     /* The first output's results of some states. */
     void (*show)(planes results, planes states, ptrdiff_t lines, const scan_job *job);

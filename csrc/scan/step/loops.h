@@ -3,7 +3,7 @@
 
 #include "scan/step/visit.h"
 
-/* The states of one vector of lines stay in registers. */
+/* For lines that fit one vector, whose states stay in registers. */
 INLINE void run_narrow(variant v, const step_block *b, element parameters, ivec *faults) {
     state h = load_state(v, b->before, 0);
     for (ptrdiff_t at = 0; at < b->count; at++)
@@ -11,12 +11,11 @@ INLINE void run_narrow(variant v, const step_block *b, element parameters, ivec 
     store_state(v, b->after, 0, h);
 }
 
-/* Only for a short step on one input does the CPU run far enough ahead to fetch it in time. */
+/* The CPU runs far enough ahead to fetch in time only if the step is short and has one input. */
 INLINE bool needs_prefetching(variant v) { return v.words > 3 || v.inputs > 1; }
 
 INLINE void prefetch_item(variant v, source items, ptrdiff_t at, ptrdiff_t line) {
-    ptrdiff_t place =
-        at * items.run_stride + line * (v.reads_floats ? sizeof(float) : sizeof(word));
+    ptrdiff_t place = at * items.stride + line * (v.reads_floats ? sizeof(float) : sizeof(word));
     __builtin_prefetch((void *)((uintptr_t)items.data + place), 0, 2);
 }
 
@@ -27,8 +26,8 @@ INLINE void prefetch_next_position(variant v, const step_block *b, ptrdiff_t at,
         prefetch_item(v, b->results[k].parts[0], at + 1, line);
 }
 
-/* In the order of memory. The last vector of a buffer's run may reach into the next, which then
- * overwrites it. */
+/* For many lines, in the order of memory. In a buffer, the last vector of a position may spill into
+ * the next position, which then overwrites it. */
 INLINE void run_wide(variant v, const step_block *b, element parameters, ivec *faults) {
     planes before = b->before;
     for (ptrdiff_t at = 0; at < b->count; at++, before = b->after) {
@@ -46,8 +45,9 @@ INLINE void run_groups(variant v, const step_block *b, element parameters, ivec 
     for (ptrdiff_t at = 0, previous = -1; at < b->count; at++) {
         ptrdiff_t place = place_at(&b->groups, at);
         for (ptrdiff_t line = 0; line < (v.one_line ? 1 : b->lines); line += LANES) {
-            /* A state that has just been stored takes long to come back. */
-            if (!v.one_line || !b->has_runs || place != previous)
+            /* Within a streak the state stays in registers, since reloading it would wait for the
+             * store. */
+            if (!v.one_line || !b->has_streaks || place != previous)
                 h = load_state(v, b->after, place + line);
             h = visit(v, b, h, parameters, at, line, faults);
             store_state(v, b->after, place + line, h);

@@ -50,7 +50,7 @@ static void choose_forms(step_plan *plan) {
 static bool goes_by_lines(const step_plan *plan) {
     ptrdiff_t lines = space_size(&plan->job->set.across);
     ptrdiff_t few = ROWS_AT_ONCE(isa.lanes) * (plan->may_forget ? plan->team : 1);
-    return plan->bundling.by_rows && plan->length >= MIN_GUESSED && lines < few;
+    return plan->bundling.by_rows && plan->length >= MIN_SPECULATED && lines < few;
 }
 
 static void share_lines(step_plan *plan) {
@@ -58,19 +58,19 @@ static void share_lines(step_plan *plan) {
     plan->bundling.by_rows = false;
     plan->bundles = space_size(&plan->job->set.across);
     plan->count = smaller(plan->length, STEP_BLOCK);
-    bool guesses = plan->may_forget && plan->length >= MIN_GUESSED;
+    bool speculates = plan->may_forget && plan->length >= MIN_SPECULATED;
     bool skims =
         plan->traits->has_costly_result && plan->length >= MIN_SKIMMED && !is_grouped(plan);
     /* Strips must be evenly spaced, which those of a flattened array may not be. */
-    if ((!guesses && !skims) || plan->job->set.along.rank > 1)
+    if ((!speculates && !skims) || plan->job->set.along.rank > 1)
         return;
     plan->strips = ROWS_AT_ONCE(isa.lanes);
-    plan->team = team_that_can_wait(guesses ? plan->team
-                                            : smaller(plan->team, SKIMMING_TEAM * plan->bundles));
+    plan->team = team_that_can_wait(
+        speculates ? plan->team : smaller(plan->team, SKIMMING_TEAM * plan->bundles));
     /* A huge page of a new result then has one thread to fault it in. */
     ptrdiff_t page = HUGE_PAGE / size_of(plan->job->set.arrays[SLOT_OUT].stored);
     ptrdiff_t share = divide_up(plan->length, divide_up(plan->team, plan->bundles));
-    plan->tile = smaller(smaller(page, MAX_TILE), larger(share, MIN_GUESSED));
+    plan->tile = smaller(smaller(page, MAX_TILE), larger(share, MIN_SPECULATED));
 }
 
 static void share_bundles(step_plan *plan, block_limits limits, ptrdiff_t neighbours) {

@@ -4,8 +4,8 @@
 #include "scan/step/kernels.h"
 
 enum {
-    STEP_BLOCK = 2048,  /* elements, so that a block's buffers stay in the L1 cache */
-    MIN_GUESSED = 4096, /* positions, below which guessing does not pay */
+    STEP_BLOCK = 2048,     /* elements, so that a block's buffers stay in the L1 cache */
+    MIN_SPECULATED = 4096, /* positions; speculation does not pay on fewer */
 };
 
 typedef struct {
@@ -25,19 +25,19 @@ typedef struct {
     ptrdiff_t tile;
     bool may_forget;
     bool has_helper;   /* a thread that has no bundle takes the result's page faults */
-    bool shares_pages; /* of a new result, so the threads take turns to fault them in ahead */
+    bool shares_pages; /* threads share a new result's pages, and take turns to fault them in */
     bool non_temporal; /* results bypass the cache */
 
     flag_source flags;
     bool casts;          /* some input's cast is more than widening */
     bool reads_floats;   /* the kernels convert float32 themselves */
     bool writes_as_is;   /* what the kernels write needs no conversion */
-    bool writes_through; /* nor a buffer: `out` is no input, and stays cached */
+    bool writes_through; /* the kernels write `out` itself: it is no input, and stays cached */
 } step_plan;
 
 INLINE bool is_grouped(const step_plan *plan) { return plan->job->codes; }
 
-/* Only these ever have a fault that no result has shown. */
+/* Whether a fault can occur in a state that no result shows yet, and so must wait in the state. */
 INLINE bool faults_can_wait(const step_plan *plan) {
     return (plan->job->exclusive || plan->kernels->may_lack()) && plan->traits->faults;
 }

@@ -10,7 +10,7 @@
 
 typedef struct {
     atomic_ptrdiff_t turn; /* the tile that may have the state */
-    atomic_bool remembers; /* the latest tile found that strips do not pay */
+    atomic_bool remembers; /* the line did not forget in the latest tile, so do not speculate */
     bool troubled;
     word state[MAX_WORDS + 1];
 } baton;
@@ -26,7 +26,7 @@ typedef struct {
     worker line;
     strips strips;
     ticket_taker taker;
-    /* Where `out` is an input, a tile's results wait here until none can be taken back. */
+    /* If `out` is also an input, a tile's results wait here until no rerun can need the input. */
     char *held;
     space held_line;
     dimension held_room;
@@ -85,29 +85,29 @@ static void pass_baton(baton *b, const worker *line, ptrdiff_t tile) {
 
 static void run_tile(runner *r, baton *b, ptrdiff_t tile, ptrdiff_t first, ptrdiff_t end) {
     const step_plan *plan = r->line.plan;
-    bool may_guess = plan->may_forget && end - first >= MIN_GUESSED;
-    bool has_guess = may_guess && tile > 0 && !b->remembers;
-    if (has_guess)
-        guess_strips(&r->strips, &r->line, first, end);
+    bool may_speculate = plan->may_forget && end - first >= MIN_SPECULATED;
+    bool speculates = may_speculate && tile > 0 && !b->remembers;
+    if (speculates)
+        speculate_strips(&r->strips, &r->line, first, end);
     else if (plan->job->new_result && tile > 0 && plan->team > 1)
         touch_tile(&r->line.views[SLOT_OUT], first, end);
     take_baton(b, r, tile);
 
-    if (may_guess && !has_guess) {
-        has_guess = probe_line(&r->strips, &r->line, &first, end);
-        b->remembers = !has_guess;
-        if (has_guess)
-            guess_strips(&r->strips, &r->line, first, end);
+    if (may_speculate && !speculates) {
+        speculates = probe_line(&r->strips, &r->line, &first, end);
+        b->remembers = !speculates;
+        if (speculates)
+            speculate_strips(&r->strips, &r->line, first, end);
     }
-    bool skims = !has_guess && plan->traits->has_costly_result;
-    if (has_guess) {
-        ptrdiff_t stood = mend_strips(&r->strips, &r->line);
+    bool skims = !speculates && plan->traits->has_costly_result;
+    if (speculates) {
+        ptrdiff_t stood = rerun_strips(&r->strips, &r->line);
         b->remembers = 2 * stood < end - first;
-        r->line.usage.guessed += stood;
+        r->line.usage.speculated += stood;
     } else if (skims) {
         skim_strips(&r->strips, &r->line, first, end);
     }
-    step_range(&r->line, has_guess || skims ? end_of_strips(&r->strips) : first, end);
+    step_range(&r->line, speculates || skims ? end_of_strips(&r->strips) : first, end);
     pass_baton(b, &r->line, tile);
     if (skims)
         finish_strips(&r->strips, &r->line);
@@ -140,8 +140,8 @@ static unsigned relay_task(void *argument, char *scratch) {
     return r.line.faults;
 }
 
-/* Has the tiles of a new result begin where its huge pages do. Threads that meet on a fresh one
- * would each clear it. */
+/* Returns the lead that aligns tiles with the huge pages of a new result. Threads that meet on a
+ * fresh huge page would each clear one. */
 static ptrdiff_t find_lead(const step_plan *plan) {
     const line_set *set = &plan->job->set;
     ptrdiff_t step = set->along.dims[0].stride[SLOT_OUT];
@@ -155,9 +155,10 @@ int run_relay(const step_plan *plan) {
     relay job = {plan, find_lead(plan), .batons = calloc(plan->bundles, sizeof(baton))};
     if (!job.batons)
         return OUT_OF_MEMORY;
-    /* A first tile that is too short to probe must leave that to the second. */
+    /* If the first tile is too short to probe the line, the second must probe before it
+     * speculates. */
     for (ptrdiff_t line = 0; line < plan->bundles; line++)
-        job.batons[line].remembers = plan->tile - job.lead < MIN_GUESSED;
+        job.batons[line].remembers = plan->tile - job.lead < MIN_SPECULATED;
     job.tiles = divide_up(job.lead + plan->length, plan->tile);
     int faults = run_team(smaller(plan->team, job.tiles * plan->bundles), relay_task, &job,
                           scratch_bytes(plan));

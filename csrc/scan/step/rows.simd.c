@@ -7,35 +7,35 @@ enum { ROWS = ROWS_AT_ONCE(LANES), SHORT_ROW_BYTES = 2048 };
 
 typedef word batch[BATCH][ROWS];
 
-/* Moves a slice between the runs of one part and a batch. */
-INLINE void move_sized(char *columns, const step_items *items, int part, slice w, int size,
+/* Moves a slice between the rows of one part and a batch. */
+INLINE void move_sized(char *columns, const step_items *items, int part, slice s, int size,
                        bool outward) {
     const int side = size == sizeof(word) ? LANES : SQUARE_BYTES / size;
-    ptrdiff_t run_stride = items->parts[part].run_stride, way = items->is_reversed ? -1 : 1;
-    pace in_batch = {size, way * ROWS * size}, in_rows = {run_stride, size};
-    char *rows = (char *)items->parts[part].data + way * w.first * size;
+    ptrdiff_t stride = items->parts[part].stride, way = items->is_reversed ? -1 : 1;
+    pace in_batch = {size, way * ROWS * size}, in_rows = {stride, size};
+    char *rows = (char *)items->parts[part].data + way * s.first * size;
     if (items->is_reversed) {
-        rows -= (w.count - 1) * size;
-        columns += (w.count - 1) * ROWS * size;
+        rows -= (s.count - 1) * size;
+        columns += (s.count - 1) * ROWS * size;
     }
-    if (w.lines < ROWS || w.count < side) {
+    if (s.lines < ROWS || s.count < side) {
         if (outward)
-            move()->copy(rows, in_rows, columns, in_batch, w.lines, w.count, size);
+            move()->copy(rows, in_rows, columns, in_batch, s.lines, s.count, size);
         else
-            move()->copy(columns, in_batch, rows, in_rows, w.lines, w.count, size);
+            move()->copy(columns, in_batch, rows, in_rows, s.lines, s.count, size);
         return;
     }
-    /* In the scan's order, which the CPU can then foresee. The last square overlaps the one before.
-     */
-    for (ptrdiff_t done = 0; done < w.count; done += side) {
+    /* Squares go in the scan's order, which the CPU can prefetch. The last one overlaps the one
+     * before. */
+    for (ptrdiff_t done = 0; done < s.count; done += side) {
         ptrdiff_t at =
-            items->is_reversed ? larger(w.count - side - done, 0) : smaller(done, w.count - side);
+            items->is_reversed ? larger(s.count - side - done, 0) : smaller(done, s.count - side);
         UNROLLED (square, ROWS / side) {
-            char *column = columns + at * in_batch.item + square * side * size;
-            char *row = rows + square * side * run_stride + at * size;
+            char *column = columns + at * in_batch.inner + square * side * size;
+            char *row = rows + square * side * stride + at * size;
             char *to = outward ? row : column, *from = outward ? column : row;
-            ptrdiff_t to_step = outward ? run_stride : in_batch.item,
-                      from_step = outward ? in_batch.item : run_stride;
+            ptrdiff_t to_step = outward ? stride : in_batch.inner,
+                      from_step = outward ? in_batch.inner : stride;
             if (size == sizeof(word))
                 transpose_words(to, to_step, from, from_step);
             else
@@ -44,20 +44,21 @@ INLINE void move_sized(char *columns, const step_items *items, int part, slice w
     }
 }
 
-INLINE void move_batch(batch columns, const step_items *items, int part, slice w, bool outward) {
+INLINE void move_batch(batch columns, const step_items *items, int part, slice s, bool outward) {
     if (items->holds_floats)
-        move_sized((char *)columns, items, part, w, sizeof(float), outward);
+        move_sized((char *)columns, items, part, s, sizeof(float), outward);
     else
-        move_sized((char *)columns, items, part, w, sizeof(word), outward);
+        move_sized((char *)columns, items, part, s, sizeof(word), outward);
 }
 
 static step_items in_batch(batch parts[2], bool holds_floats) {
-    ptrdiff_t run = ROWS * (holds_floats ? sizeof(float) : sizeof(word));
-    return (step_items){{{(char *)parts[0], run}, {(char *)parts[1], run}},
+    ptrdiff_t stride = ROWS * (holds_floats ? sizeof(float) : sizeof(word));
+    return (step_items){{{(char *)parts[0], stride}, {(char *)parts[1], stride}},
                         .holds_floats = holds_floats};
 }
 
-/* Most of a block is room for inputs and outputs that its step does not have. */
+/* Copies only the inputs and outputs that the step has, since most of a block is room for
+ * others. */
 static void copy_block(step_block *to, const step_block *from, const step_traits *t) {
     memcpy(to, from, offsetof(step_block, inputs));
     for (int k = 0; k < step_inputs(t); k++)
@@ -83,11 +84,11 @@ static unsigned run_batches(const step_kernels *kernels, const step_block *rows,
     }
     unsigned faults = 0;
     for (; first < rows->count; first += BATCH) {
-        slice w = {first, smaller(BATCH, rows->count - first), rows->lines, true};
+        slice s = {first, smaller(BATCH, rows->count - first), rows->lines, true};
         for (int k = 0; k < input_count; k++)
             for (int p = 0; p < parts && !rows->inputs[k].is_fixed; p++)
-                move_batch(inputs[k][p], &rows->inputs[k], p, w, false);
-        columns.count = w.count;
+                move_batch(inputs[k][p], &rows->inputs[k], p, s, false);
+        columns.count = s.count;
         columns.before = first ? rows->after : rows->before;
         columns.first_flag = rows->first_flag + first * rows->flag_pitch;
         if (rows->groups.codes) {
@@ -97,7 +98,7 @@ static unsigned run_batches(const step_kernels *kernels, const step_block *rows,
         faults |= kernels->lanes(&columns);
         for (int k = 0; k < outputs; k++)
             for (int p = 0; p < result_parts(t); p++)
-                move_batch(results[k][p], &rows->results[k], p, w, true);
+                move_batch(results[k][p], &rows->results[k], p, s, true);
     }
     return faults;
 }
@@ -110,9 +111,9 @@ static bool can_fuse(const step_traits *t, const step_block *b) {
     return fits;
 }
 
-/* Short rows that are read side by side look like no stream to the CPU. */
+/* The CPU's prefetcher sees no pattern in short rows that are read side by side. */
 static void prefetch_later_rows(const step_items *items) {
-    ptrdiff_t stride = items->parts[0].run_stride;
+    ptrdiff_t stride = items->parts[0].stride;
     uintptr_t later = (uintptr_t)items->parts[0].data + 2 * ROWS * stride;
     for (ptrdiff_t at = 0; stride <= SHORT_ROW_BYTES && at < ROWS * stride; at += CACHE_LINE)
         __builtin_prefetch((void *)(later + at), 0, 2);
@@ -121,7 +122,7 @@ static void prefetch_later_rows(const step_items *items) {
 static void skip_rows(step_items *items) {
     for (int p = 0; p < 2 && items->parts[p].data; p++)
         items->parts[p].data +=
-            ROWS * (items->is_fixed ? (ptrdiff_t)sizeof(word) : items->parts[p].run_stride);
+            ROWS * (items->is_fixed ? (ptrdiff_t)sizeof(word) : items->parts[p].stride);
 }
 
 static unsigned run_rows(const step_kernels *kernels, const step_block *b, ptrdiff_t *fused) {

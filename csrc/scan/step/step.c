@@ -1,4 +1,5 @@
-/* The engine of plain loops, whose results have the bits of one element after another. */
+/* The step engine. Its results have the bits of the plain loop, which takes one element after
+ * another. */
 #include <stdlib.h>
 
 #include "base/control.h"
@@ -14,19 +15,19 @@ typedef struct {
     work_queue bundles;
 } bundle_job;
 
-/* Threads that meet on a fresh huge page would each clear it. So each faults in its own share of
- * them a little ahead, which also leaves them in the cache. */
+/* Threads that meet on a fresh huge page would each clear one. So each thread faults in its own
+ * share of the pages a little ahead of the scan, which also leaves them in the cache. */
 static void step_ahead_of_faults(worker *w, int turn) {
     const step_plan *plan = w->plan;
     const view *out = &w->views[SLOT_OUT];
     ptrdiff_t step = out->along->dims[0].stride[SLOT_OUT], ahead = (step < 0 ? -2 : 2) * HUGE_PAGE;
-    ptrdiff_t stretch = round_up(larger(1, HUGE_PAGE / 2 / labs(step)), plan->count);
-    for (ptrdiff_t first = 0; first < plan->length; first += stretch) {
+    ptrdiff_t positions = round_up(larger(1, HUGE_PAGE / 2 / labs(step)), plan->count);
+    for (ptrdiff_t first = 0; first < plan->length; first += positions) {
         uintptr_t place = (uintptr_t)out->array.data + first * step + ahead;
         bool is_inside = place - (uintptr_t)plan->job->new_result < (size_t)result_bytes(plan->job);
         if (is_inside && place / HUGE_PAGE % plan->team == (size_t)turn)
             touch_range((char *)place, 1, false);
-        step_range(w, first, smaller(first + stretch, plan->length));
+        step_range(w, first, smaller(first + positions, plan->length));
     }
 }
 

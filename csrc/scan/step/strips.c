@@ -6,7 +6,8 @@
 
 enum { FIRST_CHECKPOINT = 64 };
 
-/* Checkpoints grow sparser, so that mending runs a quarter too far at most. */
+/* Checkpoints grow sparser along a strip, but a rerun never goes more than a quarter further than
+ * it must. */
 static ptrdiff_t next_checkpoint(ptrdiff_t at, ptrdiff_t length) {
     return smaller(at + larger(FIRST_CHECKPOINT, at / 4 & -FIRST_CHECKPOINT), length);
 }
@@ -40,7 +41,8 @@ static void copy_state(worker *to, int to_lane, const worker *from, int from_lan
 
 bool probe_line(strips *s, worker *line, ptrdiff_t *first, ptrdiff_t end) {
     ptrdiff_t patience = strip_length(line->plan, end - *first);
-    /* The guess starts from a state that is a little out of date. */
+    /* The probe speculates from a state that is a little out of date, and waits for it to meet the
+     * true one. */
     worker *stale = &s->lanes;
     view_strips(stale, line, 1, patience);
     copy_state(stale, 0, line, 0);
@@ -48,7 +50,7 @@ bool probe_line(strips *s, worker *line, ptrdiff_t *first, ptrdiff_t end) {
     ptrdiff_t start = *first += FIRST_CHECKPOINT;
     for (ptrdiff_t at = 0; at < patience / 8;) {
         at = next_checkpoint(at, patience);
-        bool is_sound = guess_range(stale, *first, start + at);
+        bool is_sound = speculate_range(stale, *first, start + at);
         step_range(line, *first, start + at);
         *first = start + at;
         if (!is_sound || has_state(line, stale->states))
@@ -63,7 +65,7 @@ static void cut_strips(strips *s, const worker *line, ptrdiff_t first, ptrdiff_t
     view_strips(&s->lanes, line, line->plan->strips, s->length);
 }
 
-void guess_strips(strips *s, const worker *line, ptrdiff_t first, ptrdiff_t end) {
+void speculate_strips(strips *s, const worker *line, ptrdiff_t first, ptrdiff_t end) {
     worker *lanes = &s->lanes;
     cut_strips(s, line, first, end);
     for (int strip = 0; strip < line->plan->strips; strip++)
@@ -71,24 +73,24 @@ void guess_strips(strips *s, const worker *line, ptrdiff_t first, ptrdiff_t end)
     planes saved = s->checkpoints;
     for (ptrdiff_t at = 0, next; at < s->length; at = next) {
         next = next_checkpoint(at, s->length);
-        if (!guess_range(lanes, first + at, first + next))
+        if (!speculate_range(lanes, first + at, first + next))
             s->length = 0;
         for (int k = 0; k < line->plan->traits->words; k++, saved = planes_from(saved, 1))
             memcpy(saved.data, plane(lanes->states, k), line->plan->strips * sizeof(word));
     }
 }
 
-ptrdiff_t mend_strips(const strips *s, worker *line) {
+ptrdiff_t rerun_strips(const strips *s, worker *line) {
     int words = line->plan->traits->words;
     ptrdiff_t stood = 0;
     for (int strip = 0; strip < line->plan->strips; strip++) {
         ptrdiff_t first = s->first + strip * s->length, at = 0;
-        planes guessed = planes_at(s->checkpoints, strip);
+        planes speculated = planes_at(s->checkpoints, strip);
         for (bool has_met = false; at < s->length && !has_met;) {
             ptrdiff_t next = next_checkpoint(at, s->length);
             step_range(line, first + at, first + next);
-            has_met = has_state(line, guessed);
-            guessed = planes_from(guessed, words);
+            has_met = has_state(line, speculated);
+            speculated = planes_from(speculated, words);
             at = next;
         }
         if (at == s->length)

@@ -1,12 +1,13 @@
-/* One long line in all the lanes, with the bits of the plain loop.
+/* Speculative execution, which puts one long line in all the lanes and keeps the bits of the plain
+ * loop.
  *
- * A tile is cut into strips, which are guessed side by side, each from the latest state that the
- * thread knows: if that has come to rest, it is the true one. Then each is mended: it runs again
- * from its true state, until that has the bits of the guessed one. From there on the guess was
- * right.
+ * A tile is cut into strips. They run side by side, each speculatively from the latest state that
+ * the thread knows, and their states are saved at checkpoints. Then, in order, each strip is rerun
+ * from its true state until that state has the bits of a checkpoint. From there on, the speculative
+ * results are right.
  *
- * Where results take longer than steps, the line is instead skimmed for the state before each
- * strip, and the strips then start from those. */
+ * If results cost more than steps, there is no speculation. The line is first skimmed for the true
+ * state before each strip, and the strips then start from those states. */
 #pragma once
 
 #include "scan/step/worker.h"
@@ -14,23 +15,25 @@
 typedef struct {
     worker lanes;
     ptrdiff_t first, length; /* of the first strip; the length is 0 if there are none */
-    planes checkpoints;      /* the guessed states: for each checkpoint, a plane for each word */
+    planes checkpoints;      /* the speculative states: a plane for each word of each checkpoint */
 } strips;
 
 void strips_init(strips *s, const step_plan *plan, arena *a);
 
-/* Runs the line from `first` until it is clear whether it forgets soon enough for strips before
- * `end`. Returns that, and moves `first` on. */
+/* Runs the line from `first` until it is clear whether it forgets soon enough for speculation up to
+ * `end` to pay. Returns whether it does, and moves `first` on. */
 bool probe_line(strips *s, worker *line, ptrdiff_t *first, ptrdiff_t end);
 
-/* Writes guessed results for most of [first, end). The line's state may be any. */
-void guess_strips(strips *s, const worker *line, ptrdiff_t first, ptrdiff_t end);
+/* Writes speculative results for most of [first, end). The line's state need not be the true
+ * one. */
+void speculate_strips(strips *s, const worker *line, ptrdiff_t first, ptrdiff_t end);
 
-/* Takes the line's true state through the guessed strips. Returns how many results stood. */
-ptrdiff_t mend_strips(const strips *s, worker *line);
+/* Reruns each strip from the line's true state, as far as it must. Returns how many speculative
+ * results stood. */
+ptrdiff_t rerun_strips(const strips *s, worker *line);
 
-/* Takes the line's state through most of [first, end), and leaves the results to `finish_strips`.
- */
+/* Advances the line's state through most of [first, end), and leaves the results to
+ * finish_strips. */
 void skim_strips(strips *s, worker *line, ptrdiff_t first, ptrdiff_t end);
 void finish_strips(strips *s, worker *line);
 

@@ -17,21 +17,21 @@ typedef struct {
 } variant;
 
 INLINE vec read_item(variant v, source from, bool is_float, ptrdiff_t at, ptrdiff_t line) {
-    const char *run = from.data + at * from.run_stride;
+    const char *stretch = from.data + at * from.stride;
     if (!v.one_line)
-        return is_float ? load_floats(run + line * sizeof(float))
-                        : load_bytes(run + line * sizeof(word));
-    return is_float ? load_first_float(run) : load_first_word(run);
+        return is_float ? load_floats(stretch + line * sizeof(float))
+                        : load_bytes(stretch + line * sizeof(word));
+    return is_float ? load_first_float(stretch) : load_first_word(stretch);
 }
 
 INLINE void write_item(variant v, source to, bool is_float, ptrdiff_t at, ptrdiff_t line, vec y) {
-    char *run = (char *)to.data + at * to.run_stride;
+    char *stretch = (char *)to.data + at * to.stride;
     if (!is_float)
-        memcpy(run + line * sizeof(word), &y, v.one_line ? sizeof(word) : sizeof y);
+        memcpy(stretch + line * sizeof(word), &y, v.one_line ? sizeof(word) : sizeof y);
     else if (v.one_line)
-        memcpy(run, &(float){y[0]}, sizeof(float));
+        memcpy(stretch, &(float){y[0]}, sizeof(float));
     else
-        store_floats(run + line * sizeof(float), y);
+        store_floats(stretch + line * sizeof(float), y);
 }
 
 INLINE mask read_flags(variant v, const char *flags) {
@@ -57,7 +57,7 @@ INLINE state load_state(variant v, planes from, ptrdiff_t line) {
     return h;
 }
 
-/* The next word of a plane may be another group's. */
+/* One line of a group stores a single word, since the next word of the plane is another group's. */
 INLINE void store_word(variant v, word *to, vec w) {
     if (v.one_line && v.is_grouped)
         *to = w[0];
@@ -120,10 +120,10 @@ INLINE vec rough_size(const vec words[], int count) {
     return size;
 }
 
-/* The CPU's flags also speak of lanes and values that nobody sees, so faults are read from the
- * values. An exclusive scan shows a state one step late, or never, and its faults wait till then.
- * So do those of a state that lacks values.
- */
+/* Reads a step's faults from its values, since the CPU's flags also cover lanes and intermediates
+ * that nobody sees. A fault counts only once a result shows it. An exclusive scan shows a state one
+ * step late or never, and a state that lacks values is not shown, so their faults wait in a plane
+ * after the state's words. */
 INLINE ivec check_step(variant v, const step_block *b, ptrdiff_t at, ptrdiff_t line, state before,
                        element e, state after, mask reset) {
     int words = v.words - v.rule->traits.by_time;

@@ -61,7 +61,7 @@ void report_usage(const worker *w) {
     REPORT(report, w->usage, written_in_place);
     REPORT(report, w->usage, fused);
     REPORT(report, w->usage, checked);
-    REPORT(report, w->usage, guessed);
+    REPORT(report, w->usage, speculated);
     REPORT(report, w->usage, skimmed);
 }
 
@@ -69,8 +69,9 @@ static void load_fixed_inputs(worker *w) {
     w->is_fixed[0] = false;
     for (int k = 1; k < w->plan->inputs; k++) {
         const view *v = &w->views[SLOT_X + k];
-        /* A cast may fault, but must not where the elements are missing. Beside a cast, NaNs
-         * among data are found as it is loaded. */
+        /* An input that is the same at every position is loaded once, with two exceptions. If the
+         * job casts, data must be loaded with each block, which is when its NaNs are found. And a
+         * lossy cast must not fault where every element is missing. */
         w->is_fixed[k] = !v->along->dims[0].stride[v->slot] &&
                          !(w->plan->casts && k < w->plan->traits->op->data) &&
                          !(is_lossy(&v->array) && w->plan->flags != FLAGS_NONE);

@@ -6,14 +6,14 @@
 
 /* How many elements took each path that the plan alone does not decide. */
 typedef struct {
-    ptrdiff_t read_in_place, written_in_place, fused, checked, guessed, skimmed;
+    ptrdiff_t read_in_place, written_in_place, fused, checked, speculated, skimmed;
 } path_usage;
 
-/* With groups, these take the place of a worker's own states, which are then the start states. */
+/* With groups, the kernels use these states, and the worker's own are only the start values. */
 typedef struct {
     planes states; /* a plane has `width` words for each group */
     ptrdiff_t width;
-    planes earlier; /* those of a block before it, so that it can be done again */
+    planes earlier; /* the states before a block, so that it can be done again */
     planes results; /* of all the states, for a stream */
 } group_states;
 
@@ -49,8 +49,7 @@ void report_usage(const worker *w);
 /* Turns to a bundle, and leaves the states as they are. */
 void view_lines(worker *w, ptrdiff_t index);
 
-/* Has `strips` see the line of `w` as so many lines, each `strip` positions after the one before.
- */
+/* Aims `strips` at the line of `w`, seen as `lines` lines that start `strip` positions apart. */
 void view_strips(worker *strips, const worker *w, ptrdiff_t lines, ptrdiff_t strip);
 
 void blank_states(worker *w);

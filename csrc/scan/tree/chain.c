@@ -20,8 +20,8 @@ typedef struct {
 
 static void pass_baton(chain *ch, const worker *w, planes last, ptrdiff_t ticket) {
     ptrdiff_t lines = w->block.slice.lines;
-    if ((ch->troubled = w->cursor.troubled))
-        memcpy(ch->baton, w->cursor.status, lines * sizeof(word));
+    if ((ch->troubled = w->frontier.troubled))
+        memcpy(ch->baton, w->frontier.status, lines * sizeof(word));
     for (int p = 0; p < ch->plan->kernels->parts; p++)
         memcpy(ch->baton + (p + 1) * lines, plane(last, p), lines * sizeof(word));
     atomic_store_explicit(&ch->turn, ticket + 1, memory_order_release);
@@ -31,10 +31,10 @@ static void take_baton(chain *ch, ticket_taker *me, worker *w, ptrdiff_t ticket)
     ptrdiff_t lines = w->block.slice.lines;
     wait_for_turn(me, &ch->turn, ticket);
     w->last_is_stale = false;
-    if ((w->cursor.troubled = ch->troubled))
-        memcpy(w->cursor.status, ch->baton, lines * sizeof(word));
+    if ((w->frontier.troubled = ch->troubled))
+        memcpy(w->frontier.status, ch->baton, lines * sizeof(word));
     for (int p = 0; p < ch->plan->kernels->parts; p++)
-        memcpy(plane(w->cursor.last, p), ch->baton + (p + 1) * lines, lines * sizeof(word));
+        memcpy(plane(w->frontier.last, p), ch->baton + (p + 1) * lines, lines * sizeof(word));
 }
 
 static ptrdiff_t aim_in_tile(worker *w, ptrdiff_t first, ptrdiff_t end) {
@@ -54,12 +54,13 @@ static ptrdiff_t scan_later_tile(chain *ch, ticket_taker *me, worker *w, ptrdiff
     }
     take_baton(ch, me, w, ticket);
     start_tile(w);
-    /* The next thread need not wait for the results, unless the plain loop has a part in them. */
-    bool settled = has_settled(w), passes_early = settled || (tame && !w->cursor.troubled);
+    /* The carry is passed on before the results are written, unless the plain loop must work it
+     * out. */
+    bool settled = has_settled(w), passes_early = settled || (tame && !w->frontier.troubled);
     if (settled) {
-        pass_baton(ch, w, w->cursor.last, ticket);
+        pass_baton(ch, w, w->frontier.last, ticket);
     } else if (passes_early) {
-        results_of(w, w->cursor.running, w->y);
+        results_of(w, w->frontier.running, w->y);
         pass_baton(ch, w, w->y, ticket);
     }
     /* After non_temporal stores, an atomic operation would wait for them to drain. */

@@ -18,24 +18,28 @@
     _Static_assert(words <= MAX_PARTS, "the state of " #name " is too large");                     \
     enum { name##_parts = words, name##_variants = AFFORDABLE(wanted) };                           \
     static const tree_rule name##_rule = {__VA_ARGS__};                                            \
-    static const operation name##_op = {&name##_rule, words, .variants = name##_variants};         \
+    static const variant name##_plain = {&name##_rule, words, .variants = name##_variants};        \
     local_kernel NARROWER(name##_local);                                                           \
     carry_kernel NARROWER(name##_carry);                                                           \
-    bool PER_ISA(name##_local)(const block *b, const cursor *c) {                                  \
-        return borrows_kernels(&b->slice) ? NARROWER(name##_local)(b, c)                           \
-               : is_part_of_group(b)      ? scan_any_part(name##_op, b, c)                         \
-               : b->segmented ? SCAN_WHOLE_GROUPS(name##_op, name##_variants, true, b, c)          \
-                              : SCAN_WHOLE_GROUPS(name##_op, name##_variants, false, b, c);        \
+    bool PER_ISA(name##_local)(const block *b, const frontier *f) {                                \
+        return borrows_kernels(&b->slice) ? NARROWER(name##_local)(b, f)                           \
+               : is_part_of_octet(b)      ? scan_any_part(name##_plain, b, f)                      \
+               : b->segmented ? SCAN_WHOLE_OCTETS(name##_plain, name##_variants, true, b, f)       \
+                              : SCAN_WHOLE_OCTETS(name##_plain, name##_variants, false, b, f);     \
     }                                                                                              \
-    void PER_ISA(name##_carry)(const block *b, const cursor *c) {                                  \
-        borrows_kernels(&b->slice) ? NARROWER(name##_carry)(b, c) : add_carry(name##_op, b, c);    \
+    void PER_ISA(name##_carry)(const block *b, const frontier *f) {                                \
+        borrows_kernels(&b->slice) ? NARROWER(name##_carry)(b, f) : add_carry(name##_plain, b, f); \
     }                                                                                              \
-    static void name##_check(cursor *c, ptrdiff_t lines) { check_carry(name##_op, c, lines); }     \
-    static unsigned name##_repair(const block *b, cursor *c) { return repair(name##_op, b, c); }
+    static void name##_check(frontier *f, ptrdiff_t lines) {                                       \
+        check_carry(name##_plain, f, lines);                                                       \
+    }                                                                                              \
+    static unsigned name##_repair(const block *b, frontier *f) {                                   \
+        return repair(name##_plain, b, f);                                                         \
+    }
 
 /* Those kernels as a tree_kernels, with any of its optional fields. */
 #define TREE_KERNELS(name, ...)                                                                    \
-    {{ENGINE_TREE, CURSOR_PLANES(name##_parts), NULL},                                             \
+    {{ENGINE_TREE, FRONTIER_PLANES(name##_parts), NULL},                                           \
      name##_parts,                                                                                 \
      name##_variants,                                                                              \
      .scan_local = PER_ISA(name##_local),                                                          \

@@ -7,22 +7,22 @@
 #include "base/move.h"
 #include "scan/tree/load.h"
 
-/* Moves the block's last results into the cursor. For an exclusive scan, the cursor's earlier
- * ones go in front of each line, and the planes returned start there. */
+/* Moves the block's last results into the frontier. For an exclusive scan, it first copies the
+ * frontier's earlier results in front of each line, and returns planes that start there. */
 static planes exchange_last(worker *w) {
     const block *b = &w->block;
-    const slice *win = &b->slice;
-    ptrdiff_t step = position_step(win), apart = line_step(win);
+    const slice *s = &b->slice;
+    ptrdiff_t step = position_step(s), apart = line_step(s);
     for (int p = 0; p < w->plan->kernels->parts; p++) {
-        word *last = plane(w->cursor.last, p), *before = plane(b->y, p) - step;
-        const word *final = plane(b->y, p) + (win->count - 1) * step;
-        if (!win->by_rows) {
+        word *last = plane(w->frontier.last, p), *before = plane(b->y, p) - step;
+        const word *final = plane(b->y, p) + (s->count - 1) * step;
+        if (!s->by_rows) {
             if (b->exclusive)
-                memcpy(before, last, win->lines * sizeof(word));
-            memcpy(last, final, win->lines * sizeof(word));
+                memcpy(before, last, s->lines * sizeof(word));
+            memcpy(last, final, s->lines * sizeof(word));
             continue;
         }
-        for (ptrdiff_t line = 0; line < win->lines; line++) {
+        for (ptrdiff_t line = 0; line < s->lines; line++) {
             if (b->exclusive)
                 before[line * apart] = last[line];
             last[line] = final[line * apart];
@@ -70,52 +70,51 @@ static void deliver_words(worker *w, planes results) {
 }
 
 void write_nans(worker *w) {
-    const slice *win = &w->block.slice;
+    const slice *s = &w->block.slice;
     format wide = widest_of(w->plan->job->type);
     for (int p = 0; p < parts_of(wide); p++)
-        passes()->fill(plane(w->y, p), NAN, slice_size(win));
-    write_slice(&w->views[SLOT_OUT], win, w->y, wide, w->plan->non_temporal, w->staging);
+        passes()->fill(plane(w->y, p), NAN, slice_size(s));
+    write_slice(&w->views[SLOT_OUT], s, w->y, wide, w->plan->non_temporal, w->staging);
 }
 
 static void deliver_floats(worker *w) {
     char *items = (char *)w->y.data;
-    const slice *win = &w->block.slice;
+    const slice *s = &w->block.slice;
     const view *out = &w->views[SLOT_OUT];
     if (w->block.exclusive) {
         int size = size_of(out->array.stored);
-        items -= position_step(win) * size;
-        convert()->narrow(w->staging, w->cursor.last, win->lines, out->array.stored);
+        items -= position_step(s) * size;
+        convert()->narrow(w->staging, w->frontier.last, s->lines, out->array.stored);
         w->faults |= take_faults() & FAULT_OVERFLOW;
-        move()->copy(items, (pace){0, line_step(win) * size}, w->staging, (pace){0, size}, 1,
-                     win->lines, size);
+        move()->copy(items, (pace){0, line_step(s) * size}, w->staging, (pace){0, size}, 1,
+                     s->lines, size);
     }
-    write_items(out, win, items, w->plan->non_temporal);
+    write_items(out, s, items, w->plan->non_temporal);
 }
 
-/* Has the kernels write results: straight into `out` if they can, or else into the buffer. */
+/* Aims the kernels at `out` itself if they can write there, or else at the buffer. */
 static void aim_at_results(worker *w, bool rounds) {
     const tree_plan *plan = w->plan;
-    const slice *win = &w->block.slice;
+    const slice *s = &w->block.slice;
     const view *out = &w->views[SLOT_OUT];
-    w->block.sink = dense_sink(win, rounds ? RESULT_FLOATS : RESULT_WORDS, w->y);
+    w->block.sink = dense_sink(s, rounds ? RESULT_FLOATS : RESULT_WORDS, w->y);
     if (rounds)
         take_faults();
     if (!plan->writes_through || !(rounds || plan->writes_words))
         return;
     ptrdiff_t size = size_of(out->array.stored);
-    source place = source_in_place(out, win, kernel_unit(win, GROUP));
-    /* The rows of a group of columns might share a set of the cache with those of x. */
-    bool conflicts = !win->by_rows && place.run_stride % (CACHE_SET_SPAN / 2) == 0;
-    if (place.data && !conflicts &&
-        (((uintptr_t)place.data | place.run_stride) & (size - 1)) == 0) {
+    source place = source_in_place(out, s, kernel_unit(s, OCTET));
+    /* The rows of an octet of columns might share a set of the cache with those of x. */
+    bool conflicts = !s->by_rows && place.stride % (CACHE_SET_SPAN / 2) == 0;
+    if (place.data && !conflicts && (((uintptr_t)place.data | place.stride) & (size - 1)) == 0) {
         w->block.sink.to.data = (word *)place.data;
-        w->block.sink.run_step = place.run_stride >> __builtin_ctz(size);
+        w->block.sink.step = place.stride >> __builtin_ctz(size);
     }
 }
 
 /* Takes the sink's results to memory. It returns false if the CPU has flagged an overflow, which
- * may have been in a spare lane. An exclusive scan needs the cursor's last results to be current.
- */
+ * may have been in a spare lane. For an exclusive scan, the caller must first bring the frontier's
+ * last results up to date. */
 static bool deliver_sink(worker *w) {
     block *b = &w->block;
     bool rounded = b->sink.form == RESULT_FLOATS;
@@ -133,13 +132,13 @@ static bool deliver_sink(worker *w) {
 
 bool scan_to_results(worker *w) {
     block *b = &w->block;
-    if (w->cursor.troubled || is_part_of_group(b))
+    if (w->frontier.troubled || is_part_of_octet(b))
         return false;
     if (b->exclusive)
         last_results(w);
     find_source(w);
     aim_at_results(w, b->reads_floats && w->plan->writes_floats);
-    if (!w->plan->kernels->scan_local(b, &w->cursor))
+    if (!w->plan->kernels->scan_local(b, &w->frontier))
         return false;
     load_for_finishing(w, false);
     return deliver_sink(w);
@@ -149,28 +148,28 @@ bool scan_to_results(worker *w) {
 static bool carry_to_results(worker *w) {
     const block *b = &w->block;
     aim_at_results(w, w->plan->writes_floats);
-    w->plan->kernels->add_carry(b, &w->cursor);
+    w->plan->kernels->add_carry(b, &w->frontier);
     if (!deliver_sink(w))
         return false;
-    results_of(w, planes_at(b->local, (b->slice.count - 1) * b->slice.lines), w->cursor.last);
+    results_of(w, planes_at(b->local, (b->slice.count - 1) * b->slice.lines), w->frontier.last);
     return true;
 }
 
 void finish_block(worker *w, bool tame) {
     const tree_kernels *k = w->plan->kernels;
     block *b = &w->block;
-    bool repairs = !tame || w->cursor.troubled;
+    bool repairs = !tame || w->frontier.troubled;
     load_for_finishing(w, repairs);
     bool sealed = b->segmented && b->slice.lines == 1 && bits_of(*plane(b->local, k->parts));
-    bool carries = w->cursor.has_carry && !sealed;
+    bool carries = w->frontier.has_carry && !sealed;
     if (carries && !repairs && w->plan->chained && carry_to_results(w))
         return;
 
     b->y = carries ? w->y : b->local;
     b->sink = dense_sink(&b->slice, RESULT_WORDS, b->y);
     if (carries)
-        k->add_carry(b, &w->cursor);
+        k->add_carry(b, &w->frontier);
     if (repairs)
-        w->faults |= k->repair(b, &w->cursor);
+        w->faults |= k->repair(b, &w->frontier);
     deliver_words(w, b->continues || b->exclusive ? exchange_last(w) : b->y);
 }

@@ -1,8 +1,8 @@
 /* What the tree's driver knows of an operation: the size of its state, and its kernels.
  *
  * Every line is scanned in one order, fixed by the position alone:
- *   group  Sklansky's network over GROUP elements;
- *   tile   each group joins the running value, which starts afresh every TILE elements;
+ *   octet  Sklansky's network over OCTET elements;
+ *   tile   each octet joins the running value, which starts afresh every TILE elements;
  *   chain  these "local" values join the carry, the result at the end of the tile before.
  * An operation that can overflow calls a state "tame" when it is so far inside the range that
  * this regrouping is safe. From a wild carry or local value to the end of the tile or segment, a
@@ -12,9 +12,10 @@
 #include "array/prefetch.h"
 #include "scan/job.h"
 
-enum { GROUP_LEVELS = 3, GROUP = 1 << GROUP_LEVELS, TILE = 8192, MAX_PARTS = 2 };
+enum { OCTET_LEVELS = 3, OCTET = 1 << OCTET_LEVELS, TILE = 8192, MAX_PARTS = 2 };
 
-/* Where a bundle of lines stands between two blocks: one word in each plane for each line. */
+/* How far a bundle of lines has come: all that one block hands on to the next. Each plane has a
+ * word for each line. */
 typedef struct {
     planes last;    /* the latest result */
     planes carry;   /* `last` as it was when this tile began */
@@ -24,26 +25,26 @@ typedef struct {
     planes pending;      /* for each level of the network, the finished left half */
     bool has_carry;
     bool troubled; /* some line is in the plain loop; if not, `status` counts as zero */
-} cursor;
+} frontier;
 
 #define STATUS_PLAIN INT64_MIN
 
-/* With TOTALS, only the cursor matters, and the local values may go unwritten. */
+/* With TOTALS, only the frontier matters, and the local values may go unwritten. */
 typedef enum { TOTALS, LOCAL_VALUES, RESULT_WORDS, RESULT_FLOATS } sink_form;
 
 /* Where a kernel writes, and what. */
 typedef struct {
     sink_form form;
-    planes to;          /* floats lie at `to.data`, and complex ones in pairs */
-    ptrdiff_t run_step; /* in items */
+    planes to;      /* floats lie at `to.data`, and complex ones in pairs */
+    ptrdiff_t step; /* in items */
 } sink;
 
-INLINE sink dense_sink(const slice *w, sink_form form, planes to) {
-    return (sink){form, to, run_items(w)};
+INLINE sink dense_sink(const slice *s, sink_form form, planes to) {
+    return (sink){form, to, stretch_items(s)};
 }
 
-/* A slice on its way through the kernels. It never crosses the end of a tile. If it starts
- * inside a group, or stops inside one and continues, it lies within that group. */
+/* A slice on its way through the kernels. It never crosses the end of a tile. A stream may stop or
+ * resume inside an octet, and such a part of an octet is a block of its own. */
 typedef struct {
     slice slice;
     ptrdiff_t position; /* of the slice's first element, counted from the start of the stream */
@@ -54,34 +55,35 @@ typedef struct {
     source source[MAX_PARTS];
     const char *resets;
     bool reads_floats;   /* the sources hold float32 */
-    bool reads_reversed; /* the sources are rows that run down through memory */
+    bool reads_reversed; /* the sources are rows that go down through memory */
     prefetcher ahead;
     sink sink;
     bool segmented, exclusive;
     bool starts_afresh; /* it begins its lines, and nothing is carried in */
-    bool continues;     /* the cursor will be needed again */
+    bool continues;     /* the frontier will be needed again */
 } block;
 
 /* So few columns would leave half of an AVX-512 vector empty, so they take the AVX2 kernels. */
 enum { NARROW_LANES = 4 };
 
-INLINE bool is_narrow(const slice *w) { return !w->by_rows && w->lines <= NARROW_LANES; }
+INLINE bool is_narrow(const slice *s) { return !s->by_rows && s->lines <= NARROW_LANES; }
 
-/* A kernel reads and writes nothing past a run whose length is a multiple of this. `row_unit` is
- * what it takes of a row at once. Among enough columns, the last vector overlaps the one before. */
-INLINE ptrdiff_t kernel_unit(const slice *w, ptrdiff_t row_unit) {
-    ptrdiff_t lanes = is_narrow(w) ? smaller(isa.lanes, NARROW_LANES) : isa.lanes;
-    return w->by_rows ? row_unit : w->lines < lanes ? lanes : 1;
+/* A kernel stays inside any stretch whose length is a multiple of this unit. `row_unit` is how much
+ * of a row it takes at once. Columns that fill a vector have a unit of 1, since their last vector
+ * overlaps the one before. */
+INLINE ptrdiff_t kernel_unit(const slice *s, ptrdiff_t row_unit) {
+    ptrdiff_t lanes = is_narrow(s) ? smaller(isa.lanes, NARROW_LANES) : isa.lanes;
+    return s->by_rows ? row_unit : s->lines < lanes ? lanes : 1;
 }
 
-INLINE bool is_part_of_group(const block *b) {
-    return b->position % GROUP || (b->continues && b->slice.count < GROUP);
+INLINE bool is_part_of_octet(const block *b) {
+    return b->position % OCTET || (b->continues && b->slice.count < OCTET);
 }
 
 /* The variants of its kernels that an operation asks for. Each takes seconds to build. */
 enum {
     NO_VARIANTS = 0,
-    INTERLEAVED = 1,   /* loops of their own for long rows, short rows and groups of columns */
+    INTERLEAVED = 1,   /* loops of their own for long rows, short rows and octets of columns */
     FUSED = 2,         /* they convert float32, or complex64, as they read and write */
     ALSO_SEGMENTED = 4 /* the above hold for segmented scans too */
 };
@@ -89,13 +91,13 @@ enum {
 #define HAS_VARIANT(variants, wanted, segmented)                                                   \
     ((variants) & (wanted) && (!(segmented) || (variants) & ALSO_SEGMENTED))
 
-/* The planes of a cursor that a stream saves. */
-#define CURSOR_PLANES(parts) (2 * (parts) + 1 + (GROUP_LEVELS + 1) * ((parts) + 1))
+/* The planes of a frontier that a stream saves. */
+#define FRONTIER_PLANES(parts) (2 * (parts) + 1 + (OCTET_LEVELS + 1) * ((parts) + 1))
 
 extern const scan_engine tree_engine;
 
-typedef bool local_kernel(const block *b, const cursor *c);
-typedef void carry_kernel(const block *b, const cursor *c);
+typedef bool local_kernel(const block *b, const frontier *f);
+typedef void carry_kernel(const block *b, const frontier *f);
 
 typedef struct {
     scan_kernels common;
@@ -111,13 +113,13 @@ typedef struct {
     /* Optional: completes states from elements, and turns states into results in plane 0. */
     void (*lift)(planes states, ptrdiff_t count);
     void (*emit)(planes states, ptrdiff_t count);
-    /* Elements to the sink; for part of a group, x to local. Returns false if any local value
-     * may be wild. */
+    /* Scans the elements into the sink; for part of an octet, it scans x into local. Returns false
+     * if any local value may be wild. */
     local_kernel *scan_local;
-    /* local to the sink. */
+    /* Joins the carry to the local values, and sends them to the sink. */
     carry_kernel *add_carry;
     /* Sends lines with a wild carry to the plain loop. */
-    void (*check_carry)(cursor *c, ptrdiff_t lines);
+    void (*check_carry)(frontier *f, ptrdiff_t lines);
     /* Corrects y wherever the plain loop applies. Returns its faults. */
-    unsigned (*repair)(const block *b, cursor *c);
+    unsigned (*repair)(const block *b, frontier *f);
 } tree_kernels;

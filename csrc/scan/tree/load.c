@@ -33,9 +33,9 @@ static void find_gaps(worker *w) {
 }
 
 void number_elements(const worker *w, word *to, const word *gaps) {
-    const slice *win = &w->block.slice;
+    const slice *s = &w->block.slice;
     const scan_job *job = w->plan->job;
-    passes()->number(to, win, index_at(job, win->first), job->reverse ? -1 : 1, gaps);
+    passes()->number(to, s, index_at(job, s->first), job->reverse ? -1 : 1, gaps);
 }
 
 static void load_indices(worker *w) {
@@ -43,13 +43,13 @@ static void load_indices(worker *w) {
         number_elements(w, plane(w->block.x, 1), w->plan->has_gaps ? w->gaps : NULL);
 }
 
-/* In one pass, if the plan allows it and both are contiguous. */
+/* Copies x and applies its mask in one pass, if the plan allows it and both are contiguous. */
 static bool load_around_mask(worker *w) {
     const tree_plan *plan = w->plan;
     if (!plan->masks_words)
         return false;
-    runs x = find_runs(&w->views[SLOT_X], &w->block.slice),
-         mask = find_runs(&w->views[SLOT_MASK], &w->block.slice);
+    stretches x = find_stretches(&w->views[SLOT_X], &w->block.slice),
+              mask = find_stretches(&w->views[SLOT_MASK], &w->block.slice);
     if (x.count != 1 || mask.count != 1)
         return false;
     passes()->copy_unless(w->block.x.data, x.data, mask.data, plan->filler[0], x.items);
@@ -75,24 +75,24 @@ void load_elements(worker *w) {
 /* Aims at the block that this thread will most likely take next. */
 static prefetcher look_ahead(const worker *w, slot input) {
     const tree_plan *plan = w->plan;
-    const slice *win = &w->block.slice;
+    const slice *s = &w->block.slice;
     if (!plan->prefetches)
         return (prefetcher){0};
-    return prefetcher_for_next(&w->views[input], plan->job->set.arrays[input].data, win,
-                               plan->keeps_tile ? plan->team * TILE : win->count);
+    return prefetcher_for_next(&w->views[input], plan->job->set.arrays[input].data, s,
+                               plan->keeps_tile ? plan->team * TILE : s->count);
 }
 
 static void load_resets(worker *w) {
-    const slice *win = &w->block.slice;
+    const slice *s = &w->block.slice;
     if (w->has_resets)
         return;
     w->has_resets = true;
-    /* The results' planes are free. */
-    read_resets(w->plan->job, w->views, win, w->resets, w->y, w->staging);
+    /* The planes of the results are not in use yet, and serve as spare room. */
+    read_resets(w->plan->job, w->views, s, w->resets, w->y, w->staging);
     if (has(w, SLOT_RESET) && w->views[SLOT_RESET].array.stored == FORMAT_BOOL) {
         prefetcher ahead = look_ahead(w, SLOT_RESET);
         ahead.step *= CACHE_LINE / PREFETCH_ITEMS;
-        for (ptrdiff_t done = 0; ahead.step && done < slice_size(win); done += CACHE_LINE)
+        for (ptrdiff_t done = 0; ahead.step && done < slice_size(s); done += CACHE_LINE)
             prefetch_next(&ahead, 1);
     }
 }
@@ -107,12 +107,11 @@ void load_reset_plane(worker *w) {
 
 static void find_words(worker *w) {
     block *b = &w->block;
-    const slice *win = &b->slice;
+    const slice *s = &b->slice;
     for (int p = 0; p < w->plan->kernels->parts; p++)
-        b->source[p] = dense_source(win, plane(b->x, p), sizeof(word));
-    source x = w->plan->reads_words
-                   ? source_in_place(&w->views[SLOT_X], win, kernel_unit(win, GROUP))
-                   : (source){0};
+        b->source[p] = dense_source(s, plane(b->x, p), sizeof(word));
+    source x = w->plan->reads_words ? source_in_place(&w->views[SLOT_X], s, kernel_unit(s, OCTET))
+                                    : (source){0};
     if (x.data) {
         b->source[0] = x;
         load_indices(w);
@@ -126,13 +125,13 @@ static bool find_reversed(worker *w) {
     const view *x = &w->views[SLOT_X];
     bool is_readable = b->reads_floats ? x->array.stored == FORMAT_F32 : w->plan->reads_words;
     return w->plan->kernels->parts == 1 && is_readable &&
-           (b->source[0] = reversed_source(x, &b->slice, GROUP)).data;
+           (b->source[0] = reversed_source(x, &b->slice, OCTET)).data;
 }
 
 void find_source(worker *w) {
     const tree_plan *plan = w->plan;
     block *b = &w->block;
-    if (is_part_of_group(b)) {
+    if (is_part_of_octet(b)) {
         b->reads_floats = false;
         load_elements(w);
         load_reset_plane(w);
@@ -145,7 +144,7 @@ void find_source(worker *w) {
     if ((b->reads_reversed = find_reversed(w)))
         return;
     if (b->reads_floats)
-        b->source[0] = float_source(&w->views[SLOT_X], &b->slice, kernel_unit(&b->slice, GROUP),
+        b->source[0] = float_source(&w->views[SLOT_X], &b->slice, kernel_unit(&b->slice, OCTET),
                                     (char *)b->x.data, w->staging);
     else
         find_words(w);

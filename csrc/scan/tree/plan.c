@@ -14,11 +14,11 @@ static ptrdiff_t work_of(const scan_job *job, const tree_kernels *kernels, ptrdi
     return smaller(elements, PTRDIFF_MAX / 16) * (cost + (job->type != FORMAT_F32 && cost == 1));
 }
 
-/* Shorter rows are transposed into columns. Starting and ending a row costs more than that if it
- * has resets, or if it has more than a group of narrow floats, which are quick to transpose. */
+/* Rows shorter than this are transposed into columns. The limit is higher where starting a row is
+ * costly, as with resets, or where transposing is cheap, as for narrow floats. */
 static ptrdiff_t shortest_row(const scan_job *job, ptrdiff_t length) {
     bool transposes_cheaply = domain_of(job->type) == REAL && job->type != FORMAT_F64;
-    return is_segmented(job) || (transposes_cheaply && length > GROUP) ? SHORT_ROW : MIN_ROW;
+    return is_segmented(job) || (transposes_cheaply && length > OCTET) ? SHORT_ROW : MIN_ROW;
 }
 
 static void choose_gaps(tree_plan *plan) {

@@ -6,21 +6,22 @@
 bool scan_block(worker *w, sink_form form) {
     find_source(w);
     w->block.sink = dense_sink(&w->block.slice, form, w->block.local);
-    bool tame = w->plan->kernels->scan_local(&w->block, &w->cursor);
-    advance_running(&w->cursor);
+    bool tame = w->plan->kernels->scan_local(&w->block, &w->frontier);
+    advance_running(&w->frontier);
     return tame;
 }
 
 bool has_settled(worker *w) {
     const tree_plan *plan = w->plan;
-    const cursor *c = &w->cursor;
-    /* A NaN troubles the cursor, unless the operation says where else to look for one. */
+    const frontier *f = &w->frontier;
+    /* A NaN shows as a troubled frontier, unless the operation names a part in which to look for
+     * one. */
     int first_part = plan->kernels->lasting_nan_part;
-    if (w->is_settled || !plan->can_settle || !(c->troubled || first_part))
+    if (w->is_settled || !plan->can_settle || !(f->troubled || first_part))
         return w->is_settled;
     planes last = last_results(w);
     for (ptrdiff_t line = 0; line < w->block.slice.lines; line++) {
-        if (c->troubled && bits_of(c->status[line]) & ~STATUS_PLAIN)
+        if (f->troubled && bits_of(f->status[line]) & ~STATUS_PLAIN)
             return false;
         for (int p = first_part; p < plan->kernels->parts; p++)
             if (!isnan(plane(last, p)[line]))
@@ -40,7 +41,7 @@ void scan_range(worker *w, ptrdiff_t first, ptrdiff_t end) {
         if (w->block.position % TILE == 0 && !w->block.starts_afresh)
             start_tile(w);
         if (scan_to_results(w)) {
-            advance_running(&w->cursor);
+            advance_running(&w->frontier);
             w->last_is_stale = true;
         } else {
             last_results(w);

@@ -1,4 +1,4 @@
-/* Takes a stretch of a bundle through the tree, block by block. */
+/* Takes a range of a bundle through the tree, block by block. */
 #pragma once
 
 #include "scan/tree/worker.h"

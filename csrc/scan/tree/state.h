@@ -1,6 +1,6 @@
-/* A vector of states, and the operation that combines them.
+/* A vector of states, and the rule that combines them.
  *
- * Everything here is inlined with a constant operation, so unused parts cost nothing. */
+ * Everything here is inlined with a constant variant, so unused parts cost nothing. */
 #pragma once
 
 #include "base/floats.h"
@@ -14,15 +14,17 @@ typedef struct {
 typedef struct {
     state (*combine)(state earlier, state later);
     mask (*tame)(state s); /* NULL if any grouping is safe */
-    /* Optional: if `allows_shortcut(running, element)` for every element of some groups, the
+    /* Optional: if `allows_shortcut(running, element)` for every element of some octets, the
      * cheaper `shortcut` gives the local values that `combine` would. */
     mask (*allows_shortcut)(state running, state element);
     state (*shortcut)(state earlier, state later);
-    /* Optional, with `neutral`, where any order gives the same bits: `combine` in scalar code,
-     * which is quicker for the end of a row or, with `prefers_scalars`, for all of it. */
+    /* Optional, for a rule that has `neutral` and gives the same bits in any order: `combine` in
+     * scalar code. That is quicker for the end of a row or, with `prefers_scalars`, for all of
+     * it. */
     uint64_t (*combine_integers)(uint64_t earlier, uint64_t later);
     bool prefers_scalars;
-    /* Optional: a word that, in every part of `earlier`, leaves the bits of `later` as they are. */
+    /* Optional: the identity of `combine`, down to the bits, as -0.0 is for a sum. Every part has
+     * the same word. */
     bool has_neutral;
     word_bits neutral;
     bool has_separate_parts; /* one can fault while another is already infinite or NaN */
@@ -36,48 +38,48 @@ typedef struct {
     const tree_rule *rule;
     int8_t parts, variants;
     bool segmented, reads_floats, reads_reversed, only_totals, takes_shortcut;
-} operation;
+} variant;
 
 #define NEUTRAL(kind, value) .has_neutral = true, .neutral.kind = value
 
 INLINE state one_part(vec value) { return (state){{value}}; }
 
-INLINE operation with_segments(operation op, bool segmented) {
-    op.segmented = segmented;
-    return op;
+INLINE variant with_segments(variant v, bool segmented) {
+    v.segmented = segmented;
+    return v;
 }
 
-INLINE operation reading_floats(operation op) {
-    op.reads_floats = true;
-    return op;
+INLINE variant reading_floats(variant v) {
+    v.reads_floats = true;
+    return v;
 }
 
-INLINE operation reading_reversed(operation op) {
-    op.reads_reversed = true;
-    return op;
+INLINE variant reading_reversed(variant v) {
+    v.reads_reversed = true;
+    return v;
 }
 
-INLINE operation only_totals(operation op) {
-    op.only_totals = true;
-    return op;
+INLINE variant only_totals(variant v) {
+    v.only_totals = true;
+    return v;
 }
 
-INLINE operation by_shortcut(operation op) {
-    op.takes_shortcut = true;
-    return op;
+INLINE variant by_shortcut(variant v) {
+    v.takes_shortcut = true;
+    return v;
 }
 
-INLINE state repeated(operation op, word value) {
+INLINE state repeated(variant v, word value) {
     state s = {0};
-    UNROLLED (p, op.parts) {
+    UNROLLED (p, v.parts) {
         s.part[p] = splat(value);
     }
     return s;
 }
 
-INLINE int width_of(operation op) { return op.parts + op.segmented; }
+INLINE int width_of(variant v) { return v.parts + v.segmented; }
 
-INLINE bool borrows_kernels(const slice *w) { return LANES > NARROW_LANES && is_narrow(w); }
+INLINE bool borrows_kernels(const slice *s) { return LANES > NARROW_LANES && is_narrow(s); }
 
 /* The last vector of columns overlaps the one before, so as not to leave the slice. */
 INLINE ptrdiff_t last_vector(ptrdiff_t lines) { return larger(lines - LANES, 0); }
@@ -100,27 +102,27 @@ INLINE void store_state(planes to, ptrdiff_t at, int parts, bool one_line, state
     }
 }
 
-INLINE vec read_part(operation op, source from, ptrdiff_t run, ptrdiff_t item) {
-    const char *start = from.data + run * from.run_stride;
-    if (op.reads_reversed) {
+INLINE vec read_part(variant v, source from, ptrdiff_t stretch, ptrdiff_t item) {
+    const char *start = from.data + stretch * from.stride;
+    if (v.reads_reversed) {
         ptrdiff_t last = item + LANES - 1;
-        return op.reads_floats
+        return v.reads_floats
                    ? load_floats_reversed(start - last * sizeof(float))
                    : reverse_items(load_bytes(start - last * sizeof(word)), sizeof(word));
     }
-    return op.reads_floats ? load_floats(start + item * sizeof(float))
-                           : load_bytes(start + item * sizeof(word));
+    return v.reads_floats ? load_floats(start + item * sizeof(float))
+                          : load_bytes(start + item * sizeof(word));
 }
 
-INLINE state read_source(operation op, const source parts[], ptrdiff_t run, ptrdiff_t item) {
+INLINE state read_source(variant v, const source parts[], ptrdiff_t stretch, ptrdiff_t item) {
     state s = {0};
-    if (op.reads_floats && op.rule->is_complex) {
-        load_complex64(parts->data + run * parts->run_stride + item * size_of(FORMAT_C64),
+    if (v.reads_floats && v.rule->is_complex) {
+        load_complex64(parts->data + stretch * parts->stride + item * size_of(FORMAT_C64),
                        &s.part[0], &s.part[1]);
         return s;
     }
-    UNROLLED (p, op.parts) {
-        s.part[p] = read_part(op, parts[p], run, item);
+    UNROLLED (p, v.parts) {
+        s.part[p] = read_part(v, parts[p], stretch, item);
     }
     return s;
 }
@@ -139,29 +141,30 @@ INLINE state permute_state(state s, ivec from, int parts) {
     return s;
 }
 
-INLINE mask has_reset(operation op, state s) {
-    return op.segmented ? (mask)s.part[op.parts] : (mask){0};
+INLINE mask has_reset(variant v, state s) {
+    return v.segmented ? (mask)s.part[v.parts] : (mask){0};
 }
 
-INLINE state with_reset(operation op, state s, mask reset) {
-    s.part[op.parts] = (vec)reset;
+INLINE state with_reset(variant v, state s, mask reset) {
+    s.part[v.parts] = (vec)reset;
     return s;
 }
 
-INLINE state combine(operation op, state earlier, state later) {
-    return op.takes_shortcut ? op.rule->shortcut(earlier, later) : op.rule->combine(earlier, later);
+INLINE state combine(variant v, state earlier, state later) {
+    return v.takes_shortcut ? v.rule->shortcut(earlier, later) : v.rule->combine(earlier, later);
 }
 
-INLINE bool stays_wild(operation op) { return op.reads_floats && op.rule->floats_stay_wild; }
+INLINE bool stays_wild(variant v) { return v.reads_floats && v.rule->floats_stay_wild; }
 
-/* `combine`, sealed at resets: a selection, so that nothing leaks across, not even a NaN. */
-INLINE state join(operation op, state earlier, state later) {
-    state s = combine(op, earlier, later);
-    if (op.segmented) {
-        s = choose_state(has_reset(op, later), later, s, op.parts);
-        s.part[op.parts] = (vec)(has_reset(op, earlier) | has_reset(op, later));
+/* As `combine`, but a `later` that has a reset is returned as it is. This is a selection, so
+ * nothing leaks across a reset, not even a NaN. */
+INLINE state join(variant v, state earlier, state later) {
+    state s = combine(v, earlier, later);
+    if (v.segmented) {
+        s = choose_state(has_reset(v, later), later, s, v.parts);
+        s.part[v.parts] = (vec)(has_reset(v, earlier) | has_reset(v, later));
     }
     return s;
 }
 
-INLINE mask is_tame(operation op, state s) { return op.rule->tame ? op.rule->tame(s) : ~(mask){0}; }
+INLINE mask is_tame(variant v, state s) { return v.rule->tame ? v.rule->tame(s) : ~(mask){0}; }

@@ -1,4 +1,4 @@
-/* The engine of associative scans, which groups their elements in one fixed order. */
+/* The engine of associative scans, which combines their elements in one fixed order. */
 #include "base/control.h"
 #include "parallel/pages.h"
 #include "parallel/parallel.h"
@@ -42,7 +42,7 @@ static void report_plan(const tree_plan *plan, plan_report *report) {
     REPORT(report, *plan, can_settle);
     REPORT(report, *plan, is_one_tile);
     slice block = {0, plan->count, plan->bundling.lines, plan->bundling.by_rows};
-    add_fact(report, "kernel_unit", kernel_unit(&block, GROUP));
+    add_fact(report, "kernel_unit", kernel_unit(&block, OCTET));
 }
 
 static int run_tree(const scan_job *job) {

@@ -7,13 +7,13 @@
 typedef struct {
     const tree_plan *plan;
     view views[SLOTS];
-    cursor cursor;
-    bool last_is_stale; /* cursor.last has yet to be worked out from the running values */
+    frontier frontier;
+    bool last_is_stale; /* frontier.last has yet to be worked out from the running values */
     bool is_settled;
     block block;
     bool has_elements, has_resets; /* whether the block's are loaded */
 
-    planes local, y; /* the storage that the block's own point into */
+    planes local, y; /* the memory into which block.local and block.y point */
     word *gaps;      /* flags of the skipped elements */
     char *resets, *staging;
     unsigned faults;
@@ -24,14 +24,14 @@ INLINE bool has(const worker *w, slot s) { return has_array(w->plan->job, s); }
 size_t worker_scratch_bytes(const tree_plan *plan);
 void worker_init(worker *w, const tree_plan *plan, char *scratch);
 
-/* Turns to a bundle, with the cursor before its first element. */
+/* Turns to a bundle, with the frontier before its first element. */
 void enter_bundle(worker *w, ptrdiff_t index);
 
-/* Saves a stream's cursor after the bundle's last element. */
+/* Saves a stream's frontier after the bundle's last element. */
 void leave_bundle(worker *w);
 
 /* Takes the running values that a kernel has left. */
-void advance_running(cursor *c);
+void advance_running(frontier *f);
 
 /* The latest results. */
 planes last_results(worker *w);

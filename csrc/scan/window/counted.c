@@ -3,29 +3,30 @@
 #include "array/passes.h"
 #include "base/control.h"
 
-/* Calls a kernel for each vector of lanes. The last goes first, since it spills into the first. */
-INLINE void run_vectors(counted_buffers *c, const counted_blocks *b, planes inputs, bool skims) {
-    const window_plan *plan = c->moving->plan;
+/* Calls a kernel for each vector of lanes. The last vector goes first, since it may spill into the
+ * first lanes of the next position. */
+INLINE void run_vectors(counted_buffers *c, const counted_panes *b, planes inputs, bool skims) {
+    const window_plan *plan = c->io->plan;
     ptrdiff_t pitch = busy_lanes(c), words = plan->kernels->words;
     bool is_unsound = false;
     const window_loops *loops = loops_for(plan->kernels, pitch);
     take_faults();
     for (ptrdiff_t lane = (pitch - 1) & -isa.lanes; lane >= 0; lane -= isa.lanes) {
-        counted_blocks one = {buffers_at(plan, inputs, c->outputs, pitch, lane, c->suffixes),
-                              b->size,
-                              b->count,
-                              {b->older.data ? b->older.data + lane : NULL, b->older.pitch},
-                              b->later ? b->later + lane * words : NULL,
-                              b->earlier ? b->earlier + lane * words : NULL,
-                              plan->prefetches ? c->ahead : NULL};
+        counted_panes one = {buffers_at(plan, inputs, c->outputs, pitch, lane, c->suffixes),
+                             b->size,
+                             b->count,
+                             {b->older.data ? b->older.data + lane : NULL, b->older.pitch},
+                             b->later ? b->later + lane * words : NULL,
+                             b->earlier ? b->earlier + lane * words : NULL,
+                             plan->prefetches ? c->ahead : NULL};
         is_unsound |= (skims ? loops->skim : loops->counted)(&one);
     }
-    note_outcome(c->moving, is_unsound);
+    note_outcome(c->io, is_unsound);
 }
 
-static void run_whole_blocks(counted_buffers *c, ptrdiff_t length, bool has_older) {
-    const window_plan *plan = c->moving->plan;
-    counted_blocks b = {.size = plan->size};
+static void run_whole_panes(counted_buffers *c, ptrdiff_t length, bool has_older) {
+    const window_plan *plan = c->io->plan;
+    counted_panes b = {.size = plan->size};
     if (has_older)
         load_lanes(c, -plan->size, plan->size, b.older = c->inputs[1]);
     for (ptrdiff_t at = 0, turn = 0; at < length; at += plan->count, turn ^= 1) {
@@ -40,12 +41,13 @@ static void run_whole_blocks(counted_buffers *c, ptrdiff_t length, bool has_olde
     }
 }
 
-/* The suffix after each part of the older block is noted first, so that no buffer is long. */
-static void run_block_in_parts(counted_buffers *c, ptrdiff_t first, ptrdiff_t length,
-                               bool has_older) {
-    const window_plan *plan = c->moving->plan;
+/* Takes a pane that is too long for the buffers, a part at a time. A first pass goes back through
+ * the older pane, and saves the suffix after each part as a checkpoint. */
+static void run_pane_in_parts(counted_buffers *c, ptrdiff_t first, ptrdiff_t length,
+                              bool has_older) {
+    const window_plan *plan = c->io->plan;
     ptrdiff_t last = (plan->size - 1) / plan->count, set = set_words(plan);
-    counted_blocks b = {.earlier = c->prefixes};
+    counted_panes b = {.earlier = c->prefixes};
     run_vectors(c, &b, c->inputs[0], true); /* the prefixes of no elements */
     b.older = has_older ? c->inputs[1] : (planes){0};
     for (ptrdiff_t part = last; has_older && part > 0; part--) {
@@ -73,7 +75,7 @@ static void run_block_in_parts(counted_buffers *c, ptrdiff_t first, ptrdiff_t le
 }
 
 static void run_pieces(counted_buffers *c) {
-    const window_plan *plan = c->moving->plan;
+    const window_plan *plan = c->io->plan;
     ptrdiff_t length = 0;
     bool has_older = false;
     for (int lane = 0; lane < c->waiting; lane++) {
@@ -81,16 +83,16 @@ static void run_pieces(counted_buffers *c) {
         has_older |= c->pieces[lane].first > 0;
     }
     if (!plan->in_parts)
-        run_whole_blocks(c, length, has_older);
+        run_whole_panes(c, length, has_older);
     for (ptrdiff_t at = 0; plan->in_parts && at < length; at += plan->size)
-        run_block_in_parts(c, at, length, has_older || at);
+        run_pane_in_parts(c, at, length, has_older || at);
 }
 
 void finish_counted(counted_buffers *c) {
     int waiting = c->waiting;
     /* Pieces that would leave most lanes empty are quicker one by one, in the scalar kernel. */
     bool goes_singly = 3 * waiting < isa.lanes;
-    c->goes_across = c->moving->plan->goes_across || goes_singly;
+    c->goes_across = c->io->plan->goes_across || goes_singly;
     for (int turn = 0; turn < (goes_singly ? waiting : 1); turn++) {
         c->waiting = goes_singly ? 1 : waiting;
         if (turn)
@@ -100,18 +102,18 @@ void finish_counted(counted_buffers *c) {
     c->waiting = 0;
 }
 
-/* The result of no values, for the first element of an exclusive scan. */
+/* Writes the result of no values, for the first element of an exclusive scan. */
 static void write_nothing(counted_buffers *c, const piece *run) {
-    const scan_job *job = c->moving->plan->job;
+    const scan_job *job = c->io->plan->job;
     bool lacks = job->parameters[MIN_PERIODS] > 0;
     passes()->fill(plane(c->outputs, RESULTS),
                    lacks ? missing_result(job) : job->op->identity(job->type), run->lines);
     passes()->fill(plane(c->outputs, LACKS), word_of(lacks), run->lines);
-    write_piece(c->moving, run, -1, 1, c->outputs);
+    write_piece(c->io, run, -1, 1, c->outputs);
 }
 
 void add_counted(counted_buffers *c, piece *run, ptrdiff_t first, ptrdiff_t end) {
-    const window_plan *plan = c->moving->plan;
+    const window_plan *plan = c->io->plan;
     /* Once every window holds the whole run, looking further ahead changes nothing. */
     bool is_whole = run->length + plan->shift <= plan->size;
     run->shift = is_whole ? smaller(plan->shift, run->length - 1) : plan->shift;

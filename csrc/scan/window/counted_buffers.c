@@ -16,9 +16,9 @@ INLINE unsigned float_lanes(const window_plan *plan, slot s) {
 }
 
 void load_lanes(counted_buffers *c, ptrdiff_t offset, ptrdiff_t count, planes inputs) {
-    const window_plan *plan = c->moving->plan;
+    const window_plan *plan = c->io->plan;
     if (c->goes_across) {
-        read_piece(c->moving, c->pieces, c->pieces->first + offset, count, inputs);
+        read_piece(c->io, c->pieces, c->pieces->first + offset, count, inputs);
         /* The last vector reaches past the end. */
         for (int k = 0; c->pieces->lines > 1 && k < plan->kernels->inputs; k++)
             passes()->fill(plane(inputs, k) + count * c->pieces->lines, NAN, isa.lanes);
@@ -44,7 +44,7 @@ void load_lanes(counted_buffers *c, ptrdiff_t offset, ptrdiff_t count, planes in
             continue;
         }
         planes own = planes_from(c->rows, lane * INPUT_PLANES);
-        read_piece(c->moving, p, first, count, own);
+        read_piece(c->io, p, first, count, own);
         rows[0][lane] = (char *)own.data, rows[last][lane] = (char *)plane(own, last);
     }
     for (int k = 0; k <= last; k++)
@@ -53,9 +53,9 @@ void load_lanes(counted_buffers *c, ptrdiff_t offset, ptrdiff_t count, planes in
 }
 
 void store_lanes(counted_buffers *c, ptrdiff_t offset, ptrdiff_t count) {
-    const window_plan *plan = c->moving->plan;
+    const window_plan *plan = c->io->plan;
     if (c->goes_across) {
-        write_piece(c->moving, c->pieces, c->pieces->first + offset, count, c->outputs);
+        write_piece(c->io, c->pieces, c->pieces->first + offset, count, c->outputs);
         return;
     }
     char *rows[OUTPUTS][MAX_LANES];
@@ -76,16 +76,16 @@ void store_lanes(counted_buffers *c, ptrdiff_t offset, ptrdiff_t count) {
     for (int k = 0; k <= has_array(plan->job, SLOT_MISSING); k++)
         lanes()->deal(plane(c->outputs, k), rows[k], larger(count, isa.lanes), floats);
     if (floats)
-        c->moving->faults |= take_faults() & FAULT_OVERFLOW;
+        c->io->faults |= take_faults() & FAULT_OVERFLOW;
     for (int lane = 0; lane < c->waiting; lane++)
         if (!(in_place >> lane & 1))
-            write_piece(c->moving, &c->pieces[lane], c->pieces[lane].first + offset, count,
+            write_piece(c->io, &c->pieces[lane], c->pieces[lane].first + offset, count,
                         planes_from(c->rows, lane * INPUT_PLANES));
 }
 
 prefetcher prefetcher_for_lanes(const counted_buffers *c, slot s, ptrdiff_t offset,
                                 ptrdiff_t count) {
-    const window_plan *plan = c->moving->plan;
+    const window_plan *plan = c->io->plan;
     if (!has_array(plan->job, s) || busy_lanes(c) == 1)
         return (prefetcher){0};
     ptrdiff_t step = plan->job->set.along.dims[0].stride[s];

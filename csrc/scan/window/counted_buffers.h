@@ -4,14 +4,14 @@
 #include "scan/window/pieces.h"
 
 typedef struct {
-    piece_buffers *moving;
-    piece *pieces; /* those that wait for the lanes to fill */
+    piece_buffers *io;
+    piece *pieces; /* the pieces that wait for the lanes to fill */
     int waiting;
     bool goes_across; /* the lanes are the lines of one piece */
     planes inputs[2], outputs;
-    planes rows; /* INPUT_PLANES for each lane, where its array cannot be used as it lies */
+    planes rows; /* INPUT_PLANES for each lane, for pieces that cannot be used in place */
     word *suffixes;
-    word *prefixes, *checkpoints; /* for blocks in parts; a set has a summary for each lane */
+    word *prefixes, *checkpoints; /* for panes in parts; a set has a summary for each lane */
     prefetcher ahead[PREFETCHERS];
     ptrdiff_t in_place; /* elements that were read and written where they lie */
 } counted_buffers;
@@ -20,11 +20,11 @@ INLINE ptrdiff_t set_words(const window_plan *plan) {
     return round_up(plan->width, isa.lanes) * plan->kernels->words;
 }
 
-INLINE void counted_buffers_init(counted_buffers *c, piece_buffers *o, arena *a) {
-    const window_plan *plan = o->plan;
+INLINE void counted_buffers_init(counted_buffers *c, piece_buffers *io, arena *a) {
+    const window_plan *plan = io->plan;
     ptrdiff_t count = plan->count, size = count * plan->width;
     int strips = plan->goes_across ? 0 : isa.lanes, lanes = plan->width == 1 ? 1 : isa.lanes;
-    c->moving = o;
+    c->io = io;
     c->pieces = (piece *)take_bytes(a, larger(1, strips) * sizeof(piece));
     c->waiting = c->in_place = 0;
     UNROLLED (k, PREFETCHERS)
@@ -45,7 +45,8 @@ INLINE ptrdiff_t busy_lanes(const counted_buffers *c) {
     return c->goes_across ? c->pieces->lines : isa.lanes;
 }
 
-/* An offset counts from each piece's first position. */
+/* These move `count` positions of every waiting piece. `offset` counts from each piece's first
+ * position, and is negative in its halo. */
 void load_lanes(counted_buffers *c, ptrdiff_t offset, ptrdiff_t count, planes inputs);
 void store_lanes(counted_buffers *c, ptrdiff_t offset, ptrdiff_t count);
 
@@ -53,7 +54,8 @@ void store_lanes(counted_buffers *c, ptrdiff_t offset, ptrdiff_t count);
 prefetcher prefetcher_for_lanes(const counted_buffers *c, slot s, ptrdiff_t offset,
                                 ptrdiff_t count);
 
+/* Makes that the prefetcher `k` of the kernel, if the job prefetches. */
 INLINE void aim_ahead(counted_buffers *c, int k, slot s, ptrdiff_t offset, ptrdiff_t count) {
-    if (c->moving->plan->prefetches)
+    if (c->io->plan->prefetches)
         c->ahead[k] = prefetcher_for_lanes(c, s, offset, count);
 }

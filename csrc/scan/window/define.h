@@ -9,7 +9,8 @@
 #define SUMMARY_WORDS 8
 #endif
 
-/* In each lane, what matters of some elements. The first word is their count. */
+/* In each lane, all that the statistic needs to know of some elements. The first word is their
+ * count. */
 typedef struct {
     vec word[SUMMARY_WORDS];
     bool has_begun; /* a constant: every lane is known to have values */
@@ -21,14 +22,16 @@ typedef struct {
     int inputs;
     bool is_integer;
     int64_t blank; /* the bits of the second word of no elements; the others are zero */
-    /* The count is not theirs to change. A missing element may hold anything. */
+    /* The engine keeps the count, so these must not change it. A missing element may hold
+     * anything. */
     summary (*step)(summary s, const vec x[], mask missing);
     summary (*merge)(summary older, summary newer);
     vec (*result)(summary s, const vec parameter[]);
-    bool has_pivots; /* so its step and its merge are shorter once a summary has begun */
+    bool has_pivots; /* `step` and `merge` are shorter once a summary `has_begun` */
 } window_rule;
 
-/* A constant, with which the loops are inlined. */
+/* A rule, and the variant of it that is being compiled. The loops are inlined with it as a
+ * constant. */
 typedef struct {
     const window_rule *rule;
     int8_t words;
@@ -96,13 +99,15 @@ INLINE void spread_parameters(vec parameter[], const window_buffers *b) {
     }
 }
 
-/* Whether the step must still look for a pivot. A short scan always does, to save a second loop. */
+/* Whether the step must still look for a pivot. A short scan always looks, since a second loop
+ * would cost more than it saves. */
 INLINE bool is_beginning(variant v, summary s, ptrdiff_t length) {
     mask is_empty = equal(s.word[COUNT], splat(0));
     return !v.rule->has_pivots || length < 8 || in_any_line(v, is_empty);
 }
 
-/* Suffix k is `later` with the k positions before `end`. */
+/* Scans backward from `end`. Suffix k summarises the k positions before `end`, together with
+ * `later`. */
 INLINE void scan_suffixes(variant v, const window_buffers *b, summary later, planes inputs,
                           ptrdiff_t end, ptrdiff_t most) {
     store_summary(v, b->suffixes, 0, later);
@@ -113,7 +118,7 @@ INLINE void scan_suffixes(variant v, const window_buffers *b, summary later, pla
         store_summary(v, b->suffixes, k, later = take(v, later, inputs, (end - k) * b->pitch));
 }
 
-/* The loop over a block has a prefix, and the suffix that completes the next window. */
+/* The loop over a pane has a prefix, and the suffix that completes the next window. */
 typedef struct {
     summary prefix;
     const word *suffix;
@@ -132,9 +137,9 @@ INLINE void visit(variant v, const window_buffers *b, const vec parameter[], pan
     f->suffix -= f->suffix_step;
 }
 
-INLINE bool run_counted(variant v, const counted_blocks *given) {
+INLINE bool run_counted(variant v, const counted_panes *given) {
     /* A copy can live in registers. */
-    const counted_blocks c = *given;
+    const counted_panes c = *given;
     const window_buffers *b = &c.buffers;
     const ptrdiff_t summary_words = v.words * (v.one_line ? 1 : LANES);
     vec parameter[WINDOW_DDOF + 1];
@@ -159,7 +164,7 @@ INLINE bool run_counted(variant v, const counted_blocks *given) {
     return in_any_line(v, is_nan(f.unsound));
 }
 
-INLINE bool run_skim(variant v, const counted_blocks *c) {
+INLINE bool run_skim(variant v, const counted_panes *c) {
     summary s = c->later ? load_summary(v, c->later, 0) : blank(v);
     prefetcher ahead = c->ahead ? *c->ahead : (prefetcher){0};
     for (ptrdiff_t at = c->size - 1; at >= 0; at--) {
@@ -172,32 +177,32 @@ INLINE bool run_skim(variant v, const counted_blocks *c) {
     return false;
 }
 
-INLINE bool run_timed(variant v, const timed_blocks *given) {
-    const timed_blocks t = *given;
+INLINE bool run_timed(variant v, const timed_panes *given) {
+    const timed_panes t = *given;
     const window_buffers *b = &t.buffers;
     vec parameter[WINDOW_DDOF + 1];
     spread_parameters(parameter, b);
     vec unsound = {0};
-    for (ptrdiff_t block = 0, at = t.first; block < t.blocks; block++) {
-        ptrdiff_t cut = at, end = t.ends[block];
+    for (ptrdiff_t pane = 0, at = t.first; pane < t.panes; pane++) {
+        ptrdiff_t cut = at, end = t.ends[pane];
         scan_suffixes(v, b, blank(v), b->inputs, cut, cut - t.starts[cut]);
         summary s = blank(v), shown = s;
         for (; at < end; at++) {
-            if (t.keys && at > cut && t.keys[at] != t.keys[at - 1])
+            if (t.ordinals && at > cut && t.ordinals[at] != t.ordinals[at - 1])
                 shown = s;
             s = take(v, s, b->inputs, at * b->pitch);
             emit(v, b, parameter, at * b->pitch, load_summary(v, b->suffixes, cut - t.starts[at]),
-                 t.keys ? shown : s, &unsound);
+                 t.ordinals ? shown : s, &unsound);
         }
     }
     return in_any_line(v, is_nan(unsound));
 }
 
-#define DEFINE_LOOPS(name, loop, block)                                                            \
-    static bool name##_##loop(const block *b) {                                                    \
+#define DEFINE_LOOPS(name, loop, pane)                                                             \
+    static bool name##_##loop(const pane *b) {                                                     \
         return run_##loop((variant){&name##_rule, name##_words, false}, b);                        \
     }                                                                                              \
-    DEFINE_LINE(bool, name##_##loop, block,                                                        \
+    DEFINE_LINE(bool, name##_##loop, pane,                                                         \
                 run_##loop((variant){&name##_rule, name##_words, true}, b))
 
 /* Defines the window_kernels `name`. The rest are fields of its window_rule. */
@@ -205,9 +210,9 @@ INLINE bool run_timed(variant v, const timed_blocks *given) {
     _Static_assert(summary_words <= SUMMARY_WORDS, "the summary of " #name " is too large");       \
     enum { name##_words = summary_words };                                                         \
     static const window_rule name##_rule = {.inputs = input_count, __VA_ARGS__};                   \
-    DEFINE_LOOPS(name, counted, counted_blocks)                                                    \
-    DEFINE_LOOPS(name, skim, counted_blocks)                                                       \
-    DEFINE_LOOPS(name, timed, timed_blocks)                                                        \
+    DEFINE_LOOPS(name, counted, counted_panes)                                                     \
+    DEFINE_LOOPS(name, skim, counted_panes)                                                        \
+    DEFINE_LOOPS(name, timed, timed_panes)                                                         \
     static const window_kernels name = {                                                           \
         {ENGINE_WINDOW, 0, &name.common},                                                          \
         summary_words,                                                                             \

@@ -1,8 +1,9 @@
 /* What the window engine knows of an operation.
  *
- * A run (a line, a segment or a group) is cut into blocks, so that any window is a suffix of one
- * block and a prefix of the next. Each is scanned, and the two are merged. Nothing is subtracted.
- */
+ * A run (a line, a segment or a group) is cut into panes, so that any window is a suffix of one
+ * pane and a prefix of the next. For a window of 4, the panes are [0, 4), [4, 8) and so on, and the
+ * window [3, 7) is the suffix [3, 4) merged with the prefix [4, 7). Each pane is scanned in both
+ * directions. Nothing is subtracted, so a value leaves no trace once it is out of the window. */
 #pragma once
 
 #include "array/prefetch.h"
@@ -16,45 +17,47 @@ enum { WINDOW_SIZE, MIN_PERIODS, CENTER, WINDOW_DDOF };
 /* The planes of a buffer of results. */
 enum { RESULTS, LACKS, OUTPUTS };
 
-/* What both kinds of window hand to a kernel, for one vector of lines. Among floats, a NaN in any
- * input marks a missing element. Integers have a second plane, which is NaN where one is missing.
- */
+/* What a kernel gets for one vector of lines, whether windows go by count or by time. Among floats,
+ * a NaN in any input marks a missing element. Integers have a second plane, which is NaN where an
+ * element is missing. */
 typedef struct {
     planes inputs, outputs;
     ptrdiff_t pitch; /* words from one position to the next */
     bool flags_lacks;
-    word *suffixes; /* room for a state at each position of a block, and one more */
+    word *suffixes; /* room for a summary at each position of a pane, and one more */
     const word *parameters;
 } window_buffers;
 
 enum { PREFETCHERS = 3 };
 
-/* Whole blocks, of which the last may be cut short; or else a part of one block. */
+/* Whole panes, of which the last may be cut short; or else a part of one pane. */
 typedef struct {
     window_buffers buffers;
-    ptrdiff_t size, count; /* positions in a block or the part, and in all */
-    planes older;          /* the inputs one block before; no data at the start of a run */
-    /* For a part: the state of the older block after it, and that of its own block before it. */
+    ptrdiff_t size, count; /* positions in a pane or the part, and in all */
+    planes older;          /* the inputs one pane before; no data at the start of a run */
+    /* Only for a part of a pane. `later` summarises the older pane after this part, and `earlier`
+     * the part's own pane before it. */
     const word *later;
     word *earlier;
     prefetcher *ahead; /* optional; each takes a step at each position */
-} counted_blocks;
+} counted_panes;
 
-/* Blocks of any size. Positions count from the first element that any window needs. */
+/* Panes of any size. Positions count from the first element that any window needs. */
 typedef struct {
     window_buffers buffers;
-    ptrdiff_t first, blocks;
-    const int64_t *ends;   /* of each block */
-    const int64_t *starts; /* of each position's window */
-    const int64_t *keys;   /* for an exclusive scan, whose windows stop before equal times */
-} timed_blocks;
+    ptrdiff_t first, panes;
+    const int64_t *ends;     /* of each pane */
+    const int64_t *starts;   /* of each position's window */
+    const int64_t *ordinals; /* for an exclusive scan, whose windows stop before equal times */
+} timed_panes;
 
 /* They return whether a result that has enough values is infinite or NaN. */
 typedef struct {
-    bool (*counted)(const counted_blocks *b);
-    /* Takes `later` back through a part of the older block, and leaves it in `earlier`. */
-    bool (*skim)(const counted_blocks *b);
-    bool (*timed)(const timed_blocks *b);
+    bool (*counted)(const counted_panes *b);
+    /* Extends the suffix `later` back through a part of the older pane, and stores it in
+     * `earlier`. */
+    bool (*skim)(const counted_panes *b);
+    bool (*timed)(const timed_panes *b);
 } window_loops;
 
 extern const scan_engine window_engine;

@@ -6,13 +6,14 @@
 enum { MAX_LANES = 8 };
 
 typedef struct {
-    /* Between a row of words for each lane, and a vector for each of at least as many positions.
-     * `floats` has a bit for each row that holds float32 instead. */
+    /* These transpose between a row of words for each lane and a vector for each position. `count`
+     * is at least the number of lanes. `floats` has a bit for each row that holds float32
+     * instead. */
     void (*interleave)(word *vectors, char *const rows[], ptrdiff_t count, unsigned floats);
     void (*deal)(const word *vectors, char *const rows[], ptrdiff_t count, unsigned floats);
-    /* Replaces each of some rising bounds by the number of keys below it. The keys rise too, and
-     * reach the last bound. */
-    void (*count_below)(int64_t *bounds, ptrdiff_t count, const int64_t *keys);
+    /* Replaces each bound by the number of ordinals below it. Both lists are sorted, and the last
+     * ordinal is not below the last bound. */
+    void (*count_below)(int64_t *bounds, ptrdiff_t count, const int64_t *ordinals);
 } lane_kernels;
 
 DECLARE_PER_ISA(lane_kernels, lanes)

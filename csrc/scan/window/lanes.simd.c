@@ -42,8 +42,9 @@ static void deal(const word *vectors, char *const rows[], ptrdiff_t count, unsig
         move_squares((word *)vectors, rows, count, 0, true);
 }
 
-/* Each key meets several bounds at once, so the CPU has one branch to guess for all of them. */
-static void count_below(int64_t *bounds, ptrdiff_t count, const int64_t *keys) {
+/* Each ordinal is compared with several bounds at once, so the CPU has one branch to predict for
+ * all of them. */
+static void count_below(int64_t *bounds, ptrdiff_t count, const int64_t *ordinals) {
     enum { VECTORS = LANES == 2 ? 4 : 2, AT_ONCE = VECTORS * LANES };
     ptrdiff_t below = 0, at = 0;
     for (; at + AT_ONCE <= count; at += AT_ONCE) {
@@ -52,13 +53,13 @@ static void count_below(int64_t *bounds, ptrdiff_t count, const int64_t *keys) {
             memcpy(&some[v], bounds + at + v * LANES, sizeof(ivec));
             counts[v] = (ivec){0} + below;
         }
-        for (int64_t last = bounds[at + AT_ONCE - 1]; keys[below] < last; below++)
+        for (int64_t last = bounds[at + AT_ONCE - 1]; ordinals[below] < last; below++)
             UNROLLED (v, VECTORS)
-                counts[v] -= some[v] > keys[below];
+                counts[v] -= some[v] > ordinals[below];
         memcpy(bounds + at, counts, sizeof counts);
     }
     for (; at < count; at++) {
-        while (keys[below] < bounds[at])
+        while (ordinals[below] < bounds[at])
             below++;
         bounds[at] = below;
     }

@@ -8,14 +8,15 @@
 /* Pieces are copied often, so they have room only for the arrays that a window can have. */
 enum { WINDOW_SLOTS = SLOT_X + MAX_WINDOW_DATA + 1 };
 
-/* A line, a segment or a group, in some neighbouring lines. */
+/* Some positions of a run, in each line of a bundle. */
 typedef struct {
     char *data[WINDOW_SLOTS]; /* where the first line starts in each array that the job has */
     ptrdiff_t lines;
     const ptrdiff_t *order;  /* for groups: the job's positions, one group after another */
-    ptrdiff_t begin, length; /* in that order */
+    ptrdiff_t begin, length; /* of the run, in that order */
     ptrdiff_t shift;
-    /* Its positions, counted from the run's start. A centred window goes on past the run. */
+    /* The piece's own positions, counted from the run's start. With centred windows, the last piece
+     * goes on past the run's end. */
     ptrdiff_t first, end;
 } piece;
 
@@ -50,31 +51,32 @@ typedef struct {
 /* Inputs need this many planes, since a cast may start from a complex number. */
 enum { INPUT_PLANES = 3 };
 
-INLINE void piece_buffers_init(piece_buffers *o, const window_plan *plan, arena *a) {
+INLINE void piece_buffers_init(piece_buffers *io, const window_plan *plan, arena *a) {
     ptrdiff_t size = plan->count * plan->width;
-    o->plan = plan;
-    o->size = size;
-    o->faults = o->has_overflowed = o->is_unsound = false;
-    o->gaps = take_planes(a, 2, size, 0);
-    o->staging = take_bytes(a, size * MAX_ITEM_SIZE);
-    o->items = take_bytes(a, plan->job->codes ? size * MAX_ITEM_SIZE : 0);
+    io->plan = plan;
+    io->size = size;
+    io->faults = io->has_overflowed = io->is_unsound = false;
+    io->gaps = take_planes(a, 2, size, 0);
+    io->staging = take_bytes(a, size * MAX_ITEM_SIZE);
+    io->items = take_bytes(a, plan->job->codes ? size * MAX_ITEM_SIZE : 0);
 }
 
-/* Positions [first, first + count), one after another. Those outside the run are missing. */
-void read_piece(piece_buffers *o, const piece *p, ptrdiff_t first, ptrdiff_t count, planes inputs);
+/* Reads the positions [first, first + count) by columns. Those outside the run read as missing. */
+void read_piece(piece_buffers *io, const piece *p, ptrdiff_t first, ptrdiff_t count, planes inputs);
 
-/* Writes those results of such positions that an element shows, and spoils them. */
-void write_piece(piece_buffers *o, const piece *p, ptrdiff_t first, ptrdiff_t count,
+/* Writes the results of the positions [first, first + count), each to the element `shift` before
+ * it, if there is one. It may overwrite `outputs`. */
+void write_piece(piece_buffers *io, const piece *p, ptrdiff_t first, ptrdiff_t count,
                  planes outputs);
 
 /* A byte for each of up to `size` positions of the first line: nonzero at a reset. */
-void read_piece_resets(piece_buffers *o, const piece *p, ptrdiff_t first, ptrdiff_t count,
+void read_piece_resets(piece_buffers *io, const piece *p, ptrdiff_t first, ptrdiff_t count,
                        char *resets);
 
-/* After a kernel. An overflow is a fault only if some result shows it. */
-INLINE void note_outcome(piece_buffers *o, bool is_unsound) {
-    o->has_overflowed |= (take_faults() & FAULT_OVERFLOW) != 0;
-    o->is_unsound |= is_unsound;
-    if (o->has_overflowed && o->is_unsound)
-        o->faults |= FAULT_OVERFLOW;
+/* Call this after a kernel. An overflow is a fault only if some result shows it. */
+INLINE void note_outcome(piece_buffers *io, bool is_unsound) {
+    io->has_overflowed |= (take_faults() & FAULT_OVERFLOW) != 0;
+    io->is_unsound |= is_unsound;
+    if (io->has_overflowed && io->is_unsound)
+        io->faults |= FAULT_OVERFLOW;
 }

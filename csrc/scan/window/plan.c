@@ -10,20 +10,21 @@ enum {
     MIN_ROW = 20,
     MIN_STRIPPED = 80, /* a shorter line costs more to cut into strips than the lanes save */
     TILE_ELEMENTS = 1 << 18,
-    BLOCKS_IN_STRIP = 4, /* at least, since a strip also reads the block before it */
+    PANES_IN_STRIP = 4, /* at least, since a strip also reads a halo of one pane */
     GROUP_STRIP = 128,
     TILES_PER_THREAD = 4,
 };
 
-/* In positions. Buffers that are wide must be short. */
+/* In positions: the length that a buffer aims for, the longest pane that goes whole, and the parts
+ * of a longer one. Bundles are wide, so their buffers must be short. */
 typedef struct {
-    ptrdiff_t least, longest_block, part;
+    ptrdiff_t least, longest_pane, part;
 } buffer_lengths;
 
 static const buffer_lengths for_strips = {512, 2048, 1024}, for_bundles = {32, 256, 128};
 
 static void choose_buffers(window_plan *plan, buffer_lengths lengths) {
-    plan->in_parts = plan->size > lengths.longest_block;
+    plan->in_parts = plan->size > lengths.longest_pane;
     plan->count =
         plan->in_parts ? lengths.part : round_up(smaller(lengths.least, plan->length), plan->size);
 }
@@ -66,7 +67,7 @@ static void choose_tiles(window_plan *plan) {
     ptrdiff_t strips = plan->has_own_segments ? 1 : divide_up(shares * lanes, plan->bundles);
     ptrdiff_t together = plan->goes_across ? space_size(&job->set.across) : plan->width;
     ptrdiff_t longest =
-        larger(TILE_ELEMENTS / together, larger(plan->count, BLOCKS_IN_STRIP * plan->size));
+        larger(TILE_ELEMENTS / together, larger(plan->count, PANES_IN_STRIP * plan->size));
     if (length > longest)
         strips = round_up(larger(strips, divide_up(length, longest)), lanes);
     plan->strip = round_up(divide_up(length, strips), plan->size);
@@ -78,13 +79,13 @@ static void choose_tiles(window_plan *plan) {
     plan->tiles = length <= plan->tile ? 1 : divide_up(length, plan->tile);
 
     if (job->codes && plan->width <= isa.lanes && !is_segmented(job)) {
-        ptrdiff_t strip = round_up(larger(GROUP_STRIP, BLOCKS_IN_STRIP * plan->size), plan->size);
+        ptrdiff_t strip = round_up(larger(GROUP_STRIP, PANES_IN_STRIP * plan->size), plan->size);
         ptrdiff_t tiles = length / larger(job->groups * strip, TILE_ELEMENTS / 8);
         if ((plan->in_shares = tiles >= shares && tiles > 1))
             plan->strip = strip, plan->tiles = tiles;
     }
     plan->team = smaller(plan->team, plan->tiles * plan->bundles);
-    /* Buffers need be no longer than a strip, as long as they hold a square to transpose. */
+    /* Buffers need only hold a strip, unless that is shorter than a square to transpose. */
     if (!job->by_time && !plan->in_parts && plan->strip >= isa.lanes)
         plan->count = smaller(plan->count, plan->strip + (plan->shift > 0) * plan->size);
 }
@@ -98,10 +99,11 @@ static bool is_plain_row(const scan_job *job, slot s) {
 
 static void choose_shortcuts(window_plan *plan) {
     const scan_job *job = plan->job;
-    bool may = !plan->goes_across && !job->by_time && !job->codes && !is_integer(job->type);
-    plan->reads_in_place = may && !has_array(job, SLOT_MASK) && is_plain_row(job, SLOT_X) &&
+    bool is_possible = !plan->goes_across && !job->by_time && !job->codes && !is_integer(job->type);
+    plan->reads_in_place = is_possible && !has_array(job, SLOT_MASK) && is_plain_row(job, SLOT_X) &&
                            is_plain_row(job, SLOT_X + plan->kernels->inputs - 1);
-    plan->writes_in_place = may && !has_array(job, SLOT_MISSING) && is_plain_row(job, SLOT_OUT);
+    plan->writes_in_place =
+        is_possible && !has_array(job, SLOT_MISSING) && is_plain_row(job, SLOT_OUT);
 }
 
 /* A lone short line goes whole through the scalar kernel. */

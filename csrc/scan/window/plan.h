@@ -13,25 +13,25 @@ typedef struct {
     /* For windows by count. */
     ptrdiff_t size;
     ptrdiff_t shift; /* from an element to the position whose window it shows */
-    ptrdiff_t strip; /* the most positions of a run that a lane takes at once: whole blocks */
-    bool in_parts;   /* a block is too long for the buffers, so its input is read three times */
+    ptrdiff_t strip; /* the most positions of a run that a lane takes at once: whole panes */
+    bool in_parts;   /* a pane is too long for the buffers, so its input is read three times */
 
-    /* If so, the lanes are a bundle's lines. If not, each has its own piece of any line. */
+    /* Whether the lanes are a bundle's lines. If not, each lane has its own piece of any line. */
     bool goes_across;
     bundling bundling;
     ptrdiff_t width, count; /* lanes and positions in a buffer */
     ptrdiff_t bundles, tile, tiles;
-    /* If so, a tile is a share of every group, and so keeps to rows that lie close together. */
+    /* Whether a tile is the same share of every group, which keeps its elements close together. */
     bool in_shares;
     int team;
     bool prefetches;
-    bool reads_in_place,
-        writes_in_place; /* strips are transposed straight from, or to, the arrays */
+    /* Whether strips are transposed straight from the inputs, and straight into `out`. */
+    bool reads_in_place, writes_in_place;
 } window_plan;
 
 void plan_windows(window_plan *plan, const scan_job *job);
 
-/* For the vector from `lane`, in buffers that have `pitch` lanes. */
+/* The buffers of the vector that starts at `lane`, where a position has `pitch` lanes. */
 INLINE window_buffers buffers_at(const window_plan *plan, planes inputs, planes outputs,
                                  ptrdiff_t pitch, ptrdiff_t lane, word *suffixes) {
     return (window_buffers){planes_at(inputs, lane),

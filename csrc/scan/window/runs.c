@@ -53,14 +53,14 @@ static bool end_run(run_list *runs, ptrdiff_t end) {
     return true;
 }
 
-bool find_runs_of(piece_buffers *o, piece *p, const grouping *g, run_list *runs) {
-    ptrdiff_t length = o->plan->length, most = smaller(o->size, FLAGS_AT_ONCE), group = 0;
+bool find_runs_of(piece_buffers *io, piece *p, const grouping *g, run_list *runs) {
+    ptrdiff_t length = io->plan->length, most = smaller(io->size, FLAGS_AT_ONCE), group = 0;
     bool fits = true;
     runs->count = p->begin = 0;
-    for (ptrdiff_t first = 0; is_segmented(o->plan->job) && first < length; first += most) {
+    for (ptrdiff_t first = 0; is_segmented(io->plan->job) && first < length; first += most) {
         char resets[FLAGS_AT_ONCE];
         ptrdiff_t count = smaller(most, length - first);
-        read_piece_resets(o, p, first, count, resets);
+        read_piece_resets(io, p, first, count, resets);
         for (ptrdiff_t at = 0; at < count; at++) {
             if (!resets[at])
                 continue;

@@ -26,8 +26,8 @@ INLINE void free_runs(run_list *runs) {
 bool sort_by_group(const window_plan *plan, grouping *g);
 void free_grouping(grouping *g);
 
-/* For the first line of a piece that is aimed at a bundle. */
-bool find_runs_of(piece_buffers *o, piece *p, const grouping *g, run_list *runs);
+/* Finds the runs in the first line of the bundle at which `p` is aimed. */
+bool find_runs_of(piece_buffers *io, piece *p, const grouping *g, run_list *runs);
 
 /* The first run that ends after a position. */
 ptrdiff_t run_at(const run_list *runs, ptrdiff_t at);

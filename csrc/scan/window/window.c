@@ -1,4 +1,5 @@
-/* The engine of moving windows. No tile waits for another, since each reads what it needs. */
+/* The window engine. No tile waits for another, since each reads its own halo: the pane before
+ * it. */
 #include <stdlib.h>
 
 #include "parallel/parallel.h"
@@ -13,12 +14,12 @@ enum { KEPT = 1, FIRST_KEPT = 2 };
 typedef struct {
     const window_plan *plan;
     grouping grouping;
-    run_list runs; /* unless each line has its own */
+    run_list runs; /* of all the lines, unless each has its own segments */
     work_queue tiles;
 } shared_job;
 
 typedef struct {
-    piece_buffers moving;
+    piece_buffers io;
     counted_buffers counted;
     timed_buffers timed;
     run_list runs;
@@ -27,9 +28,9 @@ typedef struct {
 
 INLINE size_t lay_out(window_worker *w, const window_plan *plan, word *scratch) {
     arena a = {scratch, 0};
-    piece_buffers_init(&w->moving, plan, &a);
+    piece_buffers_init(&w->io, plan, &a);
     if (!plan->job->by_time)
-        counted_buffers_init(&w->counted, &w->moving, &a);
+        counted_buffers_init(&w->counted, &w->io, &a);
     return a.used * sizeof(word);
 }
 
@@ -57,7 +58,7 @@ static void mark_tails(const window_plan *plan, piece *run, const grouping *g,
 }
 
 static bool cut_line(window_worker *w, const shared_job *job, run_list *runs) {
-    if (!find_runs_of(&w->moving, &w->run, &job->grouping, runs))
+    if (!find_runs_of(&w->io, &w->run, &job->grouping, runs))
         return false;
     if (has_array(job->plan->job, SLOT_STATE))
         mark_tails(job->plan, &w->run, &job->grouping, runs);
@@ -73,8 +74,8 @@ static unsigned cutting_task(void *argument, char *scratch) {
 }
 
 static bool run_range(window_worker *w, ptrdiff_t first, ptrdiff_t end) {
-    if (w->moving.plan->job->by_time)
-        return slide_timed(&w->timed, &w->moving, &w->run, first, end);
+    if (w->io.plan->job->by_time)
+        return slide_timed(&w->timed, &w->io, &w->run, first, end);
     add_counted(&w->counted, &w->run, first, end);
     return true;
 }
@@ -82,7 +83,7 @@ static bool run_range(window_worker *w, ptrdiff_t first, ptrdiff_t end) {
 static bool run_share(window_worker *w, const run_list *runs, ptrdiff_t tile) {
     for (ptrdiff_t index = 0; index < runs->count; index++) {
         aim_at_run(&w->run, runs, index);
-        ptrdiff_t share = divide_up(w->run.length, w->moving.plan->tiles);
+        ptrdiff_t share = divide_up(w->run.length, w->io.plan->tiles);
         if (tile * share < w->run.length &&
             !run_range(w, tile * share, smaller((tile + 1) * share, w->run.length)))
             return false;
@@ -91,7 +92,7 @@ static bool run_share(window_worker *w, const run_list *runs, ptrdiff_t tile) {
 }
 
 static bool run_tile(window_worker *w, const run_list *runs, ptrdiff_t tile) {
-    const window_plan *plan = w->moving.plan;
+    const window_plan *plan = w->io.plan;
     piece *run = &w->run;
     if (plan->in_shares)
         return run_share(w, runs, tile);
@@ -130,7 +131,7 @@ static unsigned window_task(void *argument, char *scratch) {
             REPORT(plan->job->report, w.counted, in_place);
     }
     free_runs(&w.runs);
-    return fits ? w.moving.faults : (unsigned)OUT_OF_MEMORY;
+    return fits ? w.io.faults : (unsigned)OUT_OF_MEMORY;
 }
 
 static void report_plan(const window_plan *plan, plan_report *report) {
