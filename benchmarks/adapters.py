@@ -46,9 +46,8 @@ def both_passes(function: Callable[..., Any], grad: Any, *operands: Any) -> Any:
 def on_tensors() -> Iterator[Row]:
     x, rows, leaf = torch.rand(16), torch.rand(256, 16), torch.rand(16, requires_grad=True)
     scans = partial(ascan.cumsum, axis=0), partial(torch.cumsum, dim=0)
-    yield "`cumsum` of a tensor of 16", "PyTorch", 0.2, *(partial(one, x) for one in scans)
     yield (
-        "the same with its backward pass",
+        "`cumsum` of a tensor of 16, with its backward pass",
         "PyTorch",
         0.25,
         *(partial(both_passes, one, x, leaf) for one in scans),

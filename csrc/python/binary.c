@@ -7,8 +7,8 @@
 #include "parallel/parallel.h"
 #include "python/arrays.h"
 #include "python/faults.h"
-#include "python/memory.h"
 #include "python/overlap.h"
+#include "python/tensors.h"
 
 /* A Python number has no precision of its own: the other operand decides. */
 static PyTypeObject *const weak_types[] = {&PyLong_Type, &PyFloat_Type, &PyComplex_Type};

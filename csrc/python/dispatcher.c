@@ -6,6 +6,7 @@
 #include "python/kernel.h"
 #include "python/operations.h"
 #include "python/scan.h"
+#include "python/tensors.h"
 
 static const char capsule_name[] = "ascan dispatcher";
 
@@ -127,14 +128,36 @@ static bool convert_lists(holder *held, const dispatcher *d, PyObject *operands[
     return true;
 }
 
+/* An adapter would cost a small call on tensors more than all the rest does. */
+static PyObject *scan_others(holder *held, const dispatcher *d, roles *given) {
+    if (given->arrays.out != Py_None || given->option[DTYPE] != Py_None ||
+        record_of(d->op)->traits->outputs > 1)
+        return call_adapters(held, d, given);
+    array_arguments views;
+    PyObject *tensors = view_arguments(held, &given->arrays, &views);
+    if (!tensors)
+        return NULL;
+    if (tensors == Py_None || !accepts(d->op, &views))
+        return call_adapters(held, d, given);
+    kernel k;
+    if (!read_kernel(held, &k, d->op, given->option))
+        return NULL;
+    allocate_like(tensors);
+    PyObject *result = call_scan(held, &k, &views);
+    allocate_like(NULL);
+    return result ? PyArray_BASE((PyArrayObject *)result) : NULL;
+}
+
 static PyObject *dispatch(holder *held, const dispatcher *d, roles *given) {
     array_arguments *arrays = &given->arrays;
     PyArray_Descr *dtype;
     if (!convert_lists(held, d, arrays->input))
         return NULL;
-    bool is_native =
-        d->kind == SCAN ? accepts(d->op, arrays) : are_native(arrays, d->operands, d->inputs);
-    if (!is_native || !has_plain_parameters(d, given))
+    if (!has_plain_parameters(d, given))
+        return call_adapters(held, d, given);
+    if (d->kind == SCAN && !accepts(d->op, arrays))
+        return scan_others(held, d, given);
+    if (d->kind != SCAN && !are_native(arrays, d->operands, d->inputs))
         return call_adapters(held, d, given);
     if (!read_dtype(held, given->option[DTYPE], &dtype))
         return NULL;

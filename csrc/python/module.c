@@ -10,9 +10,9 @@
 #include "python/entries.h"
 #include "python/kernel.h"
 #include "python/keys.h"
-#include "python/memory.h"
 #include "python/operations.h"
 #include "python/store.h"
+#include "python/tensors.h"
 #include "scan/tree/kernels.h"
 
 static PyObject *py_isas(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(args)) {
@@ -81,15 +81,6 @@ static PyObject *py_are_plain(PyObject *Py_UNUSED(module), PyObject *const *args
     return Py_NewRef(are_plain(args, count) ? Py_True : Py_False);
 }
 
-static PyObject *py_not_plain(PyObject *Py_UNUSED(module), PyObject *const *args,
-                              Py_ssize_t count) {
-    PyObject *found = PyList_New(0);
-    for (Py_ssize_t i = 0; found && i < count; i++)
-        if (!is_plain(args[i]) && PyList_Append(found, args[i]) < 0)
-            Py_CLEAR(found);
-    return found;
-}
-
 static PyObject *py_with_default_floats(PyObject *Py_UNUSED(module), PyObject *args) {
     PyObject *rest = PyTuple_GetSlice(args, 1, PyTuple_Size(args)),
              *function = PyTuple_GetItem(args, 0);
@@ -103,7 +94,6 @@ static PyObject *py_with_default_floats(PyObject *Py_UNUSED(module), PyObject *a
 static PyMethodDef methods[] = {
     {"dispatcher", py_dispatcher, METH_VARARGS, NULL},
     {"use_classes", py_use_classes, METH_VARARGS, NULL},
-    {"not_plain", FASTCALL(py_not_plain), NULL},
     {"are_plain", FASTCALL(py_are_plain), NULL},
     {"with_default_floats", py_with_default_floats, METH_VARARGS, NULL},
     {"factorize", py_factorize, METH_O, NULL},
@@ -132,7 +122,7 @@ PyMODINIT_FUNC PyInit__core(void) {
         PyUnstable_Module_SetGIL(module, Py_MOD_GIL_NOT_USED);
 #endif
     PyMethodDef *tables[] = {reduction_methods, binary_methods, check_methods, store_methods,
-                             memory_methods};
+                             tensor_methods};
     for (size_t k = 0; module && k < sizeof tables / sizeof *tables; k++)
         if (PyModule_AddFunctions(module, tables[k]) < 0)
             Py_CLEAR(module);

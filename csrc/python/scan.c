@@ -5,8 +5,8 @@
 #include "python/faults.h"
 #include "python/frame.h"
 #include "python/inputs.h"
-#include "python/memory.h"
 #include "python/overlap.h"
+#include "python/tensors.h"
 
 /* Where one output goes. */
 typedef struct {

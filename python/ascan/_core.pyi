@@ -96,7 +96,6 @@ def binary(function: str, a: Any, b: Any, out: Any, dtype: Any, /) -> Any: ...
 
 # Whether each is None, a number, an ndarray or a list of the last two, as np.asarray takes it.
 def are_plain(*values: Any) -> bool: ...
-def not_plain(*values: Any) -> list[Any]: ...
 
 # The checks one by one. `argument` names a value in the error.
 def as_index(value: Any, argument: str, /) -> int: ...
@@ -120,11 +119,19 @@ def views(values: Any, /) -> Any: ...
 # Such an array for a tensor that has just been made, and is about to be filled.
 def view_new(tensor: object, /) -> Array: ...
 
-# Calls `function`. The first scan or arithmetic in it has its result in a new tensor, which is then
-# the result's base. That comes from `empty_like` if it is to be as the first of `tensors`.
-def allocating(
+# A scan runs on views of its tensors, with no adapter, where `can_view` gives True for them. A
+# result comes from `empty_like` if it is to be as the first tensor, and otherwise from `empty`.
+def use_tensors(
+    kind: type,
+    can_view: Callable[[list[Any]], bool],
     empty_like: Callable[[Any], Any],
     empty: Callable[[list[Any], Shape, DType], Any],
+    /,
+) -> None: ...
+
+# Calls `function`. The first scan or arithmetic in it has its result in a new tensor, which is then
+# the result's base.
+def allocating(
     tensors: list[Any],
     function: Callable[..., Any],
     arguments: tuple[Any, ...],

@@ -16,6 +16,7 @@ from support import NATIVE, assert_same_bits
 
 import ascan
 from ascan import _arrays
+from ascan._adapters.torch import modes
 
 forward_ad = torch.autograd.forward_ad
 
@@ -182,8 +183,30 @@ def test_the_core_gets_the_tensors_own_memory(dtype, monkeypatch):
     monkeypatch.setattr(_arrays, "scan", spy)
     for tracked, axis in itertools.product((False, True), (None, 0)):
         x = torch.ones(4, 6, dtype=dtype, requires_grad=tracked).T[::2]
-        y = ascan.cumsum(x, axis)
+        y = ascan.cumsum(x, axis, None if tracked else dtype)
         assert seen == [x.data_ptr(), y.data_ptr()]
+
+
+def test_a_scan_that_nothing_watches_needs_no_adapter(monkeypatch):
+    x = torch.arange(6.0).reshape(2, 3).T
+    ascan.cumsum(x, 0)
+    monkeypatch.delattr(_arrays, "scan")
+    assert ascan.cumsum(x, 0, initial=x[0]).tolist() == [[0, 6], [1, 10], [3, 15]]
+    assert ascan.cumsum(x, 0).stride() == x.stride()
+    assert ascan.linrec(x[0, 1], x[:, 0]).tolist() == [0, 1, 5]
+    assert ascan.rolling_sum(x[:, 0].long(), 2, min_periods=1).tolist() == [0, 1, 3]
+    with pytest.raises(AttributeError):
+        ascan.cumsum(x.requires_grad_(), 0)
+
+
+def test_autograd_and_vmap_alone_go_past_the_dispatcher(monkeypatch):
+    x = torch.arange(6.0).reshape(2, 3)
+    ascan.cumsum(x, 0)
+    monkeypatch.delattr(modes, "below_autograd")
+    assert gradient(partial(ascan.cumsum, axis=1), leaf(x.tolist())).tolist() == [[3, 2, 1]] * 2
+    assert torch.vmap(partial(ascan.cumsum, axis=0))(x).tolist() == [[0, 1, 3], [3, 7, 12]]
+    with pytest.raises(AttributeError), torch.profiler.profile():
+        ascan.cumsum(x, 0)
 
 
 def test_out():

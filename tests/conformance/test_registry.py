@@ -5,6 +5,7 @@ import pickle
 
 import digest
 import numpy as np
+import pytest
 from conformance.cases import each_function, each_operation, generator, mix, options
 from oracles.catalogue import CATALOGUE, entry
 from support import NATIVE, PUBLIC, REGISTERED, TIMES, parameters, spelt
@@ -38,6 +39,19 @@ def test_it_is_exported_documented_and_pickled_by_name(name):
     assert f"{name}(" in inspect.getdoc(function)  # an example
     kinds = {one.kind for one in parameters(name).values()}
     assert kinds == {inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY}
+
+
+@each_function
+def test_a_call_that_does_not_fit_gets_the_error_of_python(name):
+    function, first = getattr(ascan, name), next(iter(parameters(name)))
+    with pytest.raises(TypeError, match=rf"{name}\(\) missing \d required .* '{first}'"):
+        function()
+    with pytest.raises(TypeError, match="unexpected keyword argument 'axes'"):
+        function([1], axes=0)
+    with pytest.raises(TypeError, match=f"multiple values for argument '{first}'"):
+        function([1], **{first: [1]})
+    with pytest.raises(TypeError, match="positional arguments but 9 were given"):
+        function(*range(9))
 
 
 def test_even_the_quick_digest_has_each_function_in_each_of_its_types():

@@ -110,6 +110,13 @@ def test_version_1(case):
     assert_is_the_loop(case.name, actual, grouped(case.name, x, 0, codes, **options)[case.cut :])
 
 
+def test_a_stream_that_was_saved_with_a_unit_goes_on_with_plain_numbers():
+    stream = ascan.Stream(ascan.cumsum)
+    stream.push([1.0, 2.0])
+    stream.__setstate__(stream.__getstate__() | {"unit": "m"})
+    assert stream.push([4.0]).tolist() == [7]
+
+
 def version_2():
     moments = ["mean", "var", "std", "cov", "corr"]
     span = np.timedelta64(4, "s")

@@ -364,3 +364,10 @@ def test_a_file_several_times_the_heap_limit(tmp_path):
 def test_scalar_operands_fix_no_type():
     stream = Stream(ascan.linrec)
     assert [stream.push(1, 2.0).item(), stream.push(0.5, 2).item()] == [2, 3]
+
+
+def test_a_plain_chunk_goes_straight_to_the_kernel(monkeypatch):
+    monkeypatch.delattr("ascan._adapters.dispatch.scan")
+    assert Stream(ascan.cumsum).push(np.ones(3), by=[1, 2, 1]).tolist() == [1, 1, 2]
+    with pytest.raises(AttributeError):
+        Stream(ascan.cumsum).push(np.ma.ones(3))

@@ -4,6 +4,7 @@ import sys
 
 
 def is_dynamo_tracing() -> bool:
-    # Another thread may be halfway through importing PyTorch.
-    compiler = getattr(sys.modules.get("torch"), "compiler", None)
-    return compiler is not None and compiler.is_dynamo_compiling()
+    try:
+        return sys.modules["torch"].compiler.is_dynamo_compiling()  # type: ignore[no-any-return]
+    except (KeyError, AttributeError):  # another thread may be halfway through importing it
+        return False

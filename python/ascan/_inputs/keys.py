@@ -21,7 +21,7 @@ def number_keys(keys: Any) -> tuple[Array, Any]:
         if keys.dtype.names:
             raise TypeError("by holds records; pass their fields as a tuple")
         codes, firsts = _core.factorize(keys)
-        return codes, keys[firsts]
+        return codes, keys.take(firsts)
     if type(keys) is not list:
         keys = _unwrapped(keys)
         if np.ma.isMaskedArray(keys):

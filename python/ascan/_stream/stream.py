@@ -22,6 +22,9 @@ from . import saved
 from .labels import Labels
 from .options import Options
 
+# A push of one row is short enough to feel the constructor of a named tuple.
+_make: Callable[..., Any] = tuple.__new__
+
 
 class Stream:
     """A scan that takes its data chunk by chunk, and gives the bits of a single call.
@@ -89,7 +92,9 @@ class Stream:
             chunk = self._bind(chunk, named)
         if times is not None:
             kernel = self._options.kernel_for(times)
-        inputs = chunk[operation.coefficients :] + chunk[: operation.coefficients] + settings
+        if first := operation.coefficients:
+            chunk = chunk[first:] + chunk[:first]
+        inputs = chunk + settings
         with self._lock:
             if self._is_pushing:
                 raise _reentry()
@@ -102,15 +107,20 @@ class Stream:
             if key_arrays != self._key_arrays:
                 self._check_keys(key_arrays, "by")
             if reset is not None or by is not None or times is not None:
-                frame = Frame(frame.axis, frame.initial, reset, None, by, times)
+                frame = _make(Frame, (frame.axis, frame.initial, reset, None, by, times, None))
 
-            state = State(cursor)
             try:
                 self._is_pushing = True
-                result = _core.with_default_floats(dispatch.scan, kernel, inputs, frame, out, state)
+                # The core keeps every state but a window's tail.
+                if kernel.accepts(inputs, frame, out) and not operation.is_window:
+                    result, _, cursor = kernel.run(inputs, frame, out, cursor)
+                else:
+                    state = State(cursor)
+                    arguments = kernel, inputs, frame, out, state
+                    result = _core.with_default_floats(dispatch.scan, *arguments)
+                    cursor = state.cursor
             finally:
                 self._is_pushing = False
-            cursor = state.cursor
             if key_arrays and cursor:
                 self._keyed.save(visit, cursor[-1])
                 cursor = (*cursor[:-1], None)
@@ -129,7 +139,7 @@ class Stream:
         # Beside a push of one row, even making a Groups is slow.
         if type(by) is np.ndarray or type(by) is list:
             codes, distinct = number_keys(by)
-            return Codes(codes, len(distinct)), 1, self._keyed.visit_keys(distinct)
+            return _make(Codes, (codes, len(distinct))), 1, self._keyed.visit_keys(distinct)
         groups = as_groups(by)
         return groups, len(groups._distinct), self._keyed.visit(groups)
 

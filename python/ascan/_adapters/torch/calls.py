@@ -1,6 +1,7 @@
 """Takes the tensors out of a call and puts them back, since PyTorch sees only flat arguments."""
 
 from collections.abc import Mapping
+from functools import cache
 from typing import Any, NamedTuple, TypeAlias
 
 import torch
@@ -49,6 +50,7 @@ Call: TypeAlias = Scan | Reduction | Arithmetic
 _FRAME = Frame._fields[1:]  # all but the axis may be tensors
 
 
+@cache
 def input_names(operation: Operation) -> tuple[str, ...]:
     return ("x", *operation.inputs[1:])
 
@@ -56,8 +58,9 @@ def input_names(operation: Operation) -> tuple[str, ...]:
 def operands_of(call: Call) -> dict[str, Any]:
     """All that is given and may be a tensor."""
     if isinstance(call, Scan):
-        names = (*input_names(call.operation), *_FRAME, "out")
-        values = (*call.inputs, *call.frame[1:], call.out)
+        kernel, inputs, frame, out = call
+        names = (*input_names(kernel.operation), *_FRAME, "out")
+        values = (*inputs, *frame[1:], out)
     elif isinstance(call, Reduction):
         names, values = ("x", "out"), (call.x, call.out)
     else:

@@ -34,9 +34,6 @@ def plain_options(options: dict[str, Any]) -> dict[str, Any]:
 
 
 def scan(kernel: Kernel, inputs: Inputs, frame: Frame, out: Any, state: State | None) -> Tensor:
-    others = _core.not_plain(*inputs, *frame, out)
-    if out is None and views.have_kernels(others) and modes.is_unwatched(others):
-        return views.scan(kernel, inputs, frame, None, state, others)
     if frame.axis is not None and type(frame.axis) is not int:
         frame = frame._replace(axis=_index(frame.axis))
     if frame.by is not None and type(frame.by) is not Codes:
@@ -59,7 +56,8 @@ def arithmetic(call: Arithmetic) -> Tensor:
 
 def _run(call: Call, state: State | None = None) -> Tensor:
     call, tensors = _checked(call)
-    if modes.is_unwatched([*tensors.values()]):
+    is_alone = modes.can_look_at(*tensors.values())
+    if is_alone and not modes.needs_gradient(tensors.values()):
         return views.evaluate(call, state=state)
     for name, tensor in tensors.items():
         views.check_tensor(tensor, _argument(call, name))
@@ -69,7 +67,8 @@ def _run(call: Call, state: State | None = None) -> Tensor:
             f"gradients cannot flow through {'a Stream' if state else 'out'}, but an operand "
             "needs them or torch.func is at work; detach it, or use torch.no_grad()"
         )
-    result = _push(call, tensors, state) if state else operators.dispatch(lift(call))
+    run = operators.differentiate if is_alone else operators.dispatch
+    result = _push(call, tensors, state) if state else run(lift(call))
     if out is None:
         return result
     may_grow = isinstance(call, Arithmetic) and shapes.broadcasts_to(result.shape, out.shape)

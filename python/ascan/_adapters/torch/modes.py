@@ -7,7 +7,8 @@ from typing import Any
 
 import torch
 from torch import _C, Tensor
-from torch.autograd import forward_ad
+from torch.autograd import forward_ad, profiler
+from torch.overrides import has_torch_function
 
 # A public Function is dispatched by `torch.func` on its own, so it cannot be an operator's kernel.
 Formula: Any = torch.autograd.function._SingleLevelFunction
@@ -25,7 +26,9 @@ def _keys(*names: str) -> int:
 # Any other key, on a tensor or on the thread, is a feature that an operator must be seen by.
 _UNUSUAL_TENSOR = ~_keys("CPU", "ADInplaceOrView", "AutogradCPU", "AutocastCPU")
 _UNUSUAL_THREAD = ~_keys("BackendSelect", "ADInplaceOrView")
-
+_VMAP = _keys(
+    "FuncTorchVmapMode", "FuncTorchDynamicLayerFrontMode", "FuncTorchDynamicLayerBackMode"
+)
 
 _IS_WATCHED = ContextVar("is_watched", default=False)
 
@@ -40,27 +43,35 @@ def always_watched() -> Iterator[None]:
         _IS_WATCHED.reset(token)
 
 
-def is_unwatched(tensors: Sequence[Tensor], minds_gradients: bool = True) -> bool:
+def is_unwatched(
+    tensors: Sequence[Tensor], minds_gradients: bool = True, unusual: int = _UNUSUAL_THREAD
+) -> bool:
     """Whether the dispatcher would do nothing with a call but run its kernel."""
-    if (
-        _PRIVATE._dispatch_tls_local_include_set().raw_repr() & _UNUSUAL_THREAD
-        or torch.overrides.has_torch_function(tensors)
-        or forward_ad._current_level >= 0
-        or _IS_WATCHED.get()
-        or _PRIVATE._autograd._profiler_enabled()
-    ):
+    if has_torch_function(tensors):
         return False
     for tensor in tensors:
-        if _PRIVATE._dispatch_keys(tensor).raw_repr() & _UNUSUAL_TENSOR or (
-            tensor.requires_grad and minds_gradients and torch.is_grad_enabled()
-        ):
+        if tensor.requires_grad and minds_gradients and torch.is_grad_enabled():
             return False
-    return True
+        if _PRIVATE._dispatch_keys(tensor).raw_repr() & _UNUSUAL_TENSOR:
+            return False
+    return not (
+        _PRIVATE._dispatch_tls_local_include_set().raw_repr() & unusual
+        or forward_ad._current_level >= 0
+        or _IS_WATCHED.get()
+        or profiler._is_profiler_enabled
+    )
 
 
 def can_look_at(*tensors: Tensor) -> bool:
     """Whether their values may choose a way, since nothing is recording or batching it."""
     return is_unwatched(tensors, minds_gradients=False)
+
+
+def is_only_batched(tensor: Tensor) -> bool:
+    """In a rule for vmap: whether nothing else is watching, not even an outer transform."""
+    return len(_PRIVATE._functorch.get_interpreter_stack()) == 1 and is_unwatched(
+        [tensor], unusual=_UNUSUAL_THREAD & ~_VMAP
+    )
 
 
 def is_recorded() -> bool:

@@ -24,20 +24,29 @@ def dispatch(lifted: Lifted) -> Tensor:
     return result
 
 
+def differentiate(lifted: Lifted) -> Tensor:
+    """What the operator would do where nothing but autograd is watching."""
+    return autograd.differentiate(lifted.call, partial(_evaluate, lifted))
+
+
 def _empty_result(lifted: Lifted) -> Tensor:
     tensors = [*tensors_of(lifted.call).values()]
     return views.empty(tensors, outlines.result_shape(lifted.call), outlines.result_type(lifted))
 
 
-def _on_cpu(name: str, *arguments: Any) -> Tensor:
-    lifted = call_of(name, arguments)
+def _evaluate(lifted: Lifted) -> Tensor:
     call = lifted.call
-    if not views.have_kernels([one for one in arguments if isinstance(one, Tensor)]):
-        for argument, tensor in tensors_of(call).items():
-            views.numpy_type(tensor.dtype, argument)
     if lifted.out_dtype is not None:
         call = call._replace(out=_empty_result(lifted))
     return cast(Tensor, _core.with_default_floats(views.evaluate, call, lifted.numbers))
+
+
+def _on_cpu(name: str, *arguments: Any) -> Tensor:
+    lifted = call_of(name, arguments)
+    if {one.dtype for one in arguments if isinstance(one, Tensor)} - views.TYPES.keys():
+        for argument, tensor in tensors_of(lifted.call).items():
+            views.numpy_type(tensor.dtype, argument)
+    return _evaluate(lifted)
 
 
 def _without_data(name: str, *arguments: Any) -> Tensor:
@@ -53,7 +62,8 @@ def _differentiated(name: str, keys: Any, *arguments: Any) -> Tensor:
 
 def _batched(name: str, info: Any, dims: tuple[Any, ...], *arguments: Any) -> tuple[Tensor, int]:
     if (shifted := batching.with_next_axis(name, dims, arguments)) is not None:
-        return _OPERATORS[name](*shifted), 0
+        is_plain = modes.is_only_batched(shifted[0])
+        return _on_cpu(name, *shifted) if is_plain else _OPERATORS[name](*shifted), 0
     lifted = call_of(name, arguments)
     first = lifted.call.operation.inputs[0] if isinstance(lifted.call, Scan) else "x"
     batches = {

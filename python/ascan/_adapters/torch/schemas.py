@@ -80,6 +80,11 @@ def places_of(name: str) -> dict[str, int]:
     return {one.name: place for place, one in enumerate(schema_of(name))}
 
 
+@cache
+def _count_required(name: str) -> int:
+    return sum(one.default is _REQUIRED for one in schema_of(name))
+
+
 def arguments_of(lifted: Lifted) -> list[Any]:
     """Without the last ones that are not given, since PyTorch is slow to convert each."""
     call, out_dtype, numbers = lifted
@@ -93,10 +98,9 @@ def arguments_of(lifted: Lifted) -> list[Any]:
     values["out_dtype"] = out_dtype
     if call.dtype is not None:
         values["dtype"] = views.torch_type(call.dtype, "dtype")
-    schema = schema_of(call.function)
-    count = len(schema)
-    while values.get((last := schema[count - 1]).name) is None and last.default is not _REQUIRED:
-        count -= 1
+    schema, places = schema_of(call.function), places_of(call.function)
+    given = [places[name] for name, one in values.items() if one is not None and name in places]
+    count = max(_count_required(call.function), max(given) + 1)
     return [values.get(one.name, one.default) for one in schema[:count]]
 
 

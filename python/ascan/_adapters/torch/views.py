@@ -11,8 +11,8 @@ from ... import _arrays, _core
 from ..._base.shapes import Shape
 from ..._base.types import WIDE, Array, DType, in_native_order
 from ..._ops.calls import Reduction
-from ..._ops.kernel import Frame, Inputs, Kernel
 from ..._state.cursor import State
+from . import modes
 from .calls import Call, Scan, tensors_of, updated
 
 _TORCH_TYPES: dict[DType, torch.dtype] = {dtype: getattr(torch, dtype.name) for dtype in WIDE}
@@ -82,34 +82,26 @@ def to_tensor(value: Any) -> Tensor:
     return torch.from_numpy(array.view(dtype.str))
 
 
-def have_kernels(values: Sequence[Any]) -> bool:
-    """Whether all are tensors of the types that have kernels."""
-    for value in values:  # noqa: SIM110, since all() would double the cost
-        if not isinstance(value, Tensor) or value.dtype not in TYPES:
+def can_view(tensors: list[Tensor]) -> bool:
+    """Whether a call may run on arrays that view them, with nothing else to do or to refuse."""
+    if not modes.is_unwatched(tensors):
+        return False
+    for tensor in tensors:
+        if tensor.dtype not in TYPES or not tensor.untyped_storage().nbytes():
             return False
     return True
 
 
-def scan(
-    kernel: Kernel,
-    inputs: Inputs,
-    frame: Frame,
-    out: Any,
-    state: State | None,
-    tensors: list[Tensor],
-) -> Tensor:
-    """Runs on views of the tensors, which are all the arguments that are not plain."""
-    check_storage(tensors)
-    target = None if out is None else to_array(out)
-    arguments = kernel, _core.views(inputs), _core.views(frame), target, state
-    return _run(_arrays.scan, arguments, tensors, out)
-
-
 def evaluate(call: Call, numbers: Collection[str] = (), state: State | None = None) -> Tensor:
-    """Likewise for any call. Some tensors of arithmetic may stand for Python numbers."""
-    tensors = tensors_of(call)
+    """Runs on views of the tensors. Some of arithmetic may stand for Python numbers."""
     if isinstance(call, Scan):
-        return scan(*call, state, [*tensors.values()])
+        kernel, inputs, frame, out = call
+        models = [one for one in (*inputs, *frame, out) if isinstance(one, Tensor)]
+        check_storage(models)
+        target = None if out is None else to_array(out)
+        arguments = kernel, _core.views(inputs), _core.views(frame), target, state
+        return _run(_arrays.scan, arguments, models, out)
+    tensors = tensors_of(call)
     arrays = {
         name: to_array(one).item() if name in numbers else to_array(one)
         for name, one in tensors.items()
@@ -124,7 +116,7 @@ def _run(function: Any, arguments: tuple[Any, ...], models: list[Tensor], out: A
         torch.autograd.graph.increment_version(out)
         function(*arguments)
         return cast(Tensor, out)
-    result = _core.allocating(torch.empty_like, _allocate, models, function, arguments)
+    result = _core.allocating(models, function, arguments)
     if isinstance(owner := getattr(result, "base", None), Tensor):
         return owner
     # Reductions, and what has gone through NumPy, are in its memory.
@@ -132,3 +124,6 @@ def _run(function: Any, arguments: tuple[Any, ...], models: list[Tensor], out: A
     copy = _allocate(models, result.shape, result.dtype)
     _core.view_new(copy)[...] = result
     return copy
+
+
+_core.use_tensors(Tensor, can_view, torch.empty_like, _allocate)

@@ -1,14 +1,48 @@
-#include "python/memory.h"
+#include "python/tensors.h"
 
 #include "parallel/pages.h"
-#include "python/arguments.h"
 #include "python/dlpack.h"
 
-/* The arguments of `allocating`. */
-enum { EMPTY_LIKE, EMPTY, TENSORS, FUNCTION, ARGUMENTS, ALLOCATING_ARGUMENTS };
+/* From the adapter, once it has been imported. _core.pyi describes them. */
+static PyTypeObject *_Atomic tensor_class;
+static PyObject *can_view, *empty_like, *empty;
 
-/* Those, until a result has been made with them. */
-static _Thread_local PyObject *const *allocator;
+static _Thread_local PyObject *models;
+
+static PyObject *py_use_tensors(PyObject *Py_UNUSED(module), PyObject *args) {
+    PyTypeObject *class;
+    if (!PyArg_ParseTuple(args, "O!OOO", &PyType_Type, &class, &can_view, &empty_like, &empty))
+        return NULL;
+    Py_INCREF(args); /* which keeps them */
+    tensor_class = class;
+    Py_RETURN_NONE;
+}
+
+PyObject *view_arguments(holder *held, const array_arguments *given, array_arguments *views) {
+    if (!tensor_class || !PyObject_TypeCheck(given->input[0], tensor_class))
+        return Py_None;
+    *views = *given;
+    PyObject **places[MAX_OPERANDS + FRAME_FIELDS], *tensors = hold(held, PyList_New(0));
+    int count = 0;
+    for (int k = 0; tensors && k < MAX_OPERANDS + FRAME_FIELDS; k++) {
+        PyObject **place = k < MAX_OPERANDS ? &views->input[k] : &views->frame[k - MAX_OPERANDS];
+        if (!PyObject_TypeCheck(*place, tensor_class))
+            continue;
+        if (PyList_Append(tensors, *place) < 0)
+            return NULL;
+        places[count++] = place;
+    }
+    PyObject *answer =
+        tensors ? hold(held, PyObject_CallFunctionObjArgs(can_view, tensors, NULL)) : NULL;
+    if (answer != Py_True)
+        return answer ? Py_None : NULL;
+    while (count--)
+        if (!(*places[count] = hold(held, view_tensor(*places[count]))))
+            return NULL;
+    return tensors;
+}
+
+void allocate_like(PyObject *tensors) { models = tensors; }
 
 static PyObject *view_new_tensor(PyObject *tensor) {
     PyObject *array = tensor ? view_tensor(tensor) : NULL;
@@ -23,28 +57,27 @@ static PyObject *view_new_tensor(PyObject *tensor) {
 }
 
 PyArrayObject *new_result(holder *held, PyArrayObject *model, const shape *s, PyArray_Descr *type) {
-    PyObject *const *given = allocator;
-    if (!given)
+    PyObject *tensors = models;
+    if (!tensors)
         return new_array(held, model, s, type);
-    allocator = NULL;
-    PyObject *first = PyList_GetItem(given[TENSORS], 0), *sizes, *tensor = NULL;
+    models = NULL;
+    PyObject *first = PyList_GetItem(tensors, 0), *sizes, *tensor = NULL;
     if (PyArray_BASE(model) == first && PyArray_DESCR(model) == type &&
         PyArray_NDIM(model) == s->rank &&
         PyArray_CompareLists(PyArray_DIMS(model), s->sizes, s->rank))
-        tensor = PyObject_CallFunctionObjArgs(given[EMPTY_LIKE], first, NULL);
+        tensor = PyObject_CallFunctionObjArgs(empty_like, first, NULL);
     else if (first && (sizes = shape_tuple(held, s)))
-        tensor = PyObject_CallFunctionObjArgs(given[EMPTY], given[TENSORS], sizes, type, NULL);
+        tensor = PyObject_CallFunctionObjArgs(empty, tensors, sizes, type, NULL);
     return hold(held, view_new_tensor(hold(held, tensor)));
 }
 
 static PyObject *py_allocating(PyObject *Py_UNUSED(module), PyObject *const *args,
                                Py_ssize_t count) {
-    if (count != ALLOCATING_ARGUMENTS || !PyTuple_Check(args[ARGUMENTS]) ||
-        PyList_Size(args[TENSORS]) < 1)
-        return PyErr_Format(PyExc_TypeError, "this takes two functions, some tensors and a call");
-    allocator = args;
-    PyObject *result = PyObject_Call(args[FUNCTION], args[ARGUMENTS], NULL);
-    allocator = NULL;
+    if (count != 3 || !tensor_class || PyList_Size(args[0]) < 1 || !PyTuple_Check(args[2]))
+        return PyErr_Format(PyExc_TypeError, "this takes tensors, a function and its arguments");
+    allocate_like(args[0]);
+    PyObject *result = PyObject_Call(args[1], args[2], NULL);
+    allocate_like(NULL);
     return result;
 }
 
@@ -73,7 +106,8 @@ static PyObject *py_views(PyObject *Py_UNUSED(module), PyObject *values) {
                                                          : hold(&held, new_tuple_of(items, count)));
 }
 
-PyMethodDef memory_methods[] = {
+PyMethodDef tensor_methods[] = {
+    {"use_tensors", py_use_tensors, METH_VARARGS, NULL},
     {"allocating", FASTCALL(py_allocating), NULL},
     {"views", py_views, METH_O, NULL},
     {"view_new", py_view_new, METH_O, NULL},
