@@ -41,7 +41,7 @@ static PyObject *attach_states(scan_call *c, PyObject *earlier) {
     if (earlier == Py_None)
         return (PyObject *)state;
 
-    /* One that has come over a network may not be aligned. */
+    /* A state that was unpickled from a network's buffer may not be aligned. */
     PyArrayObject *saved = hold(c->held, PyArray_FROM_OF(earlier, NPY_ARRAY_IN_ARRAY));
     if (!saved)
         return NULL;

@@ -99,7 +99,7 @@ static bool read_setting_types(scan_call *c, setting_types *types) {
     return true;
 }
 
-/* A scalar beside other operands has no say in the type, but that it may be complex. */
+/* A scalar beside other operands affects the type only by making it complex. */
 static bool is_scalar_operand(const scan_call *c, int k) {
     return c->operands > 1 && !PyArray_NDIM(c->input[k]);
 }
@@ -120,7 +120,7 @@ static bool check_integer_results(const scan_call *c) {
     for (int k = 0; c->job.nan == NAN_KEEP && k < t->data; k++)
         keeps_nans |= !is_integer(array_format(c->input[k]));
     for (int k = 0; (keeps_nans || why_not) && k < t->outputs; k++) {
-        /* A kept NaN's index is its own. */
+        /* An index is an exception: a kept NaN gives its own position. */
         if (!is_integer(result_format(&c->job, k)) || t->results[k] == RESULT_INDEX)
             continue;
         return why_not ? FAIL(PyExc_ValueError, "%s", why_not)

@@ -2,7 +2,7 @@
 
 #include "python/faults.h"
 
-/* The solutions that NumPy may try, as a share of the input's size: less work than a copy. */
+/* Limits NumPy's search for an overlap to a share of the input's size, so a copy costs more. */
 enum { ELEMENTS_PER_TRY = 64 };
 
 typedef struct {

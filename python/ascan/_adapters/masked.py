@@ -58,7 +58,7 @@ def arithmetic(call: Arithmetic) -> Any:
 
 
 def _around(mask: Any, call: Arithmetic, shape: Shape) -> Any:
-    """Arithmetic in which the masked places can raise no error."""
+    """Runs arithmetic so that values under the mask cannot raise an error."""
     operands = call.a, call.b
     if call.out is None and all(np.asarray(operand).dtype != object for operand in operands):
         # Hidden values are mostly harmless, and picking out the others costs several passes.

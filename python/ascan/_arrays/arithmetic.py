@@ -29,7 +29,7 @@ def arithmetic(call: Arithmetic) -> Any:
     terms = {n: one if type(one) in WEAK else as_term(one, n, need) for n, one in given.items()}
     a, b = terms.values()
     wholes = [name for name in given if _is_whole(given[name], terms[name])]
-    # Such an object would meet each element of an array as a whole.
+    # NumPy would combine each element of the array with that whole object.
     if wholes and (np.ndim(a) or np.ndim(b)):
         as_array(given[wholes[0]], wholes[0])
     # Where a class has this method, its * may be a product of matrices.

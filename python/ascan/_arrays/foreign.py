@@ -1,4 +1,4 @@
-"""Scans of the types that have no kernels: longdouble and objects, and for a count any at all."""
+"""Scans of the types without kernels: longdouble, objects, and any type in a count."""
 
 from typing import Any
 
@@ -13,7 +13,7 @@ from .._ops.kernel import Frame, Kernel, Result
 
 
 class _Nothing:
-    """The identity among objects, of which some, such as durations, cannot meet a 0."""
+    """The identity for objects. 0 will not do, since it cannot be added to a duration."""
 
     def __add__(self, other: Any) -> Any:
         return other

@@ -53,7 +53,7 @@ def reduce(call: Reduction) -> Any:
 
 
 def _totals(ufunc: np.ufunc, x: Array, axes: tuple[int, ...], keepdims: bool) -> Any:
-    """A None makes its total None. Any other gap passes itself on."""
+    """A None makes its total None. Other missing values propagate by their own arithmetic."""
     if x.dtype != object or not find_gaps(x).any():
         return ufunc.reduce(x, axes, keepdims=keepdims)
     nones = np.vectorize(lambda one: one is None, [bool])(x)

@@ -23,7 +23,7 @@ def are_needed(kernel: Kernel, x: Any, frame: Frame, out: Any, nullable: bool) -
     lies_alike = (out.ctypes.data, out.shape, out.strides, out.itemsize) == (
         x.ctypes.data, x.shape, x.strides, x.itemsize,
     )  # fmt: skip
-    # Such a call is refused if any result is missing, and must not have written one by then.
+    # An integer result that is missing is an error, which must come before `out` is written.
     may_be_refused = kernel.dtype is not None and is_integer(kernel.dtype) and not nullable
     is_whole_line = frame.times is None and frame.by is None and frame.offsets is None
     return lies_alike and is_whole_line and not (may_be_refused and not is_integer(x.dtype))

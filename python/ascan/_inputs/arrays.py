@@ -31,7 +31,7 @@ _SCALARS = (numbers.Number, datetime.timedelta, datetime.date, datetime.time)
 
 
 def need_of(dtype: Any, takes_integers: bool = True) -> Need:
-    """That of a call with this `dtype`, whose operation may make integers floats."""
+    """What a call with this `dtype` needs of a column's elements."""
     asked = _core.as_dtype(dtype)
     rounds = not takes_integers if asked is None else asked in WIDE and not is_integer(asked)
     return Need.FLOATS if rounds else Need.EXACT
@@ -45,7 +45,7 @@ def need_of_kernel(kernel: Kernel) -> Need:
 
 
 def admit(value: Any, name: str, need: Need = Need.EXACT) -> Any:
-    """As `as_array`, but what the core takes as it is stays so."""
+    """As `as_array`, but leaves alone a value that the core can read itself."""
     return value if _core.are_plain(value) else as_array(value, name, need)
 
 

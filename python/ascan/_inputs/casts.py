@@ -19,7 +19,7 @@ def find_gaps(x: Array) -> Array:
 
 
 def cast(x: Array, dtype: DType, name: str, skipped: Any = None) -> Array:
-    """As `astype`. What is `skipped` becomes anything, and a cast that the core can do is left."""
+    """As `astype`, but leaves to the core what it can cast. `skipped` places get any value."""
     if _core.has_kernels(x.dtype, name) & _core.has_kernels(dtype, "dtype"):
         return x
     if skipped is not None:

@@ -27,7 +27,7 @@ def is_time_span(value: Any) -> bool:
 
 
 def with_text_parsed(kernel: Kernel) -> Kernel:
-    """For containers that bring pandas with them, whose spelling of durations this is."""
+    """Parses a duration such as "5min" with pandas, for containers that depend on pandas."""
     name, text = kernel.operation.duration, kernel.duration
     if name is None or not isinstance(text, str):
         return kernel
@@ -143,12 +143,12 @@ def _tick(dtype: DType) -> tuple[int, str]:
 
 
 def _as_number(ticks: Fraction) -> float | Fraction:
-    """It lies between the same two integers."""
+    """A number for the core that lies between the same two integers as the exact one."""
     ticks = min(ticks, Fraction(sys.float_info.max))
     if ticks.denominator == 1:
         return int(ticks)
     if ticks > 2**52:
-        return ticks  # no float does
+        return ticks  # no float lies there
     near = float(ticks)
     return math.nextafter(near, math.inf if ticks > near else 0) if near.is_integer() else near
 

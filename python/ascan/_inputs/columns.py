@@ -56,7 +56,7 @@ def as_text(values: Array, gaps: Array) -> Array:
 
 
 def without_labels(column: Any) -> Any:
-    """The values of a Series or an Index. An index of several levels has none but itself."""
+    """The values of a Series or an Index. A MultiIndex stays as it is."""
     return column.array if offers(column, "array") and not offers(column, "levels") else column
 
 

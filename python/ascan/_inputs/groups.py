@@ -57,7 +57,7 @@ class Groups:
     def codes(self) -> Array:
         """Each row's group, numbered from 0 in order of first appearance. It is read-only."""
         codes = self._codes.view()
-        codes.flags.writeable = False  # which a copy of this object has forgotten
+        codes.flags.writeable = False  # copying or unpickling has made it writable again
         return codes
 
     def __repr__(self) -> str:

@@ -1,4 +1,4 @@
-"""What a value says of itself. ascan asks this, and not which library it comes from."""
+"""Recognises containers by the protocols that they offer, and not by their libraries."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any

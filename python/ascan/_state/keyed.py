@@ -150,7 +150,7 @@ class KeyedStates:
             return
         if self._store is None:
             self._store = _store_for(states)
-        # In this order, an interrupt leaves at worst a token without a state.
+        # Tokens come first, so that an interrupt leaves at worst a token without a state.
         if lent:
             self._next += len(lent)
             self._lent.update(lent)

@@ -114,7 +114,7 @@ def _joined(arrays: Sequence[Any], lengths: list[int]) -> Any:
 
 
 def own_results(kernel: Kernel, axis: Any, joined: Array, start: int, length: int) -> Array:
-    """A view of those that belong to a call along `axis`, whose rows were `length` from `start`."""
+    """A view of the results of `length` rows from `start`, in the caller's order of axes."""
     start = len(joined) - start - length if kernel.reverse else start
     axis = kernel.operation.scan_axis(axis, joined.ndim)
     own = joined[start : start + length]
@@ -127,7 +127,7 @@ def first_needed(start: int, window: int) -> int:
 
 
 def tail_of(kernel: Kernel, rows: Rows) -> Rows:
-    """The values do not matter, so the core sees only as many lines as have resets of their own."""
+    """The tail of some rows. Values do not affect it, so only lines with own resets are run."""
     lines = (1,) * (rows.operands[0].ndim - 1) if rows.reset is None else rows.reset.shape[1:]
     nothing = [shapes.outline((rows.length, *lines), FLOAT64)] * len(rows.operands)
     inputs, frame = rows._replace(operands=nothing, mask=None).arguments(kernel)

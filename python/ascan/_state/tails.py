@@ -36,7 +36,7 @@ def type_of_records(operation: Operation, section: shapes.Shape) -> DType:
 def push(
     kernel: Kernel, inputs: Inputs, frame: Frame, out: Any, cursor: Any, nullable: bool
 ) -> Result:
-    """As a kernel's `run`, but that it gives a cursor, whose state is the tail."""
+    """As a kernel's `run` for a stream. The state in the cursor is the tail."""
     (result,), shape = kernel.infer(inputs, frame, nullable)
     if out is not None:
         _core.check_out(out, shapes.outline(shape, result))
@@ -90,7 +90,7 @@ def _scan_last(
     if frame.by is not None:
         whole = whole._replace(by=Codes(whole.by[0], frame.by.groups))
     room = None if out is None else np.empty_like(inputs[0], out.dtype)
-    # An earlier row's missing result must not have an integer one refused.
+    # Integer results that are missing are an error only in this chunk's own rows.
     needs_flags = nullable or (is_integer(inputs[0].dtype) and rows.mask is not None)
     values, missing, marks = kernel.run(inputs, whole, room, (), needs_flags)
     start = rows.length - length

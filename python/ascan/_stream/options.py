@@ -51,7 +51,7 @@ class Options(NamedTuple):
     def _by_time(
         cls, operation: Operation, given: Any, settings: Any, frame: Frame, error: Exception
     ) -> "Options":
-        """Options that are wrong without times may be right with them. If not, `error` stands."""
+        """Tries the options again with times. If they are still wrong, it raises `error`."""
         try:
             options = cls(Kernel(operation, **given, by_time=True), settings, frame)
             options._check()

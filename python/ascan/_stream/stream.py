@@ -209,5 +209,5 @@ class Stream:
 
 
 def _reentry() -> RuntimeError:
-    """Another thread waits for the lock, but a handler of a warning or a signal already has it."""
+    """For a push from a handler of a warning or a signal, which the lock does not stop."""
     return RuntimeError("the stream is in the middle of a push")

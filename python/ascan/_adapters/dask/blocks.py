@@ -38,7 +38,7 @@ class Block(NamedTuple):
     frame: Frame  # its resets are bools of the inputs' rank
     shape: Shape
     start: int = 0  # along the whole axis
-    is_masked: bool = False  # then so is its result
+    is_masked: bool = False  # if so, its result is masked too
 
     @property
     def x(self) -> Any:
@@ -64,7 +64,7 @@ class Block(NamedTuple):
         return np.concatenate((earlier, later)[:: -1 if self.kernel.reverse else 1], self.axis)
 
     def has_reset(self) -> Any:
-        """For each line, whether an earlier block's carry ends here."""
+        """For each line, whether a reset in this block cuts off the earlier blocks."""
         reset = self.frame.reset
         return False if reset is None else reset.any(self.axis, keepdims=True)
 
@@ -73,19 +73,19 @@ class Block(NamedTuple):
         return nans if self.frame.mask is None else self.frame.mask | nans
 
     def inclusive(self) -> "Block":
-        """The block whose results are its running states."""
+        """The same block as an inclusive scan, whose results are its running states."""
         nan = "propagate" if self.kernel.nan == "propagate" else "skip"
         return self._replace(kernel=self.kernel.replace(exclusive=False, nan=nan))
 
     def unrounded(self, element: DType) -> "Block":
-        """The block with its `dtype=` cast done, as that would round the results too."""
+        """The block with its inputs cast to `dtype=`, so that its results stay unrounded."""
         if self.kernel.dtype is None or not totals.is_rounded(element):
             return self
         cast = self._mapped(lambda one: totals.cast(one, element, self.kernel.nan))
         return cast._replace(kernel=self.kernel.replace(dtype=None))
 
     def _mapped(self, change: Callable[[Array], Array]) -> "Block":
-        """With a change to each input that is no scalar."""
+        """The block with a function applied to each input that is no scalar."""
         return self._replace(inputs=[change(one) if np.ndim(one) else one for one in self.inputs])
 
     def slabs(self, dtype: DType) -> Iterator[tuple[Span, Array]]:
@@ -155,7 +155,7 @@ def make_block(
 
 
 def as_masked(values: Array, missing: Array | None) -> Any:
-    """With a mask of its own, which Dask's blocks need in full."""
+    """A masked array with a whole mask of its own, as Dask needs of a block."""
     return np.ma.MaskedArray(
         values, np.zeros_like(values, BOOL) if missing is None else missing.copy()
     )

@@ -32,7 +32,7 @@ class Method:
         return ufunc
 
     def summarize(self, block: Block) -> Any:
-        """What the block does to a carry."""
+        """A summary of the block, from which `advance` can move any carry past it."""
         return self._last(block), block.has_reset()
 
     def advance(self, carry: Any, summary: Any) -> Any:
@@ -185,7 +185,7 @@ class ThroughNumpy(Method):
         return self._joined(carry, last, "propagate" if self.kernel.nan == "propagate" else "skip")
 
     def _joined(self, carry: Array, later: Array, nan: str) -> Array:
-        """Only a scan without an identity has NaN for "no value yet"; in another it is a result."""
+        """NaN means "no value yet" only in a scan without an identity. Else it is a result."""
         pairs = np.stack(np.broadcast_arrays(carry, later))
         policy = nan if self.ufunc.identity is None else "propagate"
         joined: Array = _arrays.scan(Kernel(self.kernel.operation, nan=policy), [pairs], Frame(0))[
@@ -267,7 +267,7 @@ _METHODS: dict[str | None, tuple[type[Method], ...]] = {
 
 
 def has_carry(operation: Operation) -> bool:
-    """If not, its chunks hand a stream's state on, one after another."""
+    """Whether blocks can be scanned side by side. If not, they pass on a stream's state."""
     return operation.algebra in _METHODS
 
 

@@ -16,7 +16,7 @@ from .carries import Method
 from .grid import Grid, moved
 from .links import Link
 
-# Where lines are reset in different blocks, a carry is made afresh from so many summaries at most.
+# Where lines are reset in different blocks, a carry is rebuilt from at most this many summaries.
 _MOST_SUMMARIES = 64
 
 

@@ -38,7 +38,7 @@ class Grid:
         self._is_lone = all(len(sizes) == 1 for sizes in self.chunks)
         self._sources: list[Any] = [one for one in operands if isinstance(one, Lazy)]
         self._tasks: dict[Any, Task] = {}
-        self._gates: list[tuple[int, Any, TaskRef | None]] = []
+        self._prerequisites: list[tuple[int, Any, TaskRef | None]] = []
         self._places: dict[int, list[Any]] = {}
 
     def indices(self, without: Sequence[int] = ()) -> Iterator[Index]:
@@ -58,15 +58,20 @@ class Grid:
             return self.add(step, index, function, *args)
         return function(*args)
 
-    def hold_back(self, turn: int, task: TaskRef, gate: TaskRef | None) -> None:
-        """If the operands are large, has a task's pieces of them wait for `gate`."""
-        self._gates.append((turn, task.key, gate))
+    def hold_back(self, turn: int, task: TaskRef, prerequisite: TaskRef | None) -> None:
+        """If the operands are large, has a task's pieces of them wait for `prerequisite`."""
+        self._prerequisites.append((turn, task.key, prerequisite))
 
     def result(self, chunks: Chunks, meta: Array) -> Any:
         is_small = max((source.nbytes for source in self._sources), default=0) < pacing.LARGE_BYTES
-        if not is_small and any(gate is not None for _, _, gate in self._gates):
-            gates = [(key, gate) for _, key, gate in sorted(self._gates, key=lambda one: one[0])]
-            pacing.pace(self.name, self._tasks, self._sources, gates)
+        if not is_small and any(
+            prerequisite is not None for _, _, prerequisite in self._prerequisites
+        ):
+            prerequisites = [
+                (key, prerequisite)
+                for _, key, prerequisite in sorted(self._prerequisites, key=lambda one: one[0])
+            ]
+            pacing.pace(self.name, self._tasks, self._sources, prerequisites)
         graph = HighLevelGraph.from_collections(self.name, self._tasks, self._sources)
         return Lazy(graph, self.name, tuple(chunks), meta=meta)  # type: ignore[no-untyped-call]
 
@@ -153,7 +158,8 @@ def _block(array: Lazy, index: Index) -> TaskRef:
 
 
 def _run(is_lone: bool, function: Callable[..., Any], *args: Any) -> Any:
-    # Dask has a task for every core. A fault in a partial result need not be one of the result.
+    # One thread, since Dask has a task for every core. Faults are ignored, since a partial result
+    # may overflow where the whole does not.
     with nullcontext() if is_lone else runtime.single_threaded(), np.errstate(all="ignore"):
         return _core.with_default_floats(function, *args)
 

@@ -87,7 +87,7 @@ def _reach_by_time(kernel: Kernel, frame: Frame) -> Callable[[int], int]:
     ticks = ticks[::way]
 
     def reach(start: int) -> int:
-        # With the row before in any case, so that times which fall are noticed.
+        # Always take the row before too, so that a fall in the times between blocks is noticed.
         edge = way * ticks[start].item() - (timed.duration if ticks.dtype.kind == "f" else span)
         return bisect.bisect_left(ticks, edge, 0, max(start - 1, 0), key=lambda t: way * t.item())
 
@@ -162,9 +162,9 @@ def _finish(outline: Array, place: int, *parts: Part) -> Any:
     whole = join([part.rows for part in parts])
     inputs, frame = whole.arguments(kernel)
     is_masked = has_mask or np.ma.isMaskedArray(outline)
-    # A scalar operand has become an array, which must have no say in the type.
+    # A scalar operand has become an array, but must still not affect the result's type.
     out = np.empty_like(inputs[0], outline.dtype) if len(inputs) > 1 else None
-    # A neighbour's missing result must not have an integer one refused.
+    # Integer results that are missing are an error only in this block's own rows.
     if is_masked or is_integer(outline.dtype):
         result, missing = _arrays.scan_nullable(kernel, inputs, frame, out)
     else:

@@ -24,18 +24,18 @@ def add_line(grid: Grid, links: list[Link], initial: Any, include_initial: bool)
             "push", index, _push, block, cursors[-1], initial, include_initial and not turn
         )
         grid.add("", index, operator.getitem, pushed, 0)
-        gate, leaving = cursors[-LEAD], pushed
-        # What a block with a reset in every line hands on does not depend on what it was handed.
+        prerequisite, leaving = cursors[-LEAD], pushed
+        # If every line has a reset, the block's last state does not depend on its first.
         if needed < turn < len(links) - 1 and links[turn + 1].needed == turn:
             cursors, initial = [None] * LEAD, None
             leaving = grid.add("restart", index, _restart, block)
             grid.hold_back(turn, leaving, None)
-        grid.hold_back(turn, pushed, gate)
+        grid.hold_back(turn, pushed, prerequisite)
         cursors.append(grid.add("cursor", index, operator.getitem, leaving, 1))
 
 
 def _restart(block: Block) -> tuple[Any, Any]:
-    """Each element before a line's last reset is a segment, since their sum need not fit."""
+    """Resets every element before a line's last reset, since their unused sum might overflow."""
     reset = totals.running_any(block.frame.reset, block.axis, not block.kernel.reverse)
     return _push(block.with_frame(reset=reset), None, None, False)
 

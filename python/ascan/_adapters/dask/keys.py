@@ -14,7 +14,7 @@ from .operands import is_known
 
 
 def as_key_arrays(by: Any) -> tuple[Any, ...]:
-    """Those that are lazy, and the codes of all the others together."""
+    """The lazy arrays of keys, and one array of codes for all the other keys."""
     keys = by if type(by) is tuple else (by,)
     lazy = [one for one in keys if isinstance(one, Lazy)]
     for one in lazy:

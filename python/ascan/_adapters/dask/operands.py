@@ -35,7 +35,7 @@ def as_lazy(array: Array, chunks: Any) -> Any:
 
 
 def token(*values: Any) -> str:
-    """Dask's own is the same for an array and its transpose, and for a mask and its."""
+    """A hash. Dask's own does not tell an array, or its mask, from the transpose."""
     arrays = [one for one in values if isinstance(one, np.ndarray)]
     return tokenize(*values, [(one.strides, np.ma.getmask(one).strides) for one in arrays])
 

@@ -1,4 +1,4 @@
-"""Arithmetic is left to Dask's own operators, but for that of times, which they let wrap."""
+"""Arithmetic is left to Dask's own operators, except for times, whose overflow they would hide."""
 
 from functools import partial
 from typing import Any

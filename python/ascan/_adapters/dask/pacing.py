@@ -21,9 +21,9 @@ def pace(
     name: str,
     tasks: MutableMapping[Any, Any],
     sources: Iterable[Any],
-    gates: Iterable[tuple[Any, TaskRef | None]],
+    prerequisites: Iterable[tuple[Any, TaskRef | None]],
 ) -> None:
-    """`gates` has each task that takes chunks, in order, and what those must wait for."""
+    """`prerequisites` has each task that takes chunks, in order, and what those must wait for."""
     graph: dict[Any, Any] = {}
     for source in dask.optimize(*sources):  # type: ignore[attr-defined,no-untyped-call]
         graph.update(source.dask)
@@ -32,7 +32,7 @@ def pace(
     def redirected(node: Any) -> Any:
         return node.substitute({key: copies[key] for key in node.dependencies if key in copies})
 
-    for key, gate in gates:
+    for key, prerequisite in prerequisites:
         waiting, found = sorted(tasks[key].dependencies, key=str), []
         while waiting:
             if (needed := waiting.pop()) in copies or needed not in graph:
@@ -46,9 +46,9 @@ def pace(
         for needed in found:
             node = redirected(graph[needed])
             node = TaskRef(node.target) if isinstance(node, Alias) else node
-            tasks[copies[needed]] = Task(copies[needed], _after, gate, node)
+            tasks[copies[needed]] = Task(copies[needed], _after, prerequisite, node)
         tasks[key] = redirected(tasks[key])
 
 
-def _after(gate: Any, value: Any) -> Any:
+def _after(prerequisite: Any, value: Any) -> Any:
     return value

@@ -58,7 +58,8 @@ class Total(NamedTuple):
     """A span's sum or product."""
 
     value: Array
-    # What the span does to a saturated value, which its own overflow or underflow must not meet.
+    # The total to use beside a saturated value. It is free of the span's own overflow and
+    # underflow, which would turn that value into NaN.
     effect: Array
 
     def applied_to(self, earlier: Array, ufunc: np.ufunc) -> Array:

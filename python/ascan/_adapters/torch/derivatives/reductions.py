@@ -37,7 +37,7 @@ def forward(call: Reduction, tangents: Tensors, dtype: torch.dtype) -> Tensor:
 
 
 def _weights(call: Reduction) -> Callable[[Reduction, torch.dtype], Tensor] | None:
-    """The way to the result's derivative by each element, unless that is 1."""
+    """A function for the result's derivative by each element, or None if that is 1."""
     rules = {"sum": None, "product": _product_of_others}
     return rules[REDUCTIONS[call.function].algebra or ""]
 

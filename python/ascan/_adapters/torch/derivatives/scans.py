@@ -26,7 +26,7 @@ def unread_operands(call: Scan) -> tuple[str, ...]:
 def backward(call: Scan, grad: Tensor, wanted: list[str]) -> Tensors:
     lines = Lines(call)
     if not lines.length:
-        # All that the result can hold is the start value.
+        # The result holds only the start value.
         nothing = grad.narrow(lines.axis, 0, 0)
         return {
             name: _summed(call, lines, name, grad if name == "initial" else nothing)
@@ -42,7 +42,7 @@ def is_plain_sum(call: Call) -> bool:
 
 
 def summed_back(call: Scan, grad: Tensor, shape: torch.Size, dtype: torch.dtype) -> Tensor:
-    """The gradient of such a sum, if x is its only tensor. Small tensors notice the general way."""
+    """The gradient of such a sum, if x is its only tensor. It skips the general rule."""
     with np.errstate(all="ignore"):
         total = cumsum(
             grad, call.axis, exclusive=call.kernel.exclusive, reverse=not call.kernel.reverse

@@ -98,7 +98,7 @@ def _product(at: Point) -> Steps:
 
 
 def _is_moderate(values: Tensor) -> bool:
-    """Whether products and ratios of a few of them are sure to be in float32's range."""
+    """Whether products and ratios of a few such values are sure to be in float32's range."""
     if not values.numel():
         return True
     values = values.detach()
