@@ -67,18 +67,27 @@ static void copy_block(step_block *to, const step_block *from, const step_traits
         to->results[k] = from->results[k];
 }
 
+/* The block that the kernel sees: the same, but with the batches for its inputs and results. */
+static void aim_at_batches(step_block *columns, const step_block *rows, const step_traits *t) {
+    batch(*next)[2] = (batch(*)[2])rows->batches;
+    copy_block(columns, rows, t);
+    for (int k = 0; k < step_inputs(t); k++)
+        columns->inputs[k] = in_batch(*next++, rows->inputs[k].holds_floats);
+    for (int k = 0; k < t->op->outputs; k++)
+        columns->results[k] = in_batch(*next++, rows->results[k].holds_floats);
+}
+
 /* Takes the positions from `first`, of no more than ROWS rows. */
-static unsigned run_batches(const step_kernels *kernels, const step_block *rows, ptrdiff_t first) {
+static unsigned run_batches(const step_kernels *kernels, const step_block *rows,
+                            step_block *columns, ptrdiff_t first) {
     const step_traits *t = kernels->traits;
     int parts = step_parts(t), input_count = step_inputs(t), outputs = t->op->outputs;
     batch(*inputs)[2] = (batch(*)[2])rows->batches, (*results)[2] = inputs + input_count;
-    step_block columns;
-    copy_block(&columns, rows, t);
-    for (int k = 0; k < outputs; k++)
-        columns.results[k] = in_batch(results[k], rows->results[k].holds_floats);
+    columns->lines = rows->lines;
+    columns->after = rows->after;
     for (int k = 0; k < input_count; k++) {
-        if (!rows->inputs[k].is_fixed)
-            columns.inputs[k] = in_batch(inputs[k], rows->inputs[k].holds_floats);
+        if (rows->inputs[k].is_fixed)
+            columns->inputs[k] = rows->inputs[k];
         if (rows->lines < ROWS) /* or the spare lanes could fault */
             memset(inputs[k], 0, parts * sizeof(batch));
     }
@@ -88,14 +97,14 @@ static unsigned run_batches(const step_kernels *kernels, const step_block *rows,
         for (int k = 0; k < input_count; k++)
             for (int p = 0; p < parts && !rows->inputs[k].is_fixed; p++)
                 move_batch(inputs[k][p], &rows->inputs[k], p, s, false);
-        columns.count = s.count;
-        columns.before = first ? rows->after : rows->before;
-        columns.first_flag = rows->first_flag + first * rows->flag_pitch;
+        columns->count = s.count;
+        columns->before = first ? rows->after : rows->before;
+        columns->first_flag = rows->first_flag + first * rows->flag_pitch;
         if (rows->groups.codes) {
-            columns.groups.codes = rows->groups.codes + first * rows->groups.step;
-            columns.first_index = rows->first_index + first * rows->groups.step;
+            columns->groups.codes = rows->groups.codes + first * rows->groups.step;
+            columns->first_index = rows->first_index + first * rows->groups.step;
         }
-        faults |= kernels->lanes(&columns);
+        faults |= kernels->lanes(columns);
         for (int k = 0; k < outputs; k++)
             for (int p = 0; p < result_parts(t); p++)
                 move_batch(results[k][p], &rows->results[k], p, s, true);
@@ -127,15 +136,17 @@ static void skip_rows(step_items *items) {
 
 static unsigned run_rows(const step_kernels *kernels, const step_block *b, ptrdiff_t *fused) {
     bool fuses = can_fuse(kernels->traits, b);
-    step_block rows;
+    int inputs = step_inputs(kernels->traits), outputs = kernels->traits->op->outputs;
+    step_block rows, columns;
     copy_block(&rows, b, kernels->traits);
+    aim_at_batches(&columns, b, kernels->traits);
     unsigned faults = 0;
     for (ptrdiff_t line = 0; line < b->lines; line += ROWS) {
         rows.lines = smaller(ROWS, b->lines - line);
         rows.before = planes_at(b->before, line);
         rows.after = planes_at(b->after, line);
         rows.first_flag = line;
-        for (int k = 0; k < step_inputs(kernels->traits); k++)
+        for (int k = 0; k < inputs; k++)
             prefetch_later_rows(&rows.inputs[k]);
         ptrdiff_t done =
             fuses && rows.lines == ROWS ? b->count & -(SQUARE_BYTES / sizeof(float)) : 0;
@@ -146,10 +157,10 @@ static unsigned run_rows(const step_kernels *kernels, const step_block *b, ptrdi
         }
         rows.count = b->count;
         if (done < b->count)
-            faults |= run_batches(kernels, &rows, done);
-        for (int k = 0; k < step_inputs(kernels->traits); k++)
+            faults |= run_batches(kernels, &rows, &columns, done);
+        for (int k = 0; k < inputs; k++)
             skip_rows(&rows.inputs[k]);
-        for (int k = 0; k < kernels->traits->op->outputs; k++)
+        for (int k = 0; k < outputs; k++)
             skip_rows(&rows.results[k]);
     }
     return faults;
