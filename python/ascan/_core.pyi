@@ -1,5 +1,5 @@
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, final
+from typing import Any, TypeAlias, final
 
 from ._base.shapes import Shape
 from ._base.types import Array, DType
@@ -140,6 +140,16 @@ def allocating(
 
 # Another library may have set the CPU to flush subnormals, even in NumPy's casts.
 def with_default_floats(function: Callable[..., Any], /, *arguments: Any) -> Any: ...
+
+# A column is its name, its Arrow format, its length, its values and where they are null. The
+# values are None unless each has a fixed width, and the flags are None if there is no null.
+ArrowColumn: TypeAlias = tuple[str, str, int, Array | None, Array | None]
+
+# From the capsule of a stream, or those of a schema and an array. A struct is taken as a table.
+def import_arrow(*capsules: object) -> tuple[bool, list[ArrowColumn]]: ...
+
+# The capsules of a schema and an array: of a struct if `is_table`, and else of the one column.
+def export_arrow(columns: list[ArrowColumn], is_table: bool, /) -> tuple[object, object]: ...
 
 # The read-only codes of a list or 1-D array of keys, and the index at which each first appears.
 def factorize(keys: Any, /) -> tuple[Array, Array]: ...

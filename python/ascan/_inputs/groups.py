@@ -84,18 +84,6 @@ def labelled_keys(by: Any) -> list[Any]:
     return [by] if offers(by, "iloc") or dims_of(by) else []
 
 
-def with_names_resolved(by: Any, x: Any) -> Any:
-    """Beside an input that has coordinates, a key may be the name of one."""
-    if type(by) is tuple:
-        return tuple(with_names_resolved(keys, x) for keys in by)
-    if not isinstance(by, str) or not offers(x, "coords"):
-        return by
-    try:
-        return x[by]
-    except (KeyError, AttributeError):
-        raise ValueError(f"by names no coordinate of the input: {by!r}") from None
-
-
 def _read(keys: Any) -> tuple[Array, list[Any], list[Any]]:
     if isinstance(keys, Groups):
         return keys._codes, keys._distinct, keys._labelled

@@ -12,8 +12,9 @@ from numpy.typing import DTypeLike
 from .. import _core
 from .._adapters import dispatch
 from .._adapters.tracing import is_dynamo_tracing
-from .._inputs.groups import as_groups, with_names_resolved
+from .._inputs.groups import as_groups
 from .._inputs.keys import as_list, number_keys
+from .._inputs.names import with_names_resolved
 from .._ops.kernel import Codes, Frame
 from .._ops.registry import FUNCTIONS, OPERATIONS
 from .._state.cursor import Cursor, State

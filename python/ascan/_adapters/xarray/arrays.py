@@ -12,7 +12,8 @@ from xarray import DataArray
 from ... import _core
 from ..._base.shapes import shape_of
 from ..._inputs.arrays import as_term
-from ..._inputs.groups import labelled_keys, with_names_resolved
+from ..._inputs.groups import labelled_keys
+from ..._inputs.names import with_names_resolved
 from ..._inputs.protocols import dims_of, is_columnar
 from ..._ops.calls import Arithmetic, Reduction
 from ..._ops.kernel import Frame, Inputs, Kernel

@@ -5,7 +5,8 @@ from typing import Any
 import xarray as xr
 
 from ..._base.types import WIDE
-from ..._inputs.groups import Groups, with_names_resolved
+from ..._inputs.groups import Groups
+from ..._inputs.names import with_names_resolved
 from ..._inputs.quantities import refuse_quantity
 from ..._ops.calls import Arithmetic, Reduction
 from ..._ops.kernel import Frame, Inputs, Kernel
