@@ -6,6 +6,7 @@ The core takes times of 8 bytes, and the duration as a number of their unit. Nei
 import datetime
 import math
 import numbers
+import re
 import sys
 from fractions import Fraction
 from typing import Any
@@ -18,6 +19,9 @@ from .._ops.kernel import Clock, Frame, Kernel
 from . import datetimes
 from .arrays import as_array, contents
 from .protocols import attribute, is_table, offers
+
+_POLARS_TERM = re.compile(r"([0-9]+)(ns|us|µs|ms|mo|s|m|h|d|w|q|y)")
+_NUMPY_UNITS = {"µs": "us", "d": "D", "w": "W"}
 
 
 def is_time_span(value: Any) -> bool:
@@ -42,6 +46,32 @@ def with_text_parsed(kernel: Kernel) -> Kernel:
     except ValueError as error:
         raise ValueError(f"{name} is no fixed duration: {text!r}; {error}") from None
     return kernel.replace(**{name: duration.to_timedelta64()})
+
+
+def with_polars_text_parsed(kernel: Kernel, zone: str | None) -> Kernel:
+    """Parses one of Polars' durations, such as "1h30m". `zone` is that of the times."""
+    name, text = kernel.operation.duration, kernel.duration
+    if name is None or not isinstance(text, str):
+        return kernel
+    if re.fullmatch("[0-9]+i", text):  # for times that are integers
+        return kernel.replace(**{name: int(text[:-1])})
+    terms = _POLARS_TERM.findall(text)
+    units = {unit for _, unit in terms}
+    if not terms or _POLARS_TERM.sub("", text):
+        cause = "Polars' are whole numbers of ns, us, ms, s, m, h, d or w, as in '1h30m'"
+    elif units & {"mo", "q", "y"}:
+        cause = "months, quarters and years vary in length"
+    elif units & {"d", "w"} and zone not in (None, "UTC", "Etc/UTC", "+00:00"):
+        cause = f"a day in {zone} need not be 24 hours, so write '24h' for each"
+    else:
+        sizes = {unit: _tick(np.dtype(f"m8[{_NUMPY_UNITS.get(unit, unit)}]"))[0] for unit in units}
+        finest = min(units, key=sizes.__getitem__)
+        count = sum(int(number) * sizes[unit] for number, unit in terms) // sizes[finest]
+        if count < 2**63:
+            unit: Any = _NUMPY_UNITS.get(finest, finest)
+            return kernel.replace(**{name: np.timedelta64(count, unit)})
+        cause = f"it does not fit 64 bits of {finest}"
+    raise ValueError(f"{name} is no fixed duration: {text!r}; {cause}")
 
 
 def in_plain_form(duration: Any, name: str) -> Any:
