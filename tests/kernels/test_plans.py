@@ -261,6 +261,15 @@ def test_only_groups_and_segments_have_a_line_cut_into_runs():
     assert_has(slide(x, 5, offsets=[0, 40, 100]), "cuts_runs")
 
 
+def test_only_windows_that_overflow_are_checked(isa):
+    x = noise(1000)
+    x[[3, 300]] = np.nan, np.inf
+    assert_has(slide(x, 20), is_careful=False)
+    x[500:502] = 1e308, -1e308
+    with pytest.warns(RuntimeWarning, match="overflow"):
+        assert_has(slide(x, 20), "is_careful")
+
+
 def test_columns_of_windows_go_across(isa, two_threads):
     x = noise((1024, 512))
     assert_has(slide(x, 60), "goes_across", team=2)

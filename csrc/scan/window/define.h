@@ -78,19 +78,25 @@ INLINE summary take(variant v, summary s, planes inputs, ptrdiff_t place) {
     return s;
 }
 
-/* `unsound` starts at 0, and turns NaN at a result that has enough values and yet is not finite. */
-INLINE void emit(variant v, const window_buffers *b, const vec parameter[], ptrdiff_t place,
-                 summary older, summary newer, vec *unsound) {
+INLINE summary merged(variant v, summary older, summary newer) {
     summary s = v.rule->merge(older, newer);
     s.word[COUNT] = older.word[COUNT] + newer.word[COUNT];
+    return s;
+}
+
+/* Writes the result of a window. In a careful kernel, `unsound` turns from 0 to NaN at a result
+ * that has enough values and yet is not finite. */
+INLINE void emit(variant v, const window_buffers *b, const vec parameter[], ptrdiff_t place,
+                 summary s, vec *unsound) {
     mask lacks = above(parameter[MIN_PERIODS], s.word[COUNT]);
     vec y = v.rule->result(s, parameter);
     store_word(v, plane(b->outputs, RESULTS) + place,
                choose(lacks, splat(v.rule->is_integer ? 0 : NAN), y));
-    if (__builtin_expect(b->flags_lacks, 0))
+    if (__builtin_expect(b->is_careful, 0)) {
         store_word(v, plane(b->outputs, LACKS) + place, (vec)(lacks & 1));
-    if (!v.rule->is_integer)
-        *unsound *= zero_where(lacks, y);
+        if (!v.rule->is_integer)
+            *unsound *= zero_where(lacks, y);
+    }
 }
 
 INLINE void spread_parameters(vec parameter[], const window_buffers *b) {
@@ -118,23 +124,29 @@ INLINE void scan_suffixes(variant v, const window_buffers *b, summary later, pla
         store_summary(v, b->suffixes, k, later = take(v, later, inputs, (end - k) * b->pitch));
 }
 
-/* The loop over a pane has a prefix, and the suffix that completes the next window. */
+/* What the loop over the panes carries from one position to the next. */
 typedef struct {
     summary prefix;
-    const word *suffix;
+    const word *suffix; /* the one that completes the next window */
     ptrdiff_t suffix_step, place;
+    /* Results come one position late, so that a division has its operands when the CPU meets it,
+     * and does not hold up the scheduler. The first, of no window, is overwritten. */
+    summary late;
+    ptrdiff_t late_place;
     vec unsound;
 } pane_loop;
 
-INLINE void visit(variant v, const window_buffers *b, const vec parameter[], pane_loop *f,
+INLINE void visit(variant v, const window_buffers *b, const vec parameter[], pane_loop *loop,
                   prefetcher *ahead) {
     if (!v.one_line && __builtin_expect(ahead != NULL, 0))
         UNROLLED (k, PREFETCHERS)
             prefetch_next(&ahead[k], 1);
-    f->prefix = take(v, f->prefix, b->inputs, f->place);
-    emit(v, b, parameter, f->place, load_summary(v, f->suffix, 0), f->prefix, &f->unsound);
-    f->place += b->pitch;
-    f->suffix -= f->suffix_step;
+    loop->prefix = take(v, loop->prefix, b->inputs, loop->place);
+    summary s = merged(v, load_summary(v, loop->suffix, 0), loop->prefix);
+    emit(v, b, parameter, loop->late_place, loop->late, &loop->unsound);
+    loop->late = s, loop->late_place = loop->place;
+    loop->place += b->pitch;
+    loop->suffix -= loop->suffix_step;
 }
 
 INLINE bool run_counted(variant v, const counted_panes *given) {
@@ -145,23 +157,24 @@ INLINE bool run_counted(variant v, const counted_panes *given) {
     vec parameter[WINDOW_DDOF + 1];
     spread_parameters(parameter, b);
     planes older = c.older;
-    pane_loop f = {0};
+    pane_loop loop = {0};
     for (ptrdiff_t first = 0; first < c.count; first += c.size) {
         ptrdiff_t most = older.data ? c.size - 1 : 0, count = smaller(c.size, c.count - first);
         scan_suffixes(v, b, c.later ? load_summary(v, c.later, 0) : blank(v), older, c.size, most);
-        f.prefix = c.earlier ? load_summary(v, c.earlier, 0) : blank(v);
-        f.suffix = b->suffixes + most * summary_words;
-        f.suffix_step = older.data ? summary_words : 0;
-        older = planes_at(b->inputs, f.place);
-        ptrdiff_t end = f.place + count * b->pitch;
-        while (f.place < end && is_beginning(v, f.prefix, count))
-            visit(v, b, parameter, &f, c.ahead);
-        for (f.prefix.has_begun = true; f.place < end;)
-            visit(v, b, parameter, &f, c.ahead);
+        loop.prefix = c.earlier ? load_summary(v, c.earlier, 0) : blank(v);
+        loop.suffix = b->suffixes + most * summary_words;
+        loop.suffix_step = older.data ? summary_words : 0;
+        older = planes_at(b->inputs, loop.place);
+        ptrdiff_t end = loop.place + count * b->pitch;
+        while (loop.place < end && is_beginning(v, loop.prefix, count))
+            visit(v, b, parameter, &loop, c.ahead);
+        for (loop.prefix.has_begun = true; loop.place < end;)
+            visit(v, b, parameter, &loop, c.ahead);
         if (c.earlier)
-            store_summary(v, c.earlier, 0, f.prefix);
+            store_summary(v, c.earlier, 0, loop.prefix);
     }
-    return in_any_line(v, is_nan(f.unsound));
+    emit(v, b, parameter, loop.late_place, loop.late, &loop.unsound);
+    return in_any_line(v, is_nan(loop.unsound));
 }
 
 INLINE bool run_skim(variant v, const counted_panes *c) {
@@ -191,8 +204,10 @@ INLINE bool run_timed(variant v, const timed_panes *given) {
             if (t.ordinals && at > cut && t.ordinals[at] != t.ordinals[at - 1])
                 shown = s;
             s = take(v, s, b->inputs, at * b->pitch);
-            emit(v, b, parameter, at * b->pitch, load_summary(v, b->suffixes, cut - t.starts[at]),
-                 t.ordinals ? shown : s, &unsound);
+            emit(
+                v, b, parameter, at * b->pitch,
+                merged(v, load_summary(v, b->suffixes, cut - t.starts[at]), t.ordinals ? shown : s),
+                &unsound);
         }
     }
     return in_any_line(v, is_nan(unsound));

@@ -23,8 +23,8 @@ enum { RESULTS, LACKS, OUTPUTS };
 typedef struct {
     planes inputs, outputs;
     ptrdiff_t pitch; /* words from one position to the next */
-    bool flags_lacks;
-    word *suffixes; /* room for a summary at each position of a pane, and one more */
+    bool is_careful; /* the kernel also fills the plane LACKS, and checks its results */
+    word *suffixes;  /* room for a summary at each position of a pane, and one more */
     const word *parameters;
 } window_buffers;
 
@@ -51,7 +51,7 @@ typedef struct {
     const int64_t *ordinals; /* for an exclusive scan, whose windows stop before equal times */
 } timed_panes;
 
-/* They return whether a result that has enough values is infinite or NaN. */
+/* If they are careful, they return whether a result that has enough values is infinite or NaN. */
 typedef struct {
     bool (*counted)(const counted_panes *b);
     /* Extends the suffix `later` back through a part of the older pane, and stores it in

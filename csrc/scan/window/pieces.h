@@ -73,10 +73,13 @@ void write_piece(piece_buffers *io, const piece *p, ptrdiff_t first, ptrdiff_t c
 void read_piece_resets(piece_buffers *io, const piece *p, ptrdiff_t first, ptrdiff_t count,
                        char *resets);
 
+/* Beside the faults: the job has overflowed, and only careful kernels can tell if that matters. */
+enum { NEEDS_CARE = 1 << 16 };
+
 /* Call this after a kernel. An overflow is a fault only if some result shows it. */
 INLINE void note_outcome(piece_buffers *io, bool is_unsound) {
     io->has_overflowed |= (take_faults() & FAULT_OVERFLOW) != 0;
     io->is_unsound |= is_unsound;
-    if (io->has_overflowed && io->is_unsound)
-        io->faults |= FAULT_OVERFLOW;
+    if (io->has_overflowed)
+        io->faults |= !io->plan->is_careful ? NEEDS_CARE : io->is_unsound ? FAULT_OVERFLOW : 0;
 }

@@ -122,6 +122,7 @@ void plan_windows(window_plan *plan, const scan_job *job) {
     plan->has_own_segments = has_own_segments(job);
     bool is_one_run = !job->codes && !is_segmented(job);
     plan->cuts_runs = !is_one_run || has_array(job, SLOT_STATE);
+    plan->is_careful = has_array(job, SLOT_MISSING);
     plan->size = 1;
     plan->shift = plan->in_parts = plan->in_shares = 0;
     ptrdiff_t elements = count_elements(&job->set);

@@ -25,6 +25,7 @@ typedef struct {
     bool in_shares;
     int team;
     bool prefetches;
+    bool is_careful; /* see window_buffers */
     /* Whether strips are transposed straight from the inputs, and straight into `out`. */
     bool reads_in_place, writes_in_place;
 } window_plan;
@@ -34,10 +35,7 @@ void plan_windows(window_plan *plan, const scan_job *job);
 /* The buffers of the vector that starts at `lane`, where a position has `pitch` lanes. */
 INLINE window_buffers buffers_at(const window_plan *plan, planes inputs, planes outputs,
                                  ptrdiff_t pitch, ptrdiff_t lane, word *suffixes) {
-    return (window_buffers){planes_at(inputs, lane),
-                            planes_at(outputs, lane),
-                            pitch,
-                            has_array(plan->job, SLOT_MISSING),
-                            suffixes,
-                            plan->job->parameters};
+    return (window_buffers){
+        planes_at(inputs, lane), planes_at(outputs, lane), pitch, plan->is_careful, suffixes,
+        plan->job->parameters};
 }

@@ -160,6 +160,12 @@ static int find_shared_runs(shared_job *job, size_t scratch) {
     return 0;
 }
 
+static int run_tiles(shared_job *job, size_t scratch) {
+    const window_plan *plan = job->plan;
+    queue_init(&job->tiles, plan->tiles * plan->bundles, plan->team);
+    return run_team(plan->team, window_task, job, scratch);
+}
+
 static int run_windows(const scan_job *scan) {
     int refusal = check_times(scan);
     if (refusal)
@@ -175,9 +181,15 @@ static int run_windows(const scan_job *scan) {
     if (scan->report)
         add_fact(scan->report, "fits_kept_scratch", plan.team == 1 && scratch <= KEPT_SCRATCH);
     int faults = find_shared_runs(&job, scratch);
-    queue_init(&job.tiles, plan.tiles * plan.bundles, plan.team);
     if (!faults)
-        faults = run_team(plan.team, window_task, &job, scratch);
+        faults = run_tiles(&job, scratch);
+    /* No result overwrites an input, so the job can be done again. */
+    if (faults != OUT_OF_MEMORY && faults & NEEDS_CARE) {
+        plan.is_careful = true;
+        faults = run_tiles(&job, scratch);
+    }
+    if (scan->report)
+        REPORT(scan->report, plan, is_careful);
     free_grouping(&job.grouping);
     free_runs(&job.runs);
     return faults;
