@@ -94,6 +94,7 @@ static const char *check_window(const scan_job *job, const window_kernels *k) {
     REQUIRE(k->inputs == t->data + is_integer(job->type), "a window was compiled for other inputs");
     REQUIRE(t->outputs == 1 && t->results[0] == RESULT_VALUE && !(t->formats & COMPLEXES),
             "a window has one real output, of the elements' type");
+    REQUIRE(!job->op->parameters[WINDOW_DDOF + 1].name, "a window has at most four parameters");
     REQUIRE(always_skips(t) && !(t->options & TAKES_INITIAL),
             "a window takes neither nan nor initial");
     return NULL;

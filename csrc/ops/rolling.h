@@ -17,11 +17,15 @@ static inline const char *settle_window(scan_options *options, word least) {
     if (p[MIN_PERIODS] != 1 || options->exclusive)
         options->why_not_integer = "an integer dtype cannot hold a missing result, so it needs "
                                    "min_periods=1 and no exclusive, or else a masked array";
-    p[MIN_PERIODS] = fmax(p[MIN_PERIODS], least + p[WINDOW_DDOF]);
+    p[MIN_PERIODS] = fmax(p[MIN_PERIODS], least);
     return NULL;
 }
 
 static inline const char *needs_values(scan_options *options) { return settle_window(options, 1); }
+
+static inline const char *needs_more_than_ddof(scan_options *options) {
+    return settle_window(options, 1 + options->parameters[WINDOW_DDOF]);
+}
 
 // clang-format off
 #define WINDOW_PARAMETERS \

@@ -114,14 +114,16 @@ INLINE vec correlation(summary s, UNUSED const vec parameter[]) {
     static const scan_kernels *function##_kernels(UNUSED const scan_job *job) {                    \
         return &function.common;                                                                   \
     }                                                                                              \
-    WINDOW_RECORD(function, inputs, FLOATING, .settle = needs_values, .parameters = {__VA_ARGS__})
+    WINDOW_RECORD(function, inputs, FLOATING, __VA_ARGS__)
 
 // clang-format off
-#define DDOF {"ddof", PARAMETER_COUNT}
+#define WITHOUT_DDOF .settle = needs_values, .parameters = {WINDOW_PARAMETERS}
+#define WITH_DDOF \
+    .settle = needs_more_than_ddof, .parameters = {WINDOW_PARAMETERS, {"ddof", PARAMETER_COUNT}}
 // clang-format on
 
-DEFINE_MOMENT(rolling_mean, 3, 1, mean, mean, WINDOW_PARAMETERS);
-DEFINE_MOMENT(rolling_var, 4, 1, variance, variance, WINDOW_PARAMETERS, DDOF);
-DEFINE_MOMENT(rolling_std, 4, 1, variance, deviation, WINDOW_PARAMETERS, DDOF);
-DEFINE_MOMENT(rolling_cov, 6, 2, pair, covariance, WINDOW_PARAMETERS, DDOF);
-DEFINE_MOMENT(rolling_corr, 8, 2, pair, correlation, WINDOW_PARAMETERS);
+DEFINE_MOMENT(rolling_mean, 3, 1, mean, mean, WITHOUT_DDOF);
+DEFINE_MOMENT(rolling_var, 4, 1, variance, variance, WITH_DDOF);
+DEFINE_MOMENT(rolling_std, 4, 1, variance, deviation, WITH_DDOF);
+DEFINE_MOMENT(rolling_cov, 6, 2, pair, covariance, WITH_DDOF);
+DEFINE_MOMENT(rolling_corr, 8, 2, pair, correlation, WITHOUT_DDOF);

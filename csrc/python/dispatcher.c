@@ -81,9 +81,11 @@ static PyObject *options_of(holder *held, const dispatcher *d, const roles *give
 }
 
 static bool has_plain_parameters(const dispatcher *d, const roles *given) {
-    for (int k = 0; k < d->parameters; k++)
-        if (!is_plain(given->option[COMMON_OPTIONS + k]))
+    for (int k = 0; k < d->parameters; k++) {
+        PyObject *value = given->option[COMMON_OPTIONS + k];
+        if (value != Py_None && !holds_only_numbers(value, 0))
             return false;
+    }
     return true;
 }
 
@@ -137,7 +139,7 @@ static PyObject *scan_others(holder *held, const dispatcher *d, roles *given) {
     PyObject *tensors = view_arguments(held, &given->arrays, &views);
     if (!tensors)
         return NULL;
-    if (tensors == Py_None || !accepts(d->op, &views))
+    if (tensors == Py_None || !accepts(d->op, &views) || !is_plain(views.frame[AXIS]))
         return call_adapters(held, d, given);
     kernel k;
     if (!read_kernel(held, &k, d->op, given->option))
@@ -185,7 +187,10 @@ static PyObject *py_dispatch(PyObject *capsule, PyObject *const *args, Py_ssize_
     held.count = 0;
     /* Another library may have set the CPU to flush subnormals, even in NumPy's casts. */
     float_state saved = float_state_reset();
+    /* This call may come from a callback, in the middle of another that is on tensors. */
+    PyObject *models = allocate_like(NULL);
     PyObject *result = dispatch(&held, d, &a.by_name);
+    allocate_like(models);
     float_state_restore(&saved);
     return release(&held, result);
 }

@@ -42,7 +42,11 @@ PyObject *view_arguments(holder *held, const array_arguments *given, array_argum
     return tensors;
 }
 
-void allocate_like(PyObject *tensors) { models = tensors; }
+PyObject *allocate_like(PyObject *tensors) {
+    PyObject *earlier = models;
+    models = tensors;
+    return earlier;
+}
 
 static PyObject *view_new_tensor(PyObject *tensor) {
     PyObject *array = tensor ? view_tensor(tensor) : NULL;
@@ -75,9 +79,9 @@ static PyObject *py_allocating(PyObject *Py_UNUSED(module), PyObject *const *arg
                                Py_ssize_t count) {
     if (count != 3 || !tensor_class || PyList_Size(args[0]) < 1 || !PyTuple_Check(args[2]))
         return PyErr_Format(PyExc_TypeError, "this takes tensors, a function and its arguments");
-    allocate_like(args[0]);
+    PyObject *earlier = allocate_like(args[0]);
     PyObject *result = PyObject_Call(args[1], args[2], NULL);
-    allocate_like(NULL);
+    allocate_like(earlier);
     return result;
 }
 

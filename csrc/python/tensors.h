@@ -11,8 +11,9 @@ extern PyMethodDef tensor_methods[];
 PyObject *view_arguments(holder *held, const array_arguments *given, array_arguments *views);
 
 /* The next result of this thread is to be a view of a new tensor, which is then its base. That is
- * laid out as the first of `tensors`, which must stay alive until this is called with NULL. */
-void allocate_like(PyObject *tensors);
+ * laid out as the first of `tensors`; NULL asks for an ordinary array. Returns the earlier choice,
+ * which the caller must restore. */
+PyObject *allocate_like(PyObject *tensors);
 
 /* As new_array, but for `allocate_like`. */
 PyArrayObject *new_result(holder *held, PyArrayObject *model, const shape *s, PyArray_Descr *type);

@@ -469,3 +469,7 @@ def test_a_cluster_that_loses_a_worker(tmp_path):
     assert_same_bits(result, run(y))
     assert_same_bits(result, y.compute(scheduler="threads"))
     np.testing.assert_allclose(result[15_000:], np.cumsum(run(x)[15_000:]), atol=1e-9)
+
+
+def test_a_huge_integer_beside_an_operand_is_a_float():
+    assert run(ascan.linrec(da.ones(2, chunks=1), 2**64)).tolist() == [2.0**64, 2.0**65]

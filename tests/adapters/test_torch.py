@@ -209,6 +209,21 @@ def test_autograd_and_vmap_alone_go_past_the_dispatcher(monkeypatch):
         ascan.cumsum(x, 0)
 
 
+def test_a_call_from_a_callback_keeps_its_own_kind_of_result():
+    x, times, seen = torch.arange(1.0, 4), np.arange(2).astype("M8[s]"), []
+
+    class Axis:
+        def __index__(self):
+            seen.extend([ascan.cumsum(x).tolist(), ascan.cumsum(np.ones(1)).base])
+            return 0
+
+    assert ascan.cumsum(x, Axis()).tolist() == [1, 3, 6]
+    assert seen[:2] == [[1, 3, 6], None]
+    with np.errstate(all="call", call=lambda *_: seen.append(ascan.cummax(times))):
+        assert ascan.sum(x * 1e38) == INF
+    assert seen[-1].dtype == times.dtype
+
+
 def test_out():
     x, weight = torch.tensor([1.0, 2, 3]), leaf([1, 1, 1])
     loss = (x * weight).sum()

@@ -472,3 +472,8 @@ def test_an_index_as_times():
     ]:
         with pytest.raises(error, match=match):
             mistake()
+
+
+def test_a_duration_in_an_array_takes_the_index_as_times():
+    series = pd.Series([1.0, 2, 4], pd.date_range("2020", periods=3, freq="s"))
+    assert ascan.rolling_sum(series, np.array(np.timedelta64(2, "s"))).tolist() == [1, 3, 6]

@@ -3,6 +3,7 @@
 A fixture is a dict from the name of a case to the pickle of its stream after the first `cut` rows.
 """
 
+import enum
 import itertools
 import pickle
 from pathlib import Path
@@ -178,3 +179,11 @@ def test_a_damaged_tail_is_a_value_error(by):
     for change in changes:
         with pytest.raises(ValueError, match="damaged"):
             ascan.Stream.__new__(ascan.Stream).__setstate__(good | change)
+
+
+def test_a_policy_that_is_a_member_of_an_enum_is_saved_as_its_text():
+    class Policy(str, enum.Enum):
+        SKIP = "skip"
+
+    stream = pickle.loads(pickle.dumps(ascan.Stream(ascan.cumsum, nan=Policy.SKIP)))
+    assert stream.push([1, np.nan, 2]).tolist() == [1, 1, 3]

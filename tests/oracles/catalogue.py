@@ -6,7 +6,7 @@ A new operation needs one entry, and nothing else in the tests:
 - An associative scan goes in `CATALOGUE`, with a ufunc, an identity and the scan whose types it
   has: `"cumhypot": associative("logcumsumexp", (np.hypot, 0))`.
 - So does a statistic of windows, with a rule like `windows.statistic` and the statistic whose
-  types and options it has: `"rolling_range": statistic("rolling_max", rule=exact_range)`.
+  types and options it has: `"rolling_range": statistic("rolling_mean", rule=exact_range)`.
 - Anything else is an `Entry` of its own, as `linrec_adjoint` is.
 
 A call is a dict of its arguments, in which what is scanned is always `x`.

@@ -60,7 +60,11 @@ def result_type(
 ) -> DType:
     """As a kernel's `infer`, for any type. What `scan` would refuse, this does too."""
     operation, count = kernel.operation, len(kernel.operation.operands)
-    operands = [np.asarray(one) for one in outlines[:count]]
+    # Beside another operand, the core takes an integer of any size as a float.
+    operands = [
+        np.asarray(one, float if type(one) is int and count > 1 else None)
+        for one in outlines[:count]
+    ]
     casts.check_types(dtype=kernel.dtype)
     if not _are_native(operands, kernel.dtype):
         if (dtype := kernel.dtype) is not None:

@@ -48,7 +48,7 @@ def write(options: Options, progress: Progress) -> dict[str, Any]:
         "dtype": None if kernel.dtype is None else kernel.dtype.name,
         "exclusive": kernel.exclusive,
         "reverse": kernel.reverse,
-        "nan": str(kernel.options["nan"]),
+        "nan": "propagate" if kernel.operation.always_skips else kernel.nan,
         "initial": _plain(frame.initial, "initial"),
         "initial_dims": dims_of(frame.initial) or None,
         "options": {name: _plain(value, name) for name, value in own.items()},
