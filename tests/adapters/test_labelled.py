@@ -51,8 +51,13 @@ def data():
     return xr.Dataset(variables, coords, {"source": "gauge"})
 
 
-def each_variable(data, scan):
-    return data.assign({name: scan(data[name]) for name in NUMERIC})
+def each_variable(data, scan, others=()):
+    return data.assign({name: scan(data[name]) for name in [*NUMERIC, *others]})
+
+
+# The variables besides the numbers that a function can scan.
+OTHERS = {name: ["checked"] for name in ("cummax", "cummin", "cumargmax", "cumargmin", "ffill")}
+OTHERS["cumcount"] = ["checked", "note"]
 
 
 @each_function
@@ -60,7 +65,9 @@ def test_a_dataset_is_scanned_variable_by_variable(data, name):
     before = data.copy(deep=True)
     for options in [{}, {"by": "time.year", "reset": data.visits > 5}]:
         result = call(name, data, "time", **options)
-        expected = each_variable(data, lambda x, o=options: call(name, x, "time", **o))
+        expected = each_variable(
+            data, lambda x, o=options: call(name, x, "time", **o), OTHERS.get(name, ())
+        )
         assert_identical(result, expected)
         assert list(result.dtypes.items()) == list(expected.dtypes.items())
     result.attrs.clear()

@@ -1,6 +1,7 @@
 """No hang, and the same bits, whatever else the process does with threads."""
 
 import ctypes
+import os
 import platform
 import subprocess
 import sys
@@ -263,13 +264,17 @@ def test_flush_to_zero_set_by_another_library(isa, threads):
             },
             1,
         ),
+        *(
+            ({"proc/self/cgroup": f"0::/{name}", f"sys/fs/cgroup/{name}/cpu.max": "300 100"}, 3)
+            for name in ("caf\udce9", "caf\xe9", "a b", "a\rb\x85:c")
+        ),
         ({}, 1024),
     ],
 )
 def test_cgroup_quota(files, cpus, tmp_path):
     for name, text in files.items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / name).write_text(text + "\n")
+        (tmp_path / name).write_bytes(os.fsencode(text + "\n"))
     assert runtime._cpu_quota(tmp_path) == cpus
 
 

@@ -40,7 +40,6 @@ def with_default_times(kernel: Kernel, frame: Frame, labels: Any) -> tuple[Kerne
     kernel = with_text_parsed(kernel)
     if frame.times is not None or labels is None or not is_time_span(kernel.duration):
         return kernel, frame
-    labels = labels.to_timestamp() if hasattr(labels, "to_timestamp") else labels  # periods
     if labels.dtype.kind in "biufc":
         name = kernel.operation.duration
         raise TypeError(

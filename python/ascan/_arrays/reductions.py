@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from .. import _core
-from .._base.shapes import outline
+from .._base.shapes import outline, reduced_shape
 from .._base.types import WIDE, Array, DType, in_native_order
 from .._inputs.arrays import as_array, need_of, refuse_mask
 from .._inputs.casts import cast, check_types, deliver, faults_of, find_gaps
@@ -42,21 +42,23 @@ def reduce(call: Reduction) -> Any:
             x = cast(x, dtype, "x")
     if _core.has_kernels(x.dtype, "x"):
         return _core.reduce(operation, x, axes, dtype, call.out, call.keepdims)
-    # With an axis to spare, a lone object stays inside an array.
     if is_time(reduced_type(call.function, x.dtype, None)):
         totals = times.Sum.of(x, axes).value
-        result = (totals if call.keepdims else totals.squeeze(axes))[None]
     else:
+        # With an axis to keep, a lone object stays inside an array.
         with faults_of(call.function):
-            result = _totals(operation.ufunc, x[None], tuple(d + 1 for d in axes), call.keepdims)
-    return result[0] if call.out is None else deliver(result[0, ...], call.out)
+            totals = _totals(operation.ufunc, np.atleast_1d(x), axes)
+    result = totals.reshape(reduced_shape(x.shape, axes, call.keepdims))
+    if call.out is not None:
+        return deliver(result, call.out)
+    return result if result.ndim else result[()]
 
 
-def _totals(ufunc: np.ufunc, x: Array, axes: tuple[int, ...], keepdims: bool) -> Any:
+def _totals(ufunc: np.ufunc, x: Array, axes: tuple[int, ...]) -> Any:
     """A None makes its total None. Other missing values propagate by their own arithmetic."""
     if x.dtype != object or not find_gaps(x).any():
-        return ufunc.reduce(x, axes, keepdims=keepdims)
-    nones = np.vectorize(lambda one: one is None, [bool])(x)
-    result = ufunc.reduce(np.where(nones, neutral(ufunc, x), x), axes, keepdims=keepdims)
-    result[nones.any(axes, keepdims=keepdims)] = None
+        return ufunc.reduce(x, axes, keepdims=True)
+    nones = np.array([one is None for one in x.ravel()]).reshape(x.shape)
+    result = ufunc.reduce(np.where(nones, neutral(ufunc, x), x), axes, keepdims=True)
+    np.copyto(result, np.array(None), where=nones.any(axes, keepdims=True))
     return result

@@ -65,9 +65,17 @@ def info() -> dict[str, Any]:
     }
 
 
-def _words(*files: Path) -> list[str]:
+def _words(*files: Path) -> list[bytes]:
     try:
-        return [word for file in files for word in file.read_text().split()]
+        return [word for file in files for word in file.read_bytes().split()]
+    except OSError:
+        return []
+
+
+def _lines(file: Path) -> list[str]:
+    """Decoded as paths are, since a cgroup's name may have spaces and any other bytes."""
+    try:
+        return [os.fsdecode(line) for line in file.read_bytes().split(b"\n") if line]
     except OSError:
         return []
 
@@ -75,7 +83,7 @@ def _words(*files: Path) -> list[str]:
 def _cpu_quota(root: Path = Path("/")) -> int:
     """The tightest CPU quota of this process's cgroups and their ancestors, rounded up."""
     cpus = _core.MAX_THREADS
-    for membership in _words(root / "proc/self/cgroup"):
+    for membership in _lines(root / "proc/self/cgroup"):
         controllers, _, name = membership.partition(":")[2].partition(":")
         group = Path(name.lstrip("/"))
         for level in (group, *group.parents):

@@ -21,7 +21,16 @@ from .arrays import as_array, contents
 from .protocols import attribute, is_table, offers
 
 _POLARS_TERM = re.compile(r"([0-9]+)(ns|us|µs|ms|mo|s|m|h|d|w|q|y)")
+_POLARS_TEXT = re.compile(f"({_POLARS_TERM.pattern})+|[0-9]+i")
 _NUMPY_UNITS = {"µs": "us", "d": "D", "w": "W"}
+# What pandas reads as it is meant. It would take "P1M" for a minute, and "1,5h" for 15 hours.
+_PANDAS_TEXT = re.compile(
+    r"""[+-]?\ *
+    (\d+ (\.\d* (?!\ *n))? \ * (?!MS) [a-zA-Zµ]+ [\ ,+]*)*  # MS is the start of a month
+    (\d+:\d+:\d+ (\.\d{1,9})?)?
+    | P (\d+W)? (\d+D)? (T (\d+H)? (\d+M)? (\d+ (\.\d{1,9})? S)?)?""",
+    re.VERBOSE,
+)
 
 
 def is_time_span(value: Any) -> bool:
@@ -31,18 +40,21 @@ def is_time_span(value: Any) -> bool:
 
 
 def with_text_parsed(kernel: Kernel) -> Kernel:
-    """Parses a duration such as "5min" with pandas, for containers that depend on pandas."""
+    """Parses a duration such as "5min", for containers that depend on pandas and for streams."""
     name, text = kernel.operation.duration, kernel.duration
     if name is None or not isinstance(text, str):
         return kernel
+    if _POLARS_TEXT.fullmatch(text):  # a stream of Polars data must not need pandas
+        return with_polars_text_parsed(kernel, None)
     import pandas as pd
 
+    spelt = f"1{text}" if text.isalpha() else text.strip()
     try:
-        if not any(map(str.isalpha, text)) and ":" not in text:
-            raise ValueError("it has no unit")
-        if "MS" in text:
-            raise ValueError("that is the start of a month, and a millisecond is ms")
-        duration = pd.Timedelta(f"1{text}" if text.isalpha() else text)
+        if not spelt or not _PANDAS_TEXT.fullmatch(spelt):
+            raise ValueError(
+                "write numbers with units from weeks to whole ns, as in '1.5h' or '2D 30min'"
+            )
+        duration = pd.Timedelta(spelt)
     except ValueError as error:
         raise ValueError(f"{name} is no fixed duration: {text!r}; {error}") from None
     return kernel.replace(**{name: duration.to_timedelta64()})
@@ -53,12 +65,12 @@ def with_polars_text_parsed(kernel: Kernel, zone: str | None) -> Kernel:
     name, text = kernel.operation.duration, kernel.duration
     if name is None or not isinstance(text, str):
         return kernel
-    if re.fullmatch("[0-9]+i", text):  # for times that are integers
-        return kernel.replace(**{name: int(text[:-1])})
     terms = _POLARS_TERM.findall(text)
     units = {unit for _, unit in terms}
-    if not terms or _POLARS_TERM.sub("", text):
+    if not _POLARS_TEXT.fullmatch(text):
         cause = "Polars' are whole numbers of ns, us, ms, s, m, h, d or w, as in '1h30m'"
+    elif text.endswith("i"):  # for times that are integers
+        return kernel.replace(**{name: int(text[:-1])})
     elif units & {"mo", "q", "y"}:
         cause = "months, quarters and years vary in length"
     elif units & {"d", "w"} and zone not in (None, "UTC", "Etc/UTC", "+00:00"):
@@ -88,11 +100,16 @@ def in_plain_form(duration: Any, name: str) -> Any:
 
 def as_times(times: Any) -> Array:
     if isinstance(times, str):
-        raise TypeError(f"times must be the times themselves, not a name: {times!r}")
+        raise TypeError(
+            "times must be the times themselves, not a name, except beside a frame or pandas "
+            f"or xarray data: {times!r}"
+        )
     if type(times) is not np.ndarray:
         times = contents(times, "times")
-        # Instants with a zone would each become an object. This gives them in UTC.
         dtype = None if is_table(times) else getattr(times, "dtype", None)
+        if offers(dtype, "freq"):  # periods count from their starts
+            times = getattr(times, "array", times).to_timestamp()
+        # Instants with a zone would each become an object. This gives them in UTC.
         has_zone = attribute(dtype, "tz") is not None
         times = np.asarray(times, dtype.base) if dtype and has_zone else as_array(times, "times")
     if times.ndim != 1:
@@ -120,7 +137,19 @@ def _from_objects(objects: Array) -> Array:
     ]:
         if values and all(isinstance(value, kinds) for value in values):
             return datetimes.from_objects(objects, np.dtype(dtype), "times")
+    if values and all(offers(value, "calendar") for value in values):
+        return _from_calendar(values)
     return np.array(values)
+
+
+def _from_calendar(dates: list[Any]) -> Array:
+    """cftime's dates as the durations since 1970 in their own calendar."""
+    if len(calendars := {(date.calendar, date.has_year_zero) for date in dates}) > 1:
+        names = " and ".join(sorted(repr(name) for name, _ in calendars))
+        raise TypeError(f"times must have one calendar, but has {names}")
+    epoch = dates[0].replace(year=1970, month=1, day=1, hour=0, minute=0, second=0, microsecond=0)
+    tick = datetime.timedelta(microseconds=1)
+    return np.array([(date - epoch) // tick for date in dates], datetimes.TICKS).view("m8[us]")
 
 
 def with_clock(kernel: Kernel, frame: Frame, earlier: DType | None = None) -> Frame:
@@ -149,7 +178,7 @@ def _measure(duration: Any, name: str) -> tuple[Fraction, str]:
     if not is_time and (not isinstance(duration, numbers.Real) or isinstance(duration, bool)):
         raise TypeError(
             f"{name} must be a timedelta64, a datetime.timedelta or a number, not {duration!r}; "
-            "a string needs a pandas or xarray input"
+            "a string needs a pandas, xarray or Polars input"
         )
     if not duration > duration * 0 or not (is_time or duration < math.inf):
         raise ValueError(f"{name} must be positive and finite, not {duration!r}")

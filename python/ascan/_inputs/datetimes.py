@@ -77,7 +77,7 @@ def from_objects(objects: Array, dtype: DType, name: str) -> Array:
     gaps = _core.missing_objects(objects)
     times = [
         _from_object("NaT" if gap else one, dtype)
-        for one, gap in zip(objects.flat, gaps.flat, strict=True)
+        for one, gap in zip(objects.ravel(), gaps.ravel(), strict=True)
     ]
     result = np.array(times, dtype.char + "8").reshape(objects.shape)
     check_casts(times, result.dtype, name)

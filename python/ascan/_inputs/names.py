@@ -1,7 +1,7 @@
 """`by` and `times` that are given by name.
 
 A name is that of a frame's column, of a level of a pandas index, or of a variable or a coordinate
-of xarray. `argument` is "by" or "times", and `axis` matters only beside a frame.
+of xarray. `argument` is "by" or "times", and `axis` is that of the scan.
 """
 
 from typing import Any
@@ -53,11 +53,18 @@ def _parts(value: Any, x: Any, argument: str, axis: Any) -> tuple[Any, ...] | No
         if not isinstance(item, str) or item in seen:
             return None
         if _find(item, x, axis) is None:
-            if seen and len(value) not in (x.sizes.values() if offers(x, "sizes") else x.shape):
+            if seen and len(value) not in _lengths(x, axis):
                 raise _unknown(item, x, argument)  # as keys, the list could not fit
             return None
         seen.add(item)
     return tuple(value) or None
+
+
+def _lengths(x: Any, axis: Any) -> Any:
+    """Those that an array of keys could have."""
+    if not offers(x, "sizes"):
+        return x.shape
+    return [x.sizes[axis]] if axis in x.sizes else x.sizes.values()
 
 
 def _find(name: Any, x: Any, axis: Any) -> Any:

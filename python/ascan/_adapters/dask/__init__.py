@@ -1,7 +1,11 @@
 """Dask arrays: a call is checked at once, and becomes a graph of calls on blocks."""
 
-from . import operators, reductions, scans
-from .classes import for_both_classes
+from ..._base.versions import require
+
+require("dask")
+
+from . import operators, reductions, scans  # noqa: E402
+from .classes import for_both_classes  # noqa: E402
 
 arithmetic = for_both_classes(operators.arithmetic)
 reduce = for_both_classes(reductions.reduce)

@@ -1,1 +1,5 @@
 """xarray's DataArrays. Its Datasets and Variables go as those."""
+
+from ..._base.versions import require
+
+require("xarray")

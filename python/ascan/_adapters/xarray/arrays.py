@@ -1,6 +1,6 @@
 """DataArrays: operands are matched by dimension name, and the labels stay."""
 
-from collections.abc import Hashable
+from collections.abc import Collection, Hashable
 from datetime import date, timedelta
 from typing import Any
 
@@ -57,14 +57,15 @@ def scan_by_name(
     # A scalar stays one, since it may have less say in the result's type.
     arranged = [_arrange(one, name, dims if shape_of(one) else ()) for name, one in named.items()]
     along = dims[axis:][:1]
-    indexes = (one.indexes[dim] for one in labelled for dim in along if dim in one.indexes)
-    kernel, frame = with_default_times(kernel, frame, next(indexes, None))
+    if kernel.by_time:
+        frame = frame._replace(times=with_names_resolved(frame.times, model, "times"))
+        kernel, frame = with_default_times(kernel, frame, _labels_along(labelled, along))
     frame = Frame(
         axis,
         _arrange(frame.initial, "initial", _without(dims, (axis,))),
         _arrange(frame.reset, "reset", dims),
         frame.offsets,
-        _keys(with_names_resolved(frame.by, model), labelled, along),
+        _keys(with_names_resolved(frame.by, model, axis=next(iter(along), 0)), labelled, along),
         _arrange_times(frame.times, along),
     )
     result = dispatch.scan(kernel, arranged, frame, _arrange_out(out, dims), state)
@@ -85,14 +86,20 @@ def reduce(call: Reduction) -> Any:
     axes = _core.check_axes(axis, x.ndim)
     others = _without(x.dims, axes)
     dims = x.dims if call.keepdims else others
-    lost = [name for name, coord in x.coords.items() if not set(coord.dims) <= set(others)]
-    coords = x.drop_vars(lost).coords
+    kept = without_labels_along(x, [x.dims[d] for d in axes])
     if isinstance(call.out, DataArray):
-        _check_labels(x=x.drop_vars(lost).isel({x.dims[d]: slice(1) for d in axes}), out=call.out)
+        _check_labels(x=kept.isel({x.dims[d]: slice(1) for d in axes}), out=call.out)
 
     data, out = _arrange(x, "x", x.dims), _arrange_out(call.out, dims)
     result = dispatch.reduce(call._replace(x=data, axis=axes, out=out))
-    return _labelled_like(x, result, coords, dims) if out is None else call.out
+    return _labelled_like(x, result, kept.coords, dims) if out is None else call.out
+
+
+def without_labels_along(x: Any, dims: Collection[Hashable]) -> Any:
+    """Drops their coordinates, and any index that those share with other coordinates."""
+    lost = [name for name, coord in x.coords.items() if set(coord.dims) & set(dims)]
+    shared = {one for name in lost if name in x.xindexes for one in x.xindexes.get_all_coords(name)}
+    return x.drop_indexes(shared).drop_vars(lost)
 
 
 def arithmetic(call: Arithmetic) -> Any:
@@ -153,6 +160,15 @@ def _keys(by: Any, operands: list[DataArray], along: Dims) -> Any:
     if type(by) is tuple:
         return tuple(keys.data if dims_of(keys) else keys for keys in by)
     return by.data if dims_of(by) else by
+
+
+def _labels_along(operands: list[DataArray], along: Dims) -> Any:
+    """The dimension's coordinate, or None. Its index may be of any kind, so it is not asked."""
+    for operand in operands:
+        for dim in along:
+            if dim in operand.coords and (labels := operand.coords[dim]).dims == along:
+                return labels.to_index() if labels.chunks is None else labels.data
+    return None
 
 
 def _arrange_times(times: Any, along: Dims) -> Any:
