@@ -34,6 +34,13 @@ def broadcasts_to(shape: Shape, target: Shape) -> bool:
     return len(shape) <= len(target) and all(size in (1, full) for size, full in pairs)
 
 
+def take_along(x: Any, places: Any, axis: int) -> Any:
+    """np.take_along_axis stops at 63 dimensions. `places` has x's shape, but along the axis."""
+    others = tuple(d for d, size in enumerate(x.shape) if size == 1 and d != axis)
+    axis -= sum(d < axis for d in others)
+    return np.take_along_axis(x.squeeze(others), places.squeeze(others), axis).reshape(places.shape)
+
+
 def scanned_shape(shape: Shape, axis: int | None, include_initial: bool) -> Shape:
     if axis is None:
         return (math.prod(shape) + include_initial,)

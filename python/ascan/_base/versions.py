@@ -4,8 +4,8 @@ import re
 from importlib import import_module
 
 OLDEST = {
-    "dask": "2025.1",
-    "pandas": "2.2",
+    "dask": "2025.5",
+    "pandas": "2.2.2",
     "polars": "2.2",
     "pyarrow": "16",
     "torch": "2.13",

@@ -5,7 +5,9 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from ..._base.shapes import take_along
 from ..._base.types import WIDE
+from ..._inputs.casts import find_gaps
 from ..._inputs.groups import Groups, labelled_keys
 from ..._inputs.names import named_columns, with_names_resolved
 from ..._inputs.quantities import refuse_quantity
@@ -60,11 +62,12 @@ def _fill_lazily(kernel: Kernel, x: xr.DataArray, frame: Frame) -> Any:
     """Dask's chunks hand on only numbers, so text is picked by its filled row numbers."""
     dim = frame.axis
     own = xr.DataArray(np.arange(x.sizes[dim]), dims=dim)
-    rows = arrays.scan(kernel, [own.where(x.notnull())], frame, None, None).fillna(own).astype(int)
+    gaps = x.copy(deep=False, data=x.data.map_blocks(find_gaps, meta=np.empty(0, bool)))
+    rows = arrays.scan(kernel, [own.where(~gaps)], frame, None, None).fillna(own).astype(int)
     axis = x.get_axis_num(dim)
     lines = x.data.rechunk({axis: -1})
     places = rows.transpose(*x.dims).data.rechunk(lines.chunks)
-    picked = lines.map_blocks(np.take_along_axis, places, axis, meta=np.empty(0, x.dtype))
+    picked = lines.map_blocks(take_along, places, axis, meta=np.empty(0, x.dtype))
     return x.copy(deep=False, data=picked.rechunk(x.chunks))
 
 
