@@ -39,6 +39,7 @@ def race(name: str, function: str, keys: Any, target: float) -> None:
 def races() -> None:
     print(f"| 2^22 rows | ns/row | fastest peer | {TIMES} peer (target) |\n|---|--:|---|--:|")
     race("500 small integer keys", "cumsum", drawn(np.arange(500)), 4)
+    race("4 scattered 64-bit keys", "cumsum", drawn(scattered(4)), 3)
     race("a million scattered 64-bit keys", "cumsum", drawn(scattered(10**6)), 2)
     words = pd.Series(drawn(np.array([f"key {k}" for k in range(500)])), dtype="str")
     race("500 keys in a pandas string column", "cumsum", words, 1.2)

@@ -1,6 +1,7 @@
 #include "keys/table.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "parallel/pages.h"
 
@@ -36,6 +37,16 @@ static bool rebuild(key_table *t, int bits, bool is_scrambled) {
 bool table_init(key_table *t, bool is_scrambled) {
     *t = (key_table){0};
     return rebuild(t, FEWEST_BITS, is_scrambled);
+}
+
+bool table_copy(key_table *t, const key_table *from) {
+    size_t bytes = sizeof(table_entry) << from->bits;
+    table_entry *entries = malloc(bytes);
+    if (!entries)
+        return false;
+    *t = *from;
+    t->entries = memcpy(entries, from->entries, bytes);
+    return true;
 }
 
 void table_free(key_table *t) { free(t->entries); }

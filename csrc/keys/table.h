@@ -20,6 +20,7 @@ typedef struct {
 
 /* Those that return bool say whether there was memory. If not, the table is as it was. */
 bool table_init(key_table *t, bool is_scrambled);
+bool table_copy(key_table *t, const key_table *from);
 void table_free(key_table *t);
 
 INLINE size_t home_of(const key_table *t, int64_t key) {

@@ -17,16 +17,35 @@ static bool number_words(PyArrayObject *keys, format f, numbering *n) {
     return has_memory || PyErr_NoMemory();
 }
 
-/* The key's number in `numbers`, where None stands for all that are missing. */
-static ptrdiff_t number_object(PyObject *numbers, PyObject *key) {
-    PyObject *number = PyDict_GetItemWithError(numbers, key);
-    if (!number && !PyErr_Occurred() && is_missing_object(key))
-        number = PyDict_GetItemWithError(numbers, key = Py_None);
+/* The package's function from a key to what it means. It is set once, on import. */
+static PyObject *value_of;
+
+PyObject *py_use_value_of(PyObject *Py_UNUSED(module), PyObject *function) {
+    value_of = Py_NewRef(function);
+    Py_RETURN_NONE;
+}
+
+/* Whether Python's `==` already compares it by value with all that `value_of` gives. */
+static bool is_own_value(PyObject *key, bool is_part) {
+    if (PyUnicode_CheckExact(key) || PyLong_CheckExact(key) || PyBytes_CheckExact(key) ||
+        PyBool_Check(key) || key == Py_None)
+        return true;
+    if (PyFloat_CheckExact(key))
+        return !isnan(PyFloat_AsDouble(key));
+    bool is_own = !is_part && PyTuple_CheckExact(key);
+    for (Py_ssize_t k = 0; is_own && k < PyTuple_Size(key); k++)
+        is_own = is_own_value(PyTuple_GetItem(key, k), true);
+    return is_own;
+}
+
+/* The value's number in `numbers`, to which a new one is added. */
+static ptrdiff_t number_value(PyObject *numbers, PyObject *value) {
+    PyObject *number = PyDict_GetItemWithError(numbers, value);
     if (number || PyErr_Occurred())
         return number ? PyLong_AsSsize_t(number) : -1;
     ptrdiff_t next = PyDict_Size(numbers);
     bool is_added =
-        (number = PyLong_FromSsize_t(next)) && PyDict_SetItem(numbers, key, number) == 0;
+        (number = PyLong_FromSsize_t(next)) && PyDict_SetItem(numbers, value, number) == 0;
     Py_XDECREF(number);
     return is_added ? next : -1;
 }
@@ -37,11 +56,17 @@ static bool number_objects(holder *held, PyObject *keys, ptrdiff_t length, numbe
     for (ptrdiff_t at = 0; numbers && at < length; at++) {
         PyObject *key = array ? PyArray_GETITEM(array, PyArray_GETPTR1(array, at))
                               : PySequence_GetItem(keys, at);
-        ptrdiff_t code = key ? number_object(numbers, key) : -1;
+        PyObject *value = !key || is_own_value(key, false)
+                              ? Py_XNewRef(key)
+                              : PyObject_CallFunctionObjArgs(value_of, key, NULL);
         Py_XDECREF(key);
+        if (!value)
+            return false;
+        ptrdiff_t code = number_value(numbers, value);
+        Py_DECREF(value);
         if (code < 0)
             return reword(held, PyExc_TypeError, PyExc_TypeError, "by",
-                          "must be 1-D, and hold keys that can be hashed");
+                          "must hold keys that can be hashed");
         /* Even a key whose hash changes must not skip a number. */
         n->codes[at] = smaller(code, n->groups);
         if (code < n->groups)
@@ -87,4 +112,27 @@ PyObject *py_factorize(PyObject *Py_UNUSED(module), PyObject *keys) {
     free(n.firsts);
     float_state_restore(&saved);
     return release(&held, result);
+}
+
+static const char orders_name[] = "ascan orders";
+
+static void destroy_orders(PyObject *capsule) {
+    kept_orders *orders = PyCapsule_GetPointer(capsule, orders_name);
+    free(orders->forward);
+    free(orders->backward);
+    free(orders);
+}
+
+PyObject *py_new_orders(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(nothing)) {
+    kept_orders *orders = calloc(1, sizeof *orders);
+    PyObject *capsule =
+        orders ? PyCapsule_New(orders, orders_name, destroy_orders) : PyErr_NoMemory();
+    if (!capsule)
+        free(orders);
+    return capsule;
+}
+
+kept_orders *orders_in(PyObject *capsule) {
+    return PyCapsule_IsValid(capsule, orders_name) ? PyCapsule_GetPointer(capsule, orders_name)
+                                                   : NULL;
 }

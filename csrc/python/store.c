@@ -2,6 +2,7 @@
 
 #include "keys/store.h"
 #include "python/arrays.h"
+#include "python/keys.h"
 
 static const char capsule_name[] = "ascan store";
 
@@ -93,7 +94,12 @@ static PyObject *py_all_rows(PyObject *Py_UNUSED(module), PyObject *capsule) {
 }
 
 PyMethodDef store_methods[] = {
-    {"new_store", py_new_store, METH_O, NULL}, {"fetch_rows", FASTCALL(py_fetch_rows), NULL},
-    {"put_rows", FASTCALL(py_put_rows), NULL}, {"remove_rows", FASTCALL(py_remove_rows), NULL},
-    {"all_rows", py_all_rows, METH_O, NULL},   {0},
+    {"new_store", py_new_store, METH_O, NULL},
+    {"fetch_rows", FASTCALL(py_fetch_rows), NULL},
+    {"put_rows", FASTCALL(py_put_rows), NULL},
+    {"remove_rows", FASTCALL(py_remove_rows), NULL},
+    {"all_rows", py_all_rows, METH_O, NULL},
+    {"new_orders", py_new_orders, METH_NOARGS, NULL},
+    {"use_value_of", py_use_value_of, METH_O, NULL},
+    {0},
 };

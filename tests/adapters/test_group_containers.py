@@ -240,7 +240,6 @@ def test_times_of_day_keep_their_nanoseconds(keys):
 
 def test_keys_that_a_stream_cannot_follow_are_refused():
     for error, keys in [
-        (ValueError, [pd.Timestamp("2026"), pd.Timestamp("2026", tz="UTC")]),
         (TypeError, np.zeros(2, "f8,i4")),
         (TypeError, pl.Series([{"a": 1}] * 2)),
         (TypeError, pa.array([{"a": 1}] * 2)),

@@ -7,7 +7,7 @@ import numpy as np
 from .. import _core
 from .._base.types import PLAIN, Array
 from .._ops.kernel import Codes
-from .keys import combine, number_keys, select
+from .keys import are_series, combine, number_keys, select
 from .protocols import dims_of, offers
 
 
@@ -15,7 +15,7 @@ class Groups:
     """The groups of equal keys, worked out once for many calls with `by=`.
 
     Each argument is a 1-D array of keys, and rows are in one group if they agree in all of them.
-    Missing keys are equal to each other. `len` counts the groups.
+    Keys are compared by value, and missing ones are equal. `len` counts the groups.
 
     >>> groups = ascan.Groups(["b", "a", "b", None])
     >>> len(groups), groups.codes.tolist()
@@ -25,11 +25,12 @@ class Groups:
     """
 
     __module__ = "ascan"
-    __slots__ = ("_codes", "_distinct", "_labelled")
+    __slots__ = ("_codes", "_distinct", "_labelled", "_orders")
 
     _codes: Array
     _distinct: list[Any]  # for each array of keys, those of the groups
     _labelled: list[Any]  # the arguments whose labels an input must share
+    _orders: Any  # the rows sorted by group, which the first window leaves for later ones
 
     def __init__(self, *keys: Any) -> None:
         if len(keys) == 1 and type(keys[0]) is tuple:
@@ -39,6 +40,7 @@ class Groups:
         self._codes, self._distinct, self._labelled = _read(keys[0])
         for more in keys[1:]:
             self._refine(*_read(more))
+        self._orders = _core.new_orders()
 
     def _refine(self, codes: Array, distinct: list[Any], labelled: list[Any]) -> None:
         count = len(distinct[0])
@@ -49,6 +51,14 @@ class Groups:
         self._distinct = [select(one, old) for one in self._distinct]
         self._distinct += [select(one, new) for one in distinct]
         self._labelled = self._labelled + labelled
+
+    def __getstate__(self) -> tuple[None, dict[str, Any]]:
+        return None, {name: getattr(self, name) for name in self.__slots__ if name != "_orders"}
+
+    def __setstate__(self, state: tuple[None, dict[str, Any]]) -> None:
+        for name, value in state[1].items():
+            setattr(self, name, value)
+        self._orders = _core.new_orders()
 
     def __len__(self) -> int:
         return len(self._distinct[0])
@@ -72,19 +82,21 @@ def as_codes(by: Any) -> Codes:
     if type(by) is Codes:
         return by
     groups = as_groups(by)
-    return Codes(groups._codes, len(groups))
+    return Codes(groups._codes, len(groups), groups._orders)
 
 
 def labelled_keys(by: Any) -> list[Any]:
     """The Series and the arrays with named dimensions among the keys."""
     if isinstance(by, Groups):
         return by._labelled
-    if type(by) is tuple:
+    if type(by) is tuple or are_series(by):
         return [one for keys in by for one in labelled_keys(keys)]
     return [by] if offers(by, "iloc") or dims_of(by) else []
 
 
 def _read(keys: Any) -> tuple[Array, list[Any], list[Any]]:
+    if are_series(keys):
+        keys = Groups(*keys)
     if isinstance(keys, Groups):
         return keys._codes, keys._distinct, keys._labelled
     codes, distinct = number_keys(keys)

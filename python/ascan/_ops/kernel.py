@@ -29,6 +29,7 @@ class Codes(NamedTuple):
 
     codes: Array
     groups: int
+    orders: Any = None  # from `new_orders`: where windows keep the rows, sorted by these codes
 
 
 class Clock(NamedTuple):

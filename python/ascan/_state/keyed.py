@@ -4,13 +4,8 @@ A store knows a group by an int64, its token. As a rule an integer key is its ow
 and any other is lent one from a range that is kept for that.
 """
 
-import datetime
-import decimal
 import math
-import numbers
 from collections.abc import Hashable
-from contextlib import suppress
-from dataclasses import dataclass
 from functools import partial
 from itertools import repeat
 from typing import Any, TypeAlias
@@ -19,14 +14,13 @@ import numpy as np
 
 from .. import _core
 from .._base.types import Array
-from .._inputs.datetimes import attoseconds
 from .._inputs.groups import Groups
+from .._inputs.key_values import shown, value_of
 from .._inputs.keys import as_list
 
 _FIRST_LENT = -(2**63)
 _FIRST_OWN = _FIRST_LENT + 2**50
 _BEYOND = 2**63
-_TIMES = (np.datetime64, np.timedelta64, datetime.date, datetime.timedelta)
 # From so many keys on, NumPy's calls cost less than a loop.
 _MANY = 32
 
@@ -79,7 +73,7 @@ class KeyedStates:
 
     def __init__(self) -> None:
         self._store: _Words | _Bytes | None = None
-        self._lent: dict[Hashable, tuple[int, Any]] = {}  # a token and a key for each identity
+        self._lent: dict[Hashable, tuple[int, Any]] = {}  # a token and a key for each value
         self._next = _FIRST_LENT
 
     @classmethod
@@ -124,10 +118,6 @@ class KeyedStates:
             tokens: Any = []
             for key in as_list(keys):
                 tokens.append(self._token(key, lent))
-            if len(tokens) > 1 and len(set(tokens)) < len(tokens):
-                raise ValueError(
-                    "by has keys that differ only in their type, time zone or way of being missing"
-                )
             return tokens, lent
         tokens = keys.astype(np.int64)
         others = np.flatnonzero(tokens < (0 if keys.dtype.kind == "u" else _FIRST_OWN))
@@ -135,11 +125,11 @@ class KeyedStates:
         return tokens, lent
 
     def _token(self, key: Any, lent: dict[Hashable, tuple[int, Any]]) -> int:
-        identity = key if type(key) is int or type(key) is str else _identity(key)
-        if type(identity) is int and _FIRST_OWN <= identity < _BEYOND:
-            return identity
-        entry = self._lent.get(identity)
-        return (entry or lent.setdefault(identity, (self._next + len(lent), _shown(key))))[0]
+        value = key if type(key) is int or type(key) is str else value_of(key)
+        if type(value) is int and _FIRST_OWN <= value < _BEYOND:
+            return value
+        entry = self._lent.get(value)
+        return (entry or lent.setdefault(value, (self._next + len(lent), shown(key))))[0]
 
     def fetch(self, visit: Visit) -> Any:
         return None if self._store is None else self._store.fetch(visit[0])
@@ -163,41 +153,6 @@ class KeyedStates:
         if self._lent:
             columns = list(map(as_list, groups._distinct))
             for key in zip(*columns, strict=True) if len(columns) > 1 else columns[0]:
-                self._lent.pop(_identity(key), None)
+                self._lent.pop(value_of(key), None)
             if not self._lent:
                 self._lent = {}  # a dict keeps its size until it next grows
-
-
-def _shown(key: Any) -> Any:
-    """None where it is missing."""
-    if type(key) is tuple:
-        return tuple(map(_shown, key))
-    if type(key) in (int, str):
-        return key
-    box = np.empty((), object)
-    box[()] = key
-    if _core.missing_objects(box):
-        return None
-    return key.item() if isinstance(key, np.generic) and not isinstance(key, _TIMES) else key
-
-
-def _identity(key: Any) -> Any:
-    """Equal for equal keys, whatever their types and units."""
-    key = _shown(key)
-    if type(key) is tuple:
-        return tuple(map(_identity, key))
-    if isinstance(key, _TIMES):
-        return _Time(*attoseconds(key))
-    if isinstance(key, complex) and not key.imag:
-        key = key.real
-    if isinstance(key, numbers.Real | decimal.Decimal):
-        with suppress(OverflowError):  # for an infinity
-            whole = math.floor(key)
-            return int(whole) if whole == key else key
-    return key
-
-
-@dataclass(frozen=True)
-class _Time:
-    kind: str
-    count: int
