@@ -132,6 +132,8 @@ def test_each_calendar_has_its_own_days(calendar, gap):
     assert_array_equal(ascan.rolling_sum(x, "3D"), expected)
     assert_array_equal(ascan.rolling_sum(x.chunk(2), "3D"), expected)
     assert_array_equal(ascan.rolling_sum(x.to_dataset(), "3D", times="time").rain, expected)
+    lazy = x.rename(time="row").assign_coords(seen=("row", dates)).chunk(2)
+    assert_array_equal(ascan.rolling_sum(lazy, "3D", times="seen"), expected)
     assert_array_equal(ascan.rolling_sum(x.data, np.timedelta64(3, "D"), times=dates), expected)
     stream = ascan.Stream(ascan.rolling_sum, "time", window="3D")
     assert [stream.push(x[[i]]).item() for i in range(3)] == expected

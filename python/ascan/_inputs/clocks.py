@@ -137,19 +137,21 @@ def _from_objects(objects: Array) -> Array:
     ]:
         if values and all(isinstance(value, kinds) for value in values):
             return datetimes.from_objects(objects, np.dtype(dtype), "times")
-    if values and all(offers(value, "calendar") for value in values):
-        return _from_calendar(values)
+    if values and offers(values[0], "calendar"):
+        return calendar_times(objects)
     return np.array(values)
 
 
-def _from_calendar(dates: list[Any]) -> Array:
+def calendar_times(dates: Array) -> Array:
     """cftime's dates as the durations since 1970 in their own calendar."""
+    if not all(offers(date, "calendar") for date in dates):
+        raise TypeError("times has objects that are not cftime's dates; cast them to datetime64")
     if len(calendars := {(date.calendar, date.has_year_zero) for date in dates}) > 1:
         names = " and ".join(sorted(repr(name) for name, _ in calendars))
         raise TypeError(f"times must have one calendar, but has {names}")
-    epoch = dates[0].replace(year=1970, month=1, day=1, hour=0, minute=0, second=0, microsecond=0)
-    tick = datetime.timedelta(microseconds=1)
-    return np.array([(date - epoch) // tick for date in dates], datetimes.TICKS).view("m8[us]")
+    start = {"year": 1970, "month": 1, "day": 1, "hour": 0, "minute": 0, "second": 0}
+    spans = dates - [date.replace(**start, microsecond=0) for date in dates[:1]]
+    return np.array(spans // datetime.timedelta(microseconds=1), datetimes.TICKS).view("m8[us]")
 
 
 def with_clock(kernel: Kernel, frame: Frame, earlier: DType | None = None) -> Frame:

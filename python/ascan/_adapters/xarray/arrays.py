@@ -12,6 +12,7 @@ from xarray import DataArray
 from ... import _core
 from ..._base.shapes import shape_of
 from ..._inputs.arrays import as_term
+from ..._inputs.clocks import calendar_times
 from ..._inputs.groups import labelled_keys
 from ..._inputs.names import with_names_resolved
 from ..._inputs.protocols import dims_of, is_columnar
@@ -167,14 +168,18 @@ def _labels_along(operands: list[DataArray], along: Dims) -> Any:
     for operand in operands:
         for dim in along:
             if dim in operand.coords and (labels := operand.coords[dim]).dims == along:
-                return labels.to_index() if labels.chunks is None else labels.data
+                return labels.to_index() if labels.chunks is None else labels
     return None
 
 
 def _arrange_times(times: Any, along: Dims) -> Any:
     if dims_of(times) not in (None, along):
         raise ValueError(f"times has the dimensions {times.dims}, but must run along {along}")
-    return times.data if dims_of(times) else times
+    if not dims_of(times):
+        return times
+    if times.chunks and times.dtype == object:
+        return times.data.map_blocks(calendar_times, meta=np.empty(0, "m8[us]"))
+    return times.data
 
 
 def _position(axis: Any, dims: Dims) -> Any:

@@ -50,7 +50,7 @@ def scan(kernel: Kernel, inputs: Inputs, frame: Frame, out: Any, state: State | 
 
 def _scan_variable(kernel: Kernel, inputs: Inputs, frame: Frame, name: Any) -> Any:
     x = inputs[0]
-    if kernel.operation.results == ("filled",) and x.chunks and x.dtype.kind in "OT":
+    if kernel.operation.results == ("filled",) and x.chunks and x.dtype == object:
         return _fill_lazily(kernel, x, frame)
     try:
         return arrays.scan(kernel, inputs, frame, None, None)
@@ -104,7 +104,7 @@ def _takes(operation: Operation, variable: xr.DataArray) -> bool:
     if not isinstance(dtype, np.dtype):  # a DataArray cannot be scanned in a type of pandas
         return False
     if operation.results == ("filled",):
-        return dtype.kind in "mMOT"  # no other has missing values
+        return dtype.kind in "mMO"
     return operation.algebra == "count" or dtype.kind in operation.datetime_kinds
 
 
