@@ -8,10 +8,11 @@
 #include "parallel/parallel.h"
 
 enum { BLOCK = 512, AHEAD = 32, MOST_CACHED_BITS = 15 };
-/* So many equal keys in a row share one look into the table. */
+/* So many equal keys in a row are numbered at once. */
 enum { STREAK = 16 };
-/* The keys that one thread numbers first, and the cost of a key for `team_for`. */
-enum { PREFIX = 1 << 15, WORK_PER_KEY = 2 };
+/* The rows that one thread numbers first; the fewest rows for each key that repay a part; and the
+ * cost of a row for `team_for`. */
+enum { PREFIX = 1 << 15, ROWS_PER_KEY = 32, WORK_PER_ROW = 2 };
 
 typedef struct {
     key_table table;
@@ -46,11 +47,64 @@ INLINE int64_t key_at(const char *keys, ptrdiff_t i) {
     return key;
 }
 
-INLINE bool is_streak(const char *keys, ptrdiff_t first) {
+typedef struct {
+    word block[BLOCK + PLANE_SLACK], staging[BLOCK + PLANE_SLACK];
+} key_buffers;
+
+/* A block of keys as words that are equal where the keys are. */
+static const char *read_keys(const view *keys, const slice *s, key_buffers *b) {
+    bool is_float = !is_integer(keys->array.stored);
+    const char *words =
+        is_wide(&keys->array) && !is_float ? source_in_place(keys, s, 1).data : NULL;
+    if (words)
+        return words;
+    read_slice(keys, s, (planes){b->block, 0}, (char *)b->staging);
+    if (is_float)
+        unify_floats(b->block, s->count);
+    return (char *)b->block;
+}
+
+INLINE bool is_streak(const char *keys, ptrdiff_t first, int64_t key) {
     int64_t differences = 0;
     for (int i = 0; i < STREAK; i++)
-        differences |= key_at(keys, first + i) ^ key_at(keys, first);
+        differences |= key_at(keys, first + i) ^ key;
     return !differences;
+}
+
+/* Keys that only rise or only fall need no table, since each change is a new key. Returns false as
+ * soon as they prove to do both, or memory runs out. */
+static bool number_sorted(const view *keys, ptrdiff_t length, numbering *n) {
+    key_buffers buffers;
+    int64_t latest = 0;
+    bool rises = false, falls = false;
+    for (ptrdiff_t first = 0; first < length && n->groups <= MAX_GROUPS; first += BLOCK) {
+        slice s = {first, smaller(BLOCK, length - first), 1, true};
+        if (!reserve_groups(n, s.count + 1))
+            return false;
+        const char *words = read_keys(keys, &s, &buffers);
+        if (!first)
+            latest = key_at(words, 0), n->firsts[n->groups++] = 0;
+        int32_t *codes = n->codes + first;
+        ptrdiff_t groups = n->groups, *firsts = n->firsts;
+        for (ptrdiff_t i = 0; i < s.count; i += STREAK) {
+            if (i + STREAK <= s.count && is_streak(words, i, latest)) {
+                for (int k = 0; k < STREAK; k++)
+                    codes[i + k] = groups - 1;
+                continue;
+            }
+            for (ptrdiff_t at = i; at < smaller(i + STREAK, s.count); at++) {
+                int64_t key = key_at(words, at);
+                rises |= key > latest, falls |= key < latest;
+                firsts[groups] = first + at; /* it stays only if the key is new */
+                groups += key != latest;
+                codes[at] = groups - 1, latest = key;
+            }
+            if (rises && falls)
+                return false;
+        }
+        n->groups = groups;
+    }
+    return true;
 }
 
 INLINE int32_t code_of(key_table *t, ptrdiff_t *firsts, int64_t key, ptrdiff_t position) {
@@ -68,21 +122,11 @@ INLINE void number_block(numberer *w, const char *keys, slice s, bool is_scrambl
     key_table t = w->table;
     t.is_scrambled = is_scrambled;
     int32_t *codes = w->n.codes + s.first;
-    ptrdiff_t *firsts = w->n.firsts, i = 0;
-    /* Only a block that starts with a streak is searched for more. */
-    for (bool has_streaks = s.count >= STREAK && is_streak(keys, 0);
-         has_streaks && i + STREAK <= s.count; i += STREAK) {
-        int32_t code = code_of(&t, firsts, key_at(keys, i), s.first + i);
-        for (int k = 0; k < STREAK; k++)
-            codes[i + k] = code;
-        if (!is_streak(keys, i))
-            for (ptrdiff_t at = i + 1; at < i + STREAK; at++)
-                codes[at] = code_of(&t, firsts, key_at(keys, at), s.first + at);
-    }
-    for (ptrdiff_t at = i; prefetches && at < smaller(AHEAD, s.count); at++)
-        prefetch_entry(&t, key_at(keys, at));
+    ptrdiff_t *firsts = w->n.firsts;
+    for (ptrdiff_t i = 0; prefetches && i < smaller(AHEAD, s.count); i++)
+        prefetch_entry(&t, key_at(keys, i));
 #pragma GCC unroll 4
-    for (; i < s.count; i++) {
+    for (ptrdiff_t i = 0; i < s.count; i++) {
         if (prefetches && i + AHEAD < s.count)
             prefetch_entry(&t, key_at(keys, i + AHEAD));
         codes[i] = code_of(&t, firsts, key_at(keys, i), s.first + i);
@@ -92,20 +136,12 @@ INLINE void number_block(numberer *w, const char *keys, slice s, bool is_scrambl
 }
 
 static bool number_range(numberer *w, const view *keys, ptrdiff_t first, ptrdiff_t end) {
-    word block[BLOCK + PLANE_SLACK], staging[BLOCK + PLANE_SLACK];
-    bool is_float = !is_integer(keys->array.stored);
+    key_buffers buffers;
     for (; first < end && w->n.groups <= MAX_GROUPS; first += BLOCK) {
         slice s = {first, smaller(BLOCK, end - first), 1, true};
         if (!make_room(w, s.count))
             return false;
-        const char *words =
-            is_wide(&keys->array) && !is_float ? source_in_place(keys, &s, 1).data : NULL;
-        if (!words) {
-            read_slice(keys, &s, (planes){block, 0}, (char *)staging);
-            if (is_float)
-                unify_floats(block, s.count);
-            words = (char *)block;
-        }
+        const char *words = read_keys(keys, &s, &buffers);
         if (w->table.is_scrambled || w->table.bits > MOST_CACHED_BITS)
             number_block(w, words, s, w->table.is_scrambled, true);
         else
@@ -211,20 +247,26 @@ static bool number_in_parts(numberer *w, const view *keys, ptrdiff_t length, int
     return fits;
 }
 
-/* One thread merges the parts, so each must have many more rows than there are keys. A prefix with
- * hardly a repeat does not tell how many there are. */
-static int team_to_number(ptrdiff_t length, ptrdiff_t in_prefix) {
-    if (length <= PREFIX || length > MAX_GROUPS || 8 * in_prefix > 7 * PREFIX)
+/* One thread merges the parts, so each must have many more rows than keys. Where the second half
+ * of the prefix has brought nearly as many new keys as the first, they may never stop coming. */
+static int team_to_number(ptrdiff_t rest, ptrdiff_t in_half, ptrdiff_t in_prefix) {
+    bool keeps_growing = 8 * in_prefix > 15 * in_half;
+    if (rest <= 0 || rest > MAX_GROUPS - PREFIX ||
+        (keeps_growing && in_prefix * ROWS_PER_KEY > PREFIX))
         return 1;
-    ptrdiff_t rest = length - PREFIX;
-    return larger(1, smaller(team_for(rest * WORK_PER_KEY), rest / (16 * in_prefix)));
+    return larger(1, smaller(team_for(rest * WORK_PER_ROW), rest / (ROWS_PER_KEY * in_prefix)));
 }
 
 bool number_keys(const view *keys, ptrdiff_t length, numbering *n) {
+    if (number_sorted(keys, length, n))
+        return true;
+    n->groups = 0;
     numberer w = {.n = *n};
-    bool fits = table_init(&w.table, false) && number_range(&w, keys, 0, smaller(length, PREFIX));
-    if (fits) {
-        int team = team_to_number(length, w.n.groups);
+    bool fits =
+        table_init(&w.table, false) && number_range(&w, keys, 0, smaller(length, PREFIX / 2));
+    ptrdiff_t in_half = w.n.groups;
+    if ((fits = fits && number_range(&w, keys, PREFIX / 2, smaller(length, PREFIX)))) {
+        int team = team_to_number(length - PREFIX, in_half, w.n.groups);
         fits = team > 1 ? number_in_parts(&w, keys, length, team)
                         : number_range(&w, keys, PREFIX, length);
     }

@@ -356,10 +356,10 @@ def test_threads_share_a_groups():
     st.sampled_from([1, 3, 40, 700]),
     st.sampled_from(["i2", "i8", ">u8", "f8"]),
 )
-def test_threads_and_streaks_do_not_change_the_codes(seed, count, streak, dtype):
+def test_threads_and_sorted_keys_do_not_change_the_codes(seed, count, streak, dtype):
     rng = np.random.default_rng(seed)
     keys = rng.integers(0, count, rng.integers(1, 200_000) // streak + 1)
-    keys = np.sort(keys) if seed % 2 else keys
+    keys = [keys, np.sort(keys), np.sort(keys)[::-1], np.r_[np.sort(keys), 0]][seed % 4]
     keys = keys.repeat(rng.integers(1, 2 * streak, len(keys))).astype(dtype)
     expected = pd.factorize(keys.astype(int))[0]
     with running_on(threads=1 + seed % 5):

@@ -37,7 +37,9 @@ def scan(kernel: Kernel, inputs: Inputs, frame: Frame, out: Any, state: State | 
     if frame.axis is not None and type(frame.axis) is not int:
         frame = frame._replace(axis=_index(frame.axis))
     if frame.by is not None and type(frame.by) is not Codes:
-        frame = frame._replace(by=_as_one_tensor(frame.by))
+        keys = frame.by if isinstance(frame.by, tuple) else (frame.by,)
+        has_tensor = any(isinstance(one, Tensor) for one in keys)
+        frame = frame._replace(by=_as_one_tensor(keys) if has_tensor else as_codes(frame.by))
     if frame.times is not None and not isinstance(frame.times, Tensor):
         frame = frame._replace(times=clocks.as_times(frame.times))
     return _run(Scan(kernel, inputs, frame, out), state)
@@ -61,6 +63,8 @@ def _run(call: Call, state: State | None = None) -> Tensor:
         return views.evaluate(call, state=state)
     for name, tensor in tensors.items():
         views.check_tensor(tensor, _argument(call, name))
+    if isinstance(call, Scan) and type(call.frame.by) is Codes:
+        call = updated(call, {"by": views.to_tensor(call.frame.by.codes)})
     out = call.out
     if (state is not None or out is not None) and modes.is_tracked([*tensors.values()]):
         raise TypeError(
@@ -120,13 +124,11 @@ def _plain_operand(value: Any, name: str) -> Any:
     return admit(value, name)
 
 
-def _as_one_tensor(by: Any) -> Tensor:
+def _as_one_tensor(keys: tuple[Any, ...]) -> Tensor:
     """Tensors of keys may have no data yet, so they are combined by calls that can be traced."""
-    keys = by if isinstance(by, tuple) else (by,)
-    if not any(isinstance(one, Tensor) for one in keys):
-        return views.to_tensor(as_codes(by).codes)
     first, *others = (
-        one.detach() if isinstance(one, Tensor) else _as_one_tensor(one) for one in keys
+        one.detach() if isinstance(one, Tensor) else views.to_tensor(as_codes(one).codes)
+        for one in keys
     )
     for more in others:
         if more.shape != first.shape or first.ndim != 1:
