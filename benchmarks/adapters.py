@@ -114,10 +114,40 @@ def on_polars() -> Iterator[Row]:
         yield name, "Polars", target, *(partial(data.select, one) for one in queries)
 
 
+def with_nulls() -> Iterator[Row]:
+    """Beside the same call on an array that has NaNs in their place."""
+    values, keys = 100 + RNG.standard_normal(ROWS), RNG.integers(500, size=ROWS)
+    values[RNG.random(ROWS) < 0.05] = np.nan
+    frame, x = pl.DataFrame({"x": values, "key": keys}).fill_nan(None), pl.col("x")
+    yield (
+        "`.ascan.rolling_std(20)`, 5% nulls",
+        "ascan on an array",
+        0.6,
+        lambda: frame.select(x.ascan.rolling_std(20, min_periods=10)).to_series(),
+        partial(ascan.rolling_std, values, 20, min_periods=10),
+    )
+    yield (
+        "`.ascan.cumsum(by=)`, 5% nulls, 500 keys",
+        "ascan on an array",
+        0.7,
+        lambda: frame.select(x.ascan.cumsum(by="key")).to_series(),
+        partial(ascan.cumsum, values, by=keys, nan="keep"),
+    )
+
+
+def on_a_wide_frame() -> Iterator[Row]:
+    frame = pl.DataFrame(100 + RNG.standard_normal((2520, 1000)))
+    theirs = partial(frame.select, pl.all().rolling_std(20))
+    name = "`rolling_std(frame, 20)`, a Polars frame of 2520 x 1000"
+    yield name, "Polars", 2, partial(ascan.rolling_std, frame, 20), theirs
+    ours = partial(frame.select, pl.all().ascan.rolling_std(20))
+    yield "the same through `pl.all().ascan`", "Polars", 0.3, ours, theirs
+
+
 if __name__ == "__main__":
     torch.set_num_threads(ascan.get_num_threads())
     print(f"| | microseconds | Peer | {TIMES} peer (target) |\n|---|--:|---|--:|")
-    for rows in (on_tensors, on_pandas, on_polars):
+    for rows in (on_tensors, on_pandas, on_polars, with_nulls, on_a_wide_frame):
         for name, peer, target, ours, theirs in rows():
             results = (
                 one.astype(float) if hasattr(one, "iloc") else one for one in (ours(), theirs())

@@ -5,6 +5,7 @@
 #include "base/control.h"
 #include "parallel/parallel.h"
 #include "python/arrays.h"
+#include "python/arrow.h"
 #include "python/checks.h"
 #include "python/dispatcher.h"
 #include "python/entries.h"
@@ -121,8 +122,8 @@ PyMODINIT_FUNC PyInit__core(void) {
     if (module)
         PyUnstable_Module_SetGIL(module, Py_MOD_GIL_NOT_USED);
 #endif
-    PyMethodDef *tables[] = {reduction_methods, binary_methods, check_methods, store_methods,
-                             tensor_methods};
+    PyMethodDef *tables[] = {reduction_methods, binary_methods, check_methods,
+                             store_methods,     tensor_methods, arrow_methods};
     for (size_t k = 0; module && k < sizeof tables / sizeof *tables; k++)
         if (PyModule_AddFunctions(module, tables[k]) < 0)
             Py_CLEAR(module);

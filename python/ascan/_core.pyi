@@ -1,5 +1,5 @@
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, TypeAlias, final
+from typing import Any, final
 
 from ._base.shapes import Shape
 from ._base.types import Array, DType
@@ -141,15 +141,17 @@ def allocating(
 # Another library may have set the CPU to flush subnormals, even in NumPy's casts.
 def with_default_floats(function: Callable[..., Any], /, *arguments: Any) -> Any: ...
 
-# A column is its name, its Arrow format, its length, its values and where they are null. The
-# values are None unless each has a fixed width, and the flags are None if there is no null.
-ArrowColumn: TypeAlias = tuple[str, str, int, Array | None, Array | None]
+# From the capsule of a stream, or those of a schema and an array: the format, and for each chunk
+# the bytes of its values, those of its validity or None, and the items at which it starts and
+# stops. `bits_of` gives the width of a format's values, or 0 to leave the chunks unread.
+def import_arrow(
+    bits_of: Callable[[str], int], /, *capsules: object
+) -> tuple[str, list[tuple[Array, Any, int, int]]]: ...
 
-# From the capsule of a stream, or those of a schema and an array. A struct is taken as a table.
-def import_arrow(*capsules: object) -> tuple[bool, list[ArrowColumn]]: ...
-
-# The capsules of a schema and an array: of a struct if `is_table`, and else of the one column.
-def export_arrow(columns: list[ArrowColumn], is_table: bool, /) -> tuple[object, object]: ...
+# The capsules of a schema and an array, which share the memory of these contiguous arrays.
+def export_arrow(
+    format: str, length: int, nulls: int, values: Array, validity: Array, /
+) -> tuple[object, object]: ...
 
 # The read-only codes of a list or 1-D array of keys, and the index at which each first appears.
 def factorize(keys: Any, /) -> tuple[Array, Array]: ...

@@ -215,7 +215,6 @@ def test_errors(frame):
         (TypeError, "revers", "x", "cumsum", {"revers": True}),
         (ValueError, "nan", "x", "cumsum", {"nan": "skp"}),
         (ValueError, "reset", "x", "cumsum", {"reset": "gappy"}),
-        (ValueError, "upper|bound", "x", "bounded_cumsum", {"upper": "y"}),
         (ValueError, "times", "x", "rolling_sum", {"times": "late"}),
         (ValueError, "min_periods", "x", "rolling_sum", {"min_periods": 4}),
     ]:

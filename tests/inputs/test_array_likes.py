@@ -5,8 +5,7 @@ import subprocess
 import sys
 
 import numpy as np
-import polars as pl
-import pyarrow as pa
+import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
@@ -26,9 +25,6 @@ MAKERS = {
     "array": lambda _: array.array("d", VALUES),
     "memoryview": lambda _: memoryview(bytes([3, 1, 4, 1])),
     "memmap": memory_map,
-    "polars": lambda _: pl.Series(VALUES),
-    "arrow": lambda _: pa.array(VALUES),
-    "chunked": lambda _: pa.chunked_array([VALUES[:1], VALUES[1:]]),
 }
 
 
@@ -54,10 +50,8 @@ def test_a_memory_map_as_out(tmp_path):
     assert np.fromfile(tmp_path / "out").tolist() == [3, 4, 8, 9]
 
 
-@pytest.mark.parametrize("make", [pl.Series, pa.array])
-def test_nulls_become_nan(make):
-    x = make([1, None, 2])
-    assert_array_equal(ascan.cumsum(x, nan="keep"), [1, np.nan, 3])
+def test_nulls_become_nan():
+    assert_array_equal(ascan.cumsum(pd.array([1, None, 2]), nan="keep"), [1, np.nan, 3])
 
 
 def run(code):

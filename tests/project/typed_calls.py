@@ -3,6 +3,7 @@
 from typing import Any, assert_type
 
 import numpy as np
+import polars as pl
 from dask.array import Array
 from numpy.typing import NDArray
 from torch import Tensor
@@ -101,3 +102,9 @@ def mistakes(x: NDArray[np.float64], tensor: Tensor) -> None:
     ascan.rolling_mean(x, 3, ddof=0)  # type: ignore[call-overload]
     ascan.ewm_mean(x, alfa=0.5)  # type: ignore[call-overload]
     ascan.add(x, x, axis=0)  # type: ignore[call-overload]
+
+
+def on_polars(column: pl.Series, frame: pl.DataFrame) -> None:
+    assert_type(ascan.cumsum(column), pl.Series)
+    assert_type(ascan.rolling_cov(frame, column, 3), pl.DataFrame)
+    assert_type(ascan.add(1, column), pl.Series)

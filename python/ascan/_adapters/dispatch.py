@@ -28,6 +28,12 @@ _CONTAINERS = [
     ("dask.array", "Array", "dask"),
     ("dask.array.core", "Array", "dask"),  # another class, where Dask plans its queries
     ("torch", "Tensor", "torch"),
+    ("polars", "DataFrame", "arrow.polars"),
+    ("pyarrow", "Table", "arrow.pyarrow"),
+    ("pyarrow", "RecordBatch", "arrow.pyarrow"),
+    ("polars", "Series", "arrow.polars"),
+    ("pyarrow", "ChunkedArray", "arrow.pyarrow"),
+    ("pyarrow", "Array", "arrow.pyarrow"),
     ("numpy.ma", "MaskedArray", "masked"),
 ]
 
@@ -42,8 +48,10 @@ def _precedence(kind: type) -> int:
 @cache
 def _adapter(*kinds: Any) -> Any:
     place = min(map(_precedence, kinds))
-    name = _CONTAINERS[place][2] if place < len(_CONTAINERS) else None
-    return import_module(f"{__package__}.{name}") if name else _arrays
+    if place == len(_CONTAINERS):
+        return _arrays
+    module = import_module(f"{__package__}.{_CONTAINERS[place][2]}")
+    return getattr(module, "ADAPTER", module)  # where adapters share a class
 
 
 def _refuse_quantities(names: Sequence[str], operands: Inputs, out: Any) -> None:

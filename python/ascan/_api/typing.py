@@ -49,12 +49,22 @@ class _Lazy(Protocol):
     def map_blocks(self, *args: Any, **kwargs: Any) -> Any: ...
 
 
+class _Polars(Protocol):
+    def rechunk(self, *args: Any, **kwargs: Any) -> Any: ...
+    def drop_nulls(self, *args: Any, **kwargs: Any) -> Any: ...
+
+
+class _Arrow(Protocol):
+    def drop_null(self, *args: Any, **kwargs: Any) -> Any: ...
+    def to_pylist(self, *args: Any, **kwargs: Any) -> Any: ...
+
+
 class _Variable(Protocol):
     def set_dims(self, *args: Any, **kwargs: Any) -> Any: ...
 
 
 Variable = TypeVar("Variable", bound=_Variable)
-Labelled = TypeVar("Labelled", bound=_Labelled)
+Labelled = TypeVar("Labelled", bound=_Labelled | _Polars | _Arrow)
 Dataset = TypeVar("Dataset", bound=_Dataset)
 Named = TypeVar("Named", bound=_Named)
 Lazy = TypeVar("Lazy", bound=_Lazy)

@@ -69,6 +69,8 @@ def as_term(value: Any, name: str, need: Need = Need.EXACT) -> Array:
         raise ValueError(f"{name} must not have masked elements")
     if _core.are_plain(value):
         return _converted(value, name)
+    if "GroupBy" in type(value).__name__:
+        raise TypeError(f"{name} is already grouped; pass its data, and pass `by=` the keys")
     value = contents(value, name)
     for part in nested_arrays(value) if is_nest(value) else ():
         refuse_quantity(part, name)
@@ -128,14 +130,16 @@ def contents(value: Any, name: str) -> Any:
     refuse_quantity(value, name)
     if dims_of(value) is not None and is_columnar(attribute(value, "data")):
         value = value.data
-    return value.compute() if offers(value, "__dask_graph__") and offers(value, "ndim") else value
+    is_lazy = all(offers(value, name) for name in ("__dask_graph__", "compute", "ndim"))
+    return value.compute() if is_lazy else value
 
 
 def _from_nest(value: Any, array: Array, name: str, need: Need) -> Array:
     # Among strings, NumPy spells a NaN out.
     if array.dtype.kind in "SU":
         gaps = _core.missing_objects(np.array(value, object))
-        return columns.as_text(np.array(value, object), gaps) if gaps.any() else array
+        text: Any = np.dtypes.StringDType(na_object=None)
+        return np.where(gaps, np.array(None), array).astype(text) if gaps.any() else array
     parts = []
     orders: dict[Any, Any] = {}
     # NumPy itself makes the masked constant a NaN, and says so.

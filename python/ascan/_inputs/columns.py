@@ -1,13 +1,15 @@
-"""Columns and tables that have no adapter, as arrays. A null becomes NaN, NaT or None."""
+"""The one reader of columns: those of pandas, and any that offer Arrow's interface."""
 
+from collections.abc import Sequence
 from enum import Enum, auto
 from typing import Any
 
 import numpy as np
 
 from .. import _core
-from .._base.types import FLOAT64, Array, DType, is_integer
-from . import casts, datetimes
+from .._base.types import FLOAT64, Array, is_integer
+from . import arrow, casts, datetimes
+from .arrow import Column as Column
 from .protocols import attribute, is_table, offers
 
 # From here on, float64 skips some integers.
@@ -22,115 +24,114 @@ class Need(Enum):
     GAPS = auto()  # only which are missing
 
 
-def read(value: Any, name: str, need: Need) -> Array:
-    if not is_table(value):
-        return _read_column(value, name, need)
-    if offers(value, "items"):
-        columns = [column for _, column in value.items()]
-    else:
-        columns = [value[one] if isinstance(one, str) else one for one in value.columns]
-    arrays = [_read_column(column, name, need) for column in columns]
-    if not arrays:
-        return np.asarray(value)
-    kinds = {array.dtype.kind for array in arrays}
-    if need is Need.GAPS and len({array.dtype for array in arrays}) > 1:
-        arrays = [array.astype(object) for array in arrays]
-    elif {"O", "f"} <= kinds:  # decimals cannot meet floats
-        arrays = [casts.cast(one, FLOAT64, name) if one.dtype == object else one for one in arrays]
-    _check_common_type(arrays, name, need)
-    return np.stack(arrays).swapaxes(0, 1)
+def unpack(column: Any) -> Column:
+    """The values and the nulls, where they lie. Instants are in UTC."""
+    if not offers(column, "isna"):
+        found = arrow.read(column)
+        if found.values is None and offers(column, "is_null"):
+            return found._replace(nulls=_if_any(np.asarray(column.is_null())))
+        return found
+    dtype = column.dtype
+    if isinstance(dtype, np.dtype) or dtype.name == "object":
+        return Column(np.asarray(column))
+    stored = _without_labels(column)
+    if attribute(dtype, "pyarrow_dtype") is not None:
+        return unpack(stored.__arrow_array__())
+    if attribute(stored, "_mask") is not None:
+        # pandas has no public way to these that does not copy.
+        return Column(stored._data, _if_any(stored._mask))
+    if attribute(dtype, "tz") is not None:
+        return Column(np.asarray(stored, dtype.base))
+    return Column(None, _if_any(np.asarray(stored.isna())))
 
 
-def warn_if_flattened(function: str, x: Any, axis: Any) -> None:
-    if axis is None and is_table(x) and len(x.columns) > 1:
-        _core.warn(
-            f"{function} takes all the columns of this table together, unlike a pandas frame's; "
-            "pass axis=0 for each column on its own, or to_numpy() to flatten it"
-        )
+def _without_labels(column: Any) -> Any:
+    return column.array if offers(column, "array") else column
 
 
-def as_text(values: Array, gaps: Array) -> Array:
-    """As objects, strings would be joined and compared as if they were numbers."""
-    text: Any = np.dtypes.StringDType(na_object=None)
-    return np.where(gaps, np.array(None), np.frompyfunc(str, 1, 1)(values)).astype(text)
-
-
-def without_labels(column: Any) -> Any:
-    """The values of a Series or an Index. A MultiIndex stays as it is."""
-    return column.array if offers(column, "array") and not offers(column, "levels") else column
-
-
-def _read_column(column: Any, name: str, need: Need) -> Array:
-    column = without_labels(column)
-    categories = attribute(attribute(column, "dtype"), "ordered") and column.dtype.categories
-    if need is not Need.GAPS and attribute(categories, "is_monotonic_increasing") is False:
-        raise TypeError(f"{name} has categories in an order of their own; pass its codes or values")
-    try:
-        array = np.asarray(column)
-    except Exception as error:  # each library has its own
-        raise TypeError(
-            f"{name} cannot be made an array: {error}; cast it to another type"
-        ) from None
-    if not array.size:
-        return array
-
-    # An empty piece has no nulls, and so shows the column's own type.
-    own = np.asarray(column[:0]).dtype
-    nulls = find_nulls(column, own)
-    if nulls is not None:
-        if name == "reset":
-            raise ValueError("reset must not have missing elements")
-        array = _with_gaps(array, nulls, own)
-    if array.dtype == object:
-        gaps = _core.missing_objects(array)
-        return as_text(array, gaps) if isinstance(array.flat[gaps.argmin()], str | bytes) else array
-    if array.dtype.kind != "f" or not is_integer(own):
-        return array
-    array = array.astype(FLOAT64, copy=False)
-    if need is Need.EXACT and own.itemsize == FLOAT64.itemsize:
-        for at in np.argwhere(abs(array) >= _SPARSE_INTEGERS).tolist():
-            if len(at) > 1 or _item(column, *at) != array.item(*at):
-                raise _rounding(name)
-    return array
-
-
-def find_nulls(column: Any, own: DType) -> Array | None:
-    """None if there are none. Among floats, a NaN is a number."""
-    if offers(column, "null_count"):
-        count = column.null_count() if callable(column.null_count) else column.null_count
-        return np.asarray(column.is_null()) if count else None
-    uses_nan = isinstance(attribute(attribute(column, "dtype"), "na_value"), float)
-    if not offers(column, "isna") or (uses_nan and own.kind == "f") or offers(column, "levels"):
-        return None
-    nulls = np.asarray(column.isna())
+def _if_any(nulls: Array) -> Array | None:
     return nulls if nulls.any() else None
 
 
-def _with_gaps(array: Array, nulls: Array, own: DType) -> Array:
-    """Not every library says in its array where the nulls were."""
-    gap: Any = None if array.dtype == object and not is_integer(own) else np.nan
-    if datetimes.is_time(array.dtype):
-        gap = np.array("NaT", array.dtype)
-    if is_integer(own):
-        return np.where(nulls, gap, array.T).T.astype(FLOAT64, copy=False)
-    unmarked = nulls & ~casts.find_gaps(array.T)
-    return np.where(unmarked, gap, array.T).T if unmarked.any() else array
+def numbers_of(column: Any, name: str, found: Column | None = None) -> Column:
+    """As `unpack`, which may have given `found`, but always with values. Decimals become floats."""
+    found = unpack(column) if found is None else found
+    if found.is_decimal:
+        return Column(_as_floats(found.values) / 10.0**found.scale, found.nulls)
+    if found.values is not None:
+        return found
+    if found.format == "n":
+        return Column(np.zeros(len(column)), np.ones(len(column), bool))
+    if offers(own := attribute(column, "type"), "index_type"):
+        decoded = (one.dictionary_decode() for one in getattr(column, "chunks", [column]))
+        return _joined([numbers_of(one, name) for one in decoded] or [Column(np.zeros(0))])
+    stored, own = _without_labels(column), attribute(column, "dtype") if own is None else own
+    if offers(stored, "categories"):
+        if own.ordered and not stored.categories.is_monotonic_increasing:
+            raise TypeError(
+                f"{name} has categories in an order of their own; pass its codes or values"
+            )
+        categories = numbers_of(stored.categories, name).values
+        if categories.dtype != object:
+            return Column(
+                np.append(categories, np.zeros(1, categories.dtype))[stored.codes], found.nulls
+            )
+    if offers(stored, "to_dense"):
+        return Column(np.asarray(stored))
+    raise TypeError(f"{name} has type {own}, which ascan does not support here; cast it")
 
 
-def _item(column: Any, at: int) -> int:
-    item = column[at]
-    return int(item.as_py() if offers(item, "as_py") else item)
+def _joined(parts: list[Column]) -> Column:
+    nulls = [np.zeros(len(one.values), bool) if one.nulls is None else one.nulls for one in parts]
+    values = np.concatenate([one.values for one in parts])
+    return Column(values, _if_any(np.concatenate(nulls)), parts[0].format)
 
 
-def _rounding(name: str) -> TypeError:
-    return TypeError(
-        f"{name} has integers that float64 would round, beside nulls or floats; fill the nulls, "
-        "pass a numpy.ma.MaskedArray or one column at a time, or cast it to floats"
-    )
+def _as_floats(words: Array) -> Array:
+    low, high = words.T
+    # With the low word signed, a small number has nothing in the high one to cancel.
+    floats: Array = (high + (low < 0)) * 2.0**64 + low
+    return floats
 
 
-def _check_common_type(arrays: list[Array], name: str, need: Need) -> None:
-    types = dict.fromkeys(array.dtype for array in arrays)
+def presence_of(column: Any) -> Column:
+    """For a call that only asks which elements are missing, and so takes any type."""
+    found = unpack(column)
+    if found.values is not None and not found.is_decimal:
+        return found
+    is_coded = offers(attribute(column, "type"), "index_type")
+    if is_coded and arrow.read(column[:0].cast(column.type.value_type)).values is not None:
+        return numbers_of(column, "x", found)  # a NaN among its values is missing too
+    return Column(np.zeros(len(column), bool), found.nulls)
+
+
+def columns_of(table: Any) -> list[Any]:
+    if offers(table, "items"):
+        return [column for _, column in table.items()]
+    return list(table.get_columns() if offers(table, "get_columns") else table.columns)
+
+
+def stacked(columns: Sequence[Any], name: str, need: Need, length: int) -> Column:
+    """Columns side by side, in their common type."""
+    parts = [presence_of(one) if need is Need.GAPS else numbers_of(one, name) for one in columns]
+    if not parts:
+        return Column(np.zeros((length, 0)))
+    if need is Need.GAPS and len({one.values.dtype for one in parts}) > 1:
+        parts = [Column(np.zeros(length, bool), _gaps(one)) for one in parts]
+    _check_common_type(parts, name, need)
+    nulls = None
+    if any(one.nulls is not None for one in parts):
+        nulls = np.array([np.zeros(length, bool) if n is None else n for _, n, _ in parts]).T
+    return Column(np.stack([one.values for one in parts]).T, nulls, parts[0].format)
+
+
+def _gaps(column: Column) -> Array:
+    gaps = casts.find_gaps(column.values)
+    return gaps if column.nulls is None else gaps | column.nulls
+
+
+def _check_common_type(columns: list[Column], name: str, need: Need) -> None:
+    types = dict.fromkeys(one.values.dtype for one in columns)
     kinds = {dtype.kind for dtype in types}
     if len(kinds) > 1 and not kinds <= set("biufcO"):
         raise TypeError(
@@ -139,9 +140,47 @@ def _check_common_type(arrays: list[Array], name: str, need: Need) -> None:
         )
     common = np.result_type(*types)
     if common.kind in "mM":
-        datetimes.check_casts(arrays, common, name)
-    for array in arrays if need is Need.EXACT else ():
-        if array.dtype.kind in "iu" and common.kind in "fc":
-            large = array[abs(array.astype(FLOAT64)) >= _SPARSE_INTEGERS]
-            if any(float(value) != value for value in large.tolist()):
-                raise _rounding(name)
+        datetimes.check_casts([*map(_without_nulls, columns)], common, name)
+    for one in columns if need is Need.EXACT and common.kind in "fc" else ():
+        _refuse_rounding(one, name)
+
+
+def _without_nulls(column: Column) -> Array:
+    values: Array = column.values if column.nulls is None else column.values[~column.nulls]
+    return values
+
+
+def _refuse_rounding(column: Column, name: str) -> None:
+    if column.values.dtype.kind in "iu" and column.values.itemsize == FLOAT64.itemsize:
+        values = _without_nulls(column)
+        large = values[abs(values.astype(FLOAT64)) >= _SPARSE_INTEGERS]
+        if any(float(value) != value for value in large.tolist()):
+            raise TypeError(
+                f"{name} has integers that float64 would round, beside nulls or floats; fill the "
+                "nulls, pass a numpy.ma.MaskedArray or one column at a time, or cast it to floats"
+            )
+
+
+def read(value: Any, name: str, need: Need) -> Array:
+    """For where there is no place for nulls. They become NaN, NaT or None."""
+    if is_table(value):
+        column = stacked(columns_of(value), name, need, len(value))
+    else:
+        column = presence_of(value) if need is Need.GAPS else numbers_of(value, name)
+    values: Array = column.values
+    if column.nulls is None:
+        return values
+    if name == "reset":
+        raise ValueError("reset must not have missing elements")
+    if need is Need.EXACT:
+        _refuse_rounding(column, name)
+    dtype = FLOAT64 if is_integer(values.dtype) else values.dtype
+    return np.where(column.nulls, np.array(None, dtype), values)
+
+
+def warn_if_flattened(function: str, x: Any, axis: Any) -> None:
+    if axis is None and is_table(x) and len(x.columns) > 1:
+        _core.warn(
+            f"{function} takes all the columns of this table together, unlike a pandas frame's; "
+            "pass axis=0 for each column on its own, or to_numpy() to flatten it"
+        )

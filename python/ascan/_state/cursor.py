@@ -1,5 +1,6 @@
 """Where a scan stands between two chunks."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from .._base.shapes import Shape
@@ -30,10 +31,11 @@ class Cursor(NamedTuple):
 class State:
     """A scan's place among its chunks. A scan that succeeds moves it on, as its last act."""
 
-    __slots__ = ("cursor",)
+    __slots__ = ("cursor", "passed")
 
-    def __init__(self, cursor: tuple[Any, ...] = ()) -> None:
+    def __init__(self, cursor: tuple[Any, ...] = (), passed: Sequence[Any] = ()) -> None:
         self.cursor = cursor  # the fields of a Cursor, or none before the first chunk
+        self.passed = passed  # the chunk's columns that were named as keys
 
 
 def clock_type(fields: Any) -> DType | None:

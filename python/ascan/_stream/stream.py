@@ -3,7 +3,7 @@
 import copy
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, Literal
 
 import numpy as np
@@ -14,7 +14,7 @@ from .._adapters import dispatch
 from .._adapters.tracing import is_dynamo_tracing
 from .._inputs.groups import as_groups
 from .._inputs.keys import are_series, as_list, number_keys
-from .._inputs.names import with_names_resolved
+from .._inputs.names import named_columns, with_names_resolved
 from .._ops.kernel import Codes, Frame
 from .._ops.registry import FUNCTIONS, OPERATIONS
 from .._state.cursor import Cursor, State
@@ -100,8 +100,13 @@ class Stream:
             if self._is_pushing:
                 raise _reentry()
             x, labels, cursor, key_arrays = inputs[0], self._labels, self._cursor, 0
+            passed: Sequence[Any] = ()
             if type(x) is not np.ndarray:
-                labels, by = labels.with_next(x, frame.axis), with_names_resolved(by, x)
+                labels, passed = (
+                    labels.with_next(x, frame.axis),
+                    named_columns(by, x, "by", frame.axis),
+                )
+                by = with_names_resolved(by, x, "by", frame.axis)
             if by is not None:
                 by, key_arrays, visit = self._visit(by)
                 cursor = cursor and (*cursor[:-1], self._keyed.fetch(visit))
@@ -116,7 +121,7 @@ class Stream:
                 if kernel.accepts(inputs, frame, out) and not operation.is_window:
                     result, _, cursor = kernel.run(inputs, frame, out, cursor)
                 else:
-                    state = State(cursor)
+                    state = State(cursor, passed)
                     arguments = kernel, inputs, frame, out, state
                     result = _core.with_default_floats(dispatch.scan, *arguments)
                     cursor = state.cursor

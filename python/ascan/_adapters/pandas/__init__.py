@@ -1,1 +1,5 @@
 """pandas' Series and frames."""
+
+from ..._base.versions import require
+
+require("pandas")

@@ -1,11 +1,17 @@
 """pandas' columns as NumPy arrays, and back. `pd.NA` becomes a mask."""
 
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ..._base.types import Array
+from ..._inputs.arrow import Exported
+from ..._inputs.columns import Column, numbers_of, unpack
+from ..._ops.kernel import Frame, Kernel
+from ..._state.cursor import State
+from ..arrow import columns, decimals
 
 _NULLABLE = {
     "b": pd.arrays.BooleanArray,
@@ -29,14 +35,13 @@ def types_of(*operands: Any) -> list[Any]:
 def to_array(operand: Any) -> Any:
     """A Series or a frame as one array, in the type common to its columns."""
     if isinstance(operand, pd.Series):
-        is_numpy = isinstance(operand.dtype, np.dtype)
-        return (
-            _with_na_masked(np.asarray(operand._values))
-            if is_numpy
-            else _from_extension(operand.array)
-        )
+        if isinstance(operand.dtype, np.dtype):
+            return _with_na_masked(np.asarray(operand._values))
+        return _from_extension(operand.array)
     types = types_of(operand)
-    if len(types) > 1 and any(dtype.kind not in "biufc" for dtype in types):
+    if len(types) > 1 and any(
+        dtype.kind not in "biufc" and not is_decimal(dtype) for dtype in types
+    ):
         raise TypeError(f"columns of the types {', '.join(map(str, types))} cannot be combined")
     if len(types) <= 1 and all(isinstance(dtype, np.dtype) for dtype in types):
         return _with_na_masked(operand.to_numpy())
@@ -46,10 +51,41 @@ def to_array(operand: Any) -> Any:
             np.array([getattr(one, part) for one in arrays]).T for part in ("_data", "_mask")
         )
         return np.ma.MaskedArray(data, mask).shrink_mask()
-    columns = [to_array(column) for _, column in operand.items()]
-    if any(map(np.ma.isMaskedArray, columns)):
-        return np.ma.stack(columns).T.shrink_mask()
-    return np.stack(columns).T
+    arrays = [to_array(column) for _, column in operand.items()]
+    if any(map(np.ma.isMaskedArray, arrays)):
+        return np.ma.stack(arrays).T.shrink_mask()
+    return np.stack(arrays).T
+
+
+def is_decimal(dtype: Any) -> bool:
+    return isinstance(dtype, pd.ArrowDtype) and dtype.type is Decimal
+
+
+def goes_alone(kernel: Kernel, dtype: Any) -> bool:
+    """Whether a column of this type keeps it in this scan, though no array can hold it."""
+    if isinstance(dtype, np.dtype):
+        return False
+    if kernel.operation.results != ("filled",):
+        return is_decimal(dtype) and decimals.is_exact(kernel)
+    return dtype.kind not in "biufmM" or unpack(pd.array([], dtype)).values is None
+
+
+def scan_alone(kernel: Kernel, column: Any, frame: Frame, state: State | None) -> Any:
+    result = columns.scan(kernel, [column], frame, state)
+    return _in_arrow(result) if isinstance(result, Column) else column.array.take(result)
+
+
+def decimal_totals(operand: Any) -> Any:
+    """A Series with the sum of each column."""
+    totals = (decimals.total(unpack(one)) for _, one in pd.DataFrame(operand).items())
+    return pd.Series(_in_arrow(*totals))
+
+
+def _in_arrow(*parts: Column) -> Any:
+    import pyarrow as pa
+
+    chunks = [pa.array(Exported(one)) for one in parts]
+    return pd.arrays.ArrowExtensionArray(pa.chunked_array(chunks))
 
 
 def to_presence(operand: Any) -> Any:
@@ -68,20 +104,13 @@ def _with_na_masked(values: Array) -> Any:
 
 
 def _from_extension(column: Any) -> Any:
-    dtype = column.dtype
-    if isinstance(dtype, pd.DatetimeTZDtype):
-        return column.tz_convert(None).to_numpy()
-    if isinstance(column, _MASKED):
-        # pandas has no public way to these that does not copy.
-        return np.ma.MaskedArray(column._data, column._mask).shrink_mask()
-    if not (isinstance(dtype, pd.ArrowDtype) and dtype.kind in "biufmM"):
-        raise TypeError(f"a column has type {dtype}, which ascan does not support")
-    if dtype.kind in "mM":
-        data = np.asarray(column.__arrow_array__(), dtype.numpy_dtype)
-    else:
-        # Without a stand-in for NA, pandas would go through float64 and round large integers.
-        data = column.to_numpy(dtype.numpy_dtype, na_value=dtype.numpy_dtype.type(0))
-    return np.ma.MaskedArray(data, column.isna()).shrink_mask()
+    found = unpack(column)
+    if found.values is None:
+        raise TypeError(f"a column has type {column.dtype}, which ascan does not support")
+    values, nulls, _ = numbers_of(column, "x", found)
+    if isinstance(column.dtype, pd.DatetimeTZDtype):
+        return values
+    return np.ma.MaskedArray(values, np.ma.nomask if nulls is None else nulls)
 
 
 def to_series(values: Any, types: list[Any]) -> Any:
@@ -93,7 +122,11 @@ def to_series(values: Any, types: list[Any]) -> Any:
 
 def series_like(model: Any, values: Any, operands: Any) -> Any:
     """A result of these operands, with the labels, name and attributes of the Series `model`."""
-    is_stored_as_it_is = type(values) is np.ndarray and values.dtype.kind != "M"
+    is_stored_as_it_is = (
+        values.dtype.kind != "M"
+        if type(values) is np.ndarray
+        else not isinstance(values, np.ndarray)
+    )
     column = values if is_stored_as_it_is else _to_column(values, types_of(*operands))
     # The public constructor alone takes as long as a whole method of pandas.
     blocks = model._mgr.from_array(column, model.index.view())
@@ -106,10 +139,10 @@ def to_frame(values: Any, types: list[Any]) -> Any:
         return pd.DataFrame(values, dtype=values.dtype, copy=False)
     if np.ma.isMaskedArray(values) and values.dtype.kind in "biuf" and not _has_arrow(types):
         pairs = zip(np.asarray(values).T, np.ma.getmaskarray(values).T, strict=True)
-        columns = [_nullable(*pair) for pair in pairs]
+        arrays = [_nullable(*pair) for pair in pairs]
     else:
-        columns = [to_series(column, types) for column in values.T]
-    return pd.DataFrame(dict(enumerate(columns)), pd.RangeIndex(len(values)), copy=False)
+        arrays = [to_series(column, types) for column in values.T]
+    return pd.DataFrame(dict(enumerate(arrays)), pd.RangeIndex(len(values)), copy=False)
 
 
 def _has_arrow(types: list[Any]) -> bool:
@@ -128,12 +161,8 @@ def _to_column(values: Any, types: list[Any]) -> Any:
     if kind == "O":
         return np.where(mask, np.array(pd.NA), data)
     if kind in "biufmM" and data.dtype.char != "g" and _has_arrow(types):
-        import pyarrow as pa
-
-        arrow = pa.array(data, mask=mask | np.isnat(data) if kind in "mM" else mask)
-        if instant is not None and instant.numpy_dtype == data.dtype:
-            arrow = arrow.cast(instant.pyarrow_dtype)
-        return pd.arrays.ArrowExtensionArray(arrow)
+        format = "" if instant is None else unpack(pd.array([], instant)).format
+        return _in_arrow(Column(data, mask, format))
     return _nullable(data, mask)
 
 

@@ -10,19 +10,31 @@ from ml_dtypes import bfloat16
 
 from ... import _core
 from ..._base import shapes
-from ..._base.types import DType
+from ..._base.types import FLOAT64, DType
 from ..._inputs.arrays import as_array
 from ..._inputs.clocks import with_clock
 from ..._inputs.datetimes import check_zones
 from ..._inputs.groups import as_codes, labelled_keys
+from ..._inputs.names import named_columns, with_names_resolved
 from ..._inputs.quantities import refuse_quantity
 from ..._ops.calls import Reduction
 from ..._ops.kernel import Codes, Frame, Inputs, Kernel
+from ..._ops.registry import REDUCTIONS
 from ..._state.cursor import State, clock_type
 from .. import dispatch
 from ..labelled import arithmetic as arithmetic
 from ..labelled import check_unlabelled, refuse_include_initial, with_default_times
-from .columns import series_like, to_array, to_frame, to_presence, to_series, types_of
+from .columns import (
+    decimal_totals,
+    goes_alone,
+    scan_alone,
+    series_like,
+    to_array,
+    to_frame,
+    to_presence,
+    to_series,
+    types_of,
+)
 
 _LABELLED = (pd.Series, pd.DataFrame)
 _AXES = {"index": 0, "rows": 0, "columns": 1}
@@ -40,15 +52,45 @@ def scan(kernel: Kernel, inputs: Inputs, frame: Frame, out: Any, state: State | 
         if isinstance(operand, _LABELLED) and (model is None or operand.ndim > model.ndim):
             model = operand
     unwrap = to_presence if operation.algebra == "count" else to_array
+    passed = [*state.passed] if state else []
+    if frame.by is not None or frame.times is not None:
+        axis = _position(frame.axis)
+        for name in ("by", "times"):
+            passed += named_columns(getattr(frame, name), model, name, axis)
+            found = with_names_resolved(getattr(frame, name), model, name, axis)
+            frame = frame._replace(**{name: found})
+    if passed:
+        return _scan_the_rest(kernel, inputs, frame, state, model, passed)
     kernel, frame = _unlabelled_frame(kernel, frame, model, state)
     if isinstance(model, pd.DataFrame):
         return _scan_columns(kernel, inputs, frame, state, model, unwrap)
+    if model is inputs[0] and goes_alone(kernel, model.dtype):
+        return series_like(model, scan_alone(kernel, model, frame, state), ())
     arrays = [
         unwrap(one) if one is model else _input(one, operation.inputs[k], model, 0)
         for k, one in enumerate(inputs)
     ]
     values = dispatch.scan(kernel, arrays, frame, None, state)
     return series_like(model, values, inputs[: len(operation.operands)])
+
+
+def _scan_the_rest(
+    kernel: Kernel, inputs: Inputs, frame: Frame, state: State | None, model: Any, passed: list[Any]
+) -> Any:
+    """The columns that were named as keys or times pass through."""
+    is_passed = model.columns.isin(passed)
+    groups = [np.flatnonzero(~is_passed), np.flatnonzero(is_passed)]
+
+    def rest(value: Any) -> Any:
+        if isinstance(value, pd.DataFrame) and value.columns.equals(model.columns):
+            return value.iloc[:, groups[0]]
+        return value
+
+    own = state and State(state.cursor)
+    scanned = scan(kernel, [*map(rest, inputs)], frame._replace(reset=rest(frame.reset)), None, own)
+    if state and own:
+        state.cursor = own.cursor
+    return _label(_join([scanned, model.iloc[:, groups[1]]], groups), model.axes, model)
 
 
 def _scan_columns(
@@ -65,11 +107,27 @@ def _scan_columns(
     pieces = []
     for group in groups:
         parts = [_select(one, group) for one in inputs]
+        own = frame._replace(
+            reset=_select(frame.reset, group), initial=_select(frame.initial, group)
+        )
+        types = types_of(*parts[:count], *series)
+        if frame.axis == 0 and _is_labelled(parts[0]) and types and goes_alone(kernel, types[0]):
+            pieces.append(_scan_each(kernel, parts[0], own, state))
+            continue
         arrays = [unwrap(one) if _is_labelled(one) else one for one in parts]
-        own = {"reset": _select(frame.reset, group), "initial": _select(frame.initial, group)}
-        values = dispatch.scan(kernel, arrays, frame._replace(**own), None, state)
-        pieces.append(to_frame(values, types_of(*parts[:count], *series)))
+        pieces.append(to_frame(dispatch.scan(kernel, arrays, own, None, state), types))
     return _label(_join(pieces, groups), model.axes, model)
+
+
+def _scan_each(kernel: Kernel, columns: Any, frame: Frame, state: State | None) -> Any:
+    def part(value: Any, k: int) -> Any:
+        return value if not np.ndim(value) else value.T[k % value.shape[-1]]
+
+    results = {}
+    for k, (_, column) in enumerate(columns.items()):
+        own = frame._replace(reset=part(frame.reset, k), initial=part(frame.initial, k))
+        results[k] = scan_alone(kernel, column, own, state)
+    return pd.DataFrame(results, copy=False)
 
 
 def reduce(call: Reduction) -> Any:
@@ -82,9 +140,12 @@ def reduce(call: Reduction) -> Any:
     labels = [index for d, index in enumerate(x.axes) if d not in axes]
     groups = [_ALL] if 1 in axes else _groups([x])
 
-    pieces = []
+    pieces, kernel = [], Kernel(REDUCTIONS[call.function], dtype=call.dtype)
     for group in groups:
         part = _select(x, group)
+        if axes == (0,) and goes_alone(kernel, next(iter(types_of(part)), FLOAT64)):
+            pieces.append(decimal_totals(part))
+            continue
         # A scalar too passes through a Series, and so becomes a Timedelta or pd.NA where due.
         result = dispatch.reduce(call._replace(x=to_array(part), axis=axes, keepdims=True))
         result = result.squeeze(axes if labels else axes[1:])

@@ -1,0 +1,79 @@
+"""Scans of one column of any type, with its nulls as the mask."""
+
+import functools
+import operator
+from datetime import datetime
+from typing import Any
+
+import numpy as np
+
+from ... import _arrays
+from ..._base import shapes
+from ..._base.types import Array
+from ..._inputs.arrays import admit
+from ..._inputs.columns import Column, numbers_of, presence_of, unpack
+from ..._inputs.datetimes import check_zones
+from ..._inputs.protocols import is_columnar
+from ..._ops.kernel import Frame, Inputs, Kernel
+from ..._state.cursor import State
+from . import decimals
+
+
+def scan(kernel: Kernel, inputs: Inputs, frame: Frame, state: State | None) -> Column | Array:
+    """For a fill of what is no number, it gives the rows to take from the column."""
+    operation, x = kernel.operation, inputs[0]
+    if not is_columnar(x):
+        return run(kernel, inputs, frame, state)
+    if operation.algebra == "count":
+        return run(kernel, [presence_of(x)], frame, state)
+    found = unpack(x)
+    is_fill = operation.results == ("filled",) and (found.values is None or found.is_decimal)
+    if not is_fill and not (found.is_decimal and decimals.is_exact(kernel)):
+        first = numbers_of(x, operation.inputs[0], found)
+        return run(kernel, [first, *inputs[1:]], frame, state)
+    if state is not None:
+        raise TypeError(f"a Stream of {kernel.name} takes only numbers and times; cast the column")
+    if not is_fill:
+        return decimals.scan(kernel, found, frame)
+    # A row that cannot be filled keeps its own number, and so its null.
+    rows: Array = _arrays.scan(kernel, [np.arange(len(x))], frame._replace(mask=found.nulls))
+    return rows
+
+
+def run(kernel: Kernel, inputs: Inputs, frame: Frame, state: State | None) -> Column:
+    """Each input is a Column, a library's column, an array or a number."""
+    operation = kernel.operation
+    columns = [*map(as_column, inputs, operation.inputs)]
+    count = len(operation.operands)
+    arrays = [one.values for one in columns[:count]] + [*map(as_masked, columns[count:])]
+    if masks := [one.nulls for one in columns[:count] if one.nulls is not None]:
+        shape = shapes.broadcast(*map(np.shape, arrays[:count]))
+        # Shapes that do not broadcast are left to the core, which words the error.
+        if all(shapes.broadcasts_to(one.shape, shape) for one in masks):
+            mask = functools.reduce(operator.or_, masks)
+            frame = frame._replace(
+                mask=mask if mask.shape == shape else np.broadcast_to(mask, shape)
+            )
+    format = columns[0].format
+    if isinstance(frame.initial, datetime) and format.startswith("ts"):
+        check_zones(frame.initial.tzinfo, columns[0].zone, arrays[0].dtype)
+    return Column(*_arrays.scan_nullable(kernel, arrays, frame, None, state), format)
+
+
+def as_column(value: Any, name: str) -> Column:
+    if type(value) is Column:
+        return value
+    if is_columnar(value):
+        return numbers_of(value, name)
+    if np.ma.is_masked(value):
+        return Column(np.asarray(value), np.ma.getmaskarray(value))
+    return Column(admit(value, name))
+
+
+def as_masked(column: Column) -> Any:
+    return column.values if column.nulls is None else np.ma.MaskedArray(column.values, column.nulls)
+
+
+def from_masked(values: Any, format: str) -> Column:
+    nulls = np.ma.getmaskarray(values) if np.ma.is_masked(values) else None
+    return Column(np.asarray(values), nulls, format)

@@ -1,0 +1,51 @@
+"""Polars' Series and frames."""
+
+import operator
+from typing import Any
+
+import polars as pl
+
+from ..._base.types import Array
+from ..._base.versions import require
+from ..._inputs.arrow import Exported
+from ..._inputs.clocks import with_polars_text_parsed
+from ..._ops.kernel import Kernel
+from .tables import Library
+
+require("polars")
+
+_OPERATORS = {"add": "add", "subtract": "sub", "multiply": "mul", "divide": "truediv"}
+
+
+class Polars(Library):
+    containers = (pl.Series, pl.DataFrame)
+
+    def column(self, model: Any, data: Exported) -> pl.Series:
+        column = pl.Series(data)
+        return column.alias(model.name) if isinstance(model, pl.Series) else column
+
+    def table(self, model: pl.DataFrame, columns: list[pl.Series]) -> pl.DataFrame:
+        return pl.DataFrame(dict(zip(model.columns, columns, strict=True)))
+
+    def names(self, table: pl.DataFrame) -> list[str]:
+        return table.columns
+
+    def take(self, column: pl.Series, rows: Array) -> pl.Series:
+        return column.gather(rows)
+
+    def operate(self, function: str, a: Any, b: Any) -> Any:
+        return getattr(operator, _OPERATORS[function])(a, b)
+
+    def empty(self, dtype: Any) -> pl.Series | None:
+        kind = dtype if isinstance(dtype, type) else type(dtype)
+        return pl.Series(dtype=dtype) if issubclass(kind, pl.DataType) else None
+
+    def with_duration(self, kernel: Kernel, times: Any) -> Kernel:
+        return with_polars_text_parsed(kernel, zone_of(times))
+
+
+def zone_of(times: Any) -> str | None:
+    return getattr(getattr(times, "dtype", None), "time_zone", None)
+
+
+ADAPTER = Polars()
