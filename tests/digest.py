@@ -9,6 +9,7 @@ from types import SimpleNamespace
 
 import numpy as np
 from oracles.catalogue import entry
+from oracles.loops import as_accepted
 from support import NATIVE, PUBLIC, TILE, TIMES, spelt
 
 import ascan
@@ -72,7 +73,7 @@ def scans(whole):
             continue
         rng = exact_generator(name, whole.dtype.name, whole.shape)
         turn = zlib.crc32(f"{name} {whole.dtype.name}".encode()) + 2 * SHAPES.index(whole.shape)
-        x, turns = share(one, whole, turn)
+        x, turns = share(one, as_accepted(name, whole.copy()), turn)
         for axis, k in turns:
             args = dict.fromkeys(one.operands, x[::-1]) | {"x": x, "axis": axis}
             args |= {key: v for key, v in frames(x.shape, axis)[k].items() if key in one.options}

@@ -15,6 +15,8 @@ typedef struct {
     void (*number)(word *to, const slice *s, int64_t first, int64_t step, const word *flags);
     /* Copies words from any address, but writes `value` wherever `bytes` is nonzero. */
     void (*copy_unless)(word *to, const char *from, const char *bytes, word value, ptrdiff_t count);
+    /* Writes a byte for each word at any address: 1 if it is NaN, and else 0. */
+    void (*mark_nans)(char *bytes, const char *from, ptrdiff_t count);
     /* Takes `from` where a flag is set. */
     void (*merge)(word *values, const word *flags, const word *from, ptrdiff_t count);
 } pass_kernels;

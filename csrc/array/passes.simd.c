@@ -22,6 +22,14 @@ static void copy_unless(word *to, const char *from, const char *bytes, word valu
         memcpy(to + i, bytes[i] ? (const char *)&value : from + i * sizeof(word), sizeof(word));
 }
 
+static void mark_nans(char *restrict bytes, const char *restrict from, ptrdiff_t count) {
+    for (ptrdiff_t i = 0; i < count; i++) {
+        word value;
+        memcpy(&value, from + i * sizeof value, sizeof value);
+        bytes[i] = isnan(value);
+    }
+}
+
 static void merge(word *values, const word *flags, const word *from, ptrdiff_t count) {
     for (ptrdiff_t i = 0; i < count; i += LANES)
         store(values + i, choose(is_set(load(flags + i)) & first_lanes(count - i), load(from + i),
@@ -64,4 +72,4 @@ static void number(word *to, const slice *s, int64_t first, int64_t step, const 
 }
 
 const pass_kernels PER_ISA(passes) = {fill,   replace,     flag_nans, flag_not_finite,
-                                      number, copy_unless, merge};
+                                      number, copy_unless, mark_nans, merge};

@@ -57,7 +57,7 @@ static const char *objection(word *const bounds[], ptrdiff_t count, format wide)
         word lower = bounds[0][i], upper = bounds[1][i];
         if (is_integer(wide) ? (bits_of(lower) ^ flip) > (bits_of(upper) ^ flip)
                              : !(lower <= upper))
-            return "lower must not exceed upper, and neither may be NaN";
+            return "lower must not exceed upper";
     }
     return NULL;
 }

@@ -135,7 +135,7 @@ INLINE value pair_result(state h, const vec parameter[]) {
                         : spread(h, parameter, XY)}};
 }
 
-#define WEIGHTED .forgets = true, .faults = FAULT_OVERFLOW
+#define WEIGHTED .forgets = true, .is_statistic = true, .faults = FAULT_OVERFLOW
 
 /* Defines the traits of `kind`, its steps by count and by time, and the choice between them. */
 #define DEFINE_WEIGHTED(kind, words, operands)                                                     \
@@ -222,7 +222,11 @@ static const char *settle(scan_options *options, int form, bool needs_two) {
                                        __VA_ARGS__}
 
 WEIGHTED_RECORD(ewm_mean, mean, 0, false, OF_X, .parameters = {RATES});
-WEIGHTED_RECORD(ewm_var, variance, 0, true, OF_X, .parameters = {RATES, BIAS_FLAG});
-WEIGHTED_RECORD(ewm_std, variance, ROOT, true, OF_X, .parameters = {RATES, BIAS_FLAG});
-WEIGHTED_RECORD(ewm_cov, pair, 0, true, OF_PAIR, .parameters = {RATES, BIAS_FLAG});
-WEIGHTED_RECORD(ewm_corr, pair, CORRELATION, false, OF_PAIR, .parameters = {RATES});
+WEIGHTED_RECORD(ewm_var, variance, 0, true, OF_X, .parameters = {RATES, BIAS_FLAG},
+                .needs_exact_inputs = true);
+WEIGHTED_RECORD(ewm_std, variance, ROOT, true, OF_X, .parameters = {RATES, BIAS_FLAG},
+                .needs_exact_inputs = true);
+WEIGHTED_RECORD(ewm_cov, pair, 0, true, OF_PAIR, .parameters = {RATES, BIAS_FLAG},
+                .needs_exact_inputs = true);
+WEIGHTED_RECORD(ewm_corr, pair, CORRELATION, false, OF_PAIR, .parameters = {RATES},
+                .needs_exact_inputs = true);

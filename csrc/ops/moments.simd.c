@@ -23,6 +23,8 @@ INLINE vec total_of(const vec sum[2]) {
     return sum[0] + lesser_of(greater_of(sum[1], splat(-DBL_MAX)), splat(DBL_MAX));
 }
 
+INLINE mask has_taken_nan(state h) { return is_nan(h.word[SUM]) & is_finite(h.word[PIVOT]); }
+
 /* Returns the element's distance from the pivot, or zero if it is missing. */
 INLINE vec take_value(state *h, element e) {
     vec x = e.input[0].part[0];
@@ -31,7 +33,14 @@ INLINE vec take_value(state *h, element e) {
         h->word[PIVOT] = choose(is_empty & ~e.missing & is_finite(x), x, h->word[PIVOT]);
     vec distance = zero_if_missing(e, x - h->word[PIVOT]);
     h->word[COUNT] += zero_if_missing(e, splat(1));
+    mask had_nan = has_taken_nan(*h);
     add_to(h->word + SUM, distance);
+    /* A sum that is NaN needs no pivot. An infinite one then says that only infinities made it so.
+     */
+    if (e.is_nullable && in_any_line(e, is_nan(h->word[SUM]))) {
+        vec mark = zero_where(had_nan | is_nan(zero_if_missing(e, x)), splat(INFINITY));
+        h->word[PIVOT] = choose(is_nan(h->word[SUM]), mark, h->word[PIVOT]);
+    }
     return distance;
 }
 
@@ -78,7 +87,7 @@ static const op_traits traits = {.data = 1,
 /* An undefined statistic is an ordinary result, and no fault. */
 #define DEFINE_MOMENT(function, words, functions, is_nan_if_lacking, ...)                          \
     DEFINE_STEP(function, traits, words, functions, .takes_floats = true,                          \
-                .has_costly_result = true, .faults = FAULT_OVERFLOW,                               \
+                .has_costly_result = true, .is_statistic = true, .faults = FAULT_OVERFLOW,         \
                 .shows_lacks = is_nan_if_lacking);                                                 \
     static const scan_kernels *function##_kernels(UNUSED const scan_job *job) {                    \
         return &function.common;                                                                   \
@@ -91,8 +100,8 @@ static const op_traits traits = {.data = 1,
                                        .kernels = function##_kernels,                              \
                                        __VA_ARGS__}
 
-DEFINE_MOMENT(cummean, 4, (mean_step, mean, has_no_values), true);
-DEFINE_MOMENT(cumvar, 6, (variance_step, variance, has_too_few), false,
-              .parameters = {{"ddof", PARAMETER_COUNT}});
-DEFINE_MOMENT(cumstd, 6, (variance_step, deviation, has_too_few), false,
-              .parameters = {{"ddof", PARAMETER_COUNT}});
+DEFINE_MOMENT(cummean, 4, (mean_step, mean, has_no_values, .has_taken_nan = has_taken_nan), true);
+DEFINE_MOMENT(cumvar, 6, (variance_step, variance, has_too_few, .has_taken_nan = has_taken_nan),
+              false, .parameters = {{"ddof", PARAMETER_COUNT}}, .needs_exact_inputs = true);
+DEFINE_MOMENT(cumstd, 6, (variance_step, deviation, has_too_few, .has_taken_nan = has_taken_nan),
+              false, .parameters = {{"ddof", PARAMETER_COUNT}}, .needs_exact_inputs = true);

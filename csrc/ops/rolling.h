@@ -14,10 +14,14 @@ static inline const char *settle_window(scan_options *options, word least) {
     if (p[CENTER] && (by_time || options->exclusive))
         return by_time ? "center cannot be used with times"
                        : "center cannot be used with exclusive";
-    if (p[MIN_PERIODS] != 1 || options->exclusive)
-        options->why_not_integer = "an integer dtype cannot hold a missing result, so it needs "
-                                   "min_periods=1 and no exclusive, or else a masked array";
     p[MIN_PERIODS] = fmax(p[MIN_PERIODS], least);
+    /* A run's first window has its own element, and any later ones that the run has. */
+    word own = !options->exclusive, later = p[CENTER] ? floor((p[WINDOW_SIZE] - 1) / 2) : 0;
+    if (p[MIN_PERIODS] > own + later)
+        options->why_not_integer =
+            "an integer dtype cannot hold a missing result, so it needs min_periods=1 and no "
+            "exclusive, or min_periods=0 in a sum, or else a masked array";
+    options->may_lack_without_gaps = p[MIN_PERIODS] > own;
     return NULL;
 }
 

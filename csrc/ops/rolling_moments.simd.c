@@ -123,7 +123,7 @@ INLINE vec correlation(summary s, UNUSED const vec parameter[]) {
 // clang-format on
 
 DEFINE_MOMENT(rolling_mean, 3, 1, mean, mean, WITHOUT_DDOF);
-DEFINE_MOMENT(rolling_var, 4, 1, variance, variance, WITH_DDOF);
-DEFINE_MOMENT(rolling_std, 4, 1, variance, deviation, WITH_DDOF);
-DEFINE_MOMENT(rolling_cov, 6, 2, pair, covariance, WITH_DDOF);
-DEFINE_MOMENT(rolling_corr, 8, 2, pair, correlation, WITHOUT_DDOF);
+DEFINE_MOMENT(rolling_var, 4, 1, variance, variance, WITH_DDOF, .needs_exact_inputs = true);
+DEFINE_MOMENT(rolling_std, 4, 1, variance, deviation, WITH_DDOF, .needs_exact_inputs = true);
+DEFINE_MOMENT(rolling_cov, 6, 2, pair, covariance, WITH_DDOF, .needs_exact_inputs = true);
+DEFINE_MOMENT(rolling_corr, 8, 2, pair, correlation, WITHOUT_DDOF, .needs_exact_inputs = true);

@@ -51,6 +51,8 @@ static const scan_kernels *rolling_min_kernels(const scan_job *job) {
 static const char *may_be_empty(scan_options *options) { return settle_window(options, 0); }
 
 WINDOW_RECORD(rolling_sum, 1, ORDERED & ~(1 << FORMAT_BOOL), .parameters = {WINDOW_PARAMETERS},
-              .settle = may_be_empty);
-WINDOW_RECORD(rolling_max, 1, ORDERED, .parameters = {WINDOW_PARAMETERS}, .settle = needs_values);
-WINDOW_RECORD(rolling_min, 1, ORDERED, .parameters = {WINDOW_PARAMETERS}, .settle = needs_values);
+              .settle = may_be_empty, .nullable_type = widened_integers);
+WINDOW_RECORD(rolling_max, 1, ORDERED, .parameters = {WINDOW_PARAMETERS}, .settle = needs_values,
+              .nullable_type = same_type);
+WINDOW_RECORD(rolling_min, 1, ORDERED, .parameters = {WINDOW_PARAMETERS}, .settle = needs_values,
+              .nullable_type = same_type);

@@ -19,6 +19,7 @@ typedef struct {
     PyArrayObject *input[MAX_OPERANDS];
     /* NULL where there is none. */
     PyArrayObject *initial, *reset, *offsets, *codes, *times, *mask;
+    PyArrayObject *nan_settings; /* flags, where a setting is NaN */
 
     PyArray_Descr *given_type; /* that of x, which a stream's chunks must share */
     shape shape, section;      /* of the operands together, and that without the line */

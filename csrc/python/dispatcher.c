@@ -130,6 +130,13 @@ static bool convert_lists(holder *held, const dispatcher *d, PyObject *operands[
     return true;
 }
 
+/* The adapter gives such a tensor's results another type than an array's. */
+static bool widens_unsigned(const registered_op *op, PyArrayObject *x) {
+    format given = array_format(x);
+    return given != FORMAT_U64 &&
+           record_of(op)->element_type(given, (setting_types){0}) == FORMAT_U64;
+}
+
 /* An adapter would cost a small call on tensors more than all the rest does. */
 static PyObject *scan_others(holder *held, const dispatcher *d, roles *given) {
     if (given->arrays.out != Py_None || given->option[DTYPE] != Py_None ||
@@ -139,7 +146,8 @@ static PyObject *scan_others(holder *held, const dispatcher *d, roles *given) {
     PyObject *tensors = view_arguments(held, &given->arrays, &views);
     if (!tensors)
         return NULL;
-    if (tensors == Py_None || !accepts(d->op, &views) || !is_plain(views.frame[AXIS]))
+    if (tensors == Py_None || !accepts(d->op, &views) || !is_plain(views.frame[AXIS]) ||
+        widens_unsigned(d->op, (PyArrayObject *)views.input[0]))
         return call_adapters(held, d, given);
     kernel k;
     if (!read_kernel(held, &k, d->op, given->option))

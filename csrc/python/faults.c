@@ -77,9 +77,6 @@ bool conclude(PyThreadState *released, const char *function, int outcome) {
         return PyErr_NoMemory() != NULL;
     if (outcome & FAULT_MISSING_TIME)
         return FAIL(PyExc_ValueError, "times must not be missing or infinite");
-    if (outcome & FAULT_DISORDER)
-        return FAIL(PyExc_ValueError,
-                    "times must never decrease within a segment or group; sort the rows");
     if (outcome & FAULT_OUT_OF_RANGE)
         return FAIL(PyExc_OverflowError,
                     "a result of %s does not fit the unit of x; cast x to a coarser one", function);

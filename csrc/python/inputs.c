@@ -144,8 +144,10 @@ static bool find_number_types(scan_call *c, setting_types settings) {
         else if ((common = promote(common, own)) == NO_FORMAT)
             return false;
     }
-    format type = dtype ? format_of(dtype)
-                        : op->element_type(common == NO_FORMAT ? FORMAT_F64 : common, settings);
+    format (*rule)(format, setting_types) =
+        c->is_nullable && op->nullable_type ? op->nullable_type : op->element_type;
+    format type =
+        dtype ? format_of(dtype) : rule(common == NO_FORMAT ? FORMAT_F64 : common, settings);
     for (int k = 0; k < c->operands; k++) {
         if (!is_scalar_operand(c, k) || !PyArray_ISCOMPLEX(c->input[k]) ||
             domain_of(type) == COMPLEX)
@@ -164,7 +166,7 @@ static bool find_number_types(scan_call *c, setting_types settings) {
 }
 
 /* Gives every input an array, and the scalars among them the accumulator's type. */
-static bool settle_inputs(scan_call *c, bool checks_settings) {
+static bool settle_inputs(scan_call *c) {
     if (c->inputs == 1)
         return true;
     format wide = widest_of(c->job.type);
@@ -183,16 +185,15 @@ static bool settle_inputs(scan_call *c, bool checks_settings) {
         if (!*input)
             return false;
     }
-    return !checks_settings ||
-           check_settings(c->job.op, c->input + c->operands, c->inputs - c->operands, wide);
+    return true;
 }
 
-bool read_inputs(scan_call *c, bool checks_settings) {
+bool read_inputs(scan_call *c) {
     setting_types settings = {0};
     c->operands = operands_of(c->job.op->traits);
     c->inputs = inputs_of(c->job.op->traits);
     c->job.given_inputs = (1 << c->operands) - 1;
     return read_operands(c) && find_shape(c) && read_setting_types(c, &settings) &&
            (c->job.is_datetime ? find_datetime_types(c) : find_number_types(c, settings)) &&
-           settle_inputs(c, checks_settings);
+           settle_inputs(c);
 }

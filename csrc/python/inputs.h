@@ -6,5 +6,4 @@
 /* The axis counted from 0, or FLATTENED. */
 int read_scan_axis(const registered_op *op, PyObject *axis, int rank);
 
-/* Only with `checks_settings` does it look at the values of any. */
-bool read_inputs(scan_call *c, bool checks_settings);
+bool read_inputs(scan_call *c);

@@ -1,11 +1,7 @@
 #include "python/numbers.h"
 
-typedef const char *inspection(const void *context, word *const values[], ptrdiff_t count);
-
-/* Shows arrays to `inspect` together, piece by piece, as words of their formats. Leaves its first
- * finding, or NULL. */
-static bool inspect_words(PyArrayObject *arrays[], int count, format wide, inspection *inspect,
-                          const void *context, const char **finding) {
+bool inspect_words(PyArrayObject *arrays[], int count, format wide, inspection *inspect,
+                   const void *context, const char **finding) {
     PyArray_Descr *types[MAX_INPUTS];
     npy_uint32 flags[MAX_INPUTS];
     for (int k = 0; k < count; k++) {
@@ -101,23 +97,6 @@ PyArrayObject *read_numbers(holder *held, PyObject *value, PyArrayObject *given,
                      type_of(target), value);
     }
     return NULL;
-}
-
-typedef struct {
-    const scan_op *op;
-    format accumulator;
-} hearing;
-
-static const char *find_objection(const void *context, word *const values[], ptrdiff_t count) {
-    const hearing *h = context;
-    return h->op->objection(values, count, h->accumulator);
-}
-
-bool check_settings(const scan_op *op, PyArrayObject *settings[], int count, format accumulator) {
-    const char *objection;
-    return !op->objection || (inspect_words(settings, count, accumulator, find_objection,
-                                            &(hearing){op, accumulator}, &objection) &&
-                              (!objection || FAIL(PyExc_ValueError, "%s", objection)));
 }
 
 bool is_missing_object(PyObject *value) {

@@ -7,8 +7,12 @@
 PyArrayObject *read_numbers(holder *held, PyObject *value, PyArrayObject *given, format target,
                             const char *argument);
 
-/* Raises an operation's objection to the values of its settings, if it has one. */
-bool check_settings(const scan_op *op, PyArrayObject *settings[], int count, format accumulator);
+typedef const char *inspection(const void *context, word *const values[], ptrdiff_t count);
+
+/* Shows arrays to `inspect` together, piece by piece, as words of their formats. Leaves its first
+ * finding, or NULL. */
+bool inspect_words(PyArrayObject *arrays[], int count, format wide, inspection *inspect,
+                   const void *context, const char **finding);
 
 /* Whether it is None, or not equal to itself. It may leave an exception either way. */
 bool is_missing_object(PyObject *value);

@@ -103,9 +103,23 @@ bool read_kernel(holder *held, kernel *k, const registered_op *op, PyObject *con
     return !objection || FAIL(PyExc_ValueError, "%s", objection);
 }
 
+/* Scalars aside. */
+static bool have_one_rank(PyObject *const operands[], int count) {
+    for (int k = 0, rank = 0; k < count; k++) {
+        int own = PyArray_CheckExact(operands[k]) ? PyArray_NDIM((PyArrayObject *)operands[k]) : 0;
+        if (own && rank && own != rank)
+            return false;
+        rank = larger(rank, own);
+    }
+    return true;
+}
+
 bool accepts(const registered_op *op, const array_arguments *a) {
     const op_traits *t = record_of(op)->traits;
     if (!are_native(a, operands_of(t), inputs_of(t)))
+        return false;
+    /* The core would broadcast as NumPy does. The package lays a 1-D operand along the axis. */
+    if (record_of(op)->mixes_ranks && !have_one_rank(a->input, operands_of(t)))
         return false;
     /* The core would copy all of an input that a window overwrites. The package copies slabs. */
     return op->engine != ENGINE_WINDOW || a->out == Py_None || !PyArray_Check(a->input[0]) ||

@@ -1,12 +1,16 @@
 /* Reads a scan's arguments, finds room for its results, makes it a job, and runs that. */
 #include "python/scan.h"
 
+#include "base/control.h"
+#include "parallel/parallel.h"
 #include "python/cursor.h"
 #include "python/faults.h"
 #include "python/frame.h"
 #include "python/inputs.h"
 #include "python/overlap.h"
 #include "python/tensors.h"
+#include "python/times.h"
+#include "python/values.h"
 
 /* Where one output goes. */
 typedef struct {
@@ -42,10 +46,10 @@ static void start_job(scan_job *job, const kernel *k) {
     job->report = NULL;
 }
 
-static bool read_call(scan_call *c, bool checks_settings) {
+static bool read_call(scan_call *c, bool checks_values) {
     start_job(&c->job, c->kernel);
-    return check_frame(c->kernel, c->given->frame) && read_inputs(c, checks_settings) &&
-           read_frame(c);
+    return check_frame(c->kernel, c->given->frame) && read_inputs(c) && read_frame(c) &&
+           (!checks_values || check_values(c));
 }
 
 static void find_result_shape(const scan_call *c, shape *s) {
@@ -70,8 +74,8 @@ static bool may_lack_unseen(const scan_call *c) {
     bool has_integers = false;
     for (int k = 0; k < t->outputs; k++)
         has_integers |= is_integer(result_format(&c->job, k)) && t->results[k] != RESULT_FILLED;
-    /* A window that has passed why_not_integer holds at least its own element. */
-    bool has_no_gaps = !c->mask && is_integer(array_format(c->input[0]));
+    bool has_no_gaps = !c->mask && is_integer(array_format(c->input[0])) &&
+                       !c->kernel->options.may_lack_without_gaps;
     return has_integers && !(c->kernel->op->engine == ENGINE_WINDOW && has_no_gaps);
 }
 
@@ -194,10 +198,11 @@ static PyArrayObject *attach_missing(scan_call *c) {
 
 static bool has_none_missing(const scan_call *c, PyArrayObject *flags) {
     return !memchr(PyArray_DATA(flags), 1, PyArray_SIZE(flags)) ||
-           FAIL(PyExc_ValueError, "%s has a %s with %s values, and dtype %S cannot hold NaN",
+           FAIL(PyExc_ValueError, "%s has a %s with %s, and dtype %S cannot hold NaN",
                 c->job.op->inputs[0].name,
                 c->kernel->op->engine == ENGINE_WINDOW ? "window" : "result",
-                c->kernel->op->engine == ENGINE_WINDOW ? "no" : "too few", result_type(c, 0));
+                c->kernel->op->engine == ENGINE_WINDOW ? "no values, or too few" : "too few values",
+                result_type(c, 0));
 }
 
 static PyObject *deliver(scan_call *c, const target targets[]) {
@@ -218,7 +223,8 @@ static bool run_call(scan_call *c, outcome *o) {
     const registered_op *op = c->kernel->op;
     bool checks_missing = may_lack_unseen(c), has_state = o->cursor != Py_None;
     target targets[MAX_OUTPUTS];
-    if (!find_targets(c, !checks_missing, targets) || !make_job(c, targets))
+    if (!spread_nan_settings(c) || !find_targets(c, !checks_missing, targets) ||
+        !make_job(c, targets))
         return false;
     if ((checks_missing || (c->is_nullable && op->may_lack)) && !(o->missing = attach_missing(c)))
         return false;
@@ -228,7 +234,10 @@ static bool run_call(scan_call *c, outcome *o) {
         return false;
 
     PyThreadState *released = release_gil_for(count_elements(&job->set));
-    return conclude(released, job->op->name, run_scan(job)) &&
+    int faults = run_scan(job);
+    bool is_disordered = faults != OUT_OF_MEMORY && faults & FAULT_DISORDER;
+    return conclude(released, job->op->name, is_disordered ? 0 : faults) &&
+           (!is_disordered || refuse_disorder(c)) &&
            (!checks_missing || has_none_missing(c, o->missing)) &&
            (o->values = deliver(c, targets));
 }
@@ -248,11 +257,11 @@ PyObject *run_scan_call(scan_call *c, PyObject *cursor) {
     return hold(c->held, PyTuple_Pack(3, o.values, missing, o.cursor));
 }
 
-PyObject *infer_scan_call(scan_call *c, bool checks_settings) {
+PyObject *infer_scan_call(scan_call *c, bool checks_values) {
     shape s;
     int outputs = record_of(c->kernel->op)->traits->outputs;
     PyObject *types[MAX_OUTPUTS];
-    if (!read_call(c, checks_settings))
+    if (!read_call(c, checks_values))
         return NULL;
     for (int k = 0; k < outputs; k++)
         types[k] = (PyObject *)result_type(c, k);

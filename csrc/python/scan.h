@@ -8,5 +8,5 @@ PyObject *call_scan(holder *held, const kernel *k, const array_arguments *a);
 
 /* For a Kernel's methods, which _core.pyi describes. */
 PyObject *run_scan_call(scan_call *c, PyObject *cursor);
-PyObject *infer_scan_call(scan_call *c, bool checks_settings);
+PyObject *infer_scan_call(scan_call *c, bool checks_values);
 PyObject *explain_scan_call(scan_call *c);

@@ -1,5 +1,7 @@
 #include "python/times.h"
 
+#include "scan/times.h"
+
 /* From the number itself, since a float64 would round a long duration. */
 static bool read_ages(job_times *t, PyObject *duration) {
     PyObject *whole = PyNumber_Long(duration);
@@ -32,4 +34,23 @@ bool read_times(scan_call *c) {
         return FAIL(PyExc_ValueError, "times has length %zd, but the axis has length %zd",
                     PyArray_SIZE(c->times), c->length);
     return read_ages(t, duration);
+}
+
+bool refuse_disorder(scan_call *c) {
+    ptrdiff_t at = find_disorder(&c->job), row = c->job.reverse ? c->length - 1 - at : at;
+    PyObject *time, *number, *text, *error;
+    if ((time = hold(c->held, PySequence_GetItem((PyObject *)c->times, row))) &&
+        (number = hold(c->held, PyLong_FromSsize_t(row))) &&
+        (text = hold(
+             c->held,
+             PyUnicode_FromFormat(
+                 "times must never decrease within a segment or group, but row %zd, at time %S, is "
+                 "out of order; sort the rows. If they are newest first, flip them to scan from "
+                 "the "
+                 "oldest, or flip them and pass reverse=True to scan from the newest",
+                 row, time))) &&
+        (error = hold(c->held, PyObject_CallFunctionObjArgs(PyExc_ValueError, text, NULL))) &&
+        PyObject_SetAttrString(error, "row", number) == 0)
+        PyErr_SetObject(PyExc_ValueError, error);
+    return false;
 }

@@ -85,6 +85,7 @@ typedef struct {
     /* Set if these options leave some results missing whatever the input is. It is the error to
      * raise for an integer result, which cannot show a missing value. */
     const char *why_not_integer;
+    bool may_lack_without_gaps; /* for windows: some inputs with no missing element do that too */
 } scan_options;
 
 /* What a type rule may know of the settings that were given. */
@@ -137,12 +138,17 @@ typedef struct {
 
     /* The rest is optional. */
     scan_algebra algebra;
+    /* Takes the place of `element_type` for a container that can show missing results. */
+    format (*nullable_type)(format given, setting_types settings);
+    /* It depends on differences between elements, so only `dtype` may round an integer. */
+    bool needs_exact_inputs;
     /* Turns the parameters into what the kernels take. Returns why they are wrong, or NULL. */
     const char *(*settle)(scan_options *options);
-    /* Returns why some of these values of the settings are wrong, or NULL. */
+    /* Returns why some of these values of the settings are wrong, or NULL. If it objects to a NaN,
+     * the element in that place becomes NaN instead. */
     const char *(*objection)(word *const settings[], ptrdiff_t count, format accumulator);
     const char *duration; /* the parameter that is a duration beside `times`, if it takes those */
-    bool mixes_ranks;     /* its operands broadcast as in NumPy, and need not have one rank */
+    bool mixes_ranks;     /* its operands need not have one rank; the package aligns them */
     datetime_rule datetimes;
     kernel_choice *steps; /* for groups, where `kernels` are the tree's */
     /* The function that gives only the total, and its kernels. */

@@ -37,7 +37,8 @@ static int64_t earlier_ordinal(const scan_job *job, const timeline *t, ptrdiff_t
 }
 
 /* `latest` has an ordinal for each group. */
-INLINE int check_ordinals(const scan_job *job, timeline t, int64_t *latest, bool is_grouped) {
+INLINE int check_ordinals(const scan_job *job, timeline t, int64_t *latest, bool is_grouped,
+                          ptrdiff_t *disorder) {
     ptrdiff_t length = space_size(&job->set.along);
     int64_t highest = t.is_real ? bits_of(INFINITY) - 1 : INT64_MAX, nat = ordinal_of(&t, NAT);
     bool has_nat = job->times.has_nat;
@@ -52,15 +53,13 @@ INLINE int check_ordinals(const scan_job *job, timeline t, int64_t *latest, bool
             before = *own, *own = ordinal;
         }
         if (__builtin_expect(ordinal < before, 0) && !begins_segment(job, at))
-            return FAULT_DISORDER;
+            return *disorder = at, FAULT_DISORDER;
         before = ordinal;
     }
     return 0;
 }
 
-int check_times(const scan_job *job) {
-    if (!job->by_time)
-        return 0;
+static int check_line(const scan_job *job, ptrdiff_t *disorder) {
     timeline t = timeline_of(job);
     ptrdiff_t groups = job->codes ? job->groups : 1;
     int64_t *latest = malloc(groups * sizeof *latest);
@@ -68,8 +67,16 @@ int check_times(const scan_job *job) {
         return OUT_OF_MEMORY;
     for (ptrdiff_t group = 0; group < groups; group++)
         latest[group] = earlier_ordinal(job, &t, group);
-    int faults =
-        job->codes ? check_ordinals(job, t, latest, true) : check_ordinals(job, t, latest, false);
+    int faults = job->codes ? check_ordinals(job, t, latest, true, disorder)
+                            : check_ordinals(job, t, latest, false, disorder);
     free(latest);
     return faults;
+}
+
+int check_times(const scan_job *job) { return job->by_time ? check_line(job, &(ptrdiff_t){0}) : 0; }
+
+ptrdiff_t find_disorder(const scan_job *job) {
+    ptrdiff_t at = 0;
+    check_line(job, &at);
+    return at;
 }

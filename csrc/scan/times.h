@@ -42,3 +42,6 @@ INLINE int64_t ordinal_at(const timeline *t, ptrdiff_t at) {
 /* An engine that takes times calls this first. Returns FAULT_MISSING_TIME, FAULT_DISORDER,
  * OUT_OF_MEMORY or 0. */
 int check_times(const scan_job *job);
+
+/* The position, in scan order, at which that check has found FAULT_DISORDER. */
+ptrdiff_t find_disorder(const scan_job *job);

@@ -61,9 +61,9 @@ WITH_MASKS = [
     ("cummean", [nan, 2, None], dict(nan="skip"), [None, 2.0, None]),
     ("cummean", [2, nan, None, 4], {}, [2, nan, None, nan]),
     ("cummean", [2, nan, None, 4], dict(nan="keep"), [2, nan, None, 3]),
-    ("cummean", [inf, None, -inf], {}, [inf, None, nan]),
+    ("cummean", [inf, None, -inf], {}, [inf, None, None]),
     ("cumvar", [1, 3], {}, [None, 2.0]),
-    ("cumvar", [1, None, 3, inf], {}, [None, None, 2, nan]),
+    ("cumvar", [1, None, 3, inf], {}, [None, None, 2.0, None]),
     ("cumstd", [1, None, 7, nan], dict(ddof=0), [0, None, 3, nan]),
     ("bounded_cumsum", [3, None, -1], dict(upper=[5, 0, 5]), [3, None, 2]),
     ("bounded_cumsum", [None, 3, 1], dict(lower=1, exclusive=True), [None, 0, 3]),
@@ -240,7 +240,9 @@ def test_labelled_bounds_in_pandas():
         pd.testing.assert_frame_equal(bounded_cumsum(frame, upper=upper), expected)
     assert bounded_cumsum(frame.a, upper=by_row.astype("Int64")).tolist() == [1, 4, 5]
     assert_same(bounded_cumsum(np.array([3, 3, 3]), upper=by_row), np.array([1, 4, 5]))
-    for bad in (by_row[::-1], by_row[:2], pd.Series([1, None, 5], frame.index, "Int64")):
+    gappy = pd.Series([1, None, 5], frame.index, "Int64")
+    assert bounded_cumsum(frame, upper=gappy).a.tolist() == [1, pd.NA, 4]
+    for bad in (by_row[::-1], by_row[:2]):
         for x in (frame, frame.a):
             with pytest.raises(ValueError):
                 bounded_cumsum(x, lower=bad)
@@ -454,7 +456,7 @@ def test_bad_arguments_raise_when_the_graph_is_built(no_computing):
         (TypeError, cumstd, dict(dtype=int)),
         (ValueError, cummean, dict(nan="omit")),
         (ValueError, bounded_cumsum, dict(lower=2, upper=1)),
-        (ValueError, bounded_cumsum, dict(lower=np.full((4, 1), nan))),
+        (ValueError, bounded_cumsum, dict(lower=np.full((4, 1), 2), upper=1)),
         (ValueError, bounded_cumsum, dict(lower=x[0])),
         (ValueError, bounded_cumsum, dict(lower=x[:3])),
         (ValueError, bounded_cumsum, dict(lower=0.5, dtype=int)),
@@ -466,7 +468,6 @@ def test_bad_arguments_raise_when_the_graph_is_built(no_computing):
 
 
 def test_the_values_of_a_lazy_bound_are_checked_when_it_is_computed(no_computing):
-    for last in (nan, 9):
-        y = bounded_cumsum(da.ones(3, chunks=2), lower=da.from_array([0, 0, last], 1), upper=5)
-        with pytest.raises(ValueError):
-            run(y)
+    y = bounded_cumsum(da.ones(3, chunks=2), lower=da.from_array([0, 0, 9], 1), upper=5)
+    with pytest.raises(ValueError):
+        run(y)

@@ -151,6 +151,8 @@ def test_results_are_those_of_arrays(dtype):
                         function(*[x.T] * count, *axis)
             else:
                 expected = function(*[array.T] * count, *axis)
+                if expected.dtype == np.uint64 and dtype.itemsize < 8:  # PyTorch's own type
+                    expected = expected.astype(np.int64)
                 assert_holds(function(*[tensor.T] * count, *axis), expected)
 
 

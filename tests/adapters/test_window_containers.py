@@ -186,14 +186,14 @@ def test_masked_arrays_follow_exact_arithmetic(name, rng):
 
 
 WITH_MASKS = [
-    ("rolling_sum", [1, None, 2, 4], dict(window=2), [None, None, None, 6.0]),
-    ("rolling_sum", [None, 1, None, None], dict(window=2, min_periods=0), [0.0, 1, 1, 0]),
+    ("rolling_sum", [1, None, 2, 4], dict(window=2), [None, None, None, 6]),
+    ("rolling_sum", [None, 1, None, None], dict(window=2, min_periods=0), [0, 1, 1, 0]),
     ("rolling_sum", [2**53, 1, None], dict(window=2, dtype="i8"), [None, 2**53 + 1, None]),
     ("rolling_max", [3, None, nan], dict(window=2, min_periods=1), [3.0, 3, None]),
-    ("rolling_mean", [inf, -inf, None], dict(window=2, min_periods=1), [inf, nan, -inf]),
-    ("rolling_var", [1, 3, inf], dict(window=2, min_periods=1), [None, 2, nan]),
+    ("rolling_mean", [inf, -inf, None], dict(window=2, min_periods=1), [inf, None, -inf]),
+    ("rolling_var", [1, 3, inf], dict(window=2, min_periods=1), [None, 2.0, None]),
     ("ewm_mean", [None, 3, None, 8], dict(alpha=1), [None, 3.0, 3, 8]),
-    ("ewm_var", [1, 1, None, inf], dict(alpha=0.5), [None, 0, 0, nan]),
+    ("ewm_var", [1, 1, None, inf], dict(alpha=0.5), [None, 0.0, 0, None]),
 ]
 
 

@@ -165,11 +165,18 @@ def from_tensor(y):
     return y.view(torch.int16).numpy().view(BFLOAT16) if y.dtype == torch.bfloat16 else y.numpy()
 
 
+def for_tensors(name, args):
+    """The result of arrays, but in PyTorch's type for a sum of narrow unsigned integers."""
+    y = call(name, args)
+    is_widened = y.dtype == np.uint64 and args["x"].itemsize < 8 and args.get("dtype") is None
+    return y.view(np.int64) if is_widened else y
+
+
 @each_function
 def test_tensors(name):
     for args in calls(name, "tensors", 15, NATIVE):
         y = call(name, args | {key: as_tensor(value) for key, value in arrays(args).items()})
-        assert_same(from_tensor(y), call(name, args))
+        assert_same(from_tensor(y), for_tensors(name, args))
 
 
 def taking_tensors(name, args):
@@ -184,7 +191,7 @@ def test_a_traced_operator(name):
         example = tensors | {"x": torch.ones_like(tensors["x"])}
         graph = make_fx(taking_tensors(name, args))(example)
         assert f"torch.ops.ascan.{name}." in graph.code
-        assert_same(from_tensor(graph(tensors)), call(name, args))
+        assert_same(from_tensor(graph(tensors)), for_tensors(name, args))
 
 
 # Dask

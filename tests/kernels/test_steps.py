@@ -604,7 +604,6 @@ def test_a_stream_checks_its_options_when_it_is_made():
         (TypeError, bounded_cumsum, dict(lower=[0, 1])),
         (TypeError, bounded_cumsum, dict(offsets=[0, 1])),
         (ValueError, bounded_cumsum, dict(lower=2, upper=1)),
-        (ValueError, bounded_cumsum, dict(upper=nan)),
     ]:
         with pytest.raises(error):
             Stream(scan, **options)
@@ -620,8 +619,6 @@ REFUSED = {
         *((TypeError, X, dict(limit=bad)) for bad in (1.0, True, "1")),
     ],
     "bounded_cumsum": [
-        (ValueError, X, dict(lower=nan)),
-        (ValueError, X, dict(upper=with_values(X, {(2, 3): nan}))),
         (ValueError, X, dict(lower=2, upper=1)),
         (ValueError, X, dict(lower=[[0], [0], [2]], upper=[[3, 3, 3, 1]])),
         (ValueError, INTS, dict(lower=2**60 + 1, upper=2**60)),
@@ -629,7 +626,6 @@ REFUSED = {
         (ValueError, X, dict(lower=X[0])),
         (ValueError, X, dict(lower=X[:2])),
         (ValueError, X[:1], dict(lower=X)),
-        (ValueError, X, dict(lower=np.ma.array(X, mask=np.eye(3, 4)))),
         (ValueError, INTS, dict(upper=2**63)),
         (ValueError, INTS, dict(upper=np.uint64([[2**63]]))),
         (ValueError, INTS.astype("u8"), dict(upper=2**64)),

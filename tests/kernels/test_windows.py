@@ -399,7 +399,7 @@ def test_bad_arguments_leave_out_untouched(name):
     if name in ("rolling_var", "rolling_std", "rolling_cov"):
         cases += [(ValueError, dict(ddof=-1)), (TypeError, dict(ddof=0.5))]
     if name in INTEGRAL:
-        cases += [(ValueError, dict(dtype=int, min_periods=bad)) for bad in (None, 0, 2)]
+        cases += [(ValueError, dict(dtype=int, min_periods=bad)) for bad in (None, 2)]
         cases += [(ValueError, dict(dtype=int, min_periods=1, exclusive=True))]
     else:
         cases += [(TypeError, dict(dtype=int, min_periods=1))]

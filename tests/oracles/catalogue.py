@@ -170,7 +170,7 @@ def statistic(name, **rule):
     is_window = name in windows.WINDOWS
 
     def expect(x, y=None, dtype=None, **options):
-        result = np.dtype(dtype or loops.floating_type(x.dtype))
+        result = np.dtype(dtype or windows.result_type(name, x))
         operands = [v for v in (x, y) if v is not None]
         if is_real(result):
             operands = [v.astype(result).astype(float) for v in operands]
@@ -192,7 +192,9 @@ def statistic(name, **rule):
 
     return Entry(
         taking(False),
-        lambda rng, shape, axis, dtype: windows.draw_values(rng, shape, dtype),
+        lambda rng, shape, axis, dtype: loops.as_accepted(
+            name, windows.draw_values(rng, shape, dtype)
+        ),
         FRAME | {"exclusive", "dtype", "out", "times"},
         expect,
         compare,

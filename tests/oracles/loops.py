@@ -48,13 +48,19 @@ def linrec_step(h, b, a):
 
 
 UNIT = 2**1074  # every finite float64 is a whole number of 1 / UNIT
+UNDEFINED = float("nan")  # known by its identity from a NaN that has propagated
 
 
 def moments_step(state, x):
-    """The count, the exact sums of the finite values and their squares, and the others' sum."""
+    """The count, the exact sums of the finite values and their squares, and the others' sum.
+
+    That is UNDEFINED if it is NaN although no value was.
+    """
     count, total, squares, wild = state
     if not math.isfinite(x):
-        return count + 1, total, squares, wild + x
+        is_given = math.isnan(x) or (math.isnan(wild) and wild is not UNDEFINED)
+        wild = math.nan if is_given else UNDEFINED if math.isnan(wild + x) else wild + x
+        return count + 1, total, squares, wild
     numerator, denominator = x.as_integer_ratio()
     x = numerator * (UNIT // denominator)
     return count + 1, total + x, squares + x * x, wild
@@ -70,12 +76,14 @@ def exact_variance(state, ddof=1):
     if count <= ddof:
         return None
     pairs = count * (count - int(ddof))
-    return math.nan if wild else (count * squares - total**2) / (pairs * UNIT**2)
+    if wild:
+        return wild if math.isnan(wild) else UNDEFINED
+    return (count * squares - total**2) / (pairs * UNIT**2)
 
 
 def exact_deviation(state, ddof=1):
     variance = exact_variance(state, ddof)
-    return variance and math.sqrt(variance)
+    return variance if variance is UNDEFINED else variance and math.sqrt(variance)
 
 
 # Result types
@@ -102,6 +110,14 @@ def pick(rng, *choices):
 
 def broadcasting_shape(rng, shape):
     return tuple(pick(rng, n, n, 1) for n in shape)
+
+
+def as_accepted(name, x):
+    """A spread refuses integers that float64 would round, so these lose their last bits."""
+    if name.endswith(("var", "std", "cov", "corr")) and x.dtype.kind in "iu" and x.itemsize == 8:
+        data = np.ma.getdata(x)
+        data[np.abs(data.astype(float)) >= 2**53] &= ~data.dtype.type(2047)
+    return x
 
 
 def draw_limit(rng, x):
@@ -257,7 +273,9 @@ def loop(
                 state = (state - lowest) % 2**64 + lowest
             states.append(before if exclusive else state)
         shown = [oracle.show(state, **own) for state in states]
-        few[line] = [value is None for value in shown]
+        kept = [False] * include_initial + lines(holes & (nan == "keep"))[line].tolist()
+        pairs = zip(shown, kept, strict=True)
+        few[line] = [value is None or (value is UNDEFINED and not own) for value, own in pairs]
         y[line] = np.array([0 if value is None else value for value in shown], wide)
 
     own_places = np.s_[..., int(include_initial) :]
@@ -302,7 +320,7 @@ def draw_case(name, rng, shape, axis, dtype=float, masked=False):
     if dtype.kind in "iu":
         info = np.iinfo(dtype)
         low, high = pick(rng, (info.min, info.max), (max(info.min, -4), 4))
-        x = rng.integers(low, high, shape, dtype, endpoint=True)
+        x = as_accepted(name, rng.integers(low, high, shape, dtype, endpoint=True))
     elif dtype.kind == "b":
         x = rng.random(shape) < 0.5
     else:

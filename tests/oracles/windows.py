@@ -12,7 +12,7 @@ from functools import cache
 
 import numpy as np
 
-from oracles.loops import UNIT, broadcasting_shape, pick
+from oracles.loops import UNIT, as_accepted, broadcasting_shape, pick
 from oracles.scans import sprinkle
 
 inf, nan = math.inf, math.nan
@@ -25,6 +25,15 @@ SECONDS |= {f"{prefix}s": Fraction(1, 1000**i) for i, prefix in enumerate("munpf
 
 def arity(name):
     return 1 + name.endswith(("cov", "corr"))
+
+
+def result_type(name, x):
+    """Without `dtype`."""
+    if x.dtype.kind not in "biu":
+        return x.dtype
+    if name not in INTEGRAL or not np.ma.isMaskedArray(x):
+        return np.dtype(float)
+    return np.zeros(1, x.dtype).sum().dtype if name == "rolling_sum" else x.dtype.newbyteorder("=")
 
 
 def whole(value):
@@ -200,7 +209,7 @@ def exact(name, *operands, axis=0, dtype=None, times=None, exclusive=False, **op
                     results = [(None, 0)] * exclusive + [*weighted(kind, pairs, ticks, **options)]
             for i, (value, error) in zip(run, results, strict=False):
                 values[line][i], errors[line][i], few[line][i] = value or 0, error, value is None
-    if dtype.kind in "iu":
+    if dtype.kind in "biu":
         values = np.array([int(v) % 2**64 for v in values.flat], "u8").reshape(shape)
     values, errors, few = (np.moveaxis(v, -1, axis) for v in (values.astype(dtype), errors, few))
     return np.ma.array(values, mask=few), errors
@@ -208,6 +217,8 @@ def exact(name, *operands, axis=0, dtype=None, times=None, exclusive=False, **op
 
 def assert_right(name, actual, *operands, **options):
     """For float64 and integer results."""
+    if name in INTEGRAL and options.get("dtype") is None:
+        options["dtype"] = result_type(name, np.asanyarray(operands[0]))
     expected, errors = exact(name, *operands, **options)
     masked = any(map(np.ma.isMaskedArray, operands))
     assert_within(name, actual, expected, errors, masked, options)
@@ -218,11 +229,11 @@ def assert_within(name, actual, expected, errors, masked, options=""):
     assert (actual.dtype, actual.shape) == (expected.dtype, expected.shape)
     blank = nan if actual.dtype.kind == "f" else 0
     a, e = np.ma.filled(actual, blank), expected.filled(blank)
+    a, e = (one.astype(int) if one.dtype == bool else one for one in (a, e))
     with np.errstate(all="ignore"):
         right = (a == e) | ((a != a) & (e != e)) | (abs(a - e) < errors) | (errors == inf)
-    if masked:  # whether one pair is too few for a correlation, or constant, is left open
-        free = (e != e) & ~expected.mask & name.endswith("corr")
-        right &= (np.ma.getmaskarray(actual) == expected.mask) | free
+    if masked:  # no NaN is ever taken in, so each is an undefined statistic
+        right &= (np.ma.getmaskarray(actual) == (expected.mask | (e != e))) | (errors == inf)
     if not right.all():
         at = tuple(int(i) for i in np.argwhere(~right)[0])
         raise AssertionError(f"at {at}: {actual[at]} != {expected[at]} ± {errors[at]}; {options}")
@@ -340,7 +351,9 @@ def draw(name, rng, dtype=float, masked=False, timed=None, rank=None):
     shape = [pick(rng, 1, 2, 2) for _ in range(rank or pick(rng, 1, 1, 2, 2, 3))]
     axis = int(rng.integers(len(shape)))
     shape[axis] = pick(rng, 0, 1, 3, 11, 11, 19, 19, 26, 37)
-    operands = [draw_values(rng, shape, dtype, masked) for _ in range(arity(name))]
+    operands = [
+        as_accepted(name, draw_values(rng, shape, dtype, masked)) for _ in range(arity(name))
+    ]
     return operands, draw_options(name, rng, tuple(shape), axis, timed)
 
 

@@ -58,6 +58,12 @@ typedef struct {
     bool starts_at_identity; /* the first word of that state is instead the job's identity */
     unsigned faults;         /* the floating-point faults that it can have */
 
+    /* A result that is NaN is undefined, and so is missing, unless the state `has_taken_nan`. */
+    bool is_statistic;
+    /* For exclusive scans by time: the engine gives all elements of one time the result of the
+     * first, and holds that in the third word from the end. */
+    bool holds_result;
+
     /* The jobs that it is for. */
     bool is_complex;  /* inputs and results have two parts */
     bool is_datetime; /* the elements are int64, among which NAT is the NaN */

@@ -44,6 +44,7 @@ typedef struct {
     word duration, missing_result;
     uint16_t given_inputs;
     bool times_are_real, reverse;
+    bool is_nullable; /* missing results get flags */
 
     bool one_line; /* a constant: only the first lane counts */
     bool may_miss; /* a constant, so that the helpers below vanish where nothing is missing */
@@ -58,6 +59,8 @@ typedef struct {
     mask (*lacks)(state h, const vec parameter[]);
     /* Optional: where a state has no result that fits, so that showing it is a fault. */
     mask (*is_out_of_range)(state h);
+    /* For a statistic that takes `nan`: where a NaN has come in, if NaNs propagate. */
+    mask (*has_taken_nan)(state h);
 } step_rule;
 
 INLINE vec if_missing(element e, vec yes, vec no) {

@@ -99,6 +99,7 @@ INLINE element read_element(variant v, const step_block *b, element e, ptrdiff_t
     }
     e.one_line = v.one_line;
     e.may_miss = v.flags != FLAGS_NONE;
+    e.is_nullable = v.flags == FLAGS_IN_BYTES && b->missing;
     e.skips_nans = (mask){0} - (int64_t)(v.flags == FLAGS_IN_NANS ||
                                          (v.flags == FLAGS_IN_BYTES && b->skips_nans));
     if (v.flags == FLAGS_IN_NANS)
@@ -120,6 +121,8 @@ INLINE vec rough_size(const vec words[], int count) {
     return size;
 }
 
+INLINE int held_word(variant v) { return v.words - 3; }
+
 /* Reads a step's faults from its values, since the CPU's flags also cover lanes and intermediates
  * that nobody sees. A fault counts only once a result shows it. An exclusive scan shows a state one
  * step late or never, and a state that lacks values is not shown, so their faults wait in a plane
@@ -127,6 +130,8 @@ INLINE vec rough_size(const vec words[], int count) {
 INLINE ivec check_step(variant v, const step_block *b, ptrdiff_t at, ptrdiff_t line, state before,
                        element e, state after, mask reset) {
     int words = v.words - v.rule->traits.by_time;
+    if (v.rule->traits.holds_result)
+        before.word[held_word(v)] = after.word[held_word(v)] = splat(0);
     vec given = rough_size(before.word, words), taken = rough_size(after.word, words);
     /* A setting may well be infinite, as a bound is. */
     UNROLLED (k, operands_of(v.rule->traits.op)) {
@@ -183,6 +188,20 @@ INLINE value result_of(variant v, state h, element e) {
     return y;
 }
 
+INLINE mask has_same_time(variant v, state before, element e) {
+    vec then = before.word[v.words - 1], now = e.input[v.inputs - 1].part[0];
+    return e.times_are_real ? equal(then, now) : (ivec)then == (ivec)now;
+}
+
+/* Where the result `y` of a state is missing. */
+INLINE mask missing_results(variant v, const step_block *b, state shown, element e, vec y) {
+    const step_rule *rule = v.rule;
+    mask undefined = rule->traits.is_statistic ? is_nan(y) : (mask){0};
+    if (rule->has_taken_nan)
+        undefined &= ~((rule->has_taken_nan(shown) & ~e.skips_nans) | kept_gaps(b, e));
+    return rule->lacks(shown, e.parameter) | undefined;
+}
+
 /* Takes one position of a vector of lines. */
 INLINE state visit(variant v, const step_block *b, state h, element parameters, ptrdiff_t at,
                    ptrdiff_t line, ivec *faults) {
@@ -204,6 +223,9 @@ INLINE state visit(variant v, const step_block *b, state h, element parameters, 
 
     state shown = b->exclusive ? h : next;
     value y = rule->traits.shows_lacks ? rule->result(shown, e.parameter) : result_of(v, shown, e);
+    if (rule->traits.holds_result)
+        y.part[0] = next.word[held_word(v)] =
+            choose(has_same_time(v, h, e), h.word[held_word(v)], y.part[0]);
     if (rule->is_out_of_range) {
         mask masked = has_bytes ? read_flags(v, b->gaps + flag_place(b, at, line)) : (mask){0};
         *faults |= rule->is_out_of_range(shown) & ~(masked | kept_gaps(b, e)) &
@@ -216,7 +238,7 @@ INLINE state visit(variant v, const step_block *b, state h, element parameters, 
                        with_gaps(v, b, e, k, y.part[k + p]));
     }
     if (has_bytes && rule->lacks && b->missing)
-        write_flags(v, b->missing + flag_place(b, at, line), rule->lacks(shown, e.parameter),
-                    b->lines - line);
+        write_flags(v, b->missing + flag_place(b, at, line),
+                    missing_results(v, b, shown, e, y.part[0]), b->lines - line);
     return next;
 }

@@ -73,14 +73,19 @@ void store_lanes(counted_buffers *c, ptrdiff_t offset, ptrdiff_t count) {
         }
     }
     unsigned floats = in_place & float_lanes(plan, SLOT_OUT);
-    for (int k = 0; k <= has_array(plan->job, SLOT_MISSING); k++)
+    for (int k = 0; k <= needs_lacks(plan->job); k++)
         lanes()->deal(plane(c->outputs, k), rows[k], larger(count, isa.lanes), floats);
     if (floats)
         c->io->faults |= take_faults() & FAULT_OVERFLOW;
-    for (int lane = 0; lane < c->waiting; lane++)
+    for (int lane = 0; lane < c->waiting; lane++) {
+        const piece *p = &c->pieces[lane];
+        ptrdiff_t first = p->first + offset;
         if (!(in_place >> lane & 1))
-            write_piece(c->io, &c->pieces[lane], c->pieces[lane].first + offset, count,
-                        planes_from(c->rows, lane * INPUT_PLANES));
+            write_piece(c->io, p, first, count, planes_from(c->rows, lane * INPUT_PLANES));
+        else if (has_array(plan->job, SLOT_MISSING))
+            flag_nan_results(c->io, p, (slice){p->begin + first - p->shift, count, 1, false},
+                             rows[RESULTS][lane]);
+    }
 }
 
 prefetcher prefetcher_for_lanes(const counted_buffers *c, slot s, ptrdiff_t offset,

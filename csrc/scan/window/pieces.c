@@ -93,6 +93,11 @@ INLINE ptrdiff_t most_positions(const piece_buffers *io, const piece *p) {
 INLINE void read_elements(piece_buffers *io, const piece *p, slice s, planes to) {
     const scan_job *job = io->plan->job;
     ptrdiff_t size = slice_size(&s);
+    if (io->plan->masks_in_passing) {
+        passes()->copy_unless(to.data, p->data[SLOT_X] + s.first * sizeof(word),
+                              p->data[SLOT_MASK] + s.first, NAN, size);
+        return;
+    }
     word *gaps = io->gaps.data;
     bool is_exact = is_integer(job->type), has_gaps = is_exact || has_array(job, SLOT_MASK);
     if (has_array(job, SLOT_MASK))
@@ -135,6 +140,15 @@ void read_piece(piece_buffers *io, const piece *p, ptrdiff_t first, ptrdiff_t co
     fill_missing(io, planes_at(inputs, (end - first) * p->lines), (first + count - end) * p->lines);
 }
 
+void flag_nan_results(piece_buffers *io, const piece *p, slice s, const char *results) {
+    view v = view_of_piece(io->plan, p, SLOT_MISSING);
+    passes()->mark_nans(p->order ? io->items : io->staging, results, slice_size(&s));
+    if (p->order)
+        move_group(io, p, &v, &s, true);
+    else
+        write_items(&v, &s, io->staging, false);
+}
+
 void write_piece(piece_buffers *io, const piece *p, ptrdiff_t first, ptrdiff_t count,
                  planes outputs) {
     const scan_job *job = io->plan->job;
@@ -142,9 +156,11 @@ void write_piece(piece_buffers *io, const piece *p, ptrdiff_t first, ptrdiff_t c
     for (ptrdiff_t at = larger(first, p->shift); at < end; at += most) {
         slice s = {p->begin + at - p->shift, smaller(most, end - at), p->lines, false};
         planes part = planes_at(outputs, (at - first) * p->lines);
-        write_values(io, p, SLOT_OUT, s, plane(part, RESULTS), widest_of(job->result));
-        if (has_array(job, SLOT_MISSING))
+        if (needs_lacks(job))
             write_values(io, p, SLOT_MISSING, s, plane(part, LACKS), FORMAT_I64);
+        else if (has_array(job, SLOT_MISSING))
+            flag_nan_results(io, p, s, (char *)plane(part, RESULTS));
+        write_values(io, p, SLOT_OUT, s, plane(part, RESULTS), widest_of(job->result));
     }
 }
 

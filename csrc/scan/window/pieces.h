@@ -69,6 +69,9 @@ void read_piece(piece_buffers *io, const piece *p, ptrdiff_t first, ptrdiff_t co
 void write_piece(piece_buffers *io, const piece *p, ptrdiff_t first, ptrdiff_t count,
                  planes outputs);
 
+/* Writes the missing flags of a slice, from its floating results as dense words. */
+void flag_nan_results(piece_buffers *io, const piece *p, slice s, const char *results);
+
 /* A byte for each of up to `size` positions of the first line: nonzero at a reset. */
 void read_piece_resets(piece_buffers *io, const piece *p, ptrdiff_t first, ptrdiff_t count,
                        char *resets);

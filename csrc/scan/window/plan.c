@@ -103,7 +103,12 @@ static void choose_shortcuts(window_plan *plan) {
     plan->reads_in_place = is_possible && !has_array(job, SLOT_MASK) && is_plain_row(job, SLOT_X) &&
                            is_plain_row(job, SLOT_X + plan->kernels->inputs - 1);
     plan->writes_in_place =
-        is_possible && !has_array(job, SLOT_MISSING) && is_plain_row(job, SLOT_OUT);
+        is_possible && is_plain_row(job, SLOT_OUT) &&
+        (!has_array(job, SLOT_MISSING) || job->set.arrays[SLOT_OUT].stored == FORMAT_F64);
+    plan->masks_in_passing =
+        is_possible && plan->kernels->inputs == 1 && has_array(job, SLOT_MASK) &&
+        job->set.along.dims[0].stride[SLOT_MASK] == 1 && is_plain_row(job, SLOT_X) &&
+        job->set.arrays[SLOT_X].stored == FORMAT_F64;
 }
 
 /* A lone short line goes whole through the scalar kernel. */
@@ -122,7 +127,7 @@ void plan_windows(window_plan *plan, const scan_job *job) {
     plan->has_own_segments = has_own_segments(job);
     bool is_one_run = !job->codes && !is_segmented(job);
     plan->cuts_runs = !is_one_run || has_array(job, SLOT_STATE);
-    plan->is_careful = has_array(job, SLOT_MISSING);
+    plan->is_careful = needs_lacks(job);
     plan->size = 1;
     plan->shift = plan->in_parts = plan->in_shares = 0;
     ptrdiff_t elements = count_elements(&job->set);

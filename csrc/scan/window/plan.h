@@ -28,7 +28,13 @@ typedef struct {
     bool is_careful; /* see window_buffers */
     /* Whether strips are transposed straight from the inputs, and straight into `out`. */
     bool reads_in_place, writes_in_place;
+    bool masks_in_passing; /* x and its mask are contiguous, so one pass reads both */
 } window_plan;
+
+/* Among floats the plane LACKS is not needed, since just the results that are NaN are missing. */
+INLINE bool needs_lacks(const scan_job *job) {
+    return has_array(job, SLOT_MISSING) && is_integer(job->type);
+}
 
 void plan_windows(window_plan *plan, const scan_job *job);
 

@@ -19,6 +19,15 @@ from .._state.cursor import State
 
 def scan(kernel: Kernel, inputs: Inputs, frame: Frame, out: Any, state: State | None) -> Any:
     operands = dict(zip(kernel.operation.operands, inputs, strict=False))
+    if len(operands) > 1:
+        read = [
+            one if isinstance(one, MaskedArray) else admit(one, n) for n, one in operands.items()
+        ]
+        for name, one in zip(operands, read, strict=True):
+            _shape(one, name)  # which refuses a ragged list by its name
+        operands = dict(
+            zip(operands, _arrays.aligned(kernel.operation, read, frame.axis), strict=True)
+        )
     bare = [admit(_bare(one), name) for name, one in operands.items()]
     own_shapes = [_shape(one, name) for name, one in zip(operands, bare, strict=True)]
     shape = shapes.broadcast(*own_shapes) or (1,)

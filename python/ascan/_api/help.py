@@ -25,10 +25,11 @@ SCAN = {
 LOOP = SCAN | {"axis": "The axis to scan along. Above rank 1 it is required, except for a frame."}
 
 STATISTIC = LOOP | {
-    "y": "The other side, which broadcasts with `x`. A pair is missing if either side is.",
+    "y": "The other side, which broadcasts with `x`; but a 1-D side lies along the axis.\n"
+    "A pair is missing if either side is.",
     "dtype": "Casts the input first, and names the result's type.\n"
     "By default floats keep their type, and integers give float64.",
-    "ddof": "The divisor is the count of values less this. With none left, the result is NaN.",
+    "ddof": "The divisor is the count of values less this. With none left, the result is missing.",
 }
 
 WINDOW = STATISTIC | {

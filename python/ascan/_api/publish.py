@@ -15,6 +15,7 @@ from .._adapters.tracing import is_dynamo_tracing
 from .._ops.calls import ARITHMETIC, Arithmetic, Reduction
 from .._ops.kernel import Frame, Inputs
 from .._ops.registry import FUNCTIONS, REDUCTIONS, Operation, find_operation
+from .._state.disorder import name_key
 from .help import explained
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -33,7 +34,11 @@ def published(shared: Mapping[str, str], **own: str) -> Callable[[Function], Fun
                 from .._adapters.torch import compiled
 
                 return compiled.call(name, args, keywords)
-            return run(args, keywords)
+            try:
+                return run(args, keywords)
+            except ValueError as error:
+                name_key(error, keywords.get("by"), args[0] if args else keywords.get("x"))
+                raise
 
         # Tracebacks, profilers and torch.compile's cache all know a function by its code.
         function.__code__ = function.__code__.replace(co_name=name)

@@ -129,7 +129,7 @@ def cumstd(
 @published(
     LOOP,
     lower="The least result: `None`, a scalar, or an array of `x`'s rank that broadcasts to it.",
-    upper="The greatest result, likewise.",
+    upper="The greatest result, likewise. A NaN or masked bound makes its element so too.",
 )
 def bounded_cumsum(
     x: Any,

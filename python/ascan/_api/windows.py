@@ -55,7 +55,7 @@ def rolling_sum(
 ) -> Any:
     """The sum of each moving window. No value outside a window changes a bit of its result.
 
-    An integer `dtype` keeps it exact, and in a plain array needs `min_periods=1`. With
+    Nullable integers stay exact. Plain ones do with an integer `dtype` and `min_periods=1`. With
     `min_periods=0` an empty sum is 0.
 
     >>> ascan.rolling_sum([1e40, 1, 2, 3], 2)[2:]
@@ -83,7 +83,7 @@ def rolling_min(
 ) -> Any:
     """The least value of each moving window.
 
-    An integer `dtype` keeps it exact, and in a plain array needs `min_periods=1`.
+    Nullable integers stay exact. Plain ones do with an integer `dtype` and `min_periods=1`.
 
     >>> ascan.rolling_min([3, 1, 4, 5], 2, dtype=int, min_periods=1)
     array([3, 1, 1, 4])
@@ -110,7 +110,7 @@ def rolling_max(
 ) -> Any:
     """The greatest value of each moving window.
 
-    An integer `dtype` keeps it exact, and in a plain array needs `min_periods=1`.
+    Nullable integers stay exact. Plain ones do with an integer `dtype` and `min_periods=1`.
 
     >>> ascan.rolling_max([1, np.inf, 2, 3], 2)
     array([nan, inf, inf,  3.])

@@ -16,11 +16,19 @@ from .._ops.kernel import Frame, Inputs, Kernel, Result
 from .._state import tails
 from .._state.cursor import State, clock_type
 from . import foreign, slabs, times
+from .operands import aligned, has_masked_settings, with_settings_unmasked
 
 
 def scan(
     kernel: Kernel, inputs: Inputs, frame: Frame, out: Any = None, state: State | None = None
 ) -> Any:
+    if kernel.operation.settings and has_masked_settings(kernel.operation, inputs):
+        if out is not None:
+            raise TypeError(
+                f"out must be a masked array to hold the mask, not {type(out).__name__}"
+            )
+        values, missing = scan_nullable(kernel, inputs, frame, None, state)
+        return np.ma.MaskedArray(values, np.array(missing))
     if state is None:
         return _scan(kernel, inputs, frame, out, None, False)[0]
     values, _, state.cursor = _scan(kernel, inputs, frame, out, state.cursor, False)
@@ -34,6 +42,11 @@ def scan_nullable(
 
     The frame's mask must have the operands' shape. The flags may be a view of it.
     """
+    if kernel.operation.settings and has_masked_settings(kernel.operation, inputs):
+        inputs, frame = with_settings_unmasked(kernel.operation, inputs, frame)
+        if frame.mask is not None:
+            shape = shapes.shape_of(inputs[0]) or (1,)
+            frame = frame._replace(mask=np.broadcast_to(frame.mask, shape))
     values, missing, cursor = _scan(kernel, inputs, frame, out, state and state.cursor, True)
     if state is not None:
         state.cursor = cursor
@@ -60,6 +73,8 @@ def result_type(
 ) -> DType:
     """As a kernel's `infer`, for any type. What `scan` would refuse, this does too."""
     operation, count = kernel.operation, len(kernel.operation.operands)
+    outlines, frame = with_settings_unmasked(operation, outlines, frame)
+    outlines = aligned(operation, outlines, frame.axis)
     # Beside another operand, the core takes an integer of any size as a float.
     operands = [
         np.asarray(one, float if type(one) is int and count > 1 else None)
@@ -134,6 +149,7 @@ def _convert_and_run(
         one if type(one) is int and len(names) > 1 else as_array(one, name)
         for name, one in zip(names, inputs, strict=False)
     ]
+    operands = [*aligned(operation, operands, frame.axis)]
     if kernel.dtype is not None and not _are_native(operands, kernel.dtype):
         operands, frame = _cast(kernel, list(map(np.asarray, operands)), frame, kernel.dtype)
     if _are_native(operands, None):

@@ -26,12 +26,13 @@ def are_needed(kernel: Kernel, x: Any, frame: Frame, out: Any, nullable: bool) -
     # An integer result that is missing is an error, which must come before `out` is written.
     may_be_refused = kernel.dtype is not None and is_integer(kernel.dtype) and not nullable
     is_whole_line = frame.times is None and frame.by is None and frame.offsets is None
-    return lies_alike and is_whole_line and not (may_be_refused and not is_integer(x.dtype))
+    may_lack = not is_integer(x.dtype) or kernel.options["center"]
+    return lies_alike and is_whole_line and not (may_be_refused and may_lack)
 
 
 def scan(kernel: Kernel, inputs: Inputs, frame: Frame, out: Any, nullable: bool) -> Array | None:
     """Returns where the results are missing, if that is asked for."""
-    (dtype,), shape = kernel.infer(inputs, frame, nullable)
+    (dtype,), shape = kernel.infer(inputs, frame, nullable, True)
     _core.check_out(out, outline(shape, dtype))
     rows, out = Rows.of(kernel, inputs, frame), np.asarray(out)
     others = [one for one in (*rows.operands[1:], rows.mask, rows.reset) if one is not None]

@@ -138,4 +138,6 @@ def tail_of(kernel: Kernel, rows: Rows) -> Rows:
 
 def refuse_missing(missing: Array, result: Any) -> None:
     if missing.any():
-        raise ValueError(f"x has a window with no values, and dtype {result} cannot hold NaN")
+        raise ValueError(
+            f"x has a window with no values, or too few, and dtype {result} cannot hold NaN"
+        )

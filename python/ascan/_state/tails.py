@@ -12,11 +12,12 @@ import numpy as np
 
 from .. import _core
 from .._base import shapes
-from .._base.types import WIDE, Array, DType, in_native_order, is_integer
+from .._base.types import FLOAT64, WIDE, Array, DType, in_native_order, is_integer
 from .._inputs import casts
 from .._ops.kernel import Codes, Frame, Inputs, Kernel, Result
 from .._ops.registry import Operation
 from .cursor import Cursor
+from .disorder import move_row
 from .rows import Rows, join, own_results, refuse_missing
 
 MISSING, RESET = 1, 2
@@ -37,14 +38,17 @@ def push(
     kernel: Kernel, inputs: Inputs, frame: Frame, out: Any, cursor: Any, nullable: bool
 ) -> Result:
     """As a kernel's `run` for a stream. The state in the cursor is the tail."""
-    (result,), shape = kernel.infer(inputs, frame, nullable)
+    (result,), shape = kernel.infer(inputs, frame, nullable, True)
+    given, before = in_native_order(np.asarray(inputs[0]).dtype), cursor and Cursor(*cursor)
+    # Only nullable integers stay integers, and the first chunk decides that for the stream.
+    shown = result
+    if before and before.position and before.given == given and kernel.operation.data == 1:
+        result = before.result
     if out is not None:
-        _core.check_out(out, shapes.outline(shape, result))
+        _core.check_out(out, shapes.outline(shape, result if nullable else shown))
     rows = Rows.of(kernel, inputs, frame, () if frame.by is None else [frame.by.codes])
-    given = in_native_order(np.asarray(inputs[0]).dtype)
     clock = None if rows.times is None else rows.times.dtype
     now = Cursor(given, result, rows.operands[0].shape[1:], rows.length, False, clock, None)
-    before = cursor and Cursor(*cursor)
     parts = [_as_elements(rows, result, kernel.name)]
     if before and before.position:
         _check_chunk(before, now, kernel.dtype)
@@ -89,15 +93,25 @@ def _scan_last(
     inputs, whole = rows.arguments(kernel)
     if frame.by is not None:
         whole = whole._replace(by=Codes(whole.by[0], frame.by.groups))
-    room = None if out is None else np.empty_like(inputs[0], out.dtype)
+    is_exact, start = is_integer(inputs[0].dtype), rows.length - length
+    # A plain chunk gets floats even from a stream of nullable integers.
+    shows_nans = is_exact and kernel.dtype is None and not nullable
+    room = None
+    if out is not None or shows_nans:
+        room = np.empty_like(inputs[0], FLOAT64 if out is None else out.dtype)
     # Integer results that are missing are an error only in this chunk's own rows.
-    needs_flags = nullable or (is_integer(inputs[0].dtype) and rows.mask is not None)
-    values, missing, marks = kernel.run(inputs, whole, room, (), needs_flags)
-    start = rows.length - length
+    needs_flags = nullable or shows_nans or (is_exact and rows.mask is not None)
+    try:
+        values, missing, marks = kernel.run(inputs, whole, room, (), needs_flags)
+    except ValueError as error:
+        move_row(error, 0 if kernel.reverse else -start)
+        raise
     values = own_results(kernel, frame.axis, values, start, length)
     if missing is not None:
         missing = own_results(kernel, frame.axis, missing, start, length)
-        if not nullable:
+        if shows_nans:
+            values[missing] = np.nan
+        elif not nullable:
             refuse_missing(missing, inputs[0].dtype)
     tail = rows.tail(kernel, marks)
     if out is not None:

@@ -12,7 +12,7 @@ import numpy as np
 from ml_dtypes import bfloat16
 
 from .. import _arrays
-from .._base.types import Array
+from .._base.types import FLOAT64, Array, is_integer
 from .._inputs import clocks
 from .._inputs.arrays import admit
 from .._inputs.datetimes import from_objects
@@ -149,7 +149,10 @@ def read_progress(saved: Any, options: Options) -> Progress:
         None,
     )
     model = _model(options, cursor, bool(key_arrays))
-    _check(model.result == result, "result_type")
+    # The model's chunk is nullable. Plain integers give a window floats instead.
+    is_floated = options.kernel.operation.is_window and options.kernel.dtype is None
+    is_floated = is_floated and is_integer(given) and result == FLOAT64
+    _check(model.result == result or is_floated, "result_type")
     _check(str(model.clock) == str(clock), "times_type")
     groups = (len(keys),) if key_arrays else ()
     if options.kernel.operation.is_window:

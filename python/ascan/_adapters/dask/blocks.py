@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ... import _arrays, _core
+from ..._arrays.operands import with_settings_unmasked
 from ..._base import shapes
 from ..._base.shapes import Shape
 from ..._base.types import BOOL, Array, DType
@@ -135,12 +136,13 @@ def make_block(
 ) -> Block:
     """`pieces` are those of the inputs. `offsets` count from the block's start."""
     count = len(kernel.operation.operands)
-    masked = list(filter(np.ma.isMaskedArray, pieces[:count]))
-    bare = [np.asarray(one) if np.ma.isMaskedArray(one) else one for one in pieces[:count]]
-    inputs = list(map(admit, [*bare, *pieces[count:]], kernel.operation.inputs))
+    is_masked = any(map(np.ma.isMaskedArray, pieces))
+    given, gaps = with_settings_unmasked(kernel.operation, pieces, Frame())
+    bare = [np.asarray(one) if np.ma.isMaskedArray(one) else one for one in given]
+    inputs = list(map(admit, bare, kernel.operation.inputs))
     shape = shapes.broadcast(*map(np.shape, inputs[:count])) or (1,)
-    mask = None
-    for operand in filter(np.ma.is_masked, masked):
+    mask = None if gaps.mask is None else np.broadcast_to(gaps.mask, shape)
+    for operand in filter(np.ma.is_masked, filter(np.ma.isMaskedArray, pieces[:count])):
         own = np.broadcast_to(operand.mask, shape)
         mask = own if mask is None else mask | own
     if offsets is not None:
@@ -151,7 +153,7 @@ def make_block(
         reset = _core.check_reset(admit(reset, "reset"), shape, axis).astype(BOOL, copy=False)
         reset = shapes.align_reset(reset, shape, axis)
     frame = Frame(axis, reset=reset, times=times, mask=mask)
-    return Block(kernel, inputs, frame, shape, place[0] if place else 0, bool(masked))
+    return Block(kernel, inputs, frame, shape, place[0] if place else 0, is_masked)
 
 
 def as_masked(values: Array, missing: Array | None) -> Any:

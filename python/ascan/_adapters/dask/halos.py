@@ -7,7 +7,8 @@ groups, a window of very many blocks or anything unknown, each block hands the n
 import bisect
 import itertools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -18,6 +19,7 @@ from ..._base.types import BOOL, Array, is_integer
 from ..._inputs import clocks, datetimes
 from ..._ops.kernel import Frame, Kernel
 from ..._ops.registry import OPERATIONS
+from ..._state.disorder import move_row
 from ..._state.rows import Rows, first_needed, join, own_results, refuse_missing, tail_of
 from .blocks import Block, as_masked
 from .grid import Grid
@@ -127,12 +129,13 @@ class Part(NamedTuple):
     kernel: Kernel
     axis: int
     is_masked: bool
+    start: int  # of its block, along the whole axis
 
 
 def _rows(block: Block, *keys: Any) -> Part:
     kernel = block.kernel
     rows = Rows.of(kernel, block.inputs, clocks.with_clock(kernel, block.frame), keys)
-    return Part(rows, kernel, block.axis, block.is_masked)
+    return Part(rows, kernel, block.axis, block.is_masked, block.start)
 
 
 def _copy(part: Part, start: int, stop: int) -> Part:
@@ -141,8 +144,21 @@ def _copy(part: Part, start: int, stop: int) -> Part:
     return part if is_whole else part._replace(rows=part.rows.select(np.arange(start, stop)))
 
 
+@contextmanager
+def _joined(parts: Sequence[Part], place: int) -> Iterator[Rows]:
+    """All their rows. An error about times then counts from the block of the part at `place`."""
+    whole, own = join([part.rows for part in parts]), parts[place]
+    try:
+        yield whole
+    except ValueError as error:
+        above = parts[place + 1 :] if own.kernel.reverse else parts[:place]
+        move_row(error, own.start - sum(part.rows.length for part in above))
+        raise
+
+
 def _tail(finished: Array | None, *parts: Part) -> Part:
-    tail = tail_of(parts[-1].kernel, join([part.rows for part in parts]))
+    with _joined(parts, len(parts) - 1) as whole:
+        tail = tail_of(parts[-1].kernel, whole)
     if finished is not None:
         tail = tail.select(np.flatnonzero(~np.isin(tail.keys[0], finished)))
     return parts[-1]._replace(rows=tail)
@@ -158,17 +174,18 @@ def _head(ahead: int, *parts: Part) -> Part:
 
 def _finish(outline: Array, place: int, *parts: Part) -> Any:
     """`outline` is an empty block of the result."""
-    rows, kernel, axis, has_mask = parts[place]
-    whole = join([part.rows for part in parts])
-    inputs, frame = whole.arguments(kernel)
+    rows, kernel, axis, has_mask, _ = parts[place]
     is_masked = has_mask or np.ma.isMaskedArray(outline)
-    # A scalar operand has become an array, but must still not affect the result's type.
-    out = np.empty_like(inputs[0], outline.dtype) if len(inputs) > 1 else None
-    # Integer results that are missing are an error only in this block's own rows.
-    if is_masked or is_integer(outline.dtype):
-        result, missing = _arrays.scan_nullable(kernel, inputs, frame, out)
-    else:
-        result, missing = _arrays.scan(kernel, inputs, frame, out), None
+    with _joined(parts, place) as whole:
+        inputs, frame = whole.arguments(kernel)
+        # The type is the outline's, though a scalar operand has become an array, or a block has a
+        # mask that was not declared.
+        out = np.empty_like(inputs[0], outline.dtype) if len(inputs) > 1 or has_mask else None
+        # Integer results that are missing are an error only in this block's own rows.
+        if is_masked or is_integer(outline.dtype):
+            result, missing = _arrays.scan_nullable(kernel, inputs, frame, out)
+        else:
+            result, missing = _arrays.scan(kernel, inputs, frame, out), None
 
     span = sum(part.rows.length for part in parts[:place]), rows.length
     result = own_results(kernel, axis, result, *span)

@@ -7,6 +7,7 @@ from typing import Any
 from ... import _arrays
 from ..._inputs.groups import Groups
 from ..._state.cursor import State
+from ..._state.disorder import move_row
 from ..._state.keyed import KeyedStates
 from . import totals
 from .blocks import Block, as_masked
@@ -43,9 +44,13 @@ def _restart(block: Block) -> tuple[Any, Any]:
 def _push(block: Block, cursor: Any, initial: Any, include_initial: bool) -> tuple[Any, Any]:
     kernel, state = block.kernel.replace(include_initial=include_initial), State(cursor or ())
     arguments = kernel, block.inputs, block.frame._replace(initial=initial), None, state
-    if block.is_masked:
-        return as_masked(*_arrays.scan_nullable(*arguments)), state.cursor
-    return _arrays.scan(*arguments), state.cursor
+    try:
+        if block.is_masked:
+            return as_masked(*_arrays.scan_nullable(*arguments)), state.cursor
+        return _arrays.scan(*arguments), state.cursor
+    except ValueError as error:
+        move_row(error, block.start)
+        raise
 
 
 def add_grouped_line(

@@ -30,7 +30,7 @@ def scan(kernel: Kernel, inputs: Inputs, frame: Frame, out: Any, state: State | 
     refuse_out(out)
     if state is not None:
         raise TypeError("a Stream cannot take Dask arrays; scan the whole array, which is lazy")
-    inputs, checked = _read_inputs(kernel, inputs), _read_frame(frame)
+    inputs, checked = _read_inputs(kernel, inputs, frame.axis), _read_frame(frame)
     element, axis = _infer(kernel, inputs, checked)
     if checked.initial is not None and not isinstance(checked.initial, Lazy):
         widen = datetimes.exact_initial if datetimes.is_time(element) else _core.widen_initial
@@ -41,7 +41,7 @@ def scan(kernel: Kernel, inputs: Inputs, frame: Frame, out: Any, state: State | 
     return _graph(kernel, inputs, checked._replace(axis=axis or 0), element)
 
 
-def _read_inputs(kernel: Kernel, inputs: Inputs) -> list[Any]:
+def _read_inputs(kernel: Kernel, inputs: Inputs, axis: Any) -> Inputs:
     """Each becomes a Dask array, a masked array, a plain one or a scalar."""
     operation = kernel.operation
     operands = list(map(as_operand, inputs, operation.operands))
@@ -49,9 +49,7 @@ def _read_inputs(kernel: Kernel, inputs: Inputs) -> list[Any]:
     rank = max(len(shape_of(one)) for one in operands)
     if len(operands) == 1 and not rank:
         operands = [operands[0].reshape(1)]
-    if operation.mixes_ranks:
-        operands = [one[(None,) * (rank - one.ndim)] if shape_of(one) else one for one in operands]
-    return [*operands, *settings]
+    return _arrays.aligned(operation, [*operands, *settings], axis)
 
 
 def _read_frame(frame: Frame) -> Frame:
@@ -93,7 +91,7 @@ def _infer(kernel: Kernel, inputs: Inputs, frame: Frame) -> tuple[DType, int | N
         kernel,
         [*operands, *settings],
         clocks.with_clock(kernel, outlined),
-        nullable=np.ma.isMaskedArray(meta(1, BOOL, *inputs[:count])),
+        nullable=np.ma.isMaskedArray(meta(1, BOOL, *inputs)),
         checks_settings=at_hand,
         is_stream=not carries.has_carry(kernel.operation),
     )
@@ -112,7 +110,8 @@ def _as_times(times: Any) -> Any:
 
 def _as_setting(value: Any, argument: str) -> Any:
     refuse_quantity(value, argument)
-    is_ready = value is None or isinstance(value, Lazy)
+    has_gaps = np.ma.isMaskedArray(value) and np.ma.is_masked(value)
+    is_ready = value is None or isinstance(value, Lazy) or has_gaps
     return value if is_ready else as_operand(admit(value, argument), argument)
 
 
@@ -134,7 +133,9 @@ def _graph(kernel: Kernel, inputs: Inputs, frame: Frame, element: DType) -> Any:
         frame.initial, "initial", section[len(section) - len(shape_of(frame.initial)) :]
     )
     count = len(grid.chunks[axis])
-    places = grid.places(axis) if operation.gives_indices else [None] * count
+    # An error about times names a row, if finding its place holds no block up.
+    is_placed = operation.gives_indices or (kernel.by_time and is_known(*grid.chunks[axis]))
+    places = grid.places(axis) if is_placed else [None] * count
     offsets = [None] * count if frame.offsets is None else _cut_offsets(grid, frame)
 
     add_line = _choose_line(grid, kernel, operands, frame, element)
@@ -153,7 +154,7 @@ def _graph(kernel: Kernel, inputs: Inputs, frame: Frame, element: DType) -> Any:
     chunks, sizes = list(grid.chunks), list(grid.chunks[axis])
     sizes[order[0]] += kernel.include_initial
     chunks[axis] = tuple(sizes)
-    return grid.result(chunks, meta(len(axes), element, *operands))
+    return grid.result(chunks, meta(len(axes), element, *inputs))
 
 
 def _choose_line(grid: Grid, kernel: Kernel, operands: Inputs, frame: Frame, element: DType) -> Any:

@@ -18,8 +18,8 @@ from ..._ops.calls import Arithmetic, Reduction
 from ..._ops.kernel import Codes, Frame, Inputs, Kernel
 from ..._ops.registry import OPERATIONS
 from ..._state.cursor import State
-from . import modes, operators, views
-from .calls import Call, Scan, operands_of, updated
+from . import conventions, modes, operators, views
+from .calls import Call, Scan, operands_of, tensors_of, updated
 from .lifting import lift
 
 _TORCH_VALUES = (Tensor, torch.SymInt, torch.SymFloat)
@@ -42,7 +42,11 @@ def scan(kernel: Kernel, inputs: Inputs, frame: Frame, out: Any, state: State | 
         frame = frame._replace(by=_as_one_tensor(keys) if has_tensor else as_codes(frame.by))
     if frame.times is not None and not isinstance(frame.times, Tensor):
         frame = frame._replace(times=clocks.as_times(frame.times))
-    return _run(Scan(kernel, inputs, frame, out), state)
+    call = Scan(kernel, inputs, frame, out)
+    result = _run(call, state)
+    # A stream sums in uint64, so that arrays can follow tensors. The bits are the same.
+    is_signed = state and out is None and result.dtype == torch.uint64
+    return result.view(torch.int64) if is_signed and conventions.gives_int64(call) else result
 
 
 def reduce(call: Reduction) -> Tensor:
@@ -58,6 +62,8 @@ def arithmetic(call: Arithmetic) -> Tensor:
 
 def _run(call: Call, state: State | None = None) -> Tensor:
     call, tensors = _checked(call)
+    if (settled := conventions.applied(call, state)) is not call:
+        call, tensors = settled, tensors_of(settled)
     is_alone = modes.can_look_at(*tensors.values())
     if is_alone and not modes.needs_gradient(tensors.values()):
         return views.evaluate(call, state=state)

@@ -36,6 +36,15 @@ def _empty_result(lifted: Lifted) -> Tensor:
 
 def _evaluate(lifted: Lifted) -> Tensor:
     call = lifted.call
+    if isinstance(call, Scan) and call.operation.mixes_ranks:
+        # An operator broadcasts as NumPy does, which saved graphs rely on.
+        rank = max(one.ndim for one in call.inputs)
+        call = call._replace(
+            inputs=[
+                one[(None,) * (rank - one.ndim)] if 0 < one.ndim < rank else one
+                for one in call.inputs
+            ]
+        )
     if lifted.out_dtype is not None:
         call = call._replace(out=_empty_result(lifted))
     return cast(Tensor, _core.with_default_floats(views.evaluate, call, lifted.numbers))
