@@ -3,7 +3,7 @@
  * A mean is kept as its distance from the latest value, the anchor. So a large offset in the data
  * costs no accuracy, and equal values give exactly that value and 0. No step subtracts one weight
  * from another. */
-#define STATE_WORDS 14
+#define STATE_WORDS 15
 #include <float.h>
 
 #include "ops/correlation.h"
@@ -137,7 +137,8 @@ INLINE value pair_result(state h, const vec parameter[]) {
 
 #define WEIGHTED .forgets = true, .is_statistic = true, .faults = FAULT_OVERFLOW
 
-/* Defines the traits of `kind`, its steps by count and by time, and the choice between them. */
+/* Defines the traits of `kind`, its steps, and the choice between them. They go by count, by time,
+ * and by time with a held result, for exclusive scans. */
 #define DEFINE_WEIGHTED(kind, words, operands)                                                     \
     static const op_traits kind##_traits = {.data = operands,                                      \
                                             .outputs = 1,                                          \
@@ -149,8 +150,14 @@ INLINE value pair_result(state h, const vec parameter[]) {
                 WEIGHTED, .takes_floats = operands == 1);                                          \
     DEFINE_STEP(timed_##kind, kind##_traits, words + TIME_WORDS,                                   \
                 (kind##_timed_step, kind##_result, has_too_few), WEIGHTED, .by_time = true);       \
+    INLINE state kind##_held_step(state h, element e) { return take_##kind(h, e, words + 1); }     \
+    DEFINE_STEP(held_##kind, kind##_traits, words + 1 + TIME_WORDS,                                \
+                (kind##_held_step, kind##_result, has_too_few), WEIGHTED, .by_time = true,         \
+                .holds_result = true, .blank[words] = NAN);                                        \
     static const scan_kernels *kind##_kernels(const scan_job *job) {                               \
-        return job->by_time ? &timed_##kind.common : &weighted_##kind.common;                      \
+        if (!job->by_time)                                                                         \
+            return &weighted_##kind.common;                                                        \
+        return job->exclusive ? &held_##kind.common : &timed_##kind.common;                        \
     }
 
 DEFINE_WEIGHTED(mean, 5, 1)

@@ -95,7 +95,7 @@ def push(case, stream, rows):
 
 @pytest.mark.parametrize("case", list(version_1()), ids=str)
 def test_version_1(case):
-    stream = pickle.loads(pickle.loads((FIXTURES / "streams-1.pickle").read_bytes())[str(case)])
+    stream = load("streams-1.pickle", case)
     assert type(stream) is ascan.Stream
     end = case.cut + 30
     actual, x = push(case, stream, slice(case.cut, end)), data(case)[:end]
@@ -154,9 +154,24 @@ def statistic_arguments(case, rows):
     return [x[rows], x[rows, ::-1]][: arity(case.name)], arguments
 
 
-@pytest.mark.parametrize("case", list(version_2()), ids=str)
-def test_version_2(case):
-    stream = pickle.loads(pickle.loads((FIXTURES / "streams-2.pickle").read_bytes())[str(case)])
+def exclusive_weights():
+    """Row 12, the last before the cut, has the time of row 13."""
+    options = (("halflife", np.timedelta64(4, "s")), ("exclusive", True))
+    for kind, keys in itertools.product(["mean", "std", "cov"], ("plain", "integers")):
+        yield Case(f"ewm_{kind}", "f8", keys, options=options)
+
+
+def load(fixture, case):
+    return pickle.loads(pickle.loads((FIXTURES / fixture).read_bytes())[str(case)])
+
+
+@pytest.mark.parametrize(
+    ("version", "case"),
+    [*((2, case) for case in version_2()), *((3, case) for case in exclusive_weights())],
+    ids=str,
+)
+def test_statistics(version, case):
+    stream = load(f"streams-{version}.pickle", case)
     operands, arguments = statistic_arguments(case, slice(case.cut, case.cut + 20))
     actual = stream.push(*operands, **arguments)
     operands, arguments = statistic_arguments(case, slice(case.cut + 20))
@@ -165,6 +180,31 @@ def test_version_2(case):
     whole[case.cut :] = actual
     options["by"] = None if case.keys == "plain" else np.arange(len(whole)) % 3
     assert_right(case.name, whole, *operands, **options)
+
+
+@pytest.mark.parametrize("case", list(exclusive_weights()), ids=str)
+def test_exclusive_weights_of_version_2_count_all_their_rows_as_earlier(case):
+    stream = load("streams-2-changed.pickle", case)
+    operands, arguments = statistic_arguments(case, slice(case.cut + 20))
+    # All three keys come again at the time of their latest rows.
+    arguments["times"][10:16] = arguments["times"][12]
+    later = {name: one if one is None else one[case.cut :] for name, one in arguments.items()}
+    actual = stream.push(*(one[case.cut :] for one in operands), **later)
+
+    function, options = getattr(ascan, case.name), dict(case.options) | {"axis": 0}
+    expected = function(*operands, **arguments, **options)[case.cut :]
+    before = {name: one if one is None else one[: case.cut] for name, one in arguments.items()}
+    options["exclusive"] = False
+    latest = function(*(one[: case.cut] for one in operands), **before, **options)
+    expected[:3] = latest[-1] if case.keys == "plain" else latest[-3:]
+    np.testing.assert_array_equal(actual, expected)
+
+
+@pytest.mark.parametrize(("fixture", "dtype"), [("2-changed", "f8"), ("3", "i8")])
+def test_a_stream_of_nullable_integers_keeps_its_type(fixture, dtype):
+    """Each has had the masked array [5, 2**53 + 1], and has a window of 2."""
+    actual = load(f"streams-{fixture}.pickle", "nullable rolling_max").push(np.ma.array([1, 2]))
+    np.testing.assert_array_equal(actual, np.array([2**53 + 1, 2], dtype), strict=True)
 
 
 @pytest.mark.parametrize("by", [None, [1, 2, 1]], ids=str)

@@ -73,7 +73,7 @@ def test_examples(isa):
             dict(halflife=1, times=[0, 1, 2, 2], adjust=False),
             [0, 0, 3, 3],
         ),
-        (ewm_mean, [0, 2, 5], dict(halflife=1, times=[0, 0, 1], exclusive=True), [nan, 0, 1]),
+        (ewm_mean, [0, 2, 5], dict(halflife=1, times=[0, 0, 1], exclusive=True), [nan, nan, 1]),
         (ewm_mean, [1, inf, 2, -inf, 3], dict(alpha=0.99), [1, inf, inf, nan, nan]),
         (ewm_mean, [1, inf, nan, 2, 1e-20], dict(alpha=1), [1, inf, inf, 2, 1e-20]),
         (ewm_var, [1, inf, 2], dict(alpha=1, bias=True), [0, nan, 0]),
@@ -208,3 +208,10 @@ def test_a_value_without_weight_changes_nothing(function):
     options = {"halflife": 1, "adjust": False}
     expected = function([1, 2, 3, 4], times=[0, 1, 2, 3], **options)[[0, 1, 1, 2, 3]]
     assert_same_bits(function([1, 2, 1e20, 3, 4], times=[0, 1, 1, 2, 3], **options), expected)
+
+
+def test_an_exclusive_weight_sees_no_row_of_its_own_time(isa):
+    actual = ascan.ewm_mean([0.0, 1, 0], halflife=100, times=[0, 10, 10], exclusive=True)
+    np.testing.assert_array_equal(actual, [np.nan, 0, 0])
+    actual = ascan.ewm_mean([1, 2, 3], halflife=1, times=[-0.0, 0.0, 0.0], exclusive=True)
+    assert np.isnan(actual).all()

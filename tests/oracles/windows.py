@@ -207,6 +207,8 @@ def exact(name, *operands, axis=0, dtype=None, times=None, exclusive=False, **op
                     results = list(moving(kind, pairs, ticks, exclusive, **options))
                 else:
                     results = [(None, 0)] * exclusive + [*weighted(kind, pairs, ticks, **options)]
+                    if exclusive and ticks:  # as the first of the rows of the same time
+                        results = [results[ticks.index(tick)] for tick in ticks]
             for i, (value, error) in zip(run, results, strict=False):
                 values[line][i], errors[line][i], few[line][i] = value or 0, error, value is None
     if dtype.kind in "biu":

@@ -234,5 +234,5 @@ def test_a_damaged_state_is_a_value_error(by):
     for bad in [*(good | change for change in changes), {}, None]:
         with pytest.raises(ValueError, match="damaged"):
             Stream.__new__(Stream).__setstate__(bad)
-    with pytest.raises(ValueError, match="version 3, by a later release"):
-        Stream.__new__(Stream).__setstate__(good | {"version": 3})
+    with pytest.raises(ValueError, match="version 4, by a later release"):
+        Stream.__new__(Stream).__setstate__(good | {"version": 4})

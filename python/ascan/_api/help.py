@@ -25,6 +25,7 @@ SCAN = {
 LOOP = SCAN | {"axis": "The axis to scan along. Above rank 1 it is required, except for a frame."}
 
 STATISTIC = LOOP | {
+    "exclusive": "Each result covers only earlier elements, and with `times` only earlier times.",
     "y": "The other side, which broadcasts with `x`; but a 1-D side lies along the axis.\n"
     "A pair is missing if either side is.",
     "dtype": "Casts the input first, and names the result's type.\n"

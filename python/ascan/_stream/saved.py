@@ -24,7 +24,7 @@ from .._state.keyed import KeyedStates
 from .labels import Labels
 from .options import Options
 
-VERSION = 2
+VERSION = 3
 _WORD = np.dtype("<u8")
 _TAIL_FIELDS = {"state": "values", "tail_times": "time", "tail_flags": "flags"}
 
@@ -158,8 +158,10 @@ def read_progress(saved: Any, options: Options) -> Progress:
     if options.kernel.operation.is_window:
         cursor = cursor._replace(state=_read_tails(saved, options, section, groups))
     else:
-        shape = (*groups, model.state.shape[-2], prod(section))
-        cursor = cursor._replace(state=_read_array(saved, "state", _WORD, shape))
+        lacks_held = saved["version"] < 3 and options.kernel.exclusive and clock is not None
+        shape = (*groups, model.state.shape[-2] - lacks_held, prod(section))
+        state = _read_array(saved, "state", _WORD, shape)
+        cursor = cursor._replace(state=_with_held_result(state) if lacks_held else state)
     if not key_arrays:
         return Progress(cursor, labels, key_arrays, KeyedStates())
     is_array = type(keys) is np.ndarray and keys.dtype == np.int64 and keys.ndim == 1
@@ -168,6 +170,13 @@ def read_progress(saved: Any, options: Options) -> Progress:
     keyed = KeyedStates.of(keys, cursor.state)
     _check(len(keyed.contents()[0]) == len(keys), "keys")
     return Progress(cursor._replace(state=np.empty(0)), labels, key_arrays, keyed)
+
+
+def _with_held_result(state: Array) -> Array:
+    """Migrates exclusive weights by time from version 2, all of whose rows count as earlier."""
+    # After it come the two words of time and the faults, and with keys one more plane.
+    place = state.shape[-2] - 3 - (state.ndim == 3)
+    return np.insert(state, place, state[..., 0, :], axis=-2)
 
 
 def _read_array(saved: Any, field: str, dtype: Any, shape: tuple[int, ...]) -> Array:
