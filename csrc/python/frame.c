@@ -1,5 +1,6 @@
 #include "python/frame.h"
 
+#include "python/keys.h"
 #include "python/numbers.h"
 #include "python/segments.h"
 #include "python/times.h"
@@ -55,6 +56,7 @@ static bool read_codes(scan_call *c) {
         c->job.groups < (PyArray_SIZE(codes) > 0) || c->job.groups > PyArray_SIZE(codes))
         return FAIL(PyExc_ValueError, "by has no valid codes");
     c->codes = codes;
+    c->job.orders = orders_in(PyTuple_GetItem(by, 2));
     return PyArray_SIZE(codes) == c->length ||
            FAIL(PyExc_ValueError, "by has length %zd, but the axis has length %zd",
                 PyArray_SIZE(codes), c->length);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "array/lines.h"
+#include "keys/order.h"
 #include "scan/operation.h"
 #include "scan/report.h"
 
@@ -40,6 +41,7 @@ struct scan_job {
     /* Optional: each position's group, in the order of the indices even with `reverse`. */
     const int32_t *codes;
     ptrdiff_t groups;
+    kept_orders *orders; /* optional, and only with codes */
     job_times times;
     /* For a stream: how many elements earlier pushes have brought, and the state that they left. */
     bool is_stream;

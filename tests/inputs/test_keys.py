@@ -1,5 +1,6 @@
 """Keys are equal when their values are: in one call, from push to push, and whatever holds them."""
 
+import copy
 import datetime
 import enum
 import pickle
@@ -23,11 +24,13 @@ import xarray as xr
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
-from support import assert_same_bits, running_on
+from support import assert_same_bits, kernel_of, running_on
 from torch.fx.experimental.proxy_tensor import make_fx
 
 import ascan
 from ascan import Groups, Stream
+from ascan._inputs.groups import as_codes
+from ascan._ops.kernel import Frame
 
 NAN, UTC = float("nan"), datetime.timezone.utc
 # The two passes of one hour, which Python's `==` calls equal.
@@ -332,7 +335,19 @@ def test_a_push_does_not_read_unused_categories(monkeypatch):
     assert stream.carry == {names[5]: 3, None: 6, names[-1]: 9}
 
 
-# Threads
+# What a Groups keeps, and threads
+
+
+def test_windows_sort_the_rows_once_for_each_direction():
+    groups, x = Groups(np.arange(99) % 7), np.ones(99)
+    for one in groups, copy.copy(groups), saved(groups):
+        for reverse in False, True:
+            kernel, frame = (
+                kernel_of("rolling_sum", window=3, reverse=reverse),
+                Frame(by=as_codes(one)),
+            )
+            reuses = [kernel.explain([x], frame)[1]["reuses_order"] for _ in range(2)]
+            assert reuses == [False, True]
 
 
 def test_threads_share_a_groups():

@@ -1,44 +1,57 @@
 #include "scan/window/runs.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "parallel/pages.h"
 
 enum { FLAGS_AT_ONCE = 1024 };
 
-bool sort_by_group(const window_plan *plan, grouping *g) {
-    const scan_job *job = plan->job;
-    ptrdiff_t length = plan->length;
-    *g = (grouping){NULL, 1, &g->only_end, length};
-    if (!job->codes)
-        return true;
-    g->groups = job->groups;
-    ptrdiff_t *restrict next = g->ends = calloc(g->groups, sizeof *g->ends);
-    if (!next)
-        return false;
-    ptrdiff_t *restrict order = g->order = malloc(length * sizeof *order);
-    if (!order)
-        return false;
-    prefer_huge_pages((char *)order, length * sizeof *order);
+static group_order *counting_sort(const scan_job *job, ptrdiff_t length) {
+    size_t bytes = sizeof(group_order) + (job->groups + length) * sizeof(ptrdiff_t);
+    group_order *sorted = malloc(bytes);
+    if (!sorted)
+        return NULL;
+    prefer_huge_pages((char *)sorted, bytes);
+    sorted->groups = job->groups, sorted->length = length;
+    ptrdiff_t *restrict next = sorted->ends, *restrict order = next + job->groups;
+    memset(next, 0, job->groups * sizeof *next);
     group_places groups = places_from(job, 0, 1);
     for (ptrdiff_t at = 0; at < length; at++)
         next[place_at(&groups, at)]++;
-    for (ptrdiff_t group = 0, begin = 0; group < g->groups; group++) {
+    for (ptrdiff_t group = 0, begin = 0; group < job->groups; group++) {
         ptrdiff_t size = next[group];
         next[group] = begin;
         begin += size;
     }
     for (ptrdiff_t at = 0; at < length; at++)
         order[next[place_at(&groups, at)]++] = at;
+    return sorted;
+}
+
+bool sort_by_group(const window_plan *plan, grouping *g) {
+    const scan_job *job = plan->job;
+    *g = (grouping){NULL, 1, &g->only_end, plan->length, NULL};
+    if (!job->codes)
+        return true;
+    kept_orders unshared = {0}, *orders = job->orders ? job->orders : &unshared;
+    group_order *_Atomic *kept = job->reverse ? &orders->backward : &orders->forward;
+    group_order *sorted = atomic_load(kept), *none = NULL;
+    bool reuses = sorted && sorted->groups == job->groups && sorted->length == plan->length;
+    if (job->report)
+        add_fact(job->report, "reuses_order", reuses);
+    if (!reuses) {
+        if (!(sorted = counting_sort(job, plan->length)))
+            return false;
+        /* Of threads that sort at once, only the first keeps its order. */
+        if (!job->orders || !atomic_compare_exchange_strong(kept, &none, sorted))
+            g->owned = sorted;
+    }
+    g->groups = job->groups, g->ends = sorted->ends, g->order = sorted->ends + job->groups;
     return true;
 }
 
-void free_grouping(grouping *g) {
-    if (g->ends == &g->only_end)
-        return;
-    free(g->order);
-    free(g->ends);
-}
+void free_grouping(grouping *g) { free(g->owned); }
 
 static bool end_run(run_list *runs, ptrdiff_t end) {
     if (end == (runs->count ? runs->ends[runs->count - 1] : 0))

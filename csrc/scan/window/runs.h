@@ -10,6 +10,7 @@ typedef struct {
     ptrdiff_t groups;
     ptrdiff_t *ends;    /* of each group in that order */
     ptrdiff_t only_end; /* without groups the line is one, and `ends` points here */
+    group_order *owned; /* what holds `order` and `ends`, unless the job's orders keep it */
 } grouping;
 
 typedef struct {
