@@ -50,23 +50,37 @@ static ptrdiff_t number_value(PyObject *numbers, PyObject *value) {
     return is_added ? next : -1;
 }
 
+/* `plain` is the last type of which `value_of` has given a key back unchanged, as it does a date or
+ * a UUID. Such a key needs no second call once it is known. */
+static ptrdiff_t number_object(holder *held, PyObject *numbers, PyObject *key,
+                               PyTypeObject **plain) {
+    PyObject *known = Py_TYPE(key) == *plain ? PyDict_GetItem(numbers, key) : NULL;
+    if (known)
+        return PyLong_AsSsize_t(known);
+    bool is_own = is_own_value(key, false);
+    PyObject *value = is_own ? Py_NewRef(key) : PyObject_CallFunctionObjArgs(value_of, key, NULL);
+    if (!value)
+        return -1;
+    if (value == key && !is_own)
+        *plain = Py_TYPE(key);
+    ptrdiff_t code = number_value(numbers, value);
+    Py_DECREF(value);
+    if (code < 0)
+        reword(held, PyExc_TypeError, PyExc_TypeError, "by", "must hold keys that can be hashed");
+    return code;
+}
+
 static bool number_objects(holder *held, PyObject *keys, ptrdiff_t length, numbering *n) {
     PyArrayObject *array = PyArray_Check(keys) ? (PyArrayObject *)keys : NULL;
     PyObject *numbers = hold(held, PyDict_New());
+    PyTypeObject *plain = NULL;
     for (ptrdiff_t at = 0; numbers && at < length; at++) {
         PyObject *key = array ? PyArray_GETITEM(array, PyArray_GETPTR1(array, at))
                               : PySequence_GetItem(keys, at);
-        PyObject *value = !key || is_own_value(key, false)
-                              ? Py_XNewRef(key)
-                              : PyObject_CallFunctionObjArgs(value_of, key, NULL);
+        ptrdiff_t code = key ? number_object(held, numbers, key, &plain) : -1;
         Py_XDECREF(key);
-        if (!value)
-            return false;
-        ptrdiff_t code = number_value(numbers, value);
-        Py_DECREF(value);
         if (code < 0)
-            return reword(held, PyExc_TypeError, PyExc_TypeError, "by",
-                          "must hold keys that can be hashed");
+            return false;
         /* Even a key whose hash changes must not skip a number. */
         n->codes[at] = smaller(code, n->groups);
         if (code < n->groups)

@@ -3,6 +3,7 @@
 import copy
 import datetime
 import enum
+import os
 import pickle
 import tracemalloc
 import uuid
@@ -24,7 +25,7 @@ import xarray as xr
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
-from support import assert_same_bits, kernel_of, running_on
+from support import assert_same_bits, kernel_of, run_python, running_on
 from torch.fx.experimental.proxy_tensor import make_fx
 
 import ascan
@@ -99,6 +100,18 @@ def test_a_duration_is_not_its_count():
     assert len(Groups(keys)) == 3
 
 
+def test_a_known_object_is_not_examined_again():
+    class Ticker(str):
+        __hash__, checks = str.__hash__, 0
+
+        def __eq__(self, other):
+            Ticker.checks += self is other
+            return str.__eq__(self, other)
+
+    assert len(Groups([Ticker(letter) for letter in "ab" * 50])) == 2
+    assert Ticker.checks == 2
+
+
 @settings(max_examples=60)
 @given(st.lists(st.lists(st.sampled_from(SPELT), max_size=9), min_size=1, max_size=5))
 def test_pushes_and_chunks_group_as_one_call_does(pushes):
@@ -163,7 +176,13 @@ HOLDERS = {
             lambda values: pa.array(values).dictionary_encode(),
         ],
     ),
-    "bools": ([False, True], [lambda values: pd.array(values, "boolean")]),
+    "bools": (
+        [False, True],
+        [
+            lambda values: pd.array(values, "boolean"),
+            lambda _: pa.array([0, 1, None, 0, None, 2], pa.bool8()),
+        ],
+    ),
     "floats": (
         [0.0, 1.5],
         [
@@ -348,6 +367,20 @@ def test_windows_sort_the_rows_once_for_each_direction():
             )
             reuses = [kernel.explain([x], frame)[1]["reuses_order"] for _ in range(2)]
             assert reuses == [False, True]
+
+
+@pytest.mark.skipif(not os.path.isdir("/proc/self/task"), reason="needs /proc")
+@pytest.mark.skipif(not ascan.info()["openmp"], reason="built without OpenMP")
+def test_only_unsorted_keys_that_repeat_are_worth_threads():
+    script = """
+import os, ascan, numpy as np
+ascan.set_num_threads(2)
+rows, before = np.arange(2**20), len(os.listdir("/proc/self/task"))
+for keys in (rows // 999, -rows // 999, rows ^ 1, rows % 500):
+    ascan.Groups(keys)
+    print(len(os.listdir("/proc/self/task")) - before)
+"""
+    assert run_python(script).split() == ["0", "0", "0", "1"]
 
 
 def test_threads_share_a_groups():

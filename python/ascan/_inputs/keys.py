@@ -13,7 +13,7 @@ import numpy as np
 from .. import _core
 from .._base.types import Array
 from .arrays import as_array, contents
-from .key_values import time_of_day
+from .key_values import shown, time_of_day
 from .protocols import is_nest, is_table, offers
 
 # Each row's code, and a copy of each group's key: an array, a list or a library's column.
@@ -224,7 +224,8 @@ def _number_arrow(column: Any) -> Numbered:
         codes, distinct = _number_arrow(storage)
         if dtype.extension_name == "arrow.uuid":
             return codes, dtype.wrap_array(distinct)
-        return _merged(codes, [column[row] for row in _core.factorize(codes)[1].tolist()])
+        firsts = _core.factorize(codes)[1].tolist()
+        return _merged(codes, [shown(column[row]) for row in firsts])
     if types.is_integer(dtype) and column.null_count:
         values, nulls = column.fill_null(0).to_numpy(), column.is_null().to_numpy()
         return _number_masked(np.ma.MaskedArray(values, nulls))
