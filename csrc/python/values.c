@@ -49,7 +49,12 @@ static bool is_plainly_exact(PyArrayObject *array, format f) {
         return false;
     const uint64_t *values = PyArray_DATA(array), shift = f == FORMAT_I64 ? UINT64_C(1) << 52 : 0;
     uint64_t all = 0;
-    for (npy_intp i = 0, size = PyArray_SIZE(array); i < size; i++)
+    npy_intp i = 0, size = PyArray_SIZE(array);
+    /* A loop of a fixed length is vectorised even at -O2. */
+    for (; i + 64 <= size; i += 64)
+        for (int k = 0; k < 64; k++)
+            all |= values[i + k] + shift;
+    for (; i < size; i++)
         all |= values[i] + shift;
     return !(all >> 53);
 }

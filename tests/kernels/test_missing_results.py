@@ -151,7 +151,7 @@ def test_a_spread_never_rounds_its_integers(name, dtype, way):
 @pytest.mark.parametrize("value", [2**53, 2**53 + 1, 2**53 + 2, 2**63 - 1, 2**63 - 1024, 2**52 + 1])
 @pytest.mark.parametrize("sign", [1, -1])
 def test_just_the_integers_that_floats_round_are_refused(value, sign):
-    x, out = np.array([sign * value, -(2**63)]), np.zeros(2)
+    x, out = np.roll([sign * value] + [-1] * 99, 70 * (sign > 0)), np.zeros(100)
     if Fraction(float(value)) == value:
         ascan.cumvar(x, out=out)
         return
@@ -252,3 +252,17 @@ def test_the_error_for_falling_times_names_the_row(name, duration, way):
                 reverse=True,
                 **{duration: 2},
             )
+
+
+@pytest.mark.parametrize("dtype", ["f8", ">f8", "i8", "u8"])
+@pytest.mark.parametrize("name", ["cumsum", "cumprod"])
+def test_a_masked_element_of_a_group_acts_as_the_identity(name, dtype, isa):
+    rng, function = np.random.default_rng(0), getattr(ascan, name)
+    for shape, axis in [((5000,), 0), ((700, 3), 0), ((9, 700), 1)]:
+        x = np.ma.array(rng.uniform(0.9, 1.1, shape), dtype, mask=rng.random(shape) < 0.2)
+        x.data[x.mask] = 7 if x.dtype.kind in "iu" else inf
+        keys = rng.integers(4, size=shape[axis])
+        for options in ({}, {"reverse": True, "exclusive": True}, {"nan": "skip", "initial": 2}):
+            expected = function(x.filled(name == "cumprod"), axis, by=keys, **options)
+            actual = function(x, axis, by=keys, **options)
+            loops.assert_same(actual, np.ma.array(expected, mask=x.mask))

@@ -221,6 +221,10 @@ def test_masked_words_are_read_in_one_pass():
     x = np.arange(LENGTH)
     assert explain("cumsum", x, mask=x % 3 == 0)["masks_words"]
     assert not explain("cumargmax", x, mask=x % 3 == 0)["masks_words"]
+    by, mask = Codes((x % 5).astype(np.int32), 5), x % 3 == 0
+    assert not explain("cumsum", x / 2, mask=mask, by=by)["reads_flag_bytes"]
+    assert explain("cummax", x / 2, mask=mask, by=by)["reads_flag_bytes"]
+    assert explain("rolling_std", x / 2, window=20, ddof=1, mask=mask)["masks_in_passing"]
 
 
 # Windows

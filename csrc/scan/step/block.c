@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "array/passes.h"
 #include "base/control.h"
 #include "scan/segments.h"
 #include "scan/step/groups.h"
@@ -94,6 +95,20 @@ static step_items load_input(worker *w, int k, bool may_be_floats) {
     return in_buffer(s, buffer, false);
 }
 
+/* For a block without flags: x, with the identity in each masked place. */
+static step_items load_filled(worker *w) {
+    const slice *s = &w->slice;
+    word *buffer = w->inputs[0].data;
+    source items = lying_in_place(&w->views[SLOT_X], s).parts[0];
+    if (s->lines > 1 || !items.data || items.stride != sizeof(word)) {
+        gather(&w->views[SLOT_X], s, (char *)buffer);
+        items.data = (char *)buffer;
+    }
+    gather(&w->views[SLOT_MASK], s, w->gaps);
+    passes()->copy_unless(buffer, items.data, w->gaps, w->plan->identity, slice_size(s));
+    return in_buffer(s, w->inputs[0], false);
+}
+
 static void load_flags(worker *w) {
     const scan_job *job = w->plan->job;
     const slice flags = slice_of_flags(w), *s = &flags;
@@ -147,7 +162,8 @@ static void load_block(worker *w, step_block *b, bool is_careful) {
         load_flags(w);
     for (int k = 0; k < plan->inputs; k++) {
         bool may_be_floats = k ? plan->traits->takes_floats : plan->reads_floats && !is_careful;
-        b->inputs[k] = load_input(w, k, may_be_floats);
+        bool fills_gaps = b->flags != FLAGS_IN_BYTES && has_array(job, SLOT_MASK);
+        b->inputs[k] = fills_gaps ? load_filled(w) : load_input(w, k, may_be_floats);
     }
     for (int k = 0; k < plan->outputs; k++)
         b->results[k] = in_buffer(&w->slice, results_of(w, k), false);

@@ -25,6 +25,12 @@ static bool outputs_hold(const scan_job *job, bool reads_floats) {
     return all;
 }
 
+/* In a sum or a product of words, a masked element acts just as the identity does. */
+static bool can_fill_gaps(const scan_job *job) {
+    return (job->op->algebra == ALGEBRA_SUM || job->op->algebra == ALGEBRA_PRODUCT) &&
+           !job->is_datetime && is_wide(&job->set.arrays[SLOT_X]);
+}
+
 static void choose_forms(step_plan *plan) {
     const scan_job *job = plan->job;
     const step_traits *t = plan->traits;
@@ -33,7 +39,7 @@ static void choose_forms(step_plan *plan) {
     for (int k = 0; k < plan->inputs; k++)
         plan->casts |= is_lossy(x + k);
 
-    bool has_bytes = is_segmented(job) || has_array(job, SLOT_MASK) ||
+    bool has_bytes = is_segmented(job) || (has_array(job, SLOT_MASK) && !can_fill_gaps(job)) ||
                      has_array(job, SLOT_MISSING) ||
                      (skips_nans(job) && (plan->casts || !can_find_nans(t)));
     /* A group's start value, or its earlier chunks, may have a NaN to skip where x has none. */
