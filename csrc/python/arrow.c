@@ -161,6 +161,7 @@ static PyObject *py_import_arrow(PyObject *Py_UNUSED(module), PyObject *args) {
 
 static void release_schema(arrow_schema *schema) {
     free((char *)schema->format);
+    free((char *)schema->name);
     schema->release = NULL;
 }
 
@@ -176,10 +177,10 @@ static void release_array(arrow_array *array) {
 }
 
 static PyObject *export_arrow(holder *held, PyObject *args) {
-    const char *format;
+    const char *format, *name;
     long long length, nulls;
     PyArrayObject *values, *validity;
-    if (!PyArg_ParseTuple(args, "sLLO!O!", &format, &length, &nulls, &PyArray_Type, &values,
+    if (!PyArg_ParseTuple(args, "ssLLO!O!", &name, &format, &length, &nulls, &PyArray_Type, &values,
                           &PyArray_Type, &validity))
         return NULL;
     PyObject *described = hold(held, new_schema());
@@ -187,8 +188,9 @@ static PyObject *export_arrow(holder *held, PyObject *args) {
     if (!chunk)
         return NULL;
     arrow_schema *schema = PyCapsule_GetPointer(described, "arrow_schema");
-    *schema = (arrow_schema){strdup(format), "", .flags = NULLABLE, .release = release_schema};
-    const void **buffers = schema->format ? calloc(BUFFERS, sizeof *buffers) : NULL;
+    *schema =
+        (arrow_schema){strdup(format), strdup(name), .flags = NULLABLE, .release = release_schema};
+    const void **buffers = schema->format && schema->name ? calloc(BUFFERS, sizeof *buffers) : NULL;
     if (!buffers)
         return PyErr_NoMemory();
     buffers[VALIDITY] = nulls ? PyArray_DATA(validity) : NULL;

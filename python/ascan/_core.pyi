@@ -150,7 +150,7 @@ def import_arrow(
 
 # The capsules of a schema and an array, which share the memory of these contiguous arrays.
 def export_arrow(
-    format: str, length: int, nulls: int, values: Array, validity: Array, /
+    name: str, format: str, length: int, nulls: int, values: Array, validity: Array, /
 ) -> tuple[object, object]: ...
 
 # The read-only codes of a list or 1-D array of keys, and the index at which each first appears.

@@ -18,6 +18,7 @@ from polars.testing import assert_frame_equal
 
 import ascan
 import ascan.polars
+from ascan._adapters.arrow import columns
 
 
 def chunked(values, type=None):
@@ -163,11 +164,27 @@ def test_a_table_goes_down_each_column_in_its_own_type(table):
 
 
 @each_table
+@pytest.mark.parametrize(("rows", "calls"), [(5000, 4), (20_000, 30)])
+def test_short_columns_of_one_type_go_in_batches(table, rows, calls, monkeypatch):
+    values = np.random.default_rng(0).integers(99, size=(30, rows))
+    data = {f"c{k}": pa.array(one, mask=one < k % 3) for k, one in enumerate(values)}
+    data["c7"] = data["c7"].cast(pa.float32())
+    seen, run = [], columns.run
+    monkeypatch.setattr(columns, "run", lambda *args: seen.append(1) or run(*args))
+    expected = {name: running(max, one.to_pylist()) for name, one in data.items()}
+    assert called(ascan.cummax, table(data)) == expected
+    assert len(seen) == calls
+
+
+@each_table
 def test_across_a_table(table):
     x = table({"a": [1, None, None], "b": [0.5, 2, None]})
     assert called(ascan.cumsum, x, 1) == {"a": [1, None, None], "b": [1.5, 2, None]}
     assert as_arrow(ascan.sum(x, 1)).to_pylist() == [1.5, 2, None]
     assert ascan.sum(x, (0, 1)) == 3.5
+    zones = {zone or "none": pa.array([1], pa.timestamp("ms", zone)) for zone in (None, "UTC")}
+    with pytest.raises(TypeError, match="different time zones"):
+        ascan.cummax(table(zones), 1)
 
 
 @each_table
@@ -260,7 +277,9 @@ def test_a_frame_of_any_columns_is_filled_whole():
     assert_frame_equal(ascan.ffill(polars), expected)
     assert_frame_equal(polars.select(pl.all().ascan.ffill()), expected)
     coded = pa.array(words).dictionary_encode(null_encoding="encode")
-    assert ascan.ffill(coded).to_pylist() == [None, "elm", "elm"]
+    for column in (coded, pa.array(words, pa.string_view())):
+        assert ascan.ffill(column).to_pylist() == [None, "elm", "elm"]
+        assert ascan.ffill(column).type == column.type
 
 
 @each_column
@@ -274,6 +293,8 @@ def test_decimals_are_exact(column):
     assert called(ascan.cumargmax, x) == [0, None, 2, 3]
     assert called(ascan.cummean, x) == [0.1, None, (0.1 + 0.2) / 2, pytest.approx(20.29 / 3)]
     assert ascan.sum(x) == Decimal("20.29")
+    with pytest.raises(np.exceptions.AxisError):
+        ascan.cumsum(x, 1)
     with pytest.raises(ValueError, match=r"initial is 0\.001"):
         ascan.cumsum(x, initial=Decimal("0.001"))
 
@@ -380,3 +401,22 @@ def test_an_expression_for_several_columns_is_several_keys():
     with pytest.raises(pl.exceptions.PolarsError):
         frame.select(x.ascan.cumsum(by=pl.selectors.date()))
     assert x.ascan.rolling_sum(2, by="b", times="a").meta.root_names() == ["x", "a", "b"]
+
+
+@each_column
+def test_windows_keep_integers_and_have_nulls_where_they_are_undefined(column):
+    big = 1700000000000000001
+    assert called(ascan.rolling_max, column([big]), 1) == [big]
+    assert called(ascan.rolling_sum, column([big, None, 2]), 3, min_periods=1) == [
+        big,
+        big,
+        big + 2,
+    ]
+    x, y = column([1, 1, 1, 2, 4]), column([1, 2, 3, 5, 4])
+    assert called(ascan.rolling_corr, x, y, 2) == [None, None, None, 1, -1]
+
+
+@each_column
+def test_a_null_bound_is_a_null_element(column):
+    result = called(ascan.bounded_cumsum, column([1, 1, 1]), upper=column([5, None, 1]), lower=1)
+    assert result == [1, None, 1]

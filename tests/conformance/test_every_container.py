@@ -4,6 +4,7 @@ import dask.array as da
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 import torch
 import xarray as xr
@@ -125,7 +126,7 @@ def test_datasets(name):
         assert_same(y.v.values, call(name, wrapped(name, args, lambda v: v[::-1])))
 
 
-# Polars
+# Polars and Arrow
 
 
 def as_polars(key, x):
@@ -134,6 +135,17 @@ def as_polars(key, x):
 
 def from_polars(y):
     return np.ma.array(y.fill_null(strategy="zero").to_numpy(), mask=y.is_null().to_numpy())
+
+
+@each_function
+def test_arrow_arrays_and_tables(name):
+    for args in calls(name, "arrow", 10, NULLABLE, LINES[1:], masked=True):
+        expected = call(name, args)
+        columns = {k: as_polars(k, v).to_arrow() for k, v in arrays(args).items() if k != "offsets"}
+        assert_same(from_polars(pl.Series(call(name, args | columns))), expected)
+        table = pa.table({"u": columns["x"], "v": columns["x"]})
+        for y in call(name, args | columns | {"x": table}).columns:
+            assert_same(from_polars(pl.Series(y)), expected)
 
 
 @each_function

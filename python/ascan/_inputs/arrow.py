@@ -1,7 +1,8 @@
 """Columns to and from Arrow's C data interface, which needs no library."""
 
+from collections.abc import Sequence
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -16,6 +17,8 @@ _FORMATS = {dtype: format for format, dtype in _NUMBERS.items()} | {BOOL: "b"}
 _DECIMALS: dict[str, DType] = {"32": np.dtype("i4"), "64": np.dtype("i8"), "128": np.dtype("V16")}
 _UNITS = {"s": "s", "m": "ms", "u": "us", "n": "ns"}
 _NO_BITS = np.empty(0, np.uint8)
+
+Part: TypeAlias = tuple[Array, Array | None]  # values, and where they are null
 
 
 class Column(NamedTuple):
@@ -51,18 +54,21 @@ def read(column: Any) -> Column:
     stored = _stored_type(format)
     if stored is None:
         return Column(None, None, format)
-    parts = [
-        _unpacked(data, start, stop) if stored is BOOL else data.view(stored)[start:]
-        for data, _, start, stop in chunks
-    ]
-    nulls = None
-    if any(validity is not None for _, validity, _, _ in chunks):
-        flags = [
-            np.zeros(stop - start, bool) if validity is None else _unpacked(~validity, start, stop)
-            for _, validity, start, stop in chunks
-        ]
-        nulls = _joined(flags, BOOL)
-    return Column(_decoded(_joined(parts, stored), format), nulls, format)
+    parts = [_read_chunk(stored, *chunk) for chunk in chunks]
+    values, nulls = parts[0] if len(parts) == 1 else joined(parts, stored)
+    return Column(_decoded(values, format), nulls, format)
+
+
+def _read_chunk(stored: DType, data: Array, validity: Array | None, start: int, stop: int) -> Part:
+    values = _unpacked(data, start, stop) if stored is BOOL else data.view(stored)[start:]
+    return values, None if validity is None else _unpacked(~validity, start, stop)
+
+
+def joined(parts: Sequence[Part], dtype: DType) -> Part:
+    values = np.concatenate([np.empty(0, dtype), *(values for values, _ in parts)])
+    if all(nulls is None for _, nulls in parts):
+        return values, None
+    return values, np.concatenate([np.zeros(len(v), bool) if n is None else n for v, n in parts])
 
 
 @lru_cache
@@ -85,10 +91,6 @@ def _unpacked(bits: Array, start: int, stop: int) -> Array:
     return flags[start % 8 :][: stop - start].view(bool)
 
 
-def _joined(parts: list[Array], dtype: DType) -> Array:
-    return parts[0] if len(parts) == 1 else np.concatenate([np.empty(0, dtype), *parts])
-
-
 def _decoded(stored: Array, format: str) -> Array:
     if format == "tdD":
         return stored.astype("M8[D]")
@@ -102,7 +104,7 @@ def _decoded(stored: Array, format: str) -> Array:
 class Exported:
     """A result, for a library to take as it is. Its `format` is that of the column it came from."""
 
-    def __init__(self, column: Column) -> None:
+    def __init__(self, column: Column, name: str = "") -> None:
         values, nulls, format = column
         length = len(values)
         if column.is_decimal:
@@ -117,7 +119,7 @@ class Exported:
             raise TypeError(f"the result has type {values.dtype}, which Arrow cannot hold")
         count = 0 if nulls is None else int(np.count_nonzero(nulls))
         validity = _NO_BITS if nulls is None else ~np.packbits(nulls, bitorder="little")
-        self._parts = format, length, count, np.ascontiguousarray(values), validity
+        self._parts = name, format, length, count, np.ascontiguousarray(values), validity
 
     def __arrow_c_array__(self, requested_schema: object = None) -> tuple[object, object]:
         return _core.export_arrow(*self._parts)

@@ -64,7 +64,9 @@ def numbers_of(column: Any, name: str, found: Column | None = None) -> Column:
         return Column(np.zeros(len(column)), np.ones(len(column), bool))
     if offers(own := attribute(column, "type"), "index_type"):
         decoded = (one.dictionary_decode() for one in getattr(column, "chunks", [column]))
-        return _joined([numbers_of(one, name) for one in decoded] or [Column(np.zeros(0))])
+        parts = [numbers_of(one, name) for one in decoded] or [Column(np.zeros(0))]
+        values, nulls = arrow.joined([one[:2] for one in parts], parts[0].values.dtype)
+        return Column(values, nulls, parts[0].format)
     stored, own = _without_labels(column), attribute(column, "dtype") if own is None else own
     if offers(stored, "categories"):
         if own.ordered and not stored.categories.is_monotonic_increasing:
@@ -79,12 +81,6 @@ def numbers_of(column: Any, name: str, found: Column | None = None) -> Column:
     if offers(stored, "to_dense"):
         return Column(np.asarray(stored))
     raise TypeError(f"{name} has type {own}, which ascan does not support here; cast it")
-
-
-def _joined(parts: list[Column]) -> Column:
-    nulls = [np.zeros(len(one.values), bool) if one.nulls is None else one.nulls for one in parts]
-    values = np.concatenate([one.values for one in parts])
-    return Column(values, _if_any(np.concatenate(nulls)), parts[0].format)
 
 
 def _as_floats(words: Array) -> Array:
@@ -105,6 +101,10 @@ def presence_of(column: Any) -> Column:
     return Column(np.zeros(len(column), bool), found.nulls)
 
 
+def names_of(table: Any) -> list[Any]:
+    return list(table.column_names if offers(table, "column_names") else table.columns)
+
+
 def columns_of(table: Any) -> list[Any]:
     if offers(table, "items"):
         return [column for _, column in table.items()]
@@ -119,10 +119,14 @@ def stacked(columns: Sequence[Any], name: str, need: Need, length: int) -> Colum
     if need is Need.GAPS and len({one.values.dtype for one in parts}) > 1:
         parts = [Column(np.zeros(length, bool), _gaps(one)) for one in parts]
     _check_common_type(parts, name, need)
+    return side_by_side(parts)
+
+
+def side_by_side(parts: Sequence[Column]) -> Column:
     nulls = None
     if any(one.nulls is not None for one in parts):
-        nulls = np.array([np.zeros(length, bool) if n is None else n for _, n, _ in parts]).T
-    return Column(np.stack([one.values for one in parts]).T, nulls, parts[0].format)
+        nulls = np.array([np.zeros(len(v), bool) if n is None else n for v, n, _ in parts]).T
+    return Column(np.array([one.values for one in parts]).T, nulls, parts[0].format)
 
 
 def _gaps(column: Column) -> Array:
@@ -138,6 +142,8 @@ def _check_common_type(columns: list[Column], name: str, need: Need) -> None:
             f"{name} has columns of the types {', '.join(map(str, types))}, which cannot be "
             "combined; select those that hold numbers"
         )
+    if len({one.zone for one in columns}) > 1:
+        raise TypeError(f"{name} has columns in different time zones; convert them to one")
     common = np.result_type(*types)
     if common.kind in "mM":
         datetimes.check_casts([*map(_without_nulls, columns)], common, name)

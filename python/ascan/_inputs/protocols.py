@@ -1,6 +1,7 @@
 """Recognises containers by the protocols that they offer, and not by their libraries."""
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,12 @@ def attribute(value: Any, name: str) -> Any:
 
 
 def offers(value: Any, *methods: str) -> bool:
-    return any(hasattr(type(value), method) for method in methods)
+    return _class_offers(type(value), methods)  # type: ignore[arg-type]
+
+
+@lru_cache(1024)
+def _class_offers(kind: Any, methods: tuple[str, ...]) -> bool:
+    return any(hasattr(kind, method) for method in methods)
 
 
 def is_columnar(value: Any) -> bool:

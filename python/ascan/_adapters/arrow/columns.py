@@ -1,7 +1,9 @@
 """Scans of one column of any type, with its nulls as the mask."""
 
 import functools
+import itertools
 import operator
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 from typing import Any
 
@@ -11,12 +13,15 @@ from ... import _arrays
 from ..._base import shapes
 from ..._base.types import Array
 from ..._inputs.arrays import admit
-from ..._inputs.columns import Column, numbers_of, presence_of, unpack
+from ..._inputs.columns import Column, numbers_of, presence_of, side_by_side, unpack
 from ..._inputs.datetimes import check_zones
 from ..._inputs.protocols import is_columnar
 from ..._ops.kernel import Frame, Inputs, Kernel
 from ..._state.cursor import State
 from . import decimals
+
+# A batch has at most so many elements, which stay in the cache, and room for so many columns.
+_BATCH, _LEAST_COLUMNS = 2**17, 8
 
 
 def scan(kernel: Kernel, inputs: Inputs, frame: Frame, state: State | None) -> Column | Array:
@@ -38,6 +43,29 @@ def scan(kernel: Kernel, inputs: Inputs, frame: Frame, state: State | None) -> C
     # A row that cannot be filled keeps its own number, and so its null.
     rows: Array = _arrays.scan(kernel, [np.arange(len(x))], frame._replace(mask=found.nulls))
     return rows
+
+
+def scan_each(kernel: Kernel, columns: Sequence[Any], frame: Frame) -> Iterator[Column | Array]:
+    """Short columns of numbers go in batches, since a call for each would cost more than a copy."""
+    width = _BATCH // max(len(columns[0]), 1)
+    if width < _LEAST_COLUMNS:
+        yield from (scan(kernel, [one], frame, None) for one in columns)
+        return
+    for start in range(0, len(columns), width):
+        pairs = ((one, unpack(one)) for one in columns[start : start + width])
+        for _, alike in itertools.groupby(pairs, lambda pair: pair[1].format):
+            given, found = zip(*alike, strict=True)
+            if found[0].values is None or found[0].is_decimal:
+                yield from (scan(kernel, [one], frame, None) for one in given)
+            else:
+                yield from split(run(kernel, [side_by_side(found)], frame, None))
+
+
+def split(result: Column) -> list[Column]:
+    """The reverse of `side_by_side`."""
+    values, nulls, format = result
+    flags = itertools.repeat(None) if nulls is None else nulls.T
+    return [Column(one, own, format) for one, own in zip(values.T, flags, strict=False)]
 
 
 def run(kernel: Kernel, inputs: Inputs, frame: Frame, state: State | None) -> Column:

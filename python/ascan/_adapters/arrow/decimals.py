@@ -25,7 +25,8 @@ def is_exact(kernel: Kernel) -> bool:
 def scan(kernel: Kernel, column: Column, frame: Frame) -> Column:
     words = column.values if column.nulls is None else column.values * ~column.nulls[:, None]
     start = None if frame.initial is None else _digits(frame.initial, column)
-    frame = frame._replace(mask=column.nulls, initial=None)
+    axis = kernel.operation.scan_axis(frame.axis, 1) or 0
+    frame = frame._replace(axis=axis, mask=column.nulls, initial=None)
     if kernel.operation.algebra == "sum":
         return Column(*_sums(kernel, words, start, frame), f"d:{_DIGITS},{column.scale}")
     values, nulls = _extremes(kernel, words, start, frame)
@@ -80,7 +81,7 @@ def _sums(kernel: Kernel, words: Array, start: int | None, frame: Frame) -> tupl
     # Each 32 bits are summed apart, in 64, and the carries are then passed up.
     mask = None if frame.mask is None else np.broadcast_to(frame.mask[:, None], (len(words), 4))
     initial = None if start is None else _limbs(_as_words(start)[None])[0]
-    frame = frame._replace(axis=0, mask=mask, initial=initial)
+    frame = frame._replace(mask=mask, initial=initial)
     limbs, missing = _arrays.scan_nullable(kernel, [_limbs(words)], frame)
     for k in range(3):
         limbs[:, k + 1] += limbs[:, k] >> 32

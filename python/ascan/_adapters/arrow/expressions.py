@@ -10,8 +10,8 @@ import polars as pl
 
 from ..._inputs.datetimes import check_zones
 from ..._ops.registry import FUNCTIONS, OPERATIONS
+from .matching import only_item
 from .polars import zone_of
-from .tables import only_item
 
 Options = dict[str, Any]
 

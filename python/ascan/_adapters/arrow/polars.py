@@ -7,7 +7,7 @@ import polars as pl
 
 from ..._base.types import Array
 from ..._base.versions import require
-from ..._inputs.arrow import Exported
+from ..._inputs.arrow import Column, Exported
 from ..._inputs.clocks import with_polars_text_parsed
 from ..._ops.kernel import Kernel
 from .tables import Library
@@ -20,15 +20,11 @@ _OPERATORS = {"add": "add", "subtract": "sub", "multiply": "mul", "divide": "tru
 class Polars(Library):
     containers = (pl.Series, pl.DataFrame)
 
-    def column(self, model: Any, data: Exported) -> pl.Series:
-        column = pl.Series(data)
-        return column.alias(model.name) if isinstance(model, pl.Series) else column
+    def column(self, model: Any, result: Column) -> pl.Series:
+        return pl.Series(Exported(result, model.name if isinstance(model, pl.Series) else ""))
 
     def table(self, model: pl.DataFrame, columns: list[pl.Series]) -> pl.DataFrame:
-        return pl.DataFrame(dict(zip(model.columns, columns, strict=True)))
-
-    def names(self, table: pl.DataFrame) -> list[str]:
-        return table.columns
+        return pl.DataFrame(columns)
 
     def take(self, column: pl.Series, rows: Array) -> pl.Series:
         return column.gather(rows)

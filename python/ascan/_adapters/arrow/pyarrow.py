@@ -7,17 +7,20 @@ import pyarrow.compute as pc
 
 from ..._base.types import Array
 from ..._base.versions import require
-from ..._inputs.arrow import Exported
+from ..._inputs.arrow import Column, Exported
 from .tables import Library
 
 require("pyarrow")
+
+# pyarrow cannot take from a column of views, as which Polars hands over its text.
+_WITHOUT_VIEWS = {"string_view": pa.large_string(), "binary_view": pa.large_binary()}
 
 
 class PyArrow(Library):
     containers = (pa.Array, pa.ChunkedArray, pa.Table, pa.RecordBatch)
 
-    def column(self, model: Any, data: Exported) -> Any:
-        array = pa.array(data)
+    def column(self, model: Any, result: Column) -> Any:
+        array = pa.array(Exported(result))
         return pa.chunked_array([array]) if isinstance(model, pa.ChunkedArray | pa.Table) else array
 
     def table(self, model: Any, columns: list[Any]) -> Any:
@@ -29,11 +32,10 @@ class PyArrow(Library):
         ]
         return type(model).from_arrays(columns, schema=pa.schema(fields, model.schema.metadata))
 
-    def names(self, table: Any) -> list[str]:
-        return list(table.column_names)
-
     def take(self, column: Any, rows: Array) -> Any:
-        return column.take(rows)
+        if str(column.type) not in _WITHOUT_VIEWS:
+            return column.take(rows)
+        return column.cast(_WITHOUT_VIEWS[str(column.type)]).take(rows).cast(column.type)
 
     def operate(self, function: str, a: Any, b: Any) -> Any:
         return pc.call_function(f"{function}_checked", [a, b])
