@@ -19,7 +19,7 @@ PUBLIC = [name for name in REGISTERED if hasattr(ascan, name)]
 
 ISAS = ascan.info()["isas"]
 # As docs/accuracy.md states them, so that the model does not take them from the core.
-GROUP, TILE = 8, 8192
+OCTET, TILE = 8, 8192
 
 REALS = [np.dtype(t) for t in ("float16", ascan.bfloat16, "float32", "float64")]
 COMPLEXES = [np.dtype(t) for t in ("complex64", "complex128")]

@@ -8,7 +8,8 @@
 #include "python/scan.h"
 #include "python/tensors.h"
 
-static const char capsule_name[] = "ascan dispatcher";
+/* No one else sees these capsules, and a name would be compared in every call. */
+static const char *const capsule_name = NULL;
 
 typedef struct {
     array_arguments arrays;

@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 from oracles import model
 from oracles.scans import round_once
-from support import GROUP, TILE, assert_same_bits, running_on
+from support import OCTET, TILE, assert_same_bits, running_on
 
 import ascan
 
-LENGTH = 2 * TILE + 3 * GROUP + 5
+LENGTH = 2 * TILE + 3 * OCTET + 5
 
 
 def make_line(function, dtype, flavour, seed, length=LENGTH):

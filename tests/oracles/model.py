@@ -6,7 +6,7 @@ docs/accuracy.md says the same in words.
 import math
 from typing import NamedTuple
 
-from support import GROUP, TILE
+from support import OCTET, TILE
 
 
 class Operation(NamedTuple):
@@ -48,9 +48,9 @@ def sklansky(op, spans):
 
 def local_values(op, tile):
     values = []
-    for start in range(0, len(tile), GROUP):
+    for start in range(0, len(tile), OCTET):
         running = values[-1] if values else None
-        values += [join(op, running, span) for span in sklansky(op, tile[start : start + GROUP])]
+        values += [join(op, running, span) for span in sklansky(op, tile[start : start + OCTET])]
     return values
 
 

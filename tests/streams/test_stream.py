@@ -12,7 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from oracles.scans import SCANS, accepts, exact_data, peak_bytes, rough_data, sprinkle, widen
-from support import GROUP, ISAS, NATIVE, TILE, assert_same_bits, running_on
+from support import ISAS, NATIVE, OCTET, TILE, assert_same_bits, running_on
 
 import ascan
 from ascan import Stream
@@ -68,7 +68,7 @@ def cuttings(draw):
     n = draw(st.sampled_from([70, TILE + 70, LONG]))
     layouts = [((n,), 0), ((3, n), -1), ((n, 2), 0), ((n, 9), 0), ((2, n, 2), 1)]
     layouts += [((n, 300), 0), ((40, n), 1)] * (n < TILE)
-    edges = st.sampled_from(range(0, n, TILE)) | st.sampled_from(range(0, n, GROUP))
+    edges = st.sampled_from(range(0, n, TILE)) | st.sampled_from(range(0, n, OCTET))
     near = st.builds(lambda edge, by: min(max(edge + by, 0), n), edges, st.integers(-9, 9))
     return *draw(st.sampled_from(layouts)), draw(st.lists(near, min_size=1, max_size=8))
 
