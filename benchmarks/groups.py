@@ -27,7 +27,7 @@ def scattered(count: int) -> Any:
 
 def race(name: str, function: str, keys: Any, target: float) -> None:
     case = Case(function, [100 + RNG.standard_normal(ROWS)], 0, {"by": keys})
-    ours, peers = case.ours(), find_peers(case)
+    ours, peers = case.ours(), find_peers(case, ["pandas", "polars"])
     np.testing.assert_allclose(ours(), peers["pandas"]())
     best = best_times({**peers, "ascan": ours}, rounds=6)
     peer = min(peers, key=best.__getitem__)
