@@ -17,7 +17,7 @@ DIGEST := build/digest$(if $(QUICK),-quick)
 QUICKLY := $(if $(QUICK),$(CURDIR)/.ci/quick-cc)
 
 .PHONY: demo test bench sweep lint typecheck format fuzz sanitize portability no-openmp clang aarch64 \
-	packaging clean
+	packaging oldest clean
 .DELETE_ON_ERROR:
 
 demo: $(VENV)/built
@@ -97,6 +97,18 @@ $(DIGEST): $(VENV)/built tests/digest.py
 
 packaging: $(DIGEST)
 	.ci/check-packaging $(DIGEST)
+
+# It takes the package from this tree, whose one build serves every NumPy 2.
+oldest: $(VENV)/built build/oldest-venv/installed
+	PYTHONPATH=python build/oldest-venv/bin/python -m pytest -q -p no:cacheprovider --noconftest \
+		tests/project/test_libraries.py
+
+# Those releases have no wheels for the newest Pythons.
+build/oldest-venv/installed: requirements/oldest.txt
+	rm -rf $(@D)
+	micromamba create -q -y -p $(CURDIR)/$(@D) -c conda-forge python=3.10 pip > /dev/null
+	$(@D)/bin/python -m pip install -q --no-compile --root-user-action ignore --only-binary :all: -r $<
+	touch $@
 
 clean:
 	rm -rf build dist $(VENV)/built python/ascan/*.so python/*.egg-info

@@ -38,6 +38,9 @@ def test_versions_are_compared_as_numbers(monkeypatch, version, is_enough):
 
 CONTAINERS = {
     "dask": "import dask.array; x = dask.array.ones(3)",
+    "pandas": "x = pandas.Series([1])",
+    "polars": "x = polars.Series([1])",
+    "pyarrow": "x = pyarrow.array([1])",
     "xarray": "x = xarray.DataArray([1])",
 }
 

@@ -6,7 +6,7 @@ from importlib import import_module
 OLDEST = {
     "dask": "2025.5",
     "pandas": "2.2.2",
-    "polars": "2.2",
+    "polars": "1.36.1",
     "pyarrow": "16",
     "torch": "2.13",
     "xarray": "2024.7",
