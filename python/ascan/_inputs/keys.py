@@ -25,7 +25,7 @@ def number_keys(keys: Any) -> Numbered:
         if keys.dtype.names:
             raise _nested()
         codes, firsts = _core.factorize(keys)
-        return codes, keys.take(firsts)
+        return codes, keys.copy() if len(firsts) == len(keys) else keys.take(firsts)
     if type(keys) is list:
         codes, firsts = _core.factorize(keys)
         return codes, keys[:] if len(firsts) == len(keys) else select(keys, firsts)

@@ -13,7 +13,7 @@ from .. import _core
 from .._adapters import dispatch
 from .._adapters.tracing import is_dynamo_tracing
 from .._inputs.groups import as_groups
-from .._inputs.keys import are_series, as_list, number_keys
+from .._inputs.keys import as_list, number_keys
 from .._inputs.names import named_columns, with_names_resolved
 from .._ops.kernel import Codes, Frame
 from .._ops.registry import FUNCTIONS, OPERATIONS
@@ -142,8 +142,8 @@ class Stream:
 
     def _visit(self, by: Any) -> tuple[Any, int, Visit]:
         """A frame's `by`, the number of key arrays, and the groups' tokens."""
-        # Beside a push of one row, even making a Groups is slow.
-        if type(by) is np.ndarray or (type(by) is list and not are_series(by)):
+        # Beside a push of one row, even making a Groups is slow. A list of Series needs one.
+        if type(by) is np.ndarray or (type(by) is list and by and not hasattr(by[0], "to_frame")):
             codes, distinct = number_keys(by)
             return _make(Codes, (codes, len(distinct), None)), 1, self._keyed.visit_keys(distinct)
         groups = as_groups(by)
