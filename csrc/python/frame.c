@@ -58,7 +58,8 @@ static bool read_codes(scan_call *c) {
     c->codes = codes;
     c->job.orders = orders_in(PyTuple_GetItem(by, 2));
     return PyArray_SIZE(codes) == c->length ||
-           FAIL(PyExc_ValueError, "by has length %zd, but the axis has length %zd",
+           FAIL(PyExc_ValueError,
+                "by has length %zd, but the axis has length %zd; several keys go in a tuple",
                 PyArray_SIZE(codes), c->length);
 }
 

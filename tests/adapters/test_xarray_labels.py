@@ -162,6 +162,7 @@ def test_an_index_need_not_be_of_pandas(points):
         (ascan.cumsum(points, "time", by="time.year", initial=points[0] * 0), [1, 2, 6]),
         (ascan.cumsum(points.to_dataset(), "time").rain, [1, 3, 7]),
         (ascan.rolling_sum(points, "2D", "time"), [1, 3, 4]),
+        (ascan.Stream(ascan.cumsum, "time").push(points), [1, 3, 7]),
         (ascan.linrec(xr.ones_like(points), points, "time"), [1, 3, 7]),
     ]:
         assert_identical(result, points.copy(data=np.outer(first, [1, 10])))

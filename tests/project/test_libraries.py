@@ -153,3 +153,8 @@ def test_a_dataset(chunks):
 def test_a_dask_array_that_is_large_enough_to_be_paced():
     ones = da.ones((2**13, 2**12 + 1), chunks=(2**10, -1))
     assert ascan.ewm_mean(ones, 0, alpha=0.5)[-1, -1].compute() == 1
+
+
+def test_a_null_among_a_dictionarys_entries_is_filled():
+    coded = pa.array(["elm", None]).dictionary_encode(null_encoding="encode")
+    assert ascan.ffill(coded).to_pylist() == ["elm", "elm"]

@@ -41,6 +41,7 @@ CONTAINERS = {
     "pandas": "x = pandas.Series([1])",
     "polars": "x = polars.Series([1])",
     "pyarrow": "x = pyarrow.array([1])",
+    "torch": "x = torch.ones(3)",
     "xarray": "x = xarray.DataArray([1])",
 }
 

@@ -98,7 +98,7 @@ def _filled(kernel: Kernel, x: Array, frame: Frame, nullable: bool) -> tuple[Arr
     own: Array = np.broadcast_to(np.indices(x.shape, sparse=True)[axis or 0], x.shape)
     frame = frame._replace(mask=_gaps_and_mask(x, frame))
     chosen, missing, _ = kernel.run([own], frame, None, None, nullable)
-    return np.take_along_axis(x, chosen, axis), missing
+    return shapes.take_along(x, chosen, axis or 0), missing
 
 
 def _places(kernel: Kernel, x: Array, frame: Frame) -> Array:
@@ -131,8 +131,8 @@ def neutral(ufunc: np.ufunc, x: Array) -> Array:
 def _first_values(x: Array, gaps: Array) -> Array:
     """For each line, a value that cannot change its running extreme."""
     first = gaps.argmin(0)[None]
-    is_empty = np.take_along_axis(gaps, first, 0)
-    return np.where(is_empty, np.zeros((), x.dtype), np.take_along_axis(x, first, 0))
+    is_empty = shapes.take_along(gaps, first, 0)
+    return np.where(is_empty, np.zeros((), x.dtype), shapes.take_along(x, first, 0))
 
 
 def _accumulate(kernel: Kernel, given: Array, frame: Frame, nan: str) -> Array:
@@ -151,7 +151,8 @@ def _accumulate(kernel: Kernel, given: Array, frame: Frame, nan: str) -> Array:
     with faults_of(kernel.name):
         scanned = ufunc.accumulate(values[:-1] if kernel.exclusive else values)
     if x.dtype == object and (gaps.any() or frame.mask is not None):
-        scanned[np.vectorize(lambda one: one is _NOTHING, [bool])(scanned)] = ufunc.identity
+        is_empty = np.array([one is _NOTHING for one in scanned.ravel()], bool)
+        np.copyto(scanned, ufunc.identity, where=is_empty.reshape(scanned.shape))
     if gaps.any():
         _show_gaps(nan, ufunc, scanned, x[: len(scanned)], gaps[: len(scanned)])
 
@@ -169,7 +170,7 @@ def _accumulate(kernel: Kernel, given: Array, frame: Frame, nan: str) -> Array:
 def _show_gaps(nan: str, ufunc: np.ufunc, scanned: Array, x: Array, gaps: Array) -> None:
     """Puts back the gaps that are results: all from a line's first on, or those before a value."""
     if nan == "propagate" and len(x):
-        first = np.take_along_axis(x, gaps.argmax(0)[None], 0)
+        first = shapes.take_along(x, gaps.argmax(0)[None], 0)
         np.copyto(scanned, first, where=np.logical_or.accumulate(gaps))
     elif ufunc.identity is None:
         np.copyto(scanned, x, where=np.logical_and.accumulate(gaps))

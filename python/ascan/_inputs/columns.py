@@ -28,6 +28,9 @@ def unpack(column: Any) -> Column:
     """The values and the nulls, where they lie. Instants are in UTC."""
     if not offers(column, "isna"):
         found = arrow.read(column)
+        if found.values is None and _is_coded(column):  # an entry of its dictionary may be null
+            nulls = [_coded_nulls(one) for one in getattr(column, "chunks", [column])]
+            return found._replace(nulls=_if_any(np.concatenate([np.zeros(0, bool), *nulls])))
         if found.values is None and offers(column, "is_null"):
             return found._replace(nulls=_if_any(np.asarray(column.is_null())))
         return found
@@ -43,6 +46,19 @@ def unpack(column: Any) -> Column:
     if attribute(dtype, "tz") is not None:
         return Column(np.asarray(stored, dtype.base))
     return Column(None, _if_any(np.asarray(stored.isna())))
+
+
+def _is_coded(column: Any) -> bool:
+    return offers(attribute(column, "type"), "index_type")
+
+
+def _coded_nulls(chunk: Any) -> Array:
+    return np.asarray(chunk.dictionary.is_null().take(chunk.indices).fill_null(True))
+
+
+def _decoded(column: Any) -> list[Any]:
+    """The chunks of one of pyarrow's dictionaries, each of which has its own entries."""
+    return [one.dictionary_decode() for one in getattr(column, "chunks", [column])]
 
 
 def _without_labels(column: Any) -> Any:
@@ -62,12 +78,11 @@ def numbers_of(column: Any, name: str, found: Column | None = None) -> Column:
         return found
     if found.format == "n":
         return Column(np.zeros(len(column)), np.ones(len(column), bool))
-    if offers(own := attribute(column, "type"), "index_type"):
-        decoded = (one.dictionary_decode() for one in getattr(column, "chunks", [column]))
-        parts = [numbers_of(one, name) for one in decoded] or [Column(np.zeros(0))]
+    if _is_coded(column):
+        parts = [numbers_of(one, name) for one in _decoded(column)] or [Column(np.zeros(0))]
         values, nulls = arrow.joined([one[:2] for one in parts], parts[0].values.dtype)
         return Column(values, nulls, parts[0].format)
-    stored, own = _without_labels(column), attribute(column, "dtype") if own is None else own
+    stored, own = _without_labels(column), attribute(column, "type") or attribute(column, "dtype")
     if offers(stored, "categories"):
         if own.ordered and not stored.categories.is_monotonic_increasing:
             raise TypeError(
@@ -95,8 +110,7 @@ def presence_of(column: Any) -> Column:
     found = unpack(column)
     if found.values is not None and not found.is_decimal:
         return found
-    is_coded = offers(attribute(column, "type"), "index_type")
-    if is_coded and arrow.read(column[:0].cast(column.type.value_type)).values is not None:
+    if _is_coded(column) and arrow.read(column[:0].cast(column.type.value_type)).values is not None:
         return numbers_of(column, "x", found)  # a NaN among its values is missing too
     return Column(np.zeros(len(column), bool), found.nulls)
 

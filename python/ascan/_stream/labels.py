@@ -36,12 +36,9 @@ class Labels(NamedTuple):
 
 def _indexes_of(value: Any, axis: Any = ...) -> dict[Any, Array]:
     """Those that do not run along the axis."""
-    if offers(value, "indexes"):
-        return {
-            dim: np.asarray(index)
-            for dim, index in value.indexes.items()
-            if dim != axis and dim in value.dims
-        }
+    if offers(value, "xindexes"):  # `indexes` fails if any of them is not pandas'
+        dims = [dim for dim in value.dims if dim != axis and dim in value.xindexes]
+        return {dim: np.asarray(value.coords[dim]) for dim in dims}
     if not offers(value, "iloc"):
         return {}
     if axis is ...:

@@ -10,6 +10,7 @@ import numpy as np
 from ml_dtypes import bfloat16
 
 from ... import _arrays
+from ..._base.shapes import take_along
 from ..._base.types import FLOAT64, Array, DType
 from ..._ops.kernel import Frame, Kernel
 from ..._ops.registry import Operation
@@ -186,12 +187,10 @@ class ThroughNumpy(Method):
 
     def _joined(self, carry: Array, later: Array, nan: str) -> Array:
         """NaN means "no value yet" only in a scan without an identity. Else it is a result."""
-        pairs = np.stack(np.broadcast_arrays(carry, later))
+        pairs = np.stack([np.broadcast_to(carry, later.shape).ravel(), later.ravel()])
         policy = nan if self.ufunc.identity is None else "propagate"
-        joined: Array = _arrays.scan(Kernel(self.kernel.operation, nan=policy), [pairs], Frame(0))[
-            1
-        ]
-        return joined
+        joined: Array = _arrays.scan(Kernel(self.kernel.operation, nan=policy), [pairs], Frame(0))
+        return joined[1:].reshape(later.shape)
 
 
 class _Best(NamedTuple):
@@ -206,8 +205,8 @@ class Indexed(Method):
 
     def summarize(self, block: Block) -> _Best:
         at = block.last(block.inclusive().scan())
-        value, mask = np.take_along_axis(block.x, at, block.axis), block.frame.mask
-        skipped = None if mask is None else np.take_along_axis(mask, at, block.axis)
+        value, mask = take_along(block.x, at, block.axis), block.frame.mask
+        skipped = None if mask is None else take_along(mask, at, block.axis)
         return _Best(value, at + block.start, skipped, block.has_reset())
 
     def advance(self, carry: _Best | None, summary: _Best) -> _Best:

@@ -1,5 +1,9 @@
 """PyTorch tensors on the CPU."""
 
-from .eager import arithmetic, plain_options, reduce, scan
+from ..._base.versions import require
+
+require("torch")
+
+from .eager import arithmetic, plain_options, reduce, scan  # noqa: E402
 
 __all__ = ["arithmetic", "plain_options", "reduce", "scan"]
