@@ -8,6 +8,7 @@ import tracemalloc
 
 import numpy as np
 import pytest
+from oracles.loops import as_accepted
 from oracles.scans import ARG_SCANS, SCANS, accepts, exact_data
 from support import NATIVE, TILE, assert_same_bits, run_python, running_on
 
@@ -81,6 +82,7 @@ def calls(x):
 def check_fenced_calls(shape, dtype, at_end, threads):
     for name, arrays, options in calls(exact_data("cumsum", shape, dtype)):
         function = getattr(ascan, name)
+        arrays = {key: as_accepted(name, np.copy(array)) for key, array in arrays.items()}
         with np.errstate(all="ignore"):
             expected = function(**arrays, **options)
             if name not in ARG_SCANS:
