@@ -317,12 +317,12 @@ def test_a_data_array_keeps_its_labels(name, prices):
         call(name, *[x] * arity(name), axis="time", times=x.time[::-1].copy(data=times), **options)
 
 
-def test_polars_columns_give_arrays():
+def test_polars_columns_as_every_argument():
     times = np.array([0, 1, 1, 5], "M8[ms]")
     table = pl.DataFrame({"x": [1, None, 2, 4], "time": times, "key": list("abab")})
     y = rolling_sum(table["x"], np.timedelta64(2, "ms"), times=table["time"], by=table["key"])
-    assert_same(y, np.array([1, nan, 3, 4]))
-    assert_same(ewm_mean(table["x"], alpha=1), np.array([1.0, 1, 2, 4]))
+    assert y.to_list() == [1, None, 3, 4]
+    assert ewm_mean(table["x"], alpha=1).to_list() == [1, 1, 2, 4]
 
 
 # PyTorch
@@ -465,9 +465,9 @@ def test_an_index_as_times():
     series = pd.Series([1.0, 2, 4], pd.period_range("2026-01-01", periods=3, freq="D"))
     assert ascan.rolling_sum(series, "2D").tolist() == [1, 3, 6]
     for error, match, mistake in [
-        (ValueError, "start of a month", lambda: ascan.rolling_sum(series, "1MS")),
+        (ValueError, "no fixed duration", lambda: ascan.rolling_sum(series, "1MS")),
         (TypeError, "the index has int64", lambda: ascan.rolling_sum(pd.Series([1]), "2D")),
-        (TypeError, "not a name", lambda: ascan.rolling_sum(series, "2D", times="t")),
+        (ValueError, "times names no", lambda: ascan.rolling_sum(series, "2D", times="t")),
         (ValueError, "missing", lambda: ascan.rolling_sum(series, 2, times=[1, pd.NA, 3])),
     ]:
         with pytest.raises(error, match=match):

@@ -3,9 +3,11 @@
 A fixture is a dict from the name of a case to the pickle of its stream after the first `cut` rows.
 """
 
+import datetime
 import enum
 import itertools
 import pickle
+import zoneinfo
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -227,3 +229,13 @@ def test_a_policy_that_is_a_member_of_an_enum_is_saved_as_its_text():
 
     stream = pickle.loads(pickle.dumps(ascan.Stream(ascan.cumsum, nan=Policy.SKIP)))
     assert stream.push([1, np.nan, 2]).tolist() == [1, 1, 3]
+
+
+def test_keys_of_version_2_that_python_compares_in_its_own_way():
+    zone = zoneinfo.ZoneInfo("America/New_York")
+    t0, t1 = (datetime.datetime(2025, 11, 2, 1, tzinfo=zone, fold=fold) for fold in (0, 1))
+    stream = ascan.Stream(ascan.cumsum)
+    stream.push([1, 2, 4], by=["a", "b", "c"])
+    stream.__setstate__(stream.__getstate__() | {"version": 2, "keys": [t0, t1, object()]})
+    assert stream.push([8, 8], by=[t1, t0]).tolist() == [10, 9]
+    assert stream.carry["<object 2>"] == 4

@@ -6,7 +6,9 @@ from fractions import Fraction
 import dask.array as da
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
+import xarray as xr
 from numpy.testing import assert_array_equal
 from oracles import loops, windows
 from oracles.windows import INTEGRAL
@@ -222,6 +224,26 @@ def test_a_line_beside_a_panel_lies_along_the_axis(name, shape, masked, way):
         windows.assert_right(name, actual, *[panel, column][::order], axis=0, **PAIRS[name])
 
 
+@pytest.mark.parametrize("axis", [0, 1])
+@pytest.mark.parametrize("shape", [(5, 5), (5, 4)])
+def test_a_line_lies_along_the_axis_of_any_container(shape, axis):
+    panel, options = np.random.default_rng(0).normal(size=shape), {"window": 3, "min_periods": 2}
+    line = np.ma.masked_equal(np.arange(shape[axis]) ** 2.0, 1)
+    expected = ascan.rolling_cov(
+        panel, np.expand_dims(line.filled(nan), 1 - axis), axis=axis, **options
+    )
+    table = pl.DataFrame(panel, orient="row")
+    for x, y in [
+        (pd.DataFrame(panel), line.filled(nan)),
+        (xr.DataArray(panel), line.filled(nan)),
+        (table, line),
+        (table, pl.Series(line.tolist())),
+    ]:
+        assert_array_equal(ascan.rolling_cov(x, y, axis=axis, **options).to_numpy(), expected)
+    stream = ascan.Stream(ascan.rolling_cov, axis, **options)
+    assert_array_equal(stream.push(table, line).to_numpy(), expected)
+
+
 @pytest.mark.parametrize("way", [at_once, lazily])
 def test_an_operand_must_reach_the_axis(way):
     cube = np.random.default_rng(0).normal(size=(4, 4, 4))
@@ -239,7 +261,7 @@ def test_an_operand_must_reach_the_axis(way):
 )
 def test_the_error_for_falling_times_names_the_row(name, duration, way):
     along = {"times": np.array([0, 9, 1, 9, 2, 8]), "by": np.array(["a", "b"] * 3)}
-    key = ", of key 'b'" if way is at_once else ""
+    key = ", of key 'b'" if way is not lazily else ""
     row = 1 if way is pushed else 5
     with pytest.raises(ValueError, match=f"row {row}{key}.* at time 8.*flip them .*reverse=True"):
         way(getattr(ascan, name), np.ones(6), along=along, **{duration: 2})

@@ -42,17 +42,19 @@ INLINE void run_wide(variant v, const step_block *b, element parameters, ivec *f
 
 INLINE void run_groups(variant v, const step_block *b, element parameters, ivec *faults) {
     state h = {0};
+    /* Without streaks no place equals `previous`, so the branch below is never mispredicted. */
+    ptrdiff_t forgotten = b->has_streaks ? 0 : -1;
     for (ptrdiff_t at = 0, previous = -1; at < b->count; at++) {
         ptrdiff_t place = place_at(&b->groups, at);
         for (ptrdiff_t line = 0; line < (v.one_line ? 1 : b->lines); line += LANES) {
             /* Within a streak the state stays in registers, since reloading it would wait for the
              * store. */
-            if (!v.one_line || !b->has_streaks || place != previous)
+            if (!v.one_line || place != previous)
                 h = load_state(v, b->after, place + line);
             h = visit(v, b, h, parameters, at, line, faults);
             store_state(v, b->after, place + line, h);
         }
-        previous = place;
+        previous = place | forgotten;
     }
 }
 

@@ -16,6 +16,7 @@ from .._base.types import FLOAT64, Array, is_integer
 from .._inputs import clocks
 from .._inputs.arrays import admit
 from .._inputs.datetimes import from_objects
+from .._inputs.key_values import value_of
 from .._inputs.protocols import dims_of, offers
 from .._ops.kernel import Frame
 from .._state import tails
@@ -166,10 +167,23 @@ def read_progress(saved: Any, options: Options) -> Progress:
         return Progress(cursor, labels, key_arrays, KeyedStates())
     is_array = type(keys) is np.ndarray and keys.dtype == np.int64 and keys.ndim == 1
     _check(is_array or type(keys) is list, "keys")
-    _check(type(keys) is not list or len(set(keys)) == len(keys), "keys")
+    if saved["version"] < 3 and not is_array:
+        keys = [_with_value(key, place) for place, key in enumerate(keys)]
     keyed = KeyedStates.of(keys, cursor.state)
     _check(len(keyed.contents()[0]) == len(keys), "keys")
     return Progress(cursor._replace(state=np.empty(0)), labels, key_arrays, keyed)
+
+
+def _with_value(key: Any, place: int) -> Any:
+    """Version 2 allowed keys that were equal only to themselves. Each becomes a text."""
+    if type(key) is tuple:
+        return tuple(_with_value(part, place) for part in key)
+    try:
+        value_of(key)
+    except TypeError:
+        hash(key)  # what cannot be hashed was never a key
+        return f"<{type(key).__name__} {place}>"
+    return key
 
 
 def _with_held_result(state: Array) -> Array:

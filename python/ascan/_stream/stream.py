@@ -18,6 +18,7 @@ from .._inputs.names import named_columns, with_names_resolved
 from .._ops.kernel import Codes, Frame
 from .._ops.registry import FUNCTIONS, OPERATIONS
 from .._state.cursor import Cursor, State
+from .._state.disorder import name_key
 from .._state.keyed import KeyedStates, Visit
 from . import saved
 from .labels import Labels
@@ -107,7 +108,7 @@ class Stream:
                     named_columns(by, x, "by", frame.axis),
                 )
                 by = with_names_resolved(by, x, "by", frame.axis)
-            if by is not None:
+            if (keys := by) is not None:
                 by, key_arrays, visit = self._visit(by)
                 cursor = cursor and (*cursor[:-1], self._keyed.fetch(visit))
             if key_arrays != self._key_arrays:
@@ -125,6 +126,9 @@ class Stream:
                     arguments = kernel, inputs, frame, out, state
                     result = _core.with_default_floats(dispatch.scan, *arguments)
                     cursor = state.cursor
+            except ValueError as error:
+                name_key(error, keys)
+                raise
             finally:
                 self._is_pushing = False
             if key_arrays and cursor:

@@ -74,7 +74,9 @@ def run(kernel: Kernel, inputs: Inputs, frame: Frame, state: State | None) -> Co
     columns = [*map(as_column, inputs, operation.inputs)]
     count = len(operation.operands)
     arrays = [one.values for one in columns[:count]] + [*map(as_masked, columns[count:])]
-    if masks := [one.nulls for one in columns[:count] if one.nulls is not None]:
+    arrays = [*_arrays.aligned(operation, arrays, frame.axis)]
+    pairs = zip(columns[:count], arrays, strict=False)
+    if masks := [one.nulls.reshape(own.shape) for one, own in pairs if one.nulls is not None]:
         shape = shapes.broadcast(*map(np.shape, arrays[:count]))
         # Shapes that do not broadcast are left to the core, which words the error.
         if all(shapes.broadcasts_to(one.shape, shape) for one in masks):

@@ -48,11 +48,11 @@ class Selection:
             raise ValueError(f"{name} has shape {array.shape}, which does not fit {count} columns")
         return [array.T[k % array.shape[-1]] for k in range(count)]
 
-    def whole(self, value: Any, name: str, need: Need) -> Any:
+    def whole(self, value: Any, name: str, need: Need, mixes_ranks: bool) -> Any:
         """An input for a call on all the columns together."""
         if is_table(value):
             return stacked(self._matching(value, name), name, need, len(value))
-        if not is_columnar(value):
+        if not is_columnar(value) or mixes_ranks:  # which lays a column along the axis
             return value
         values, nulls, format = numbers_of(value, name)
         return Column(values[:, None], None if nulls is None else nulls[:, None], format)

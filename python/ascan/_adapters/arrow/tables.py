@@ -163,7 +163,7 @@ def _scan_together(
 ) -> Iterable[Column | Array]:
     need = need_of_kernel(kernel)
     named = zip(kernel.operation.inputs, inputs, strict=True)
-    wholes = [chosen.whole(one, name, need) for name, one in named]
+    wholes = [chosen.whole(one, name, need, kernel.operation.mixes_ranks) for name, one in named]
     if is_table(frame.initial):
         frame = frame._replace(initial=chosen.parts(frame.initial, "initial", True))
     return columns.split(columns.run(kernel, wholes, frame, state))

@@ -100,7 +100,9 @@ def _scan_columns(
     count = len(kernel.operation.operands)
     series = [one for one in inputs[:count] if isinstance(one, pd.Series)]
     named = zip(kernel.operation.inputs, inputs, strict=True)
-    inputs = [_input(one, name, model, frame.axis) for name, one in named]
+    inputs = [
+        _input(one, name, model, frame.axis, kernel.operation.mixes_ranks) for name, one in named
+    ]
     groups = _groups(list(filter(_is_labelled, inputs))) if frame.axis == 0 else [_ALL]
     if state and len(groups) > 1:
         raise TypeError("a Stream cannot take a frame whose columns differ in type")
@@ -222,10 +224,12 @@ def _scan_axis_first(model: Any, axis: int) -> list[int]:
     return [axis, 1 - axis][: model.ndim]
 
 
-def _input(value: Any, name: str, model: Any, axis: int) -> Any:
+def _input(value: Any, name: str, model: Any, axis: int, mixes_ranks: bool = False) -> Any:
     if value is model or value is None:
         return value
     matched = _match(value, name, model, _scan_axis_first(model, axis))
+    if mixes_ranks and np.ndim(matched) == 1 and model.ndim == 2:
+        matched = np.expand_dims(matched, 1 - axis)
     shape = np.shape(matched)
     if shape and len(shape) < model.ndim:
         raise ValueError(

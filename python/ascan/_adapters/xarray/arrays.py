@@ -51,7 +51,8 @@ def scan_by_name(
     axis = operation.scan_axis(_position(frame.axis, dims), len(dims)) or 0
     for name, operand in zip(operation.operands, inputs, strict=False):
         if dims_of(operand) is None:
-            check_unlabelled(operand, name, shape)
+            is_along = operation.mixes_ranks and len(shape_of(operand)) == 1
+            check_unlabelled(operand, name, shape[axis:][:1] if is_along else shape)
         elif not set(operand.dims) <= set(dims):
             raise TypeError(f"{name} has the dimensions {operand.dims}; make it a DataArray too")
 
