@@ -35,12 +35,19 @@ def _method(name: str, evaluate: Evaluate) -> Callable[..., Any]:
     function = FUNCTIONS[name]
     parameters = inspect.signature(function).parameters.values()
     implied = (OPERATIONS[name].inputs[0], "axis", "out")
-    own = [inspect.Parameter("self", inspect.Parameter.POSITIONAL_ONLY)]
-    signature = inspect.Signature(own + [one for one in parameters if one.name not in implied])
+    own = [one for one in parameters if one.name not in implied]
+    signature = inspect.Signature(
+        [inspect.Parameter("self", inspect.Parameter.POSITIONAL_ONLY), *own]
+    )
+    positional = [one.name for one in own if one.kind is one.POSITIONAL_OR_KEYWORD]
+    known = {one.name for one in own}
+    required = {one.name for one in own if one.default is one.empty}
 
-    def method(*args: Any, **kwargs: Any) -> Any:
-        options = signature.bind(*args, **kwargs).arguments
-        return evaluate(name, options.pop("self")._column, options)
+    def method(self: _Namespace, /, *args: Any, **kwargs: Any) -> Any:
+        options = dict(zip(positional, args, strict=False), **kwargs)
+        if len(options) != len(args) + len(kwargs) or not required <= options.keys() <= known:
+            signature.bind(self, *args, **kwargs)  # which words the error, but is slow
+        return evaluate(name, self._column, options)
 
     vars(method)["__signature__"] = signature
     method.__name__, method.__doc__ = name, without_parameters(function.__doc__ or "", implied)

@@ -32,7 +32,9 @@ def scan(kernel: Kernel, inputs: Inputs, frame: Frame, state: State | None) -> C
     if operation.algebra == "count":
         return run(kernel, [presence_of(x)], frame, state)
     found = unpack(x)
-    is_fill = operation.results == ("filled",) and (found.values is None or found.is_decimal)
+    if found.values is not None and not found.is_decimal:
+        return run(kernel, [found, *inputs[1:]], frame, state)
+    is_fill = operation.results == ("filled",)
     if not is_fill and not (found.is_decimal and decimals.is_exact(kernel)):
         first = numbers_of(x, operation.inputs[0], found)
         return run(kernel, [first, *inputs[1:]], frame, state)
@@ -72,22 +74,29 @@ def run(kernel: Kernel, inputs: Inputs, frame: Frame, state: State | None) -> Co
     """Each input is a Column, a library's column, an array or a number."""
     operation = kernel.operation
     columns = [*map(as_column, inputs, operation.inputs)]
-    count = len(operation.operands)
-    arrays = [one.values for one in columns[:count]] + [*map(as_masked, columns[count:])]
-    arrays = [*_arrays.aligned(operation, arrays, frame.axis)]
-    pairs = zip(columns[:count], arrays, strict=False)
-    if masks := [one.nulls.reshape(own.shape) for one, own in pairs if one.nulls is not None]:
-        shape = shapes.broadcast(*map(np.shape, arrays[:count]))
-        # Shapes that do not broadcast are left to the core, which words the error.
-        if all(shapes.broadcasts_to(one.shape, shape) for one in masks):
-            mask = functools.reduce(operator.or_, masks)
-            frame = frame._replace(
-                mask=mask if mask.shape == shape else np.broadcast_to(mask, shape)
-            )
-    format = columns[0].format
+    values, mask, format = columns[0]
+    arrays = [values]
+    if len(columns) > 1:
+        arrays, mask = _with_others(kernel, columns, frame.axis)
+    if mask is not None:
+        frame = frame._replace(mask=mask)
     if isinstance(frame.initial, datetime) and format.startswith("ts"):
-        check_zones(frame.initial.tzinfo, columns[0].zone, arrays[0].dtype)
+        check_zones(frame.initial.tzinfo, columns[0].zone, values.dtype)
     return Column(*_arrays.scan_nullable(kernel, arrays, frame, None, state), format)
+
+
+def _with_others(kernel: Kernel, columns: list[Column], axis: Any) -> tuple[list[Any], Any]:
+    """The inputs, and where any operand is null."""
+    count = len(kernel.operation.operands)
+    arrays = [one.values for one in columns[:count]] + [*map(as_masked, columns[count:])]
+    arrays = [*_arrays.aligned(kernel.operation, arrays, axis)]
+    pairs = zip(columns[:count], arrays, strict=False)
+    masks = [one.nulls.reshape(own.shape) for one, own in pairs if one.nulls is not None]
+    shape = shapes.broadcast(*map(np.shape, arrays[:count]))
+    # Shapes that do not broadcast are left to the core, which words the error.
+    if not masks or not all(shapes.broadcasts_to(one.shape, shape) for one in masks):
+        return arrays, None
+    return arrays, np.broadcast_to(functools.reduce(operator.or_, masks), shape)
 
 
 def as_column(value: Any, name: str) -> Column:

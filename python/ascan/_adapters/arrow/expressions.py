@@ -23,7 +23,7 @@ def on_series(name: str, column: pl.Series, options: Options) -> pl.Series:
         check_zones(zone_of(initial), zone_of(column), column.dtype)
         options = options | {"initial": only_item(initial) if len(column) else None}
     result: pl.Series = FUNCTIONS[name](**{OPERATIONS[name].inputs[0]: column}, **options)
-    return result if result.name == column.name else result.alias(column.name)
+    return result
 
 
 def on_expression(name: str, column: pl.Expr, options: Options) -> pl.Expr:
@@ -64,8 +64,9 @@ class _Call:
 
     def __call__(self, batch: Sequence[pl.Series], **_: Any) -> pl.Series:
         *inputs, witness = batch
-        if len(witness) == 1 and witness[0]:
-            return on_series(self.name, inputs[0], self._options(inputs[1:]))
+        if len(witness) == 1 and witness.item():
+            options = self._options(inputs[1:]) if self.names else self.constants
+            return on_series(self.name, inputs[0], options)
         types = tuple(one.dtype for one in inputs)
         if types not in self.trials:
             self.trials[types] = self._trial(types)

@@ -65,7 +65,8 @@ class Library(ABC):
         model = self._model(operands, out)
         if is_table(model):
             return self._scan_table(kernel, inputs, frame, state, model)
-        kernel = self.with_duration(kernel, frame.times)
+        if kernel.by_time:
+            kernel = self.with_duration(kernel, frame.times)
         if len(operands) > 1 and max(map(len, map(shape_of, operands))) > 1:
             return _arrays.scan(kernel, inputs, frame, None, state)  # a column cannot hold it
         return self._wrapped(columns.scan(kernel, inputs, frame, state), model)
