@@ -236,6 +236,8 @@ def test_a_stream_takes_a_table_of_mixed_types(table):
     x, stream = table({"a": [1, None], "b": [0.5, 1]}), ascan.Stream(ascan.cumsum)
     stream.push(x)
     assert items(stream.push(x), x) == {"a": [2, None], "b": [2, 3]}
+    with pytest.raises(TypeError, match="only numbers and times"):
+        ascan.Stream(ascan.cumsum).push(table({"a": [Decimal("0.1")]}))
 
 
 OTHERS = {

@@ -39,12 +39,16 @@ def scan(kernel: Kernel, inputs: Inputs, frame: Frame, state: State | None) -> C
         first = numbers_of(x, operation.inputs[0], found)
         return run(kernel, [first, *inputs[1:]], frame, state)
     if state is not None:
-        raise TypeError(f"a Stream of {kernel.name} takes only numbers and times; cast the column")
+        raise refusal_in_a_stream(kernel)
     if not is_fill:
         return decimals.scan(kernel, found, frame)
     # A row that cannot be filled keeps its own number, and so its null.
     rows: Array = _arrays.scan(kernel, [np.arange(len(x))], frame._replace(mask=found.nulls))
     return rows
+
+
+def refusal_in_a_stream(kernel: Kernel) -> TypeError:
+    return TypeError(f"a Stream of {kernel.name} takes only numbers and times; cast the column")
 
 
 def scan_each(kernel: Kernel, columns: Sequence[Any], frame: Frame) -> Iterator[Column | Array]:

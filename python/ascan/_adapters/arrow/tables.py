@@ -162,6 +162,8 @@ class Library(ABC):
 def _scan_together(
     kernel: Kernel, inputs: Inputs, frame: Frame, state: State | None, chosen: Selection
 ) -> Iterable[Column | Array]:
+    if state and decimals.is_exact(kernel) and any(unpack(c).is_decimal for c in chosen.columns):
+        raise columns.refusal_in_a_stream(kernel)
     need = need_of_kernel(kernel)
     named = zip(kernel.operation.inputs, inputs, strict=True)
     wholes = [chosen.whole(one, name, need, kernel.operation.mixes_ranks) for name, one in named]
