@@ -215,9 +215,10 @@ static bool merge(numberer *whole, part *p, ptrdiff_t known) {
 }
 
 static bool number_in_parts(numberer *w, const view *keys, ptrdiff_t length, int team) {
-    part *parts = aligned_alloc(CACHE_LINE, team * sizeof *parts);
-    if (!parts)
+    void *memory;
+    if (posix_memalign(&memory, CACHE_LINE, team * sizeof(part)))
         return false;
+    part *parts = memory;
     shared_job job = {.keys = keys, .length = length, .parts = parts};
     job.part_length = divide_up(length - PREFIX, team * BLOCK) * BLOCK;
     ptrdiff_t known = w->n.groups;

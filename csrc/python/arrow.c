@@ -88,7 +88,7 @@ static const char *logical_format(const arrow_schema *schema) {
 /* Read-only bytes that keep the chunk alive, or None for a buffer that is absent. */
 static PyObject *view_buffer(PyObject *chunk, const void *buffer, int64_t bits) {
     if (!buffer)
-        Py_RETURN_NONE;
+        return Py_NewRef(Py_None);
     npy_intp size = divide_up(bits, 8);
     PyObject *bytes =
         PyArray_New(&PyArray_Type, 1, &size, NPY_UINT8, NULL, (void *)buffer, 0, 0, NULL);

@@ -22,7 +22,7 @@ static PyObject *value_of;
 
 PyObject *py_use_value_of(PyObject *Py_UNUSED(module), PyObject *function) {
     value_of = Py_NewRef(function);
-    Py_RETURN_NONE;
+    return Py_NewRef(Py_None);
 }
 
 /* Whether Python's `==` already compares it by value with all that `value_of` gives. */

@@ -15,7 +15,7 @@ static PyObject *py_use_tensors(PyObject *Py_UNUSED(module), PyObject *args) {
         return NULL;
     Py_INCREF(args); /* which keeps them */
     tensor_class = class;
-    Py_RETURN_NONE;
+    return Py_NewRef(Py_None);
 }
 
 PyObject *view_arguments(holder *held, const array_arguments *given, array_arguments *views) {

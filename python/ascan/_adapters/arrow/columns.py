@@ -52,7 +52,10 @@ def refusal_in_a_stream(kernel: Kernel) -> TypeError:
 
 
 def scan_each(kernel: Kernel, columns: Sequence[Any], frame: Frame) -> Iterator[Column | Array]:
-    """Short columns of numbers go in batches, since a call for each would cost more than a copy."""
+    """Short columns of numbers go in batches, since a call for each would cost more than a copy.
+
+    The result of a batch is one Column of rank 2.
+    """
     width = _BATCH // max(len(columns[0]), 1)
     if width < _LEAST_COLUMNS:
         yield from (scan(kernel, [one], frame, None) for one in columns)
@@ -64,14 +67,7 @@ def scan_each(kernel: Kernel, columns: Sequence[Any], frame: Frame) -> Iterator[
             if found[0].values is None or found[0].is_decimal:
                 yield from (scan(kernel, [one], frame, None) for one in given)
             else:
-                yield from split(run(kernel, [side_by_side(found)], frame, None))
-
-
-def split(result: Column) -> list[Column]:
-    """The reverse of `side_by_side`."""
-    values, nulls, format = result
-    flags = itertools.repeat(None) if nulls is None else nulls.T
-    return [Column(one, own, format) for one, own in zip(values.T, flags, strict=False)]
+                yield run(kernel, [side_by_side(found)], frame, None)
 
 
 def run(kernel: Kernel, inputs: Inputs, frame: Frame, state: State | None) -> Column:

@@ -24,7 +24,7 @@ class Polars(Library):
         return pl.Series(Exported(result, model.name if isinstance(model, pl.Series) else ""))
 
     def table(self, model: pl.DataFrame, columns: list[pl.Series]) -> pl.DataFrame:
-        return pl.DataFrame(columns)
+        return pl.DataFrame([*map(pl.Series.alias, columns, model.columns)])
 
     def take(self, column: pl.Series, rows: Array) -> pl.Series:
         return column.gather(rows)

@@ -34,7 +34,7 @@ class Library(ABC):
 
     @abstractmethod
     def table(self, model: Any, columns: list[Any]) -> Any:
-        """One like `model`, of columns that are like its own."""
+        """One with the names of `model`."""
 
     @abstractmethod
     def take(self, column: Any, rows: Array) -> Any: ...
@@ -133,7 +133,21 @@ class Library(ABC):
             results = _scan_together(kernel, inputs, frame, state, chosen)
         else:
             results = _scan_apart(kernel, inputs, frame, chosen)
-        return self.table(table, chosen.replaced([*map(self._wrapped, results, chosen.columns)]))
+        scanned: list[Any] = []
+        for result in results:
+            if isinstance(result, Column) and result.values.ndim == 2 and not result.is_decimal:
+                scanned += self._split(result, table)
+            else:
+                scanned.append(self._wrapped(result, chosen.columns[len(scanned)]))
+        return self.table(table, chosen.replaced(scanned))
+
+    def _split(self, result: Column, table: Any) -> list[Any]:
+        """Columns that lie side by side. Slices of one long column are the quickest to make."""
+        values, nulls, format = result
+        rows, count = values.shape
+        flat = Column(values.ravel("F"), None if nulls is None else nulls.ravel("F"), format)
+        whole = self.column(table, flat)
+        return [whole.slice(k * rows, rows) for k in range(count)]
 
     def _shared(
         self, kernel: Kernel, frame: Frame, table: Any, state: State | None
@@ -169,7 +183,7 @@ def _scan_together(
     wholes = [chosen.whole(one, name, need, kernel.operation.mixes_ranks) for name, one in named]
     if is_table(frame.initial):
         frame = frame._replace(initial=chosen.parts(frame.initial, "initial", True))
-    return columns.split(columns.run(kernel, wholes, frame, state))
+    return [columns.run(kernel, wholes, frame, state)]
 
 
 def _scan_apart(
