@@ -398,7 +398,13 @@ def test_polars_durations():
 def test_an_expression_for_several_columns_is_several_keys():
     frame = pl.DataFrame({"x": [1, 2, 4, 8], "a": [0, 0, 0, 1], "b": list("uvuu")})
     x, a = pl.col("x"), pl.col("a")
-    for by in (pl.col("a", "b"), pl.exclude("x"), [pl.col("^[ab]$")], (a, a % 2, "b")):
+    for by in (
+        pl.col("a", "b"),
+        pl.exclude("x"),
+        [pl.col("^[ab]$")],
+        (a, a % 2, "b"),
+        pl.struct("a", "b"),
+    ):
         assert frame.select(x.ascan.cumsum(by=by))["x"].to_list() == [1, 2, 5, 8]
     with pytest.raises(pl.exceptions.PolarsError):
         frame.select(x.ascan.cumsum(by=pl.selectors.date()))
@@ -422,3 +428,51 @@ def test_windows_keep_integers_and_have_nulls_where_they_are_undefined(column):
 def test_a_null_bound_is_a_null_element(column):
     result = called(ascan.bounded_cumsum, column([1, 1, 1]), upper=column([5, None, 1]), lower=1)
     assert result == [1, None, 1]
+
+
+def test_a_null_beside_other_containers_is_a_mask():
+    for upper in (pl.Series([5, None, 5]), pa.array([5, None, 5]), pd.array([5, None, 5])):
+        assert ascan.bounded_cumsum(pd.Series([1, 1, 1]), upper=upper).tolist() == [1, pd.NA, 2]
+        x = np.array([2**53 + 1, 1, 1])
+        assert ascan.bounded_cumsum(x, lower=upper).tolist() == [2**53 + 1, None, 2**53 + 2]
+    gates = pl.Series([0.5, None, 0.5])
+    assert ascan.linrec(gates, pd.Series([1.0, 1, 1])).tolist() == [1, pd.NA, 1.5]
+
+
+@each_column
+def test_whole_decimals_do_not_pass_through_floats(column):
+    big = 2**53 + 9
+    x = column([Decimal(big + k) for k in range(3)], pa.decimal128(38, 0))
+    assert called(ascan.cummax, x, dtype="int64") == [big, big + 1, big + 2]
+    assert ascan.rolling_sum([1, 2, 3], 2, times=x).tolist() == [1, 3, 5]
+    with pytest.raises(ValueError, match="round"):
+        ascan.cumvar(x)
+
+
+@pytest.mark.parametrize("column", [pl.Series, pa.array])
+def test_arithmetic_loses_no_digits_or_zones(column):
+    x = column([Decimal("0.15"), None])
+    assert called(ascan.multiply, x, x) == [0.15 * 0.15, None]
+    assert items(ascan.subtract(np.array([1, 2]), x), x) == [Decimal("0.85"), None]
+    naive = datetime.datetime(2026, 1, 1)
+    with pytest.raises(TypeError, match="time zone"):
+        ascan.subtract(column([naive]), column([naive.replace(tzinfo=datetime.timezone.utc)]))
+
+
+def test_arrows_encodings():
+    def in_pandas(array):
+        return pd.Series(pd.arrays.ArrowExtensionArray(array))
+
+    assert ascan.ffill(pa.array([1, np.nan, None]).dictionary_encode()).to_pylist() == [1, 1, 1]
+    coded = in_pandas(pa.array(["a", None]).dictionary_encode(null_encoding="encode"))
+    assert ascan.cumcount(coded).tolist() == [1, 1]
+    assert ascan.cumcount(coded.to_frame("k"))["k"].tolist() == [1, 1]
+    assert ascan.ffill(in_pandas(pa.array(["a", None], pa.string_view()))).tolist() == ["a", "a"]
+    with pytest.raises(TypeError, match="cannot reorder"):
+        ascan.ffill(pa.RunEndEncodedArray.from_arrays([1, 3], ["a", None]))
+
+
+def test_a_name_among_columns_of_several_levels():
+    names = pd.MultiIndex.from_tuples([("k", ""), ("a", "x")])
+    frame = pd.DataFrame([[1, 1], [1, 2]], columns=names)
+    assert ascan.cumsum(frame, by="k").to_numpy().tolist() == [[1, 1], [1, 3]]

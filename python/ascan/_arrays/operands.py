@@ -6,6 +6,8 @@ import numpy as np
 
 from .._base.shapes import broadcasts_to, shape_of
 from .._base.types import Array
+from .._inputs.columns import numbers_of
+from .._inputs.protocols import is_columnar, is_table, offers
 from .._ops.kernel import Frame, Inputs
 from .._ops.registry import Operation
 
@@ -45,8 +47,8 @@ def aligned(operation: Operation, inputs: Inputs, axis: Any) -> Inputs:
 
 
 def has_masked_settings(operation: Operation, inputs: Inputs) -> bool:
-    settings = inputs[len(operation.operands) :]
-    return any(np.ma.isMaskedArray(one) and np.ma.is_masked(one) for one in settings)
+    settings = zip(inputs[len(operation.operands) :], operation.settings, strict=True)
+    return any(_if_masked(*pair) is not None for pair in settings)
 
 
 def with_settings_unmasked(
@@ -55,10 +57,18 @@ def with_settings_unmasked(
     """A masked setting masks the element in its place. The mask may still have to broadcast."""
     done, mask = list(inputs), frame.mask
     for k in range(len(operation.operands), len(inputs)):
-        if np.ma.isMaskedArray(setting := inputs[k]) and np.ma.is_masked(setting):
+        if (setting := _if_masked(inputs[k], operation.inputs[k])) is not None:
             done[k] = setting.filled(0)
             mask = _with_flags(mask, setting.mask, shape_of(inputs[0]))
     return done, frame._replace(mask=mask)
+
+
+def _if_masked(setting: Any, name: str) -> Any:
+    """As a masked array, if it is one or a column, and has a masked or null element. Else None."""
+    if is_columnar(setting) and not is_table(setting) and not offers(setting, "__dask_graph__"):
+        values, nulls, _ = numbers_of(setting, name)
+        return None if nulls is None else np.ma.MaskedArray(values, nulls)
+    return setting if np.ma.isMaskedArray(setting) and np.ma.is_masked(setting) else None
 
 
 def _with_flags(mask: Array | None, flags: Any, shape: tuple[int, ...]) -> Any:

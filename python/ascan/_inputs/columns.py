@@ -69,10 +69,16 @@ def _if_any(nulls: Array) -> Array | None:
     return nulls if nulls.any() else None
 
 
-def numbers_of(column: Any, name: str, found: Column | None = None) -> Column:
-    """As `unpack`, which may have given `found`, but always with values. Decimals become floats."""
+def numbers_of(column: Any, name: str, found: Column | None = None, whole: bool = False) -> Column:
+    """As `unpack`, which may have given `found`, but always with values.
+
+    Decimals become floats. With `whole`, and as times, those of scale 0 become int64 if they fit.
+    """
     found = unpack(column) if found is None else found
     if found.is_decimal:
+        low, high = _without_nulls(found).T
+        if (whole or name == "times") and not found.scale and (high == low >> 63).all():
+            return Column(found.values[:, 0], found.nulls)
         return Column(_as_floats(found.values) / 10.0**found.scale, found.nulls)
     if found.values is not None:
         return found
@@ -113,6 +119,11 @@ def presence_of(column: Any) -> Column:
     if _is_coded(column) and arrow.read(column[:0].cast(column.type.value_type)).values is not None:
         return numbers_of(column, "x", found)  # a NaN among its values is missing too
     return Column(np.zeros(len(column), bool), found.nulls)
+
+
+def gaps_of(column: Any) -> Array:
+    """Where it is null, NaN or NaT."""
+    return _gaps(presence_of(column))
 
 
 def names_of(table: Any) -> list[Any]:

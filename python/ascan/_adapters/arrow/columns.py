@@ -11,9 +11,9 @@ import numpy as np
 
 from ... import _arrays
 from ..._base import shapes
-from ..._base.types import Array
+from ..._base.types import Array, is_integer
 from ..._inputs.arrays import admit
-from ..._inputs.columns import Column, numbers_of, presence_of, side_by_side, unpack
+from ..._inputs.columns import Column, gaps_of, numbers_of, presence_of, side_by_side, unpack
 from ..._inputs.datetimes import check_zones
 from ..._inputs.protocols import is_columnar
 from ..._ops.kernel import Frame, Inputs, Kernel
@@ -36,14 +36,16 @@ def scan(kernel: Kernel, inputs: Inputs, frame: Frame, state: State | None) -> C
         return run(kernel, [found, *inputs[1:]], frame, state)
     is_fill = operation.results == ("filled",)
     if not is_fill and not (found.is_decimal and decimals.is_exact(kernel)):
-        first = numbers_of(x, operation.inputs[0], found)
+        # Integers serve as well where the result is a float anyway, and are then checked.
+        whole = not operation.takes_integers if kernel.dtype is None else is_integer(kernel.dtype)
+        first = numbers_of(x, operation.inputs[0], found, whole)
         return run(kernel, [first, *inputs[1:]], frame, state)
     if state is not None:
         raise refusal_in_a_stream(kernel)
     if not is_fill:
         return decimals.scan(kernel, found, frame)
     # A row that cannot be filled keeps its own number, and so its null.
-    rows: Array = _arrays.scan(kernel, [np.arange(len(x))], frame._replace(mask=found.nulls))
+    rows: Array = _arrays.scan(kernel, [np.arange(len(x))], frame._replace(mask=gaps_of(x)))
     return rows
 
 

@@ -50,6 +50,12 @@ def _as_expression(value: Any) -> pl.Expr:
     return pl.col(value) if isinstance(value, str) else pl.lit(value)
 
 
+def _fields(keys: pl.Series) -> list[pl.Series]:
+    if keys.dtype != pl.Struct:
+        return [keys]
+    return [one for part in keys.struct.unnest() for one in _fields(part)]
+
+
 @dataclass
 class _Call:
     """Polars learns the result's type by a first call on made-up rows.
@@ -74,7 +80,7 @@ class _Call:
 
     def _options(self, others: list[pl.Series]) -> Options:
         given = list(zip(self.names, others, strict=True))
-        keys = [key for name, one in given if name == "by" for key in one.struct.unnest()]
+        keys = [key for name, one in given if name == "by" for key in _fields(one)]
         return self.constants | dict(given) | ({"by": tuple(keys)} if keys else {})
 
     def _trial(self, types: tuple[Any, ...]) -> pl.Series:

@@ -1,6 +1,5 @@
 """Polars' Series and frames."""
 
-import operator
 from typing import Any
 
 import polars as pl
@@ -13,8 +12,6 @@ from ..._ops.kernel import Kernel
 from .tables import Library
 
 require("polars")
-
-_OPERATORS = {"add": "add", "subtract": "sub", "multiply": "mul", "divide": "truediv"}
 
 
 class Polars(Library):
@@ -30,7 +27,7 @@ class Polars(Library):
         return column.gather(rows)
 
     def operate(self, function: str, a: Any, b: Any) -> Any:
-        return getattr(operator, _OPERATORS[function])(a, b)
+        return a + b if function == "add" else a - b
 
     def empty(self, dtype: Any) -> pl.Series | None:
         kind = dtype if isinstance(dtype, type) else type(dtype)

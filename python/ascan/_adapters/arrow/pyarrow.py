@@ -33,9 +33,14 @@ class PyArrow(Library):
         return type(model).from_arrays(columns, schema=pa.schema(fields, model.schema.metadata))
 
     def take(self, column: Any, rows: Array) -> Any:
-        if str(column.type) not in _WITHOUT_VIEWS:
-            return column.take(rows)
-        return column.cast(_WITHOUT_VIEWS[str(column.type)]).take(rows).cast(column.type)
+        try:
+            if str(column.type) not in _WITHOUT_VIEWS:
+                return column.take(rows)
+            return column.cast(_WITHOUT_VIEWS[str(column.type)]).take(rows).cast(column.type)
+        except (pa.ArrowNotImplementedError, pa.ArrowInvalid) as error:
+            raise TypeError(
+                f"x has type {column.type}, which pyarrow cannot reorder: {error}; cast it"
+            ) from None
 
     def operate(self, function: str, a: Any, b: Any) -> Any:
         return pc.call_function(f"{function}_checked", [a, b])

@@ -4,6 +4,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
+
 from ... import _arrays, _core
 from ..._base.shapes import shape_of
 from ..._base.types import Array
@@ -41,7 +43,7 @@ class Library(ABC):
 
     @abstractmethod
     def operate(self, function: str, a: Any, b: Any) -> Any:
-        """The library's own arithmetic."""
+        """The library's own "add" or "subtract", which are exact for decimals."""
 
     @abstractmethod
     def empty(self, dtype: Any) -> Any:
@@ -161,11 +163,19 @@ class Library(ABC):
 
     def _combine(self, call: Arithmetic, model: Any) -> Any:
         terms = {"a": call.a, "b": call.b}
-        if call.dtype is None and any(
-            is_columnar(one) and unpack(one).is_decimal for one in terms.values()
-        ):
-            return self.operate(call.function, call.a, call.b)
+        # A product or a quotient has more digits, which Polars would round away.
+        is_exact = call.dtype is None and call.function in ("add", "subtract")
+        if is_exact and any(is_columnar(one) and unpack(one).is_decimal for one in terms.values()):
+            own = (
+                self.column(model, as_column(np.asanyarray(one), name))
+                if shape_of(one) and not is_columnar(one)
+                else one
+                for name, one in terms.items()
+            )
+            return self.operate(call.function, *own)
         a, b = map(as_column, terms.values(), terms)
+        if a.format[:2] == b.format[:2] == "ts" and (a.zone is None) != (b.zone is None):
+            raise TypeError("a and b must both have a time zone, or neither")
         call = call._replace(a=as_masked(a), b=as_masked(b))
         has_nulls = a.nulls is not None or b.nulls is not None
         result = (masked if has_nulls else _arrays).arithmetic(call)

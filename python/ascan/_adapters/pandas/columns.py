@@ -1,6 +1,5 @@
 """pandas' columns as NumPy arrays, and back. `pd.NA` becomes a mask."""
 
-from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -8,7 +7,7 @@ import pandas as pd
 
 from ..._base.types import Array
 from ..._inputs.arrow import Exported
-from ..._inputs.columns import Column, numbers_of, unpack
+from ..._inputs.columns import Column, gaps_of, numbers_of, unpack
 from ..._ops.kernel import Frame, Kernel
 from ..._state.cursor import State
 from ..arrow import columns, decimals
@@ -58,7 +57,7 @@ def to_array(operand: Any) -> Any:
 
 
 def is_decimal(dtype: Any) -> bool:
-    return isinstance(dtype, pd.ArrowDtype) and dtype.type is Decimal
+    return isinstance(dtype, pd.ArrowDtype) and dtype.name.startswith("decimal")
 
 
 def goes_alone(kernel: Kernel, dtype: Any) -> bool:
@@ -72,7 +71,13 @@ def goes_alone(kernel: Kernel, dtype: Any) -> bool:
 
 def scan_alone(kernel: Kernel, column: Any, frame: Frame, state: State | None) -> Any:
     result = columns.scan(kernel, [column], frame, state)
-    return _in_arrow(result) if isinstance(result, Column) else column.array.take(result)
+    if isinstance(result, Column):
+        return _in_arrow(result)
+    if not isinstance(column.dtype, pd.ArrowDtype):
+        return column.array.take(result)
+    from ..arrow.pyarrow import ADAPTER
+
+    return pd.arrays.ArrowExtensionArray(ADAPTER.take(column.array.__arrow_array__(), result))
 
 
 def decimal_totals(operand: Any) -> Any:
@@ -93,6 +98,9 @@ def to_presence(operand: Any) -> Any:
     types = types_of(operand)
     if all(dtype.kind in "biufc" and not isinstance(dtype, pd.SparseDtype) for dtype in types):
         return to_array(operand)
+    if _has_arrow(types):  # pandas misses the nulls among a dictionary's entries
+        gaps = np.array([gaps_of(one) for _, one in pd.DataFrame(operand).items()]).T
+        return np.where(gaps.reshape(operand.shape), np.float32("nan"), 0)
     return np.where(operand.isna(), np.float32("nan"), 0)
 
 

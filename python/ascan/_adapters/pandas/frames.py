@@ -16,17 +16,20 @@ from ..._inputs.clocks import with_clock
 from ..._inputs.datetimes import check_zones
 from ..._inputs.groups import as_codes, labelled_keys
 from ..._inputs.names import named_columns, with_names_resolved
+from ..._inputs.protocols import is_columnar, is_table
 from ..._inputs.quantities import refuse_quantity
 from ..._ops.calls import Reduction
 from ..._ops.kernel import Codes, Frame, Inputs, Kernel
 from ..._ops.registry import REDUCTIONS
 from ..._state.cursor import State, clock_type
 from .. import dispatch
+from ..arrow.columns import as_column, as_masked
 from ..labelled import arithmetic as arithmetic
 from ..labelled import check_unlabelled, refuse_include_initial, with_default_times
 from .columns import (
     decimal_totals,
     goes_alone,
+    is_decimal,
     scan_alone,
     series_like,
     to_array,
@@ -64,7 +67,7 @@ def scan(kernel: Kernel, inputs: Inputs, frame: Frame, out: Any, state: State | 
     kernel, frame = _unlabelled_frame(kernel, frame, model, state)
     if isinstance(model, pd.DataFrame):
         return _scan_columns(kernel, inputs, frame, state, model, unwrap)
-    if model is inputs[0] and goes_alone(kernel, model.dtype):
+    if len(inputs) == 1 and (is_decimal(dtype := inputs[0].dtype) or goes_alone(kernel, dtype)):
         return series_like(model, scan_alone(kernel, model, frame, state), ())
     arrays = [
         unwrap(one) if one is model else _input(one, operation.inputs[k], model, 0)
@@ -78,7 +81,9 @@ def _scan_the_rest(
     kernel: Kernel, inputs: Inputs, frame: Frame, state: State | None, model: Any, passed: list[Any]
 ) -> Any:
     """The columns that were named as keys or times pass through."""
-    is_passed = model.columns.isin(passed)
+    is_passed = np.zeros(len(model.columns), bool)
+    for name in passed:
+        is_passed[model.columns.get_loc(name)] = True
     groups = [np.flatnonzero(~is_passed), np.flatnonzero(is_passed)]
 
     def rest(value: Any) -> Any:
@@ -212,6 +217,8 @@ def _match(value: Any, name: str, model: Any, axes: list[int]) -> Any:
         raise TypeError(f"{name} is an xarray object among pandas ones; convert it with to_pandas")
     else:
         refuse_quantity(value, name)
+        if is_columnar(value) and not is_table(value) and name not in ("initial", "reset"):
+            return as_masked(as_column(value, name))
         return value if np.ma.isMaskedArray(value) or np.isscalar(value) else as_array(value, name)
     wanted = " or ".join(("index", "columns")[axis] for axis in axes) or "scalar state"
     raise ValueError(
