@@ -66,8 +66,7 @@ def with_settings_unmasked(
 def _if_masked(setting: Any, name: str) -> Any:
     """As a masked array, if it is one or a column, and has a masked or null element. Else None."""
     if is_columnar(setting) and not is_table(setting) and not offers(setting, "__dask_graph__"):
-        values, nulls, _ = numbers_of(setting, name)
-        return None if nulls is None else np.ma.MaskedArray(values, nulls)
+        setting = numbers_of(setting, name).as_masked()
     return setting if np.ma.isMaskedArray(setting) and np.ma.is_masked(setting) else None
 
 

@@ -44,6 +44,14 @@ class Column(NamedTuple):
     def zone(self) -> str | None:
         return self.format[4:] or None if self.format.startswith("ts") else None
 
+    def as_masked(self) -> Any:
+        """The values, in a masked array if any is null."""
+        return self.values if self.nulls is None else np.ma.MaskedArray(self.values, self.nulls)
+
+    def without_nulls(self) -> Array:
+        values: Array = self.values if self.nulls is None else self.values[~self.nulls]
+        return values
+
 
 def read(column: Any) -> Column:
     """A column of one chunk is viewed, and any other is copied once."""

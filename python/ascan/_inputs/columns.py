@@ -76,8 +76,7 @@ def numbers_of(column: Any, name: str, found: Column | None = None, whole: bool 
     """
     found = unpack(column) if found is None else found
     if found.is_decimal:
-        low, high = _without_nulls(found).T
-        if (whole or name == "times") and not found.scale and (high == low >> 63).all():
+        if (whole or name == "times") and not found.scale and fit_int64(found.without_nulls()):
             return Column(found.values[:, 0], found.nulls)
         return Column(_as_floats(found.values) / 10.0**found.scale, found.nulls)
     if found.values is not None:
@@ -104,6 +103,12 @@ def numbers_of(column: Any, name: str, found: Column | None = None, whole: bool 
     raise TypeError(f"{name} has type {own}, which ascan does not support here; cast it")
 
 
+def fit_int64(words: Array) -> bool:
+    """Whether the low word of each decimal holds all of it."""
+    low, high = words.T
+    return bool((high == low >> 63).all())
+
+
 def _as_floats(words: Array) -> Array:
     low, high = words.T
     # With the low word signed, a small number has nothing in the high one to cancel.
@@ -111,9 +116,9 @@ def _as_floats(words: Array) -> Array:
     return floats
 
 
-def presence_of(column: Any) -> Column:
+def presence_of(column: Any, found: Column | None = None) -> Column:
     """For a call that only asks which elements are missing, and so takes any type."""
-    found = unpack(column)
+    found = unpack(column) if found is None else found
     if found.values is not None and not found.is_decimal:
         return found
     if _is_coded(column) and arrow.read(column[:0].cast(column.type.value_type)).values is not None:
@@ -121,9 +126,9 @@ def presence_of(column: Any) -> Column:
     return Column(np.zeros(len(column), bool), found.nulls)
 
 
-def gaps_of(column: Any) -> Array:
+def gaps_of(column: Any, found: Column | None = None) -> Array:
     """Where it is null, NaN or NaT."""
-    return _gaps(presence_of(column))
+    return _gaps(presence_of(column, found))
 
 
 def names_of(table: Any) -> list[Any]:
@@ -171,19 +176,14 @@ def _check_common_type(columns: list[Column], name: str, need: Need) -> None:
         raise TypeError(f"{name} has columns in different time zones; convert them to one")
     common = np.result_type(*types)
     if common.kind in "mM":
-        datetimes.check_casts([*map(_without_nulls, columns)], common, name)
+        datetimes.check_casts([*map(Column.without_nulls, columns)], common, name)
     for one in columns if need is Need.EXACT and common.kind in "fc" else ():
         _refuse_rounding(one, name)
 
 
-def _without_nulls(column: Column) -> Array:
-    values: Array = column.values if column.nulls is None else column.values[~column.nulls]
-    return values
-
-
 def _refuse_rounding(column: Column, name: str) -> None:
     if column.values.dtype.kind in "iu" and column.values.itemsize == FLOAT64.itemsize:
-        values = _without_nulls(column)
+        values = column.without_nulls()
         large = values[abs(values.astype(FLOAT64)) >= _SPARSE_INTEGERS]
         if any(float(value) != value for value in large.tolist()):
             raise TypeError(

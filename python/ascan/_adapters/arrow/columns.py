@@ -45,7 +45,7 @@ def scan(kernel: Kernel, inputs: Inputs, frame: Frame, state: State | None) -> C
     if not is_fill:
         return decimals.scan(kernel, found, frame)
     # A row that cannot be filled keeps its own number, and so its null.
-    rows: Array = _arrays.scan(kernel, [np.arange(len(x))], frame._replace(mask=gaps_of(x)))
+    rows: Array = _arrays.scan(kernel, [np.arange(len(x))], frame._replace(mask=gaps_of(x, found)))
     return rows
 
 
@@ -90,7 +90,7 @@ def run(kernel: Kernel, inputs: Inputs, frame: Frame, state: State | None) -> Co
 def _with_others(kernel: Kernel, columns: list[Column], axis: Any) -> tuple[list[Any], Any]:
     """The inputs, and where any operand is null."""
     count = len(kernel.operation.operands)
-    arrays = [one.values for one in columns[:count]] + [*map(as_masked, columns[count:])]
+    arrays = [one.values for one in columns[:count]] + [*map(Column.as_masked, columns[count:])]
     arrays = [*_arrays.aligned(kernel.operation, arrays, axis)]
     pairs = zip(columns[:count], arrays, strict=False)
     masks = [one.nulls.reshape(own.shape) for one, own in pairs if one.nulls is not None]
@@ -109,10 +109,6 @@ def as_column(value: Any, name: str) -> Column:
     if np.ma.is_masked(value):
         return Column(np.asarray(value), np.ma.getmaskarray(value))
     return Column(admit(value, name))
-
-
-def as_masked(column: Column) -> Any:
-    return column.values if column.nulls is None else np.ma.MaskedArray(column.values, column.nulls)
 
 
 def from_masked(values: Any, format: str) -> Column:

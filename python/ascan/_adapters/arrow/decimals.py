@@ -9,7 +9,7 @@ import numpy as np
 
 from ... import _arrays
 from ..._base.types import Array
-from ..._inputs.columns import Column
+from ..._inputs.columns import Column, fit_int64
 from ..._ops.kernel import Frame, Kernel
 from ..._ops.registry import REDUCTIONS
 
@@ -35,7 +35,7 @@ def scan(kernel: Kernel, column: Column, frame: Frame) -> Column:
 
 def total(column: Column) -> Column:
     """The sum, in a column of one row. It is null if every row is."""
-    words = column.values if column.nulls is None else column.values[~column.nulls]
+    words = column.without_nulls()
     kernel = Kernel(REDUCTIONS["sum"], include_initial=True)
     sums = scan(kernel, Column(words, None, column.format), Frame())
     is_null = column.nulls is not None and not len(words)
@@ -68,9 +68,9 @@ def _widened(integers: Array) -> Array:
 
 def _largest(words: Array, start: int | None) -> int:
     """The greatest size among them if each fits an int64, and otherwise 2^63."""
-    low, high = words.T
-    if (high != low >> 63).any():
+    if not fit_int64(words):
         return 2**63
+    low = words[:, 0]
     return max(-int(low.min(initial=0)), int(low.max(initial=0)), abs(start or 0))
 
 

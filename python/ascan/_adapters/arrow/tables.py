@@ -21,7 +21,7 @@ from ..._ops.registry import REDUCTIONS
 from ..._state.cursor import State, clock_type
 from .. import masked
 from . import columns, decimals
-from .columns import as_column, as_masked, from_masked
+from .columns import as_column, from_masked
 from .matching import Selection
 
 
@@ -176,7 +176,7 @@ class Library(ABC):
         a, b = map(as_column, terms.values(), terms)
         if a.format[:2] == b.format[:2] == "ts" and (a.zone is None) != (b.zone is None):
             raise TypeError("a and b must both have a time zone, or neither")
-        call = call._replace(a=as_masked(a), b=as_masked(b))
+        call = call._replace(a=a.as_masked(), b=b.as_masked())
         has_nulls = a.nulls is not None or b.nulls is not None
         result = (masked if has_nulls else _arrays).arithmetic(call)
         format = a.format if a.format.startswith(("ts", "td")) else b.format
@@ -220,5 +220,5 @@ def _total(call: Reduction) -> Column:
     if type(call.x) is not Column:
         found = numbers_of(call.x, "x", found)
     adapter = _arrays if found.nulls is None else masked
-    total = adapter.reduce(call._replace(x=as_masked(found), keepdims=True))
+    total = adapter.reduce(call._replace(x=found.as_masked(), keepdims=True))
     return from_masked(total.reshape(-1), "")

@@ -23,7 +23,7 @@ from ..._ops.kernel import Codes, Frame, Inputs, Kernel
 from ..._ops.registry import REDUCTIONS
 from ..._state.cursor import State, clock_type
 from .. import dispatch
-from ..arrow.columns import as_column, as_masked
+from ..arrow.columns import as_column
 from ..labelled import arithmetic as arithmetic
 from ..labelled import check_unlabelled, refuse_include_initial, with_default_times
 from .columns import (
@@ -218,7 +218,7 @@ def _match(value: Any, name: str, model: Any, axes: list[int]) -> Any:
     else:
         refuse_quantity(value, name)
         if is_columnar(value) and not is_table(value) and name not in ("initial", "reset"):
-            return as_masked(as_column(value, name))
+            return as_column(value, name).as_masked()
         return value if np.ma.isMaskedArray(value) or np.isscalar(value) else as_array(value, name)
     wanted = " or ".join(("index", "columns")[axis] for axis in axes) or "scalar state"
     raise ValueError(
