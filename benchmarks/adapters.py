@@ -9,16 +9,16 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import torch
+from tables import TIMES, Aimed, Row, Table, Time, main
 from timing import best_times
 
 import ascan
 import ascan.polars
 
 ROWS = 2**22
-TIMES = "\N{MULTIPLICATION SIGN}"
 RNG = np.random.default_rng(0)
 
-Row = tuple[str, str, float | None, Callable[[], Any], Callable[[], Any]]
+Race = tuple[str, str, float | None, Callable[[], Any], Callable[[], Any]]
 
 
 @numba.njit(parallel=True)
@@ -43,7 +43,7 @@ def both_passes(function: Callable[..., Any], grad: Any, *operands: Any) -> Any:
     return torch.autograd.grad(function(*operands), operands, grad)
 
 
-def on_tensors() -> Iterator[Row]:
+def on_tensors() -> Iterator[Race]:
     x, rows, leaf = torch.rand(16), torch.rand(256, 16), torch.rand(16, requires_grad=True)
     scans = partial(ascan.cumsum, axis=0), partial(torch.cumsum, dim=0)
     yield (
@@ -76,7 +76,7 @@ def on_tensors() -> Iterator[Row]:
     )
 
 
-def on_pandas() -> Iterator[Row]:
+def on_pandas() -> Iterator[Race]:
     counts = pd.Series(RNG.integers(100, size=ROWS), dtype="Int64").mask(RNG.random(ROWS) < 0.05)
     wide = pd.DataFrame(RNG.integers(100, size=(100, 1000)), dtype="Int64")
     for name, target, data in [
@@ -87,7 +87,7 @@ def on_pandas() -> Iterator[Row]:
         yield f"`cumsum` of {name}", "pandas", target, partial(ascan.cumsum, data), data.cumsum
 
 
-def on_polars() -> Iterator[Row]:
+def on_polars() -> Iterator[Race]:
     frame = pl.DataFrame(
         {"x": 100 + RNG.standard_normal(ROWS), "key": RNG.integers(500, size=ROWS)}
     )
@@ -114,7 +114,7 @@ def on_polars() -> Iterator[Row]:
         yield name, "Polars", target, *(partial(data.select, one) for one in queries)
 
 
-def with_nulls() -> Iterator[Row]:
+def with_nulls() -> Iterator[Race]:
     """Beside the same call on an array that has NaNs in their place."""
     values, keys = 100 + RNG.standard_normal(ROWS), RNG.integers(500, size=ROWS)
     values[RNG.random(ROWS) < 0.05] = np.nan
@@ -135,7 +135,7 @@ def with_nulls() -> Iterator[Row]:
     )
 
 
-def on_a_wide_frame() -> Iterator[Row]:
+def on_a_wide_frame() -> Iterator[Race]:
     frame = pl.DataFrame(100 + RNG.standard_normal((2520, 1000)))
     theirs = partial(frame.select, pl.all().rolling_std(20))
     name = "`rolling_std(frame, 20)`, a Polars frame of 2520 x 1000"
@@ -144,15 +144,20 @@ def on_a_wide_frame() -> Iterator[Row]:
     yield "the same through `pl.all().ascan`", "Polars", 0.3, ours, theirs
 
 
+def measure(race: Race) -> list[Any]:
+    name, peer, target, ours, theirs = race
+    results = (one.astype(float) if hasattr(one, "iloc") else one for one in (ours(), theirs()))
+    np.testing.assert_allclose(*map(np.asarray, results), rtol=1e-4)
+    best = best_times({"ascan": ours, peer: theirs}, rounds=3 if "over" in name else 8)
+    return [Time(best["ascan"] * 1e6), peer, Aimed(best[peer] / best["ascan"], target)]
+
+
+def rows() -> Iterator[Row]:
+    for races in (on_tensors, on_pandas, on_polars, with_nulls, on_a_wide_frame):
+        for race in races():
+            yield race[0], partial(measure, race)
+
+
 if __name__ == "__main__":
     torch.set_num_threads(ascan.get_num_threads())
-    print(f"| | microseconds | Peer | {TIMES} peer (target) |\n|---|--:|---|--:|")
-    for rows in (on_tensors, on_pandas, on_polars, with_nulls, on_a_wide_frame):
-        for name, peer, target, ours, theirs in rows():
-            results = (
-                one.astype(float) if hasattr(one, "iloc") else one for one in (ours(), theirs())
-            )
-            np.testing.assert_allclose(*map(np.asarray, results), rtol=1e-4)
-            best = best_times({"ascan": ours, peer: theirs}, rounds=3 if "over" in name else 8)
-            ratio = f"{best[peer] / best['ascan']:.2f}" + (f" ({target})" if target else "")
-            print(f"| {name} | {best['ascan'] * 1e6:.1f} | {peer} | {ratio} |", flush=True)
+    main(races=Table(("", "microseconds", "Peer", f"{TIMES} peer"), rows))

@@ -1,17 +1,13 @@
-"""Times `ascan.cumsum` on Dask arrays beside both of Dask's own methods.
+"""Times `ascan.cumsum` on Dask arrays beside both of Dask's own methods."""
 
-Run as `python benchmarks/chunks.py [threads | cluster]`; with no argument, it runs both.
-"""
-
-import os
-import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
 import dask.array as da
 import numpy as np
 from distributed import Client, LocalCluster
+from tables import Row, Table, Time, main
 from timing import best_times
 
 import ascan
@@ -34,23 +30,25 @@ LAYOUTS = [
 WORKERS, WORKER_MEMORY = 2, 1 << 30
 
 
-def report(where: str, x: Any, axis: int, evaluate: Callable[[Any], Any], rounds: int) -> None:
+def measure(x: Any, axis: int, evaluate: Callable[[Any], Any], rounds: int) -> list[float]:
     calls = {name: lambda scan=scan: evaluate(scan(x, axis)) for name, scan in SCANS.items()}
-    ours, *theirs = best_times(calls, rounds).values()
-    cells = [where, f"{x.dtype} {x.shape}", x.chunksize, axis]
-    cells += [f"{seconds * 1e3:.0f}" for seconds in (ours, *theirs)]
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
+    ours, *theirs = (seconds * 1e3 for seconds in best_times(calls, rounds).values())
+    return [Time(ours), *theirs]
 
 
-def on_threads() -> None:
+def describe(x: Any, axis: int) -> str:
+    return f"{x.dtype} {x.shape} in chunks of {x.chunksize}, axis {axis}"
+
+
+def on_threads() -> Iterator[Row]:
     """From blocks in memory to blocks in memory."""
     for dtype in ("float32", "float64"):
         for shape, chunks, axis in LAYOUTS:
             x = da.random.default_rng(0).random(shape, dtype, chunks=chunks).persist()
-            report(f"{os.cpu_count()} threads", x, axis, lambda y: y.persist(), rounds=3)
+            yield describe(x, axis), partial(measure, x, axis, lambda y: y.persist(), rounds=3)
 
 
-def on_a_cluster() -> None:
+def on_a_cluster() -> Iterator[Row]:
     """Twice the workers' memory: blocks are made, scanned and reduced as they go."""
     x = da.full(2 * WORKERS * WORKER_MEMORY // 8, 0.1, chunks=1 << 22)
     with (
@@ -66,12 +64,11 @@ def on_a_cluster() -> None:
     ):
         ascan.cumsum(x[: 1 << 25]).max().compute()  # the workers import what they need
         where = f"{WORKERS} workers of {WORKER_MEMORY >> 30} GiB"
-        report(where, x.map_blocks(lambda block: block.copy()), 0, lambda y: y.max().compute(), 2)
+        made = x.map_blocks(lambda block: block.copy())
+        timed = partial(measure, made, 0, lambda y: y.max().compute(), rounds=2)
+        yield f"{describe(x, 0)}, {where}", timed
 
 
 if __name__ == "__main__":
-    print("| Scheduler | Array | Chunks | Axis |", " | ".join(f"{s}, ms" for s in SCANS), "|")
-    print("|---" * 4 + "|--:" * len(SCANS) + "|")
-    for name, benchmark in (("threads", on_threads), ("cluster", on_a_cluster)):
-        if name in sys.argv[1:] or not sys.argv[1:]:
-            benchmark()
+    columns = "", *(f"{name}, ms" for name in SCANS)
+    main(threads=Table(columns, on_threads), cluster=Table(columns, on_a_cluster))

@@ -1,4 +1,4 @@
-"""Prints the time of `cumsum` with the default threads, over that with one, on a crowded machine.
+"""The time of `cumsum` with the default threads, over that with one, on a crowded machine.
 
 Each figure is from fresh processes that start together, and counts every call from the first.
 """
@@ -6,9 +6,12 @@ Each figure is from fresh processes that start together, and counts every call f
 import multiprocessing
 import statistics
 import time
+from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
+from tables import Row, Table, Time, main
 
 import ascan
 
@@ -58,14 +61,17 @@ def mean_time(size: int, threads: int | None, scanners: int, neighbours: int) ->
     return mean
 
 
-print("| Beside it | Values | One thread, ms | Default, ms | Ratio |")
-print("|---|--:|--:|--:|--:|")
-for name, crowd in CROWDS.items():
-    for size in SIZES:
-        pairs = [[mean_time(size, threads, *crowd) for threads in (1, None)] for _ in range(ROUNDS)]
-        one, default = (1000 * statistics.mean(times) for times in zip(*pairs, strict=True))
-        print(
-            f"| {name} | 2^{size.bit_length() - 1} | {one:.2f} | {default:.2f} "
-            f"| {default / one:.2f} |",
-            flush=True,
-        )
+def measure(size: int, crowd: tuple[int, int]) -> list[float]:
+    pairs = [[mean_time(size, threads, *crowd) for threads in (1, None)] for _ in range(ROUNDS)]
+    one, default = (1000 * statistics.mean(times) for times in zip(*pairs, strict=True))
+    return [Time(one), Time(default), default / one]
+
+
+def rows() -> Iterator[Row]:
+    for name, crowd in CROWDS.items():
+        for size in SIZES:
+            yield f"{name}, 2^{size.bit_length() - 1} values", partial(measure, size, crowd)
+
+
+if __name__ == "__main__":
+    main(crowds=Table(("Beside it", "One thread, ms", "Default, ms", "Ratio"), rows))

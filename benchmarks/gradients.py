@@ -1,12 +1,11 @@
-"""Measures forward plus backward on tensors beside PyTorch's own, and prints a Markdown table.
-
-python benchmarks/gradients.py
-"""
+"""Measures forward plus backward on float32 tensors, beside PyTorch's own."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from typing import Any
 
 import torch
+from tables import Row, Table, Time, main
 from timing import best_times
 from torch import Tensor
 
@@ -30,7 +29,8 @@ def workloads() -> Iterator[tuple[str, Function, str, Function, list[Tensor]]]:
             ours = partial(getattr(ascan, name), axis=axis)
             theirs = partial(getattr(torch, name), dim=axis)
             x = 1 + 1e-4 * torch.randn(shape)
-            yield f"`{name}` {shape}, axis {axis}", ours, f"`torch.{name}`", theirs, [x]
+            title = f"{shape}, axis {axis}" if shape[1:] else "2^24"
+            yield f"`{name}` {title}", ours, f"`torch.{name}`", theirs, [x]
     for shape in ((4096, 16), (1024, 4096)):
         ours, operands = partial(ascan.linrec, axis=0), [torch.rand(shape), torch.randn(shape)]
         yield f"`linrec` {shape}, axis 0", ours, "a loop over time", loop_over_time, operands
@@ -40,23 +40,23 @@ def both_passes(function: Function, operands: list[Tensor], grad: Tensor) -> tup
     return torch.autograd.grad(function(*operands), operands, grad)
 
 
-def main() -> None:
-    torch.manual_seed(0)
-    torch.set_num_threads(ascan.get_num_threads())
-    print(f"float32, {ascan.get_num_threads()} threads, PyTorch {torch.__version__}\n")
-    print("| Forward and backward | ascan, ms | Peer | Peer, ms | Speed-up |")
-    print("|---|--:|---|--:|--:|")
-    for title, ours, peer, theirs, operands in workloads():
-        operands = [operand.requires_grad_() for operand in operands]
-        grad = torch.rand(operands[0].shape)
-        calls = {
-            name: partial(both_passes, function, operands, grad)
-            for name, function in (("ascan", ours), (peer, theirs))
-        }
-        torch.testing.assert_close(calls["ascan"](), calls[peer](), rtol=1e-3, atol=1e-3)
-        mine, other = (1e3 * seconds for seconds in best_times(calls, rounds=4).values())
-        print(f"| {title} | {mine:.1f} | {peer} | {other:.1f} | {other / mine:.1f}x |", flush=True)
+def measure(ours: Function, peer: str, theirs: Function, operands: list[Tensor]) -> list[Any]:
+    operands = [operand.requires_grad_() for operand in operands]
+    grad = torch.rand(operands[0].shape)
+    calls = {
+        name: partial(both_passes, function, operands, grad)
+        for name, function in (("ascan", ours), (peer, theirs))
+    }
+    torch.testing.assert_close(calls["ascan"](), calls[peer](), rtol=1e-3, atol=1e-3)
+    mine, other = (1e3 * seconds for seconds in best_times(calls, rounds=4).values())
+    return [Time(mine), peer, other, other / mine]
+
+
+def rows() -> Iterator[Row]:
+    return ((title, partial(measure, *race)) for title, *race in workloads())
 
 
 if __name__ == "__main__":
-    main()
+    torch.manual_seed(0)
+    torch.set_num_threads(ascan.get_num_threads())
+    main(races=Table(("Forward and backward", "ascan, ms", "Peer", "Peer, ms", "Speed-up"), rows))

@@ -1,18 +1,15 @@
-"""Measures ascan beside its fastest peer and beside a copy, and prints Markdown tables.
+"""Measures ascan beside its fastest peer and beside a copy."""
 
-python benchmarks/run.py [table ...] [--only TEXT] [--runs 3]
-"""
-
-import argparse
-import math
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from peers import ARITHMETIC, LIBRARIES, Case, find_peers, with_numpy
+from tables import TIMES, Aimed, Row, Table, Time, main
 from timing import best_times, contenders
-from workloads import TABLES, Workload
+from workloads import LONG_LINES, TABLES, Workload
 
 import ascan
 
@@ -75,23 +72,24 @@ def copy_into(out: Any, x: Any) -> None:
     list(POOL.map(np.copyto, *pieces))
 
 
-class Row(NamedTuple):
-    nanoseconds: float  # per element, with a new result
-    peer: str
-    over_peer: float
-    over_copy: float | None
-    over_fresh_copy: float | None
-
-    def meets(self, work: Workload) -> bool:
-        out, fresh = self.over_copy or math.inf, self.over_fresh_copy or math.inf
-        return (
-            (self.over_peer >= work.over_peer or fresh <= 1.15)
-            and out <= (work.over_copy or math.inf)
-            and fresh <= (work.over_fresh_copy or math.inf)
-        )
+def with_copies(ours: Callable[..., Any], x: Any, out: Any) -> dict[str, Callable[[], Any]]:
+    return {
+        "out": partial(ours, out=out),
+        "copy": partial(copy_into, out, x),
+        "fresh": lambda: copy_into(np.empty_like(out), x),
+    }
 
 
-def measure(work: Workload, runs: int) -> Row:
+def over_copies(work: Workload, best: dict[str, float]) -> list[Aimed | None]:
+    if "copy" not in best:
+        return [None, None]
+    return [
+        Aimed(best["out"] / best["copy"], work.over_copy),
+        Aimed(best["ascan"] / best["fresh"], work.over_fresh_copy),
+    ]
+
+
+def beside_peers(work: Workload) -> list[Any]:
     case = make_case(work)
     x = max(case.operands[::-1], key=np.size)
     # A loop is the peer of a scan that libraries have only where the row says so.
@@ -104,50 +102,33 @@ def measure(work: Workload, runs: int) -> Row:
     peers = contenders(peers)
     calls = {**peers, "ascan": ours}
     if out.shape == x.shape and x.size >= 2**22:
-        calls["out"] = partial(ours, out=out)
-        calls["copy"] = partial(copy_into, out, x)
-        calls["fresh"] = lambda: copy_into(np.empty_like(out), x)
-    best = best_times(calls, rounds=4 * runs)
+        calls |= with_copies(ours, x, out)
+    best = best_times(calls, rounds=12)
     peer = min(peers, key=best.__getitem__)
-    return Row(
-        best["ascan"] * 1e9 / x.size,
-        peer,
-        best[peer] / best["ascan"],
-        best["out"] / best["copy"] if "copy" in best else None,
-        best["ascan"] / best["fresh"] if "copy" in best else None,
-    )
+    over_peer = Aimed(best[peer] / best["ascan"], work.over_peer)
+    return [Time(best["ascan"] * 1e9 / x.size), peer, over_peer, *over_copies(work, best)]
 
 
-def cell(value: float | None, target: float | None = None) -> str:
-    return "" if value is None else f"{value:.2f}" + (f" ({target})" if target else "")
+def beside_a_copy(work: Workload) -> list[Any]:
+    case = make_case(work)
+    [x], ours = case.operands, case.ours()
+    out = ours()
+    check(work, case, out, {})
+    best = best_times({"ascan": ours, **with_copies(ours, x, out)}, rounds=8)
+    times = [Time(best[name] * 1e9 / x.size) for name in ("ascan", "out")]
+    return [*times, *over_copies(work, best)]
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("tables", nargs="*", default=list(TABLES), help=", ".join(TABLES))
-    parser.add_argument("--only", default="", help="the rows whose name contains this")
-    parser.add_argument("--runs", type=int, default=3, help="runs of four turns each")
-    arguments = parser.parse_args()
-    print(ascan.info())
-    times = "\N{MULTIPLICATION SIGN}"
-    for table in arguments.tables:
-        print(
-            f"\n| {table} | ns/element | fastest peer | {times} peer (target) "
-            f"| {times} copy (target) | {times} fresh copy (target) | on target |"
-        )
-        print("|---|--:|---|--:|--:|--:|---|")
-        for work in TABLES[table]:
-            if arguments.only in str(work):
-                row = measure(work, arguments.runs)
-                print(
-                    f"| {work} | {row.nanoseconds:.2f} | {row.peer} "
-                    f"| {cell(row.over_peer, work.over_peer)} "
-                    f"| {cell(row.over_copy, work.over_copy)} "
-                    f"| {cell(row.over_fresh_copy, work.over_fresh_copy)} "
-                    f"| {'yes' if row.meets(work) else 'no'} |",
-                    flush=True,
-                )
+def rows(measure: Callable[[Workload], list[Any]], workloads: list[Workload]) -> Iterator[Row]:
+    return ((str(work), partial(measure, work)) for work in workloads)
 
 
 if __name__ == "__main__":
-    main()
+    copies = f"{TIMES} copy", f"{TIMES} fresh copy"
+    columns = "", "ns/element", "fastest peer", f"{TIMES} peer", *copies
+    main(
+        long=Table(
+            ("", "ns/element", "with `out=`", *copies), partial(rows, beside_a_copy, LONG_LINES)
+        ),
+        **{name: Table(columns, partial(rows, beside_peers, one)) for name, one in TABLES.items()},
+    )

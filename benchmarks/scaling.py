@@ -1,15 +1,17 @@
-"""Prints how time grows with the size and with the thread count. It needs Linux and 4 GiB."""
+"""How time grows with the size and with the thread count. It needs 4 GiB."""
 
 import os
-import resource
+from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
 import numpy as np
+from tables import Row, Table, Time, main
 from timing import best_times
 
 import ascan
 
+SIZE = 2**25
 CPUS = os.cpu_count() or 1
 THREADS = sorted({1, CPUS, 64} | {n for n in (2, 4, 8, 16, 32) if n < CPUS})
 CASES = {
@@ -26,27 +28,24 @@ def matrix(x: Any) -> Any:
     return x.reshape(-1, 4096)
 
 
-def nanoseconds(case: Any, x: Any, out: Any, threads: int) -> float:
+def nanoseconds(case: Any, x: Any, out: Any, threads: int) -> Time:
     ascan.set_num_threads(threads)
-    return best_times({"ascan": partial(case, x, out)}, rounds=4)["ascan"] * 1e9 / x.size
+    seconds = best_times({"ascan": partial(case, x, out)}, rounds=4)["ascan"]
+    ascan.set_num_threads(None)
+    return Time(seconds * 1e9 / x.size)
 
 
-def peak_mebibytes() -> float:
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+def measure(case: Any, x: Any, out: Any) -> list[Time]:
+    times = [nanoseconds(case, x[:SIZE], out[:SIZE], threads) for threads in THREADS]
+    return [*times, nanoseconds(case, x, out, CPUS)]
 
 
-size = 2**25
-x = np.random.default_rng(0).random(10 * size, np.float32)
-out = x.copy()
-before = peak_mebibytes()
-large = {name: nanoseconds(case, x, out, CPUS) for name, case in CASES.items()}
-extra = peak_mebibytes() - before
+def rows() -> Iterator[Row]:
+    x = np.random.default_rng(0).random(10 * SIZE, np.float32)
+    out = x.copy()
+    return ((name, partial(measure, case, x, out)) for name, case in CASES.items())
 
-columns = [f"threads: {n}" for n in THREADS] + [f"ten times the size, threads: {CPUS}"]
-print("| float32 2^25, ns/element |", " | ".join(columns), "|\n|---|" + "--:|" * len(columns))
-for name, case in CASES.items():
-    times = [nanoseconds(case, x[:size], out[:size], threads) for threads in THREADS]
-    print(
-        f"| {name} |", " | ".join(f"{time:.2f}" for time in [*times, large[name]]), "|", flush=True
-    )
-print(f"\nAt ten times the size, the process's peak memory grew by {extra:.1f} MiB.")
+
+if __name__ == "__main__":
+    columns = [f"threads: {n}" for n in THREADS] + [f"ten times the size, threads: {CPUS}"]
+    main(threads=Table(("float32 2^25, ns/element", *columns), rows))

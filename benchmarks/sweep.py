@@ -1,17 +1,18 @@
 """Draws seeded cases of every function and races each with its peer, to find what tables miss.
 
-python benchmarks/sweep.py [family ...] [--cases 300] [--seeds 0 1 2]
+python benchmarks/sweep.py [--only FAMILY] [--cases 300] [--seeds 0 1 2]
 
 The peer is NumPy where it has the function, and else the fastest of the other libraries.
 """
 
 import argparse
 import math
-from collections.abc import Iterator
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 from peers import ARITHMETIC, Case, find_peers
+from tables import TIMES, Table, add_options, report
 from timing import best_times, contenders
 
 import ascan
@@ -165,30 +166,32 @@ def race(family: str, seed: int, number: int) -> Outcome:
     return Outcome(best[peer] / best["ascan"], best["ascan"], peer, name)
 
 
-def summary(family: str, rows: list[Outcome], worst: int) -> Iterator[str]:
+def summary(family: str, options: argparse.Namespace) -> list[Any]:
+    cases = options.cases or (300 if family in IN_NUMPY else 100)
+    rows = sorted(race(family, seed, n) for seed in options.seeds for n in range(cases))
+    for row in rows[: options.worst]:
+        print(f"{row.speedup:.2f} of {row.peer} in {row.seconds * 1e6:.1f} us: {row.name}")
     mean = math.exp(np.mean([math.log(row.speedup) for row in rows]))
     short = [row for row in rows if row.speedup < FLOOR]
     tiny = sum(row.seconds < 1e-5 for row in short)
-    yield (
-        f"\n{family}: {len(rows)} cases, geometric mean {mean:.2f} times the peer's speed; "
-        f"{len(short)} under {FLOOR}, {tiny} of them under 10 us"
-    )
-    yield "\n| worst cases | microseconds | peer | speed-up |\n|---|--:|---|--:|"
-    for row in sorted(rows)[:worst]:
-        yield f"| {row.name} | {row.seconds * 1e6:.1f} | {row.peer} | {row.speedup:.2f} |"
+    return [len(rows), mean, len(short), tiny, f"{rows[0].speedup:.2f}: {rows[0].name}"]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("families", nargs="*", default=list(FAMILIES), help=", ".join(FAMILIES))
-    parser.add_argument("--cases", type=int, default=300, help="for each family and seed")
-    parser.add_argument("--seeds", type=int, nargs="+", default=[0])
-    parser.add_argument("--worst", type=int, default=10, help="rows to print")
-    arguments = parser.parse_args()
+    parser.add_argument("tables", nargs="*", help="it has one: families")
+    parser.add_argument("--cases", type=int, help="for each seed; 300 beside NumPy, or else 100")
+    parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
+    parser.add_argument("--worst", type=int, default=10, help="cases to print for each family")
+    add_options(parser)
+    options = parser.parse_args()
     np.seterr(all="ignore")
-    for family in arguments.families:
-        rows = [race(family, seed, n) for seed in arguments.seeds for n in range(arguments.cases)]
-        print(*summary(family, rows, arguments.worst), sep="\n", flush=True)
+    columns = "Family", "Cases", f"{TIMES} peer, geometric mean", f"Under {FLOOR}"
+    table = Table(
+        (*columns, "Of those, under 10 µs", "The worst"),
+        lambda: ((family, partial(summary, family, options)) for family in FAMILIES),
+    )
+    report("families", table, options)
 
 
 if __name__ == "__main__":

@@ -1,18 +1,18 @@
 """Moving windows and exponential weights beside their peers, and how their cost grows."""
 
-import sys
 from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
 import numpy as np
 from peers import Case, find_peers
+from tables import TIMES, Aimed, Row, Table, Time, main
 from timing import best_times, contenders
 
 import ascan
 
 LINE, ROWS = 2**23, 2**22
-TIMES = "\N{MULTIPLICATION SIGN}"
+WINDOWS = 3, 20, 1000, 100_000
 RNG = np.random.default_rng(0)
 
 
@@ -54,37 +54,36 @@ def rows() -> Iterator[tuple[str, float | None, Case]]:
     yield "`ewm_mean`, 4000 values", None, weighted("mean", short)
 
 
-def races(only: str) -> None:
-    print(f"| | ns/element | fastest peer | {TIMES} peer (target) |\n|---|--:|---|--:|")
-    for name, target, case in rows():
-        if only not in name:
-            continue
-        ours, peers = case.ours(), find_peers(case)
-        result = ours()
-        theirs = np.asarray(next(iter(peers.values()))(), float).reshape(result.shape)
-        # The peers' own errors are large, and Polars gives a null no result.
-        close = np.isclose(result, theirs, rtol=1e-2, atol=1e-2) | np.isnan(theirs)
-        assert close.mean() > 0.999 and np.isnan(theirs).mean() < 0.1, name
-        best = best_times({"ascan": ours, **contenders(peers)}, rounds=8)
-        own, fastest = best.pop("ascan"), min(best, key=best.__getitem__)
-        ratio = f"{best[fastest] / own:.2f}" + (f" ({target})" if target else "")
-        print(f"| {name} | {own * 1e9 / result.size:.2f} | {fastest} | {ratio} |", flush=True)
+def race(name: str, target: float | None, case: Case) -> list[Any]:
+    ours, peers = case.ours(), find_peers(case)
+    result = ours()
+    theirs = np.asarray(next(iter(peers.values()))(), float).reshape(result.shape)
+    # The peers' own errors are large, and Polars gives a null no result.
+    close = np.isclose(result, theirs, rtol=1e-2, atol=1e-2) | np.isnan(theirs)
+    assert close.mean() > 0.999 and np.isnan(theirs).mean() < 0.1, name
+    best = best_times({"ascan": ours, **contenders(peers)}, rounds=8)
+    own, fastest = best.pop("ascan"), min(best, key=best.__getitem__)
+    return [Time(own * 1e9 / result.size), fastest, Aimed(best[fastest] / own, target)]
 
 
-def growth() -> None:
-    windows, x = (3, 20, 1000, 100_000), prices(10 * LINE)
-    print(
-        "\n| ns/element, by window |", " | ".join(map(str, windows)), "|\n|---" + "|--:" * 4 + "|"
-    )
-    for name in ("mean", "std", "max"):
+def races() -> Iterator[Row]:
+    return ((row[0], partial(race, *row)) for row in rows())
+
+
+def time_windows(function: Any, x: Any) -> list[Time]:
+    best = best_times({str(w): partial(function, x, w) for w in WINDOWS}, rounds=3)
+    return [Time(seconds * 1e9 / x.size) for seconds in best.values()]
+
+
+def growth() -> Iterator[Row]:
+    x = prices(10 * LINE)
+    for name in ("rolling_mean", "rolling_std", "rolling_max"):
         for length, label in ((LINE, "2^23"), (10 * LINE, "ten times as many")):
-            function = getattr(ascan, f"rolling_{name}")
-            best = best_times({str(w): partial(function, x[:length], w) for w in windows}, rounds=3)
-            cells = " | ".join(f"{seconds * 1e9 / length:.2f}" for seconds in best.values())
-            print(f"| `rolling_{name}`, {label} | {cells} |", flush=True)
+            yield f"`{name}`, {label}", partial(time_windows, getattr(ascan, name), x[:length])
 
 
 if __name__ == "__main__":
-    races("".join(sys.argv[1:]))
-    if not sys.argv[1:]:
-        growth()
+    main(
+        races=Table(("", "ns/element", "fastest peer", f"{TIMES} peer"), races),
+        growth=Table(("ns/element, by window", *map(str, WINDOWS)), growth),
+    )

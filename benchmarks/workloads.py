@@ -10,7 +10,7 @@ class Workload(NamedTuple):
     dtype: str
     shape: tuple[int, ...]
     axis: int | None
-    over_peer: float  # at least this many times as fast as the fastest peer
+    over_peer: float | None = None  # at least this many times as fast as the fastest peer
     over_copy: float | None = None  # at most this many times a copy's time, with out=
     options: tuple[str, ...] = ()  # flags to turn on
     other: Any = None  # a second operand's shape, a fixed gate, or the share of resets
@@ -21,7 +21,7 @@ class Workload(NamedTuple):
 
     def __str__(self) -> str:
         if self.function in ARITHMETIC:
-            return f"{self.function} {self.dtype} {describe(self.shape)}, {describe(self.other)}"
+            return f"`{self.function}` {self.dtype} {describe(self.shape)}, {describe(self.other)}"
         notes = [f"axis {self.axis}"] if len(self.shape) > 1 else []
         if self.other is not None:
             is_gate = self.function == "linrec"
@@ -29,7 +29,7 @@ class Workload(NamedTuple):
         notes += [f"{name}={value}" for name, value in self.keywords]
         notes += [f"beside {self.peer}"] if self.peer else []
         return ", ".join(
-            [f"{self.function} {self.dtype} {describe(self.shape)}", *notes, *self.options]
+            [f"`{self.function}` {self.dtype} {describe(self.shape)}", *notes, *self.options]
         )
 
 
@@ -47,6 +47,19 @@ def at_the_limit(work: Workload) -> Workload:
 LINE, MATRIX = (2**25,), (8192, 4096)
 SERIES, PANEL = (2**23,), (4096, 2048)
 SKIP = (("nan", "skip"),)
+
+LONG_LINES = [
+    Workload(function, dtype, shape, 0, options=options, over_copy=1.25, over_fresh_copy=1.2)
+    for function, dtype, shape, options in [
+        ("cumsum", "float64", LINE, ()),
+        ("cumsum", "int64", LINE, ()),
+        ("cumsum", "float32", LINE, ()),
+        ("cumsum", "float32", LINE, ("exclusive", "reverse")),
+        ("cumsum", "bool", LINE, ()),
+        ("cummax", "float64", LINE, ()),
+        ("cumsum", "float64", (2**23, 4), ()),
+    ]
+]
 
 TABLES = {
     "core": [
@@ -74,7 +87,6 @@ TABLES = {
         Workload("cumsum", "float32", (256, 1024), 0, 0.8, peer="numba"),
         Workload("cumsum", "float32", (32, 32, 512), 1, 0.8, peer="numba"),
         Workload("cumsum", "float32", (4096,), 0, 2),
-        Workload("cumsum", "float64", (16,), 0, 1),
     ],
     "scans": [
         at_the_limit(Workload("cumprod", "float32", LINE, 0, 3)),
@@ -112,8 +124,6 @@ TABLES = {
         Workload(
             "bounded_cumsum", "float64", SERIES, 0, 0.8, keywords=(("lower", -1e9), ("upper", 1e9))
         ),
-    ],
-    "segments": [
         Workload("cumsum", "float32", (2**24,), 0, 2, other=0.1),
         Workload("cumsum", "float64", (2**24,), 0, 1.5, other=0.001),
     ],
