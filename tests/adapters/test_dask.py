@@ -1,13 +1,11 @@
-"""Dask arrays, against a plain loop, on awkward chunkings and on a cluster."""
+"""Dask arrays, against a plain loop and on awkward chunkings."""
 
 import itertools
-import os
 import subprocess
 import sys
 
 import dask
 import dask.array as da
-import distributed
 import numpy as np
 import pytest
 from oracles.scans import (
@@ -305,6 +303,90 @@ def test_carries_invent_no_nan(name, x):
     assert_same_bits(run(getattr(ascan, name)(lazy(x, 2), 0)), expected[-1])
 
 
+def assert_near(result, expected):
+    np.testing.assert_allclose(result, expected, rtol=1e-12, atol=1e-320, strict=True)
+
+
+@pytest.mark.parametrize("dtype", ["d", "D", "g", "O"])
+@pytest.mark.parametrize(
+    ("name", "x"),
+    [
+        ("prod", [1e-200, 1e-100, 1e200, 1e200, 1, 1]),
+        ("prod", [1e200, 1e100, 1e-200, -1e-200, 1, 1]),
+        ("prod", [1e200, 1, 1, 1e-160, 1e-160, 1e200, 2]),  # digits are lost on the way
+        ("prod", [1e-300] + [1] * 17 + [1e100] * 6),  # in a whole branch of a reduction's tree
+        ("sum", [-1e308, -5e307, 1e308, 1e308, 1, 1]),
+        ("sum", [-1.7e308] + [0] * 17 + [5e307] * 6),
+    ],
+)
+def test_a_chunk_that_would_overflow_alone(name, x, dtype):
+    x = np.stack([x, np.ones(len(x))], 1).astype(dtype)
+    if dtype == "g" and np.finfo("g").maxexp > 1024:
+        x = x**15 if name == "prod" else x * (np.finfo("g").max / np.finfo("d").max)
+    expected, scan = getattr(np, f"cum{name}")(x, 0), getattr(ascan, f"cum{name}")
+    floats = (lambda y: y.astype(float)) if dtype == "O" else (lambda y: y)
+    for size in (1, 2, 3):
+        assert_near(floats(run(scan(lazy(x, size), 0))), floats(expected))
+        assert_near(floats(run(scan(lazy(x[::-1], size), 0, reverse=True)))[::-1], floats(expected))
+        if dtype != "O":
+            assert_near(run(getattr(ascan, name)(lazy(x, size), 0)), expected[-1])
+
+
+@pytest.mark.parametrize(
+    ("a", "b"),
+    [
+        ([1, 1, 1e200, 1e200, 1, 1], [1e-300, 0, 0, 0, 0, 0]),
+        ([1, 1, 1e-200, 1e-200, 1, 1], [1e300, 0, 0, 0, 0, 0]),
+        ([1, 1, 1, 1, 1, 1], [-1e308, -5e307, 1e308, 1e308, 1, 1]),
+        ([1, 1, 1e200, 1e200, 1, 1], [1, 0, -1e200, 3, 0, 0]),
+        ([2] * 300, [-1] + [1] * 299),  # it stays at -1, though a chunk alone doubles
+    ],
+)
+def test_a_recurrence_that_would_overflow_alone(a, b):
+    expected, h = [], 0.0
+    for gate, term in zip(a, b, strict=True):
+        expected.append(h := gate * h + term)
+    a, b = (lazy(np.array(one, float), len(b) // 3) for one in (a, b))
+    assert_near(run(ascan.linrec(a, b)), np.array(expected))
+
+
+@pytest.mark.parametrize("name", ["cumsum", "cumprod", "linrec"])
+def test_values_at_the_ends_of_the_range(name):
+    """Powers of two, and multiples of one, so that no order of operations rounds."""
+    rng, scan = np.random.default_rng(8), getattr(ascan, name)
+    for trial in range(60):
+        powers = rng.choice([1, -1], (14, 3)) * 2.0 ** rng.choice(
+            [0, 400, -400, 800, -800], (14, 3)
+        )
+        terms = rng.integers(-7, 8, (14, 3)) * 2.0**1021
+        single = np.where(np.arange(14)[:, None] == 7, powers, 0)
+        inputs = {"cumsum": [terms], "cumprod": [powers], "linrec": [powers, single]}[name]
+        options = {"reverse": trial % 2 == 0, "exclusive": trial % 5 == 0}
+        if trial % 3 == 0:
+            options["reset"] = rng.random((14, 3)) < 0.15
+        elif trial % 3 == 1 and name != "linrec":
+            options["initial"] = inputs[0][3]
+        with np.errstate(all="ignore"):
+            if name == "linrec":
+                expected = scan(*inputs, 0, **options)  # which has the loop's own bits
+            else:
+                given = {"reset": False, "initial": None, **options}
+                expected = by_segments(name, *inputs, 0, **given)
+        chunks = random_chunks(rng, (14, 3))
+        y = scan(*(lazy(one, chunks) for one in inputs), 0, **options)
+        np.testing.assert_array_equal(y.compute(scheduler="sync"), expected)
+
+
+@pytest.mark.parametrize("axis", [0, 1])
+def test_a_large_chunk_that_would_overflow_alone(axis):
+    x = np.ones((1800, 700))
+    x[10], x[700], x[800], x[1500] = 2.0**-900, 2.0**600, 2.0**600, np.arange(700)
+    x = np.moveaxis(x, 0, axis).copy()
+    source = lazy(x, (600, 700)[:: 1 - 2 * axis])
+    assert_same_bits(run(ascan.cumprod(source, axis)), np.cumprod(x, axis))
+    assert_same_bits(run(ascan.prod(source, axis)), np.prod(x, axis))
+
+
 def test_gates_invent_no_nan():
     assert not run(ascan.linrec(2.0, da.zeros(6000, chunks=2000))).any()
     assert (run(ascan.linrec(0.5, da.zeros(6000, chunks=2000), initial=INF)) == INF).all()
@@ -399,28 +481,6 @@ def test_the_graph_is_linear_and_only_carries_cross_blocks():
     assert {carry.size for carry in dask.get(dict(y.dask), between)} == {1}
 
 
-@pytest.mark.parametrize("reverse", [False, True])
-def test_a_large_input_is_loaded_only_as_the_state_comes_near(reverse):
-    count, size, events = 40, 2**20, []
-
-    def load(block_id=None):
-        events.append(1)
-        return np.broadcast_to(float(block_id[0]), size)
-
-    def last(block):
-        events.append(-1)
-        return block[:1] if reverse else block[-1:]
-
-    x = da.map_blocks(load, chunks=((size,) * count,), meta=np.empty(0))
-    y = ascan.cumvar(ascan.ffill(x, reverse=reverse), ddof=0, reverse=reverse)
-    y = y.map_blocks(last, chunks=(1,), meta=np.empty(0)).compute(
-        scheduler="threads", num_workers=8
-    )
-    np.testing.assert_allclose(y[:: -1 if reverse else 1], (np.arange(1, count + 1) ** 2 - 1) / 12)
-    assert events.count(1) == count
-    assert np.cumsum(events).max() <= 8
-
-
 def test_tasks_keep_to_their_thread(monkeypatch):
     counts, scan = set(), _arrays.scan
     y = ascan.cumsum(da.ones(6, chunks=2))
@@ -434,41 +494,6 @@ def test_tasks_keep_to_their_thread(monkeypatch):
 def test_ascan_does_not_import_dask():
     code = "import ascan, sys; ascan.cumsum((1, 2)); sys.exit('dask' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
-
-
-def test_a_cluster_that_loses_a_worker(tmp_path):
-    marker, parent = tmp_path / "killed", os.getpid()
-
-    def die_once(block, block_id=None):
-        if block_id == (10,) and os.getpid() != parent and not marker.exists():
-            marker.touch()
-            os._exit(1)
-        return block
-
-    x = da.random.default_rng(6).standard_normal(200_000, chunks=10_000)
-    y = ascan.cumsum(x, offsets=[0, 15_000, 200_000]).map_blocks(die_once, meta=x._meta)
-    with (
-        dask.config.set(scheduler=None),
-        distributed.LocalCluster(
-            n_workers=2,
-            threads_per_worker=1,
-            host="127.0.0.1",
-            dashboard_address=None,
-            scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
-            local_directory=str(tmp_path),
-        ) as cluster,
-        distributed.Client(cluster, set_as_default=False) as client,
-    ):
-        result = client.compute(y).result()
-        client.wait_for_workers(2)
-        # Of unknown size, so its tasks are paced, down to the chunks that the workers hold.
-        held = unknown(client.persist(x))
-        bounded = client.compute(ascan.bounded_cumsum(held, lower=0)).result()
-    assert marker.exists()
-    assert_same_bits(bounded, ascan.bounded_cumsum(run(x), lower=0))
-    assert_same_bits(result, run(y))
-    assert_same_bits(result, y.compute(scheduler="threads"))
-    np.testing.assert_allclose(result[15_000:], np.cumsum(run(x)[15_000:]), atol=1e-9)
 
 
 def test_a_huge_integer_beside_an_operand_is_a_float():

@@ -151,7 +151,13 @@ def test_a_dataset(chunks):
 
 
 def test_a_dask_array_that_is_large_enough_to_be_paced():
-    ones = da.ones((2**13, 2**12 + 1), chunks=(2**10, -1))
+    class Store:
+        shape, dtype, ndim = (2**13, 2**12 + 2), np.dtype(float), 2
+
+        def __getitem__(self, index):
+            return np.broadcast_to(1.0, self.shape)[index]
+
+    ones = da.from_array(Store(), (2**10, -1), name=False)[:, 1:]
     assert ascan.ewm_mean(ones, 0, alpha=0.5)[-1, -1].compute() == 1
 
 

@@ -49,6 +49,16 @@ class Block(NamedTuple):
     def axis(self) -> int:
         return int(self.frame.axis)
 
+    @property
+    def section(self) -> Shape:
+        """The shape of a carry."""
+        return (*self.shape[: self.axis], 1, *self.shape[self.axis + 1 :])
+
+    def starting_from(self, carry: Array | None) -> "Block":
+        if carry is None:
+            return self
+        return self.with_frame(initial=np.broadcast_to(carry, self.section).squeeze(self.axis))
+
     def with_frame(self, **changes: Any) -> "Block":
         return self._replace(frame=self.frame._replace(**changes))
 
@@ -68,6 +78,11 @@ class Block(NamedTuple):
         """For each line, whether a reset in this block cuts off the earlier blocks."""
         reset = self.frame.reset
         return False if reset is None else reset.any(self.axis, keepdims=True)
+
+    def reached(self) -> Array | None:
+        """Where no reset has yet cut off the earlier blocks. None is everywhere."""
+        reset = self.frame.reset
+        return None if reset is None else ~totals.running_any(reset, self.axis, self.kernel.reverse)
 
     def skipped(self) -> Any:
         nans = self.kernel.nan != "propagate" and np.isnan(self.x)
@@ -102,11 +117,15 @@ class Block(NamedTuple):
         state = State() if d == self.axis else None
         for start in range(0, length, step)[:: -1 if self.kernel.reverse else 1]:
             span, out = Span(d, start, start + step), Span(d, 0, length - start).of(buffer)
-            flags = {"reset": span.of(frame.reset), "mask": span.of(frame.mask)}
-            yield span, self._mapped(span.of).with_frame(**flags).scan(out, state)
+            own = {"reset": span.of(frame.reset), "mask": span.of(frame.mask)}
+            if np.ndim(frame.initial):
+                own["initial"] = span.of(np.expand_dims(frame.initial, self.axis)).squeeze(
+                    self.axis
+                )
+            yield span, self._mapped(span.of).with_frame(**own).scan(out, state)
 
     def last_results(self, dtype: DType) -> Array:
-        result = np.empty((*self.shape[: self.axis], 1, *self.shape[self.axis + 1 :]), dtype)
+        result = np.empty(self.section, dtype)
         for span, slab in self.slabs(dtype):
             span.of(result)[...] = self.last(slab)
         return result

@@ -4,7 +4,7 @@ A carry has the block's rank, and length 1 along the axis.
 """
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from ml_dtypes import bfloat16
@@ -12,11 +12,17 @@ from ml_dtypes import bfloat16
 from ... import _arrays
 from ..._base.shapes import take_along
 from ..._base.types import FLOAT64, Array, DType
+from ..._inputs import casts
 from ..._ops.kernel import Frame, Kernel
-from ..._ops.registry import Operation
+from ..._ops.registry import OPERATIONS, Operation
 from . import totals
-from .blocks import Block
-from .totals import Total
+from .blocks import Block, Span
+from .grid import moved
+
+# The range of float64's normal numbers, with room for rounding.
+_TINY, _HUGE = 2.0**-1021, 2.0**1023
+# To add less than this to a finite number cannot overflow.
+_NEGLIGIBLE = 2.0**969
 
 
 @dataclass(frozen=True)
@@ -27,6 +33,9 @@ class Method:
     axis: int
     element: DType
 
+    # Whether `advance` may have to scan the block. If not, it gets None.
+    rescans: ClassVar[bool] = False
+
     @property
     def ufunc(self) -> np.ufunc:
         ufunc: np.ufunc = self.kernel.operation.ufunc
@@ -36,25 +45,20 @@ class Method:
         """A summary of the block, from which `advance` can move any carry past it."""
         return self._last(block), block.has_reset()
 
-    def advance(self, carry: Any, summary: Any) -> Any:
+    def advance(self, carry: Any, summary: Any, block: Block) -> Any:
         """The carry after a block, from the one before it, which may be None."""
-        last, has_reset, *rest = summary
-        if carry is None:
-            return last
-        return np.where(has_reset, last, self._combine(carry, last, *rest))
+        last, has_reset = summary
+        return last if carry is None else np.where(has_reset, last, self._combine(carry, last))
 
-    def finish(self, block: Block, carry: Any) -> Array:
-        return block.with_frame(initial=None if carry is None else carry.squeeze(self.axis)).scan()
-
-    def finish_summarized(self, block: Block, carry: Any, summary: Any) -> Array:
-        """`finish`, for a method that must agree with `advance`. The last block has no summary."""
-        return self.finish(block, carry)
+    def finish(self, block: Block, carry: Any, summary: Any = None) -> Array:
+        """The block's results. The last block has no summary."""
+        return block.starting_from(carry).scan()
 
     def _last(self, block: Block) -> Array:
         states = block.inclusive().unrounded(self.element)
         return states.last_results(totals.carry_type(self.element))
 
-    def _combine(self, carry: Array, last: Array, *rest: Any) -> Any:
+    def _combine(self, carry: Array, last: Array) -> Any:
         # An extreme that skips NaNs is NaN until a number has come. Any other NaN is a result.
         skips = self.ufunc.identity is None and self.kernel.nan != "propagate"
         kernel = Kernel(
@@ -63,17 +67,64 @@ class Method:
         return _arrays.scan(kernel, [last], Frame(self.axis, carry.squeeze(self.axis)))
 
 
+class _Summary(NamedTuple):
+    last: Array
+    has_reset: Any
+    # The least and the greatest size of the running values that a carry reaches.
+    least: Array
+    most: Array
+
+
 class Rounded(Method):
-    """Sums and products of floating numbers, real or complex."""
+    """Sums and products of floating numbers, real or complex.
+
+    A block and a carry are *tame* if no running value leaves float64's range, with the carry or
+    without. If they are not, the summary is of no use, and the block is scanned from the carry.
+    """
+
+    rescans = True
 
     def summarize(self, block: Block) -> Any:
-        block = block.unrounded(self.element)
-        last, ufunc = self._last(block), self.ufunc
-        total = totals.total_of(ufunc, last, block.x, (block.axis,), block.skipped())
-        return last, block.has_reset(), total
+        return _summary_of(block.inclusive().unrounded(self.element), self.element)
 
-    def _combine(self, carry: Array, last: Array, *rest: Total) -> Any:
-        return rest[0].applied_to(carry, self.ufunc)
+    def advance(self, carry: Any, summary: Any, block: Block) -> Any:
+        if carry is None:
+            return summary.last
+        joined = np.where(summary.has_reset, summary.last, self.ufunc(carry, summary.last))
+        return self._rescanned(
+            joined, self._is_tame(carry, summary) | summary.has_reset, block, carry
+        )
+
+    def _is_tame(self, carry: Array, summary: _Summary) -> Any:
+        size, least, most = abs(carry), summary.least, summary.most
+        if self.ufunc is np.add:
+            return _is_lost(carry) | (size + most < _HUGE)
+        is_normal = (np.minimum(size, 1) * least >= _TINY) | (size == 0)
+        return _is_lost(carry) | (is_normal & (np.maximum(size, 1) * most < _HUGE))
+
+    def _rescanned(self, joined: Array, is_right: Any, block: Block, carry: Any) -> Array:
+        if is_right.all():
+            return joined
+        return np.where(is_right, joined, self._last(block.starting_from(carry)))
+
+
+def _summary_of(block: Block, element: DType) -> _Summary:
+    """For a block that is inclusive and unrounded."""
+    axis, reached = block.axis, block.reached()
+    last = np.empty(block.section, totals.carry_type(element))
+    least, most = np.full(block.section, np.inf), np.zeros(block.section)
+    for span, slab in block.slabs(last.dtype):
+        span.of(last)[...] = block.last(slab)
+        sizes, where = abs(slab), reached is None or span.of(reached)
+        for ufunc, bound, start in ((np.minimum, least, np.inf), (np.maximum, most, 0)):
+            own = ufunc.reduce(sizes, axis, keepdims=True, initial=start, where=where)
+            ufunc(span.of(bound), own, out=span.of(bound))
+    return _Summary(last, block.has_reset(), least, most)
+
+
+def _is_lost(carry: Array) -> Any:
+    """Where it is NaN, whatever comes."""
+    return np.isnan(carry.real) & (carry.dtype.kind != "c" or np.isnan(carry.imag))
 
 
 class Monotone(Rounded):
@@ -82,22 +133,19 @@ class Monotone(Rounded):
     So its last result is the next carry, bit for bit, and nothing steps back at a boundary.
     """
 
-    def finish(self, block: Block, carry: Any) -> Array:
+    def finish(self, block: Block, carry: Any, summary: Any = None) -> Array:
         if carry is None:
             return block.scan()
-        saturated = totals.is_saturated(self.ufunc, carry)
-        if saturated.all():
+        is_tame = self._is_tame(carry, summary or self.summarize(block))
+        if not is_tame.any():
             return super().finish(block, carry)
         result = self._carry_last(block, carry)
-        if saturated.any():
-            np.copyto(result, super().finish(block, carry), where=saturated)
+        if not is_tame.all():
+            np.copyto(result, super().finish(block, carry), where=~is_tame)
         return result
 
     def _carry_last(self, block: Block, carry: Array) -> Array:
-        ufunc, reset = self.ufunc, block.frame.reset
-        reached = (
-            None if reset is None else ~totals.running_any(reset, self.axis, self.kernel.reverse)
-        )
+        ufunc, reached = self.ufunc, block.reached()
         result = np.empty_like(block.x, self.element)
         # An exclusive sum would start from +0.0, which is no identity to a carry of -0.0.
         local = block.unrounded(self.element).with_frame(initial=-0.0 if ufunc is np.add else 1)
@@ -111,48 +159,28 @@ class Monotone(Rounded):
         return result
 
 
-class Tiled(Monotone):
+class Tiled(Rounded):
     """Real sums without segments, with no separate pass to add the carry.
 
     A block hands on the total of each of its tiles, and the chain adds them one by one. The core
-    does just that from `initial`, so a plain scan ends on the next carry. Near overflow the core
-    changes its order, so such lines are left to `Monotone`.
+    does just that from `initial`, so a plain scan ends on the next carry.
     """
 
     def summarize(self, block: Block) -> Any:
         parts = block.inclusive().unrounded(self.element).tiles()
         lasts = [part.last_results(FLOAT64).squeeze(part.axis) for part in parts]
-        tiles = np.concatenate(lasts, block.axis)
-        if self._is_tame(0.0, tiles).all():
-            last = self._added(-0.0, tiles)
-            return tiles, (last, False, Total(last, np.zeros_like(last)))
-        return tiles, super().summarize(block)
+        return np.concatenate(lasts, block.axis)
 
-    def advance(self, carry: Any, summary: Any) -> Any:
-        tiles, whole = summary
-        if carry is None:
-            return super().advance(carry, whole)
-        tame = self._is_tame(carry, tiles)
-        return np.where(tame, self._added(carry, tiles), super().advance(carry, whole))
-
-    def finish_summarized(self, block: Block, carry: Any, summary: Any) -> Array:
-        result = Method.finish(self, block, carry)
-        if carry is not None and summary is not None:
-            wild = ~self._is_tame(carry, summary[0]) & np.isfinite(carry)
-            if wild.any():
-                np.copyto(result, self._carry_last(block, carry), where=wild)
-        return result
-
-    def _is_tame(self, carry: Any, tiles: Array) -> Any:
-        return abs(carry) + abs(tiles).sum(self.axis, keepdims=True) < 2.0**1021
-
-    def _added(self, carry: Any, tiles: Array) -> Array:
-        sums = np.moveaxis(tiles, self.axis, 0).copy()
-        sums[:1] += np.moveaxis(carry, self.axis, 0) if np.ndim(carry) else carry
-        return np.moveaxis(np.add.accumulate(sums)[-1:].copy(), 0, self.axis)
+    def advance(self, carry: Any, summary: Any, block: Block) -> Any:
+        start = np.full((1,) * summary.ndim, -0.0) if carry is None else carry
+        sums = np.moveaxis(summary, self.axis, 0).copy()
+        sums[:1] += np.moveaxis(start, self.axis, 0)
+        joined = np.moveaxis(np.add.accumulate(sums)[-1:].copy(), 0, self.axis)
+        is_tame = abs(start) + abs(summary).sum(self.axis, keepdims=True) < _NEGLIGIBLE
+        return self._rescanned(joined, is_tame | np.isnan(start), block, carry)
 
 
-class Recurrence(Method):
+class Recurrence(Rounded):
     """A block multiplies the carry by all its gates, and adds its own last result."""
 
     def summarize(self, block: Block) -> Any:
@@ -164,25 +192,41 @@ class Recurrence(Method):
             gates = np.full((1,) * len(block.shape), gates, totals.carry_type(self.element))
         if np.any(skipped):
             gates = np.where(skipped, np.ones((), gates.dtype), gates)
-        shape = [block.shape[d] if d == axis else size for d, size in enumerate(gates.shape)]
-        gain = totals.reduced("prod", np.broadcast_to(gates, shape), (axis,), self.element)
-        return self._last(block), block.has_reset(), gain
+        shape = moved(gates.shape, axis, block.shape[axis])
+        kernel = Kernel(OPERATIONS["cumprod"], reverse=self.kernel.reverse)
+        gains = Block(kernel, [np.broadcast_to(gates, shape)], Frame(axis), shape)
+        decays = abs(gates).max(axis, keepdims=True) <= 1
+        return self._last(block), block.has_reset(), _summary_of(gains, self.element), decays
 
-    def _combine(self, carry: Array, last: Array, *rest: Total) -> Any:
-        return rest[0].applied_to(carry, np.multiply) + last
+    def advance(self, carry: Any, summary: Any, block: Block) -> Any:
+        last, has_reset, gain, decays = summary
+        if carry is None:
+            return last
+        size, joined = abs(carry), carry * gain.last + last
+        is_small = np.maximum(size, 1) * gain.most + abs(last) < _NEGLIGIBLE
+        # Gates that only decay may underflow, if the carry is by then too small to count.
+        is_normal = np.minimum(size, 1) * gain.least >= _TINY
+        is_forgotten = (size == 0) | decays & (
+            size * gain.least + size * _TINY <= abs(last) * 2.0**-60
+        )
+        # The two terms may be far larger than any running value, and cancel.
+        is_precise = abs(joined) >= abs(last) * 2.0**-20
+        is_tame = is_small & (is_normal | is_forgotten) & is_precise
+        joined = np.where(has_reset, last, joined)
+        return self._rescanned(joined, is_tame | _is_lost(carry) | has_reset, block, carry)
 
 
 class ThroughNumpy(Method):
     """The types without kernels, which take no `initial` and no resets."""
 
-    def finish(self, block: Block, carry: Any) -> Array:
+    def finish(self, block: Block, carry: Any, summary: Any = None) -> Array:
         local = block.scan()
         return local if carry is None else self._joined(carry, local, self.kernel.nan)
 
     def _last(self, block: Block) -> Array:
         return block.last(self.finish(block.inclusive(), None))
 
-    def _combine(self, carry: Array, last: Array, *rest: Any) -> Any:
+    def _combine(self, carry: Array, last: Array) -> Any:
         return self._joined(carry, last, "propagate" if self.kernel.nan == "propagate" else "skip")
 
     def _joined(self, carry: Array, later: Array, nan: str) -> Array:
@@ -191,6 +235,30 @@ class ThroughNumpy(Method):
         policy = nan if self.ufunc.identity is None else "propagate"
         joined: Array = _arrays.scan(Kernel(self.kernel.operation, nan=policy), [pairs], Frame(0))
         return joined[1:].reshape(later.shape)
+
+
+class InOrder(Method):
+    """Sums and products of the types without kernels. The carry goes in front of the block."""
+
+    rescans = True
+
+    def summarize(self, block: Block) -> Any:
+        return ()
+
+    def advance(self, carry: Any, summary: Any, block: Block) -> Any:
+        return block.last(self.finish(block.inclusive(), carry))
+
+    def finish(self, block: Block, carry: Any, summary: Any = None) -> Array:
+        if carry is None:
+            return block.scan()
+        mask, x = block.frame.mask, casts.cast(block.x, self.element, "x")
+        mask = None if mask is None else block.after(np.zeros(carry.shape, bool), mask)
+        joined = block._replace(inputs=[block.after(carry, x)]).with_frame(mask=mask).scan()
+        start = 0 if self.kernel.reverse else 1
+        result: Array = Span(self.axis, start, start + block.shape[self.axis]).of(joined)
+        # A NaN that the carry has come to is a result, and not to be skipped.
+        np.copyto(result, carry, where=casts.find_gaps(carry))
+        return result
 
 
 class _Best(NamedTuple):
@@ -209,7 +277,7 @@ class Indexed(Method):
         skipped = None if mask is None else take_along(mask, at, block.axis)
         return _Best(value, at + block.start, skipped, block.has_reset())
 
-    def advance(self, carry: _Best | None, summary: _Best) -> _Best:
+    def advance(self, carry: _Best | None, summary: _Best, block: Block) -> _Best:
         if carry is None:
             return summary
         frame = Frame(self.axis, mask=summary.skipped)
@@ -221,7 +289,7 @@ class Indexed(Method):
         value = np.where(stays, carry.value, summary.value)
         return _Best(value, np.where(stays, carry.place, summary.place), skipped, False)
 
-    def finish(self, block: Block, carry: _Best | None) -> Array:
+    def finish(self, block: Block, carry: _Best | None, summary: Any = None) -> Array:
         if carry is None:
             return block.scan() + block.start
         at, stays = self._contest(block, carry)
@@ -277,7 +345,7 @@ def method_for(
     if kernel.operation.gives_indices:
         kind = Indexed
     elif not has_kernels:
-        kind = ThroughNumpy
+        kind = InOrder if kernel.operation.algebra in ("sum", "product") else ThroughNumpy
     elif not totals.is_rounded(element):
         kind = Method
     return kind(kernel, axis, element)

@@ -16,8 +16,8 @@ from .carries import Method
 from .grid import Grid, moved
 from .links import Link
 
-# Where lines are reset in different blocks, a carry is rebuilt from at most this many summaries.
-_MOST_SUMMARIES = 64
+# Where lines are reset in different blocks, a carry is rebuilt over at most this many.
+_MOST_REPEATS = 64
 
 
 def add_line(
@@ -30,13 +30,13 @@ def add_line(
     summaries: list[Any] = []
     start = -1  # of the blocks that the carry covers; `initial` comes before the first
     for turn, (index, block, needed) in enumerate(links):
-        if needed > start and turn - needed <= _MOST_SUMMARIES:
-            start, carry = needed, None
-            pending = summaries[start:]
-        else:
-            pending = summaries[-1:]
-        if pending:
-            carry = grid.add("carry", index, _advance, method, carry, *pending)
+        pending = range(max(turn - 1, 0), turn)
+        if needed > start and turn - needed <= _MOST_REPEATS:
+            start, carry, pending = needed, None, range(needed, turn)
+        for past in pending:
+            data = links[past].block if method.rescans else None
+            at = (*links[past].index, start)
+            carry = grid.add("carry", at, _advance, method, carry, summaries[past], data)
         is_last = turn == len(links) - 1
         summaries.append(None if is_last else grid.add("summary", index, _summarize, method, block))
         grid.add(
@@ -56,14 +56,12 @@ def _summarize(method: Method, block: Block) -> Any:
     return method.summarize(block) if math.prod(block.shape) else None
 
 
-def _advance(method: Method, carry: Any, *summaries: Any) -> Any:
-    for summary in summaries:
-        carry = carry if summary is None else method.advance(carry, summary)
-    return carry
+def _advance(method: Method, carry: Any, summary: Any, block: Any) -> Any:
+    return carry if summary is None else method.advance(carry, summary, block)
 
 
 def _finish(method: Method, block: Block, carry: Any, summary: Any, include_initial: bool) -> Any:
-    result = method.finish_summarized(block, carry if math.prod(block.shape) else None, summary)
+    result = method.finish(block, carry if math.prod(block.shape) else None, summary)
     mask = block.frame.mask
     if include_initial:
         nothing = np.zeros(moved(block.shape, block.axis, 0), method.element)

@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import nullcontext
 from typing import Any, TypeAlias
 
+import dask
 import numpy as np
 from dask.array.core import Array as Lazy
-from dask.highlevelgraph import HighLevelGraph
+from dask.highlevelgraph import HighLevelGraph, MaterializedLayer
 from dask.task_spec import Task, TaskRef
 
 from ... import _core
@@ -38,7 +39,7 @@ class Grid:
         self._is_lone = all(len(sizes) == 1 for sizes in self.chunks)
         self._sources: list[Any] = [one for one in operands if isinstance(one, Lazy)]
         self._tasks: dict[Any, Task] = {}
-        self._prerequisites: list[tuple[int, Any, TaskRef | None]] = []
+        self._prerequisites: dict[Any, TaskRef | None] = {}
         self._places: dict[int, list[Any]] = {}
 
     def indices(self, without: Sequence[int] = ()) -> Iterator[Index]:
@@ -58,22 +59,31 @@ class Grid:
             return self.add(step, index, function, *args)
         return function(*args)
 
-    def hold_back(self, turn: int, task: TaskRef, prerequisite: TaskRef | None) -> None:
-        """If the operands are large, has a task's pieces of them wait for `prerequisite`."""
-        self._prerequisites.append((turn, task.key, prerequisite))
+    def pace(self, task: TaskRef, prerequisite: TaskRef | None) -> None:
+        """Has the task's reads of large stored operands wait for `prerequisite`."""
+        self._prerequisites[task.key] = prerequisite
 
     def result(self, chunks: Chunks, meta: Array) -> Any:
-        is_small = max((source.nbytes for source in self._sources), default=0) < pacing.LARGE_BYTES
-        if not is_small and any(
-            prerequisite is not None for _, _, prerequisite in self._prerequisites
-        ):
-            prerequisites = [
-                (key, prerequisite)
-                for _, key, prerequisite in sorted(self._prerequisites, key=lambda one: one[0])
-            ]
-            pacing.pace(self.name, self._tasks, self._sources, prerequisites)
-        graph = HighLevelGraph.from_collections(self.name, self._tasks, self._sources)
+        annotations = dict(dask.get_annotations())  # type: ignore[attr-defined]
+        is_large = any(source.nbytes >= pacing.LARGE_BYTES for source in self._sources)
+        if is_large and any(one is not None for one in self._prerequisites.values()):
+            sources = {source.name: source for source in self._sources}.values()
+            self._add_reads(pacing.stored_reads(sources, annotations))
+        layer = MaterializedLayer(self._tasks, annotations)
+        graph = HighLevelGraph.from_collections(self.name, layer, self._sources)
         return Lazy(graph, self.name, tuple(chunks), meta=meta)  # type: ignore[no-untyped-call]
+
+    def _add_reads(self, reads: dict[Any, Task]) -> None:
+        """A chunk that several tasks take is read once, for the first of them."""
+        own: dict[Any, Any] = {}
+        for key, prerequisite in self._prerequisites.items():
+            task = self._tasks[key]
+            chunks = sorted((one for one in task.dependencies if one in reads), key=str)
+            for chunk in chunks:
+                if chunk not in own:
+                    read = own[chunk] = (f"read-{self.name}", len(own))
+                    self._tasks[read] = Task(read, pacing.after, prerequisite, reads[chunk])
+            self._tasks[key] = task.substitute({chunk: own[chunk] for chunk in chunks})
 
     def places(self, d: int) -> list[Any]:
         """The start and stop of each block along an axis, and the axis's length."""

@@ -23,7 +23,7 @@ from ..._state.disorder import move_row
 from ..._state.rows import Rows, first_needed, join, own_results, refuse_missing, tail_of
 from .blocks import Block, as_masked
 from .grid import Grid
-from .keys import cut_keys, finished_keys
+from .keys import finished_keys, needed_by_groups
 from .links import Link
 from .operands import is_known
 from .pacing import LEAD
@@ -32,10 +32,15 @@ _MOST_NEIGHBOURS = 32
 
 
 def add_line(
-    grid: Grid, links: list[Link], _: None, kernel: Kernel, frame: Frame, outline: Array
+    grid: Grid,
+    links: list[Link],
+    _: None,
+    kernel: Kernel,
+    frame: Frame,
+    keys: list[Any],
+    outline: Array,
 ) -> None:
     axis, by = frame.axis, frame.by
-    keys = [] if by is None else cut_keys(grid, by, axis)
     parts = [
         grid.add("rows", index, _rows, block, *(piece(index) for piece in keys))
         for index, block, _ in links
@@ -76,7 +81,9 @@ def add_line(
 
     ahead = (window - 1) // 2 if kernel.options["center"] else 0
     spans = [(stop, min(stop + ahead, bounds[-1])) for stop in bounds[1:]] if is_placed else None
-    after = (near(spans) or _hand_heads(grid, links, parts, ahead)) if ahead else [[]] * len(links)
+    after: list[list[Any]] = [[]] * len(links)
+    if ahead:
+        after = near(spans) or _hand_heads(grid, links, parts, frame, kernel.reverse, ahead)
     for link, earlier, part, later in zip(links, before, parts, after, strict=True):
         grid.add("", link.index, _finish, outline, len(earlier), *earlier, part, *later)
 
@@ -103,22 +110,27 @@ def _hand_tails(
     finished = None if by is None else finished_keys(grid, by, axis, reverse)
     tails: list[list[Any]] = [[]]
     for turn, (link, following) in enumerate(itertools.pairwise(links)):
-        # A reset in every line leaves nothing of the earlier blocks.
-        earlier = [] if by is None and following.needed >= turn else tails[-1]
+        earlier = [] if following.needed >= turn else tails[-1]
         done = finished and finished[link.index[axis]]
         tails.append([grid.add("tail", link.index, _tail, done, *earlier, parts[turn])])
     for turn, part in enumerate(parts):
-        is_gated = turn >= LEAD and (by is not None or links[turn].needed <= turn - LEAD)
-        grid.hold_back(turn, part, tails[turn - LEAD + 1][0] if is_gated else None)
-    return [
-        [] if by is None and link.needed == turn else tails[turn] for turn, link in enumerate(links)
-    ]
+        # A block that a later one needs must not wait for any that the later one does not.
+        is_gated = turn >= LEAD and links[min(turn + 1, len(links) - 1)].needed <= turn - LEAD
+        grid.pace(part, tails[turn - LEAD + 1][0] if is_gated else None)
+    return [[] if link.needed == turn else tails[turn] for turn, link in enumerate(links)]
 
 
-def _hand_heads(grid: Grid, links: list[Link], parts: list[Any], ahead: int) -> list[list[Any]]:
+def _hand_heads(
+    grid: Grid, links: list[Link], parts: list[Any], frame: Frame, reverse: bool, ahead: int
+) -> list[list[Any]]:
+    """As `_hand_tails`, from the last block to the first."""
+    by, links, parts = frame.by, links[::-1], parts[::-1]
+    needs = needed_by_groups(grid, by, frame.axis, not reverse) if by else [-1] * len(links)
     heads: list[list[Any]] = [[]]
-    for link, part in zip(links[:0:-1], parts[:0:-1], strict=True):
-        heads.append([grid.add("head", link.index, _head, ahead, part, *heads[-1])])
+    for turn, needed in enumerate(needs[1:]):
+        later = [] if needed >= turn else heads[-1]
+        head = grid.add("head", links[turn].index, _head, ahead, parts[turn], *later)
+        heads.append([] if needed > turn else [head])
     return heads[::-1]
 
 
@@ -160,7 +172,7 @@ def _tail(finished: Array | None, *parts: Part) -> Part:
     with _joined(parts, len(parts) - 1) as whole:
         tail = tail_of(parts[-1].kernel, whole)
     if finished is not None:
-        tail = tail.select(np.flatnonzero(~np.isin(tail.keys[0], finished)))
+        tail = tail.select(np.flatnonzero(~np.isin(tail.keys[-1], finished)))
     return parts[-1]._replace(rows=tail)
 
 

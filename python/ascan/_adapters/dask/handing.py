@@ -2,7 +2,10 @@
 
 import copy
 import operator
+from collections.abc import Callable
 from typing import Any
+
+import numpy as np
 
 from ... import _arrays
 from ..._inputs.groups import Groups
@@ -17,22 +20,36 @@ from .pacing import LEAD
 
 
 def add_line(grid: Grid, links: list[Link], initial: Any, include_initial: bool) -> None:
-    cursors: list[Any] = [None] * LEAD
-    for turn, (index, block, needed) in enumerate(links):
+    def push(turn: int, cursor: Any) -> tuple[Any, ...]:
+        start = initial if links[turn].needed < 0 else None
+        return _push, links[turn].block, cursor, start, include_initial and not turn
+
+    _add_chain(grid, links, push, lambda turn: (_restart, links[turn].block))
+
+
+def _add_chain(
+    grid: Grid,
+    links: list[Link],
+    push: Callable[[int, Any], tuple[Any, ...]],
+    restart: Callable[[int], tuple[Any, ...]],
+) -> None:
+    """`push` and `restart` give a turn's function and arguments. Those give a result and a state.
+
+    A block is restarted, with no state, if no later block needs anything from before it.
+    """
+    states: list[Any] = [None] * LEAD
+    for turn, (index, _, needed) in enumerate(links):
         if needed == turn:
-            cursors, initial = [None] * LEAD, None
-        pushed = grid.add(
-            "push", index, _push, block, cursors[-1], initial, include_initial and not turn
-        )
+            states = [None] * LEAD
+        leaving = pushed = grid.add("push", index, *push(turn, states[-1]))
         grid.add("", index, operator.getitem, pushed, 0)
-        prerequisite, leaving = cursors[-LEAD], pushed
-        # If every line has a reset, the block's last state does not depend on its first.
+        prerequisite = states[-LEAD]
         if needed < turn < len(links) - 1 and links[turn + 1].needed == turn:
-            cursors, initial = [None] * LEAD, None
-            leaving = grid.add("restart", index, _restart, block)
-            grid.hold_back(turn, leaving, None)
-        grid.hold_back(turn, pushed, prerequisite)
-        cursors.append(grid.add("cursor", index, operator.getitem, leaving, 1))
+            states, prerequisite = [None] * LEAD, None
+            leaving = grid.add("restart", index, *restart(turn))
+            grid.pace(leaving, None)
+        grid.pace(pushed, prerequisite)
+        states.append(grid.add("cursor", index, operator.getitem, leaving, 1))
 
 
 def _restart(block: Block) -> tuple[Any, Any]:
@@ -63,29 +80,38 @@ def add_grouped_line(
     is_indexed: bool,
 ) -> None:
     """`keys` give the pieces of each array, and `finished` the keys to drop after each block."""
-    handed: list[Any] = [None] * LEAD
-    place = grid.places(axis)[0] if is_indexed else None
-    for turn, (index, block, _) in enumerate(links):
-        pieces = (piece(index) for piece in keys)
-        pushed = grid.add(
-            "push",
-            index,
-            _push_groups,
-            block,
-            handed[-1],
-            initial,
-            place,
-            finished[index[axis]],
-            *pieces,
-        )
-        grid.hold_back(turn, pushed, handed[-LEAD])
-        grid.add("", index, operator.getitem, pushed, 0)
-        handed.append(grid.add("cursor", index, operator.getitem, pushed, 1))
+    places = grid.places(axis) if is_indexed else [None] * len(links)
+
+    def arguments(turn: int, first: int) -> tuple[Any, ...]:
+        index, origin = links[turn].index, places[links[first].index[axis]]
+        return initial, origin, finished[index[axis]], *(piece(index) for piece in keys)
+
+    # The turn at which the state that each block takes began.
+    firsts = [0]
+    for turn, link in enumerate(links[1:], 1):
+        firsts.append(link.needed if link.needed >= turn - 1 else firsts[-1])
+
+    def push(turn: int, handed: Any) -> tuple[Any, ...]:
+        return _push_groups, links[turn].block, handed, *arguments(turn, firsts[turn])
+
+    def restart(turn: int) -> tuple[Any, ...]:
+        return _restart_groups, links[turn].block, *arguments(turn, turn)
+
+    _add_chain(grid, links, push, restart)
+
+
+def _restart_groups(block: Block, initial: Any, origin: Any, finished: Any, *keys: Any) -> Any:
+    """Skips the groups that end here, since their unused sums might overflow."""
+    skipped = np.isin(keys[-1], finished).reshape(-1, *[1] * (len(block.shape) - block.axis - 1))
+    mask = skipped if block.frame.mask is None else skipped | block.frame.mask
+    block = block.with_frame(mask=np.broadcast_to(mask, block.shape))._replace(is_masked=True)
+    return _push_groups(block, None, initial, origin, finished, *keys)
 
 
 def _push_groups(
-    block: Block, handed: Any, initial: Any, place: Any, finished: Any, *keys: Any
+    block: Block, handed: Any, initial: Any, origin: Any, finished: Any, *keys: Any
 ) -> tuple[Any, Any]:
+    """`origin` is the place of the block at which the state began, if results are indices."""
     # A task may run again, so it must not change what it is handed.
     cursor, keyed = (handed[0], copy.copy(handed[1])) if handed else (None, KeyedStates())
     groups = Groups(*keys)
@@ -93,8 +119,8 @@ def _push_groups(
     cursor = cursor and (*cursor[:-1], keyed.fetch(visit))
     result, cursor = _push(block.with_frame(by=groups), cursor, initial, False)
     keyed.save(visit, cursor[-1])
-    if finished is not None:
+    if finished is not None and len(keys) == 1:
         keyed.drop(Groups(finished))
-    if place is not None and block.kernel.reverse:
-        result += place[2]  # a stream that runs backward counts down from -1
+    if origin is not None:
+        result += origin[block.kernel.reverse]  # a stream that runs backward counts down from -1
     return result, ((*cursor[:-1], None), keyed)

@@ -1,5 +1,6 @@
 """The keys of a grouped scan, cut as its blocks are."""
 
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -38,11 +39,28 @@ def cut_keys(grid: Grid, keys: tuple[Any, ...], axis: int) -> list[Any]:
 def finished_keys(
     grid: Grid, keys: tuple[Any, ...], axis: int, reverse: bool
 ) -> list[Array | None]:
-    """For each block along the axis, the keys that no later one has, if that is known."""
-    sizes = grid.chunks[axis]
-    if len(keys) > 1 or isinstance(keys[0], Lazy) or not is_known(*sizes):
+    """For each block along the axis, the codes that no later one has, if that is known.
+
+    The codes are the last of the keys. Beside lazy keys, each of them stands for several groups.
+    """
+    sizes, codes = grid.chunks[axis], keys[-1]
+    if isinstance(codes, Lazy) or not is_known(*sizes):
         return [None] * len(sizes)
-    (codes,) = keys
     _, firsts = _core.factorize(codes[:: 1 if reverse else -1])
     lasts = firsts if reverse else len(codes) - 1 - firsts[::-1]
     return [*np.split(codes[lasts], lasts.searchsorted(np.cumsum(sizes)[:-1]))]
+
+
+def needed_by_groups(grid: Grid, keys: tuple[Any, ...], axis: int, reverse: bool) -> list[int]:
+    """For each turn, the earliest that shares a group with it or with a later one."""
+    way = -1 if reverse else 1
+    sizes, codes = grid.chunks[axis][::way], keys[-1]
+    if isinstance(codes, Lazy) or not is_known(*sizes):
+        return [-1] * len(sizes)
+    # Numbered in order of appearance, the least code still to come is that of the oldest group.
+    codes, firsts = _core.factorize(codes[::way])
+    bounds = np.cumsum([0, *sizes])
+    least = [codes[start:stop].min(initial=len(firsts)) for start, stop in pairwise(bounds)]
+    oldest = np.append(firsts, len(codes))[np.minimum.accumulate(least[::-1])[::-1]]
+    turns = np.minimum(bounds.searchsorted(oldest, "right") - 1, np.arange(len(sizes)))
+    return [*map(int, turns)]

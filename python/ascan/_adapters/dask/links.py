@@ -1,4 +1,4 @@
-"""Which earlier blocks each block of a line depends on, as far as resets at hand can tell."""
+"""Which earlier blocks each block of a line depends on, as far as can be told before computing."""
 
 from collections.abc import Iterator
 from typing import Any, NamedTuple

@@ -21,7 +21,7 @@ from . import carries, carrying, halos, handing
 from .blocks import make_block
 from .flatten import flatten, flatten_like
 from .grid import Grid, moved
-from .keys import as_key_arrays, cut_keys, finished_keys
+from .keys import as_key_arrays, cut_keys, finished_keys, needed_by_groups
 from .links import Link, needed_turns
 from .operands import as_operand, is_known, meta, outline, own_copy, refuse_out, token
 
@@ -138,7 +138,8 @@ def _graph(kernel: Kernel, inputs: Inputs, frame: Frame, element: DType) -> Any:
     places = grid.places(axis) if is_placed else [None] * count
     offsets = [None] * count if frame.offsets is None else _cut_offsets(grid, frame)
 
-    add_line = _choose_line(grid, kernel, operands, frame, element)
+    keys = [] if frame.by is None else cut_keys(grid, frame.by, axis)
+    add_line = _choose_line(grid, kernel, operands, frame, keys, element)
     of_pieces = partial(make_block, kernel.replace(include_initial=False), axis)
 
     def block(index: tuple[int, ...]) -> Task:
@@ -146,9 +147,10 @@ def _graph(kernel: Kernel, inputs: Inputs, frame: Frame, element: DType) -> Any:
         return Task(None, of_pieces, *own, *(piece(index) for piece in pieces))
 
     order = range(count)[:: -1 if kernel.reverse else 1]
+    by_groups = frame.by and needed_by_groups(grid, frame.by, axis, kernel.reverse)
     for first in grid.indices(without=[axis]):
         line = [moved(first, axis, i) for i in order]
-        needs = needed_turns(grid, frame, kernel.reverse, line, offsets)
+        needs = by_groups or needed_turns(grid, frame, kernel.reverse, line, offsets)
         add_line(grid, list(map(Link, line, map(block, line), needs)), initial(first))
 
     chunks, sizes = list(grid.chunks), list(grid.chunks[axis])
@@ -157,16 +159,18 @@ def _graph(kernel: Kernel, inputs: Inputs, frame: Frame, element: DType) -> Any:
     return grid.result(chunks, meta(len(axes), element, *inputs))
 
 
-def _choose_line(grid: Grid, kernel: Kernel, operands: Inputs, frame: Frame, element: DType) -> Any:
+def _choose_line(
+    grid: Grid, kernel: Kernel, operands: Inputs, frame: Frame, keys: list[Any], element: DType
+) -> Any:
     """The function that adds the tasks of one line of blocks."""
     operation, axis = kernel.operation, frame.axis
     if operation.is_window:
         outline = meta(1, element, *operands)
-        return partial(halos.add_line, kernel=kernel, frame=frame, outline=outline)
+        return partial(halos.add_line, kernel=kernel, frame=frame, keys=keys, outline=outline)
     if frame.by is not None:
         return partial(
             handing.add_grouped_line,
-            keys=cut_keys(grid, frame.by, axis),
+            keys=keys,
             finished=finished_keys(grid, frame.by, axis, kernel.reverse),
             axis=axis,
             is_indexed=operation.gives_indices,

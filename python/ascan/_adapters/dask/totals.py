@@ -1,5 +1,6 @@
-"""Partial sums and products: their types, and how they combine without inventing a NaN."""
+"""Partial sums and products: their types, and how they combine without inventing an overflow."""
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +12,12 @@ from ..._base.types import WIDE, Array, DType
 from ..._inputs import casts
 from ..._ops.calls import Reduction
 from ..._ops.kernel import Frame, Kernel
-from ..._ops.registry import OPERATIONS, REDUCTIONS
+from ..._ops.registry import OPERATIONS
+
+# With its terms divided by two to this power, no sum can overflow.
+_HEADROOM = 64
+# So many normalized factors cannot leave float64's range.
+_FACTORS = 512
 
 
 def is_rounded(element: DType) -> bool:
@@ -49,48 +55,78 @@ def running_any(flags: Array, axis: int, reverse: bool) -> Array:
     return result
 
 
-def is_saturated(ufunc: np.ufunc, value: Array) -> Any:
-    """Where no ordinary number can change the value's size any more."""
-    return ~np.isfinite(value) | ((value == 0) & (ufunc is np.multiply))
-
-
 class Total(NamedTuple):
     """A span's sum or product."""
 
     value: Array
-    # The total to use beside a saturated value. It is free of the span's own overflow and
-    # underflow, which would turn that value into NaN.
-    effect: Array
-
-    def applied_to(self, earlier: Array, ufunc: np.ufunc) -> Array:
-        later = self.value
-        if is_rounded(later.dtype):
-            later = np.where(is_saturated(ufunc, earlier), self.effect, later)
-        return np.asarray(ufunc(earlier, later), later.dtype)
+    # The same as `scaled * 2**exponent`, free of the span's own overflow and underflow. Those count
+    # only for a span that comes first.
+    scaled: Array
+    exponent: Any
 
     def then(self, later: "Total", ufunc: np.ufunc) -> "Total":
-        return Total(later.applied_to(self.value, ufunc), later.applied_to(self.effect, ufunc))
-
-
-def total_of(
-    ufunc: np.ufunc, value: Array, x: Array, axes: tuple[int, ...], skipped: Any = False
-) -> Total:
-    """The total of `x` over `axes`, given its value."""
-    if not is_rounded(value.dtype):
-        return Total(value, value)
-    finite, nonzero = np.True_, np.True_
-    if is_saturated(ufunc, value).any():
-        finite = (np.isfinite(x) | skipped).all(axes, keepdims=True)
-        nonzero = ((x != 0) | skipped).all(axes, keepdims=True)
-    effect: Any = 0.0
-    if ufunc is np.multiply:
-        effect = np.copysign(nonzero, value.real)
-    return Total(value, np.where(finite, effect, value))
+        if self.value.dtype.kind not in "fc":
+            value = np.asarray(ufunc(self.value, later.value), later.value.dtype)
+            return Total(value, value, 0)
+        if ufunc is np.add:
+            plain = self.value + later.value
+            safe = _shifted(_shifted(self.value, -_HEADROOM) + later.scaled, _HEADROOM)
+            scaled = self.scaled + later.scaled
+            return Total(np.where(np.isfinite(plain), plain, safe), scaled, _HEADROOM)
+        first, shift = _normalized(self.value)
+        scaled, own = _normalized(self.scaled * later.scaled)
+        value = _shifted(first * later.scaled, shift + later.exponent)
+        return Total(value, scaled, self.exponent + later.exponent + own)
 
 
 def reduced(function: str, x: Array, axes: tuple[int, ...], element: DType) -> Total:
     """The unrounded total of `x`, whose elements have been cast if they are to be rounded."""
-    value = np.empty(shapes.reduced_shape(x.shape, axes), carry_type(element))
-    dtype = None if is_rounded(element) else element
-    _arrays.reduce(Reduction(function, x, axes, dtype, value, keepdims=True))
-    return total_of(REDUCTIONS[function].ufunc, value, x, axes)
+
+    def total(terms: Array) -> Array:
+        value = np.empty(shapes.reduced_shape(x.shape, axes), carry_type(element))
+        dtype = None if is_rounded(element) else element
+        _arrays.reduce(Reduction(function, terms, axes, dtype, value, keepdims=True))
+        return value
+
+    value = total(x)
+    if value.dtype.kind not in "fc":
+        return Total(value, value, 0)
+    if function == "prod":
+        return Total(value, *_scaled_product(x.astype(value.dtype, copy=False), axes))
+    # The elements of a narrower type cannot overflow the total.
+    is_safe = x.dtype != value.dtype or np.isfinite(value).all()
+    scaled = _shifted(value, -_HEADROOM) if is_safe else total(_shifted(x, -_HEADROOM))
+    return Total(value, scaled, _HEADROOM)
+
+
+def _scaled_product(x: Array, axes: tuple[int, ...]) -> tuple[Array, Array]:
+    shape = shapes.reduced_shape(x.shape, axes)
+    lines, count = math.prod(shape), math.prod(x.shape[d] for d in axes)
+    factors = np.moveaxis(x, axes, range(-len(axes), 0)).reshape(lines, count)
+    exponent = np.zeros(lines, np.int64)
+    while True:
+        factors, shifts = _normalized(factors)
+        exponent += shifts.sum(1)
+        if factors.shape[1] == 1:
+            return factors.reshape(shape), exponent.reshape(shape)
+        whole = factors.shape[1] // _FACTORS
+        runs = factors[:, : whole * _FACTORS].reshape(lines, whole, _FACTORS)
+        parts = [runs, factors[:, None, whole * _FACTORS :]]
+        factors = np.hstack([_arrays.reduce(Reduction("prod", one, 2)) for one in parts])
+
+
+def _normalized(x: Array) -> tuple[Array, Array]:
+    """As `np.frexp`. A complex number goes by its larger part."""
+    if x.dtype.kind != "c":
+        return np.frexp(x)
+    shift = np.frexp(np.maximum(abs(x.real), abs(x.imag)))[1]
+    return _shifted(x, -shift), shift
+
+
+def _shifted(x: Array, shift: Any) -> Array:
+    """As `np.ldexp`, for complex numbers too."""
+    result, shift = np.empty_like(x), np.clip(shift, -(2**20), 2**20).astype(np.intc)
+    np.ldexp(x.real, shift, out=result.real)
+    if x.dtype.kind == "c":
+        np.ldexp(x.imag, shift, out=result.imag)
+    return result
