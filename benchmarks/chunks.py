@@ -1,13 +1,15 @@
-"""Times `ascan.cumsum` on Dask arrays beside both of Dask's own methods."""
+"""Times `ascan.cumsum` on Dask arrays beside both of Dask's own methods, and how graphs grow."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
 import dask.array as da
+import dask.dataframe as dd
 import numpy as np
+import pandas as pd
 from distributed import Client, LocalCluster
-from tables import Row, Table, Time, main
+from tables import TIMES, Row, Table, Time, main
 from timing import best_times
 
 import ascan
@@ -28,6 +30,26 @@ LAYOUTS = [
     ((8192, 8192), (2048, 2048), 1),
 ]
 WORKERS, WORKER_MEMORY = 2, 1 << 30
+
+CHUNK, COUNTS = 5000, (20, 200)
+# Each takes an array, its lazy row numbers and a frame.
+GROWING: dict[str, Callable[[Any, Any, Any], Any]] = {
+    "`cumsum`": lambda x, n, _: ascan.cumsum(x),
+    "`ewm_mean`": lambda x, n, _: ascan.ewm_mean(x, alpha=0.1),
+    "`rolling_sum`": lambda x, n, _: ascan.rolling_sum(x, 100),
+    "`cumsum`, 1000 lazy keys": lambda x, n, _: ascan.cumsum(x, by=n % 1000),
+    "`cumsum`, ever new keys in memory": lambda x, n, _: ascan.cumsum(x, by=np.arange(len(x)) // 5),
+    "`cumsum`, ever new lazy keys": lambda x, n, _: ascan.cumsum(x, by=n // 5),
+    "`rolling_sum`, 1000 lazy keys": lambda x, n, _: ascan.rolling_sum(x, 3, by=n % 1000),
+    "`rolling_sum`, ever new keys in memory": lambda x, n, _: ascan.rolling_sum(
+        x, 3, by=np.arange(len(x)) // 5
+    ),
+    "`rolling_sum`, ever new lazy keys": lambda x, n, _: ascan.rolling_sum(x, 3, by=n // 5),
+    "`cumsum` of a frame": lambda x, n, frame: ascan.cumsum(frame),
+    "`rolling_sum` of a frame, by a column": lambda x, n, frame: ascan.rolling_sum(
+        frame, 3, by="user"
+    ),
+}
 
 
 def measure(x: Any, axis: int, evaluate: Callable[[Any], Any], rounds: int) -> list[float]:
@@ -69,6 +91,34 @@ def on_a_cluster() -> Iterator[Row]:
         yield f"{describe(x, 0)}, {where}", timed
 
 
+def growth() -> Iterator[Row]:
+    """Making and running a graph on one thread, at ten times the chunks of the same size."""
+
+    def both(call: Callable[..., Any]) -> list[Any]:
+        (few, short), (many, long) = (size_and_time(call, count) for count in COUNTS)
+        return [few, many, many / few, Time(short), Time(long), long / short]
+
+    return ((label, partial(both, call)) for label, call in GROWING.items())
+
+
+def size_and_time(call: Callable[..., Any], count: int) -> tuple[int, float]:
+    rows = np.arange(count * CHUNK)
+    table = pd.DataFrame({"x": np.sin(rows), "n": rows, "user": rows * 7919 % 1000})
+    x, numbers = da.from_array(np.sin(rows), CHUNK), da.from_array(rows, CHUNK)
+    build = partial(call, x, numbers, dd.from_pandas(table, count))
+    (seconds,) = best_times({"": lambda: build().compute(scheduler="sync")}, rounds=1).values()
+    return len(build().__dask_graph__()), seconds * 1e3
+
+
 if __name__ == "__main__":
     columns = "", *(f"{name}, ms" for name in SCANS)
-    main(threads=Table(columns, on_threads), cluster=Table(columns, on_a_cluster))
+    sizes = [
+        column
+        for what in ("tasks", "ms")
+        for column in (*(f"{count} chunks, {what}" for count in COUNTS), f"{TIMES} {what}")
+    ]
+    main(
+        threads=Table(columns, on_threads),
+        cluster=Table(columns, on_a_cluster),
+        growth=Table(["", *sizes], growth),
+    )

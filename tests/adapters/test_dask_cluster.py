@@ -4,8 +4,10 @@ import os
 
 import dask
 import dask.array as da
+import dask.dataframe as dd
 import distributed
 import numpy as np
+import pandas as pd
 import pytest
 from support import assert_same_bits
 
@@ -106,3 +108,15 @@ def test_a_worker_is_killed(client, tmp_path):
     assert (tmp_path / "killed").exists()
     assert_same_bits(result, y.compute(scheduler="threads"))
     np.testing.assert_allclose(result, sum(scans(*dask.compute(x, keys))), atol=1e-9)
+
+
+def test_a_frame_behind_a_shuffle(client):
+    rng = np.random.default_rng(7)
+    table = pd.DataFrame({"came": rng.random(200), "door": rng.integers(3, size=200)})
+    frame = dd.from_pandas(table, 5).shuffle("door", shuffle_method="p2p")
+    frame["all"] = ascan.rolling_sum(frame["came"], 3, by=frame["door"])
+    result = client.compute(frame).result()
+    assert len(result) == 200
+    assert_same_bits(
+        result["all"].values, ascan.rolling_sum(result["came"].values, 3, by=result["door"])
+    )

@@ -8,6 +8,7 @@ from fractions import Fraction
 from functools import partial
 
 import astropy.units
+import dask
 import dask.array as da
 import dask.dataframe as dd
 import ml_dtypes
@@ -263,19 +264,34 @@ each_column = pytest.mark.parametrize("column", COLUMNS.values(), ids=COLUMNS)
 
 
 def test_a_table_that_has_no_adapter():
-    def make(columns):
-        return dd.from_pandas(pd.DataFrame(columns), 2)
+    class Table:
+        def __init__(self, columns):
+            self.frame = pd.DataFrame(columns)
 
-    table = make({"a": [1, 2, 3], "b": [10, 20, 30]})
+        shape, columns = (
+            property(lambda self: self.frame.shape),
+            property(lambda self: [*self.frame]),
+        )
+
+        def __len__(self):
+            return len(self.frame)
+
+        def isna(self):
+            return self.frame.isna()
+
+        def items(self):
+            return self.frame.items()
+
+    table = Table({"a": [1, 2, 3], "b": [10, 20, 30]})
     with pytest.warns(UserWarning, match="axis=0"):
         assert ascan.cumsum(table).tolist() == [1, 11, 13, 33, 36, 66]
     with pytest.warns(UserWarning, match="axis=0"):
         assert ascan.sum(table) == 66
     assert ascan.cumsum(table, 0).tolist() == [[1, 10], [3, 30], [6, 60]]
-    assert ascan.cumsum(make({"a": [1, 2]})).tolist() == [1, 3]
+    assert ascan.cumsum(Table({"a": [1, 2]})).tolist() == [1, 3]
     with pytest.raises(TypeError, match="would round"):
-        ascan.cumsum(make({"a": [2**53 + 1], "b": [0.5]}), 0)
-    mixed = make({"a": [1], "b": np.array([1], "m8[us]")})
+        ascan.cumsum(Table({"a": [2**53 + 1], "b": [0.5]}), 0)
+    mixed = Table({"a": [1], "b": np.array([1], "m8[us]")})
     with pytest.raises(TypeError, match="cannot be combined"):
         ascan.cumsum(mixed, 0)
     assert ascan.cumcount(mixed, 0).tolist() == [[1, 1]]
@@ -290,7 +306,7 @@ def test_a_null_in_an_argument_must_not_round_an_integer(column):
         ascan.add(xr.DataArray([1, 2]), value)
 
 
-WITHOUT_ADAPTER = [COLUMNS[name] for name in ("pandas", "index", "dask")]
+WITHOUT_ADAPTER = [COLUMNS[name] for name in ("pandas", "index")]
 
 
 @pytest.mark.parametrize("column", [*WITHOUT_ADAPTER, lambda v: xr.Variable("t", pd.array(v))])
@@ -322,7 +338,8 @@ def test_narrow_integers_with_a_null_are_float64():
 
 @each_column
 def test_nulls_among_bools(column):
-    assert ascan.cumsum(column([True, None, True]), nan="skip")[2] in (2, pa.scalar(2))
+    (sums,) = dask.compute(ascan.cumsum(column([True, None, True]), nan="skip"), traverse=False)
+    assert sums[2] in (2, pa.scalar(2))
     for x in (np.ones(3), pd.Series(np.ones(3)), torch.ones(3)):
         for flags in ([True, None, False], [1, None, 0], [0.5, None, 0]):
             with pytest.raises(ValueError, match="reset must not have"):
@@ -335,7 +352,8 @@ def test_a_nan_in_reset_is_nonzero():
         assert ascan.cumsum(np.ones(3), reset=flags).tolist() == [1, 2, 1]
 
 
-@each_column
+# Arithmetic on a Dask Series is left to its operators, as on one of pandas.
+@pytest.mark.parametrize("column", [COLUMNS[name] for name in COLUMNS if name != "dask"])
 def test_a_column_of_text_is_no_numbers(column):
     for values in (["1", "2"], [None, "2"]):
         for call in each_call(column(values), but="ffill"):

@@ -4,6 +4,7 @@ import pickle
 from decimal import Decimal
 
 import dask.array as da
+import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -159,6 +160,17 @@ def test_a_dask_array_that_is_large_enough_to_be_paced():
 
     ones = da.from_array(Store(), (2**10, -1), name=False)[:, 1:]
     assert ascan.ewm_mean(ones, 0, alpha=0.5)[-1, -1].compute() == 1
+
+
+def test_a_dask_frame():
+    frame = dd.from_pandas(pd.DataFrame({"x": X, "key": KEYS}), 2).clear_divisions()
+    frame["all"] = ascan.cumsum(frame["x"], by=frame["key"])
+    filled = ascan.ffill(frame).compute()
+    assert filled["all"].tolist() == [3, 1, 7, 1, 12]
+    assert filled["key"].tolist() == list("abaaa")
+    assert ascan.sum(frame["all"]).compute() == 24
+    kept = frame[frame["x"] != 3]
+    assert kept[ascan.cumsum(kept["x"]) > 3].compute()["x"].tolist() == [4, 1, 5]
 
 
 def test_a_null_among_a_dictionarys_entries_is_filled():

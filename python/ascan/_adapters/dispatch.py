@@ -22,6 +22,8 @@ from .._state.cursor import State
 _CONTAINERS = [
     ("xarray", "Dataset", "xarray.datasets"),
     ("xarray", "DataArray", "xarray.arrays"),
+    ("dask.dataframe", "DataFrame", "dask.frames"),
+    ("dask.dataframe", "Series", "dask.frames"),
     ("pandas", "DataFrame", "pandas.frames"),
     ("pandas", "Series", "pandas.frames"),
     ("xarray", "Variable", "xarray.variables"),

@@ -1,4 +1,7 @@
-"""Dask arrays: a call is checked at once, and becomes a graph of calls on blocks."""
+"""Dask arrays: a call is checked at once, and becomes a graph of calls on blocks.
+
+Series and DataFrames have their own adapter in `frames`, which builds on this one.
+"""
 
 from ..._base.versions import require
 

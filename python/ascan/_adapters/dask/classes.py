@@ -37,7 +37,7 @@ def for_both_classes(adapter: Callable[..., Any]) -> Callable[..., Any]:
             if isinstance(value, Lazy) or not isinstance(value, da.Array):
                 return value
             planned.append(value)
-            return _with_graph(value)
+            return with_graph(value)
 
         result = adapter(*(convert(tuple(one) if type(one) is list else one) for one in arguments))
         return _with_expression(result, planned[0]) if planned else result
@@ -45,7 +45,9 @@ def for_both_classes(adapter: Callable[..., Any]) -> Callable[..., Any]:
     return run
 
 
-def _with_graph(planned: Any) -> Any:
+def with_graph(planned: Any) -> Any:
+    if isinstance(planned, Lazy):
+        return planned
     array = planned.optimize()
     name = next(flatten(array.__dask_keys__()))[0]  # type: ignore[no-untyped-call]
     graph = HighLevelGraph.from_collections(name, array.__dask_graph__())

@@ -25,6 +25,7 @@ class _Partial(NamedTuple):
     total: Any  # a Total, or a sum of durations
     hidden: Any  # where no element has been seen
     is_masked: bool
+    has_mask: bool  # without one, a total of no elements is the identity
 
 
 def reduce(call: Reduction) -> Any:
@@ -65,13 +66,15 @@ def _partial(function: str, block: Any, axes: tuple[int, ...], element: DType) -
         else totals.reduced(function, x, axes, element)
     )
     hidden = not x.size if mask is np.ma.nomask else np.all(mask, axes, keepdims=True)
-    return _Partial(total, hidden, np.ma.isMaskedArray(block))
+    return _Partial(total, hidden, np.ma.isMaskedArray(block), mask is not np.ma.nomask)
 
 
 def _merge(function: str, *parts: _Partial) -> _Partial:
     def join(a: _Partial, b: _Partial) -> _Partial:
         total = a.total.then(b.total, REDUCTIONS[function].ufunc)
-        return _Partial(total, a.hidden & b.hidden, a.is_masked or b.is_masked)
+        return _Partial(
+            total, a.hidden & b.hidden, a.is_masked or b.is_masked, a.has_mask or b.has_mask
+        )
 
     return fold(join, parts)
 
@@ -81,5 +84,6 @@ def _finish(whole: _Partial, dropped: tuple[int, ...], element: DType) -> Any:
     result = np.empty_like(value, element)
     totals.round_into(result, value)
     if whole.is_masked:
-        result = np.ma.MaskedArray(result, np.broadcast_to(whole.hidden, result.shape).copy())
+        hidden = np.broadcast_to(whole.hidden & whole.has_mask, result.shape)
+        result = np.ma.MaskedArray(result, hidden.copy())
     return result.squeeze(dropped)[()]

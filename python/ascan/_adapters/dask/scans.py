@@ -24,12 +24,14 @@ from .grid import Grid, moved
 from .keys import as_key_arrays, cut_keys, finished_keys, needed_by_groups
 from .links import Link, needed_turns
 from .operands import as_operand, is_known, meta, outline, own_copy, refuse_out, token
+from .partitions import with_columns_as_arrays
 
 
 def scan(kernel: Kernel, inputs: Inputs, frame: Frame, out: Any, state: State | None) -> Any:
     refuse_out(out)
     if state is not None:
         raise TypeError("a Stream cannot take Dask arrays; scan the whole array, which is lazy")
+    frame = with_columns_as_arrays(frame, inputs)
     inputs, checked = _read_inputs(kernel, inputs, frame.axis), _read_frame(frame)
     element, axis = _infer(kernel, inputs, checked)
     if checked.initial is not None and not isinstance(checked.initial, Lazy):

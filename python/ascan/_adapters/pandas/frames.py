@@ -48,7 +48,7 @@ _ALL = slice(None)
 
 
 def scan(kernel: Kernel, inputs: Inputs, frame: Frame, out: Any, state: State | None) -> Any:
-    _refuse_options(out, kernel.dtype)
+    refuse_options(out, kernel.dtype)
     refuse_include_initial(kernel)
     operation, model = kernel.operation, None
     for operand in inputs[: len(operation.operands)]:
@@ -57,7 +57,7 @@ def scan(kernel: Kernel, inputs: Inputs, frame: Frame, out: Any, state: State | 
     unwrap = to_presence if operation.algebra == "count" else to_array
     passed = [*state.passed] if state else []
     if frame.by is not None or frame.times is not None:
-        axis = _position(frame.axis)
+        axis = position_of(frame.axis)
         for name in ("by", "times"):
             passed += named_columns(getattr(frame, name), model, name, axis)
             found = with_names_resolved(getattr(frame, name), model, name, axis)
@@ -95,7 +95,7 @@ def _scan_the_rest(
     scanned = scan(kernel, [*map(rest, inputs)], frame._replace(reset=rest(frame.reset)), None, own)
     if state and own:
         state.cursor = own.cursor
-    return _label(_join([scanned, model.iloc[:, groups[1]]], groups), model.axes, model)
+    return label(join([scanned, model.iloc[:, groups[1]]], groups), model.axes, model)
 
 
 def _scan_columns(
@@ -108,22 +108,20 @@ def _scan_columns(
     inputs = [
         _input(one, name, model, frame.axis, kernel.operation.mixes_ranks) for name, one in named
     ]
-    groups = _groups(list(filter(_is_labelled, inputs))) if frame.axis == 0 else [_ALL]
+    groups = groups_of(list(filter(_is_labelled, inputs))) if frame.axis == 0 else [_ALL]
     if state and len(groups) > 1:
         raise TypeError("a Stream cannot take a frame whose columns differ in type")
     pieces = []
     for group in groups:
-        parts = [_select(one, group) for one in inputs]
-        own = frame._replace(
-            reset=_select(frame.reset, group), initial=_select(frame.initial, group)
-        )
+        parts = [select(one, group) for one in inputs]
+        own = frame._replace(reset=select(frame.reset, group), initial=select(frame.initial, group))
         types = types_of(*parts[:count], *series)
         if frame.axis == 0 and _is_labelled(parts[0]) and types and goes_alone(kernel, types[0]):
             pieces.append(_scan_each(kernel, parts[0], own, state))
             continue
         arrays = [unwrap(one) if _is_labelled(one) else one for one in parts]
         pieces.append(to_frame(dispatch.scan(kernel, arrays, own, None, state), types))
-    return _label(_join(pieces, groups), model.axes, model)
+    return label(join(pieces, groups), model.axes, model)
 
 
 def _scan_each(kernel: Kernel, columns: Any, frame: Frame, state: State | None) -> Any:
@@ -138,18 +136,18 @@ def _scan_each(kernel: Kernel, columns: Any, frame: Frame, state: State | None) 
 
 
 def reduce(call: Reduction) -> Any:
-    _refuse_options(call.out, _core.as_dtype(call.dtype))
+    refuse_options(call.out, _core.as_dtype(call.dtype))
     if call.keepdims:
         raise TypeError("keepdims cannot be used with pandas objects: the kept axis has no label")
     x, axis = call.x, call.axis
-    axis = tuple(map(_position, axis)) if isinstance(axis, tuple) else _position(axis)
+    axis = tuple(map(position_of, axis)) if isinstance(axis, tuple) else position_of(axis)
     axes = _core.check_axes(axis, x.ndim)
     labels = [index for d, index in enumerate(x.axes) if d not in axes]
-    groups = [_ALL] if 1 in axes else _groups([x])
+    groups = [_ALL] if 1 in axes else groups_of([x])
 
     pieces, kernel = [], Kernel(REDUCTIONS[call.function], dtype=call.dtype)
     for group in groups:
-        part = _select(x, group)
+        part = select(x, group)
         if axes == (0,) and goes_alone(kernel, next(iter(types_of(part)), FLOAT64)):
             pieces.append(decimal_totals(part))
             continue
@@ -157,14 +155,14 @@ def reduce(call: Reduction) -> Any:
         result = dispatch.reduce(call._replace(x=to_array(part), axis=axes, keepdims=True))
         result = result.squeeze(axes if labels else axes[1:])
         pieces.append((to_series if result.ndim == 1 else to_frame)(result, types_of(part)))
-    return _label(_join(pieces, groups), labels, x) if labels else pieces[0].iloc[0]
+    return label(join(pieces, groups), labels, x) if labels else pieces[0].iloc[0]
 
 
 def _is_labelled(value: Any) -> bool:
     return isinstance(value, _LABELLED)
 
 
-def _refuse_options(out: Any, dtype: DType | None) -> None:
+def refuse_options(out: Any, dtype: DType | None) -> None:
     if out is not None:
         raise TypeError("out cannot be used with pandas objects; assign the result instead")
     if dtype is not None and dtype == bfloat16:
@@ -175,9 +173,9 @@ def _unlabelled_frame(
     kernel: Kernel, frame: Frame, model: Any, state: State | None
 ) -> tuple[Kernel, Frame]:
     """Checks the labels of the frame's parts, and takes them off once for all the columns."""
-    axis = 0 if frame.axis is None else _core.check_axis(_position(frame.axis), model.ndim)
+    axis = 0 if frame.axis is None else _core.check_axis(position_of(frame.axis), model.ndim)
     reset = None if frame.reset is None else _reset(frame.reset, model, axis)
-    initial = None if frame.initial is None else _initial(frame.initial, model, axis)
+    initial = None if frame.initial is None else initial_of(frame.initial, model, axis)
     by = None if frame.by is None else _codes(frame.by, model.axes[axis])
     frame = Frame(axis, initial, reset, frame.offsets, by, frame.times)
     if not kernel.by_time:
@@ -188,7 +186,7 @@ def _unlabelled_frame(
     return kernel, with_clock(kernel, frame, clock_type(state and state.cursor))
 
 
-def _position(axis: Any) -> Any:
+def position_of(axis: Any) -> Any:
     if not isinstance(axis, str):
         return 0 if axis is None else axis
     if axis not in _AXES:
@@ -273,7 +271,7 @@ def _codes(by: Any, labels: Any) -> Codes:
     return codes
 
 
-def _initial(value: Any, model: Any, axis: int) -> Any:
+def initial_of(value: Any, model: Any, axis: int) -> Any:
     _check_zone(value, model)
     initial = _match(value, "initial", model, _scan_axis_first(model, axis)[1:])
     if _is_labelled(value):
@@ -292,7 +290,7 @@ def _check_zone(initial: Any, model: Any) -> None:
                 check_zones(initial.tzinfo, zone, dtype)
 
 
-def _groups(operands: list[Any]) -> list[Group]:
+def groups_of(operands: list[Any]) -> list[Group]:
     """The columns that have the same type in each frame."""
     groups = defaultdict(list)
     frames = [operand for operand in operands if operand.ndim == 2]
@@ -301,14 +299,14 @@ def _groups(operands: list[Any]) -> list[Group]:
     return [*groups.values()] if len(groups) > 1 else [_ALL]
 
 
-def _select(value: Any, group: Group) -> Any:
+def select(value: Any, group: Group) -> Any:
     """A group's columns of a frame, or of an array that broadcasts along its last axis."""
     if value is None or group is _ALL or np.shape(value)[-1:] in ((), (1,)):
         return value
     return value.iloc[:, group] if _is_labelled(value) else value[..., group]
 
 
-def _join(pieces: list[Any], groups: list[Any]) -> Any:
+def join(pieces: list[Any], groups: list[Any]) -> Any:
     """Puts the groups' results back in the order of the columns."""
     if len(pieces) == 1:
         return pieces[0]
@@ -316,7 +314,7 @@ def _join(pieces: list[Any], groups: list[Any]) -> Any:
     return pd.concat(pieces, axis=axis).take(np.argsort(np.concatenate(groups)), axis=axis)
 
 
-def _label(result: Any, labels: list[Any], model: Any) -> Any:
+def label(result: Any, labels: list[Any], model: Any) -> Any:
     for name, index in zip(("index", "columns"), labels, strict=False):
         setattr(result, name, index.view())
     return result.__finalize__(model)  # the name, attrs and flags

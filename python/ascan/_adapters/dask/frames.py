@@ -1,0 +1,379 @@
+"""Dask's Series and DataFrames. Down the rows, the columns of each type go as one Dask array.
+
+Each partition is unwrapped and wrapped as the pandas adapter does it.
+"""
+
+from collections.abc import Callable
+from copy import deepcopy
+from functools import partial
+from typing import Any
+
+import dask.array as da
+import dask.dataframe as dd
+import numpy as np
+import pandas as pd
+from dask.array.core import Array as Lazy
+from dask.task_spec import DataNode, Task, TaskRef
+
+from ... import _core
+from ..._base.shapes import shape_of
+from ..._inputs.arrays import as_array, as_term
+from ..._inputs.names import named_columns, with_names_resolved
+from ..._ops.calls import Arithmetic, Reduction
+from ..._ops.kernel import Frame, Inputs, Kernel
+from ..._ops.registry import REDUCTIONS
+from ..._state.cursor import State
+from .. import labelled
+from ..pandas import frames as eager
+from ..pandas.columns import goes_alone, to_array, to_frame, to_presence, to_series, types_of
+from . import fills
+from . import reduce as reduce_array
+from . import scan as scan_arrays
+from .classes import with_graph
+from .expressions import Query, Slot, Table
+from .operands import refuse_out
+from .partitions import READERS, as_chunks, is_partitioned, split_keys
+
+_LABELLED = (pd.Series, pd.DataFrame)
+
+
+def scan(kernel: Kernel, inputs: Inputs, frame: Frame, out: Any, state: State | None) -> Any:
+    eager.refuse_options(out, kernel.dtype)
+    labelled.refuse_include_initial(kernel)
+    if state is not None:
+        raise TypeError("a Stream cannot take a Dask Series or DataFrame; scan all of it, lazily")
+    inputs = [*map(_as_series, inputs)]
+    operands = inputs[: len(kernel.operation.operands)]
+    model = max(filter(is_partitioned, operands), key=np.ndim)
+    if any(isinstance(one, pd.DataFrame) and model.ndim == 1 for one in operands):
+        raise TypeError("a pandas frame cannot go beside a Dask Series; pass dd.from_pandas(frame)")
+    query, meta = Query(model), model._meta
+    axis = _core.check_axis(eager.position_of(frame.axis), model.ndim)
+    frame = frame._replace(axis=axis, by=split_keys(frame.by))
+    if axis:
+        inputs = [_slot(query, one, is_cut=np.ndim(one) == 2) for one in inputs]
+        reset = _slot(query, frame.reset, is_cut=np.ndim(frame.reset) == 2)
+        frame = frame._replace(reset=reset, initial=_slot(query, frame.initial, is_cut=True))
+        return _by_partition(query, partial(_across, kernel), *frame, *inputs)
+
+    passed = named_columns(frame.by, meta) + named_columns(frame.times, meta, "times")
+    if kernel.by_time:
+        kernel, frame = labelled.with_default_times(kernel, frame, model.index)
+    inputs = [_slot(query, one) for one in inputs]
+    frame = frame._replace(
+        initial=_initial(query, frame.initial),
+        reset=_slot(query, frame.reset),
+        offsets=_constant(frame.offsets),
+        by=_named(query, frame.by, "by"),
+        times=_named(query, frame.times, "times"),
+    )
+    build = partial(_build_scan, kernel, inputs, frame, passed)
+    return query.result(build, kernel.name, sorted(kernel.options.items()), *inputs, *frame)
+
+
+def reduce(call: Reduction) -> Any:
+    eager.refuse_options(call.out, None)
+    x = _as_series(call.x)
+    meta, query = eager.reduce(call._replace(x=x._meta)), Query(x)
+    given = call.axis if isinstance(call.axis, tuple) else (call.axis,)
+    axes = _core.check_axes(tuple(map(eager.position_of, given)), x.ndim)
+    call = call._replace(x=None, axis=axes)
+    if 0 not in axes:
+        return _by_partition(query, partial(_reduce_across, call), Slot(0))
+    return query.result(partial(_build_total, call, meta), *call, is_total=True)
+
+
+def arithmetic(call: Arithmetic) -> Any:
+    """Dask's operators align labels. What has none for the rows goes to each partition."""
+    refuse_out(call.out)
+    terms = {"a": _as_series(call.a), "b": _as_series(call.b)}
+    model = next(filter(is_partitioned, terms.values()))
+    for name, term in terms.items():
+        if isinstance(term, _LABELLED) and term.ndim >= model.ndim:
+            terms[name] = dd.from_pandas(term, 1, sort=False)  # type: ignore[no-untyped-call]
+        elif isinstance(term, _LABELLED) or not (_is_lazy(term) or not np.ndim(term)):
+            query, term = Query(model), term if _is_labelled(term) else as_term(term, name)
+            other = _slot(query, term, is_cut=term.ndim == model.ndim)
+            pair = (other, Slot(0)) if name == "a" else (Slot(0), other)
+            return _by_partition(query, _operate, call.function, *pair, None, call.dtype)
+    return labelled.arithmetic(call._replace(a=terms["a"], b=terms["b"]))
+
+
+# A call's arguments, with slots for those that have rows.
+
+
+def _is_lazy(value: Any) -> bool:
+    return hasattr(type(value), "__dask_graph__")
+
+
+def _is_labelled(value: Any) -> bool:
+    return isinstance(value, _LABELLED)
+
+
+def _as_series(value: Any) -> Any:
+    return value.to_series() if isinstance(value, dd.Index) else value
+
+
+def _slot(query: Query, value: Any, is_cut: bool = False) -> Any:
+    """With `is_cut`, an array that has a row for each of the model's gets a slot too."""
+    if hasattr(type(value), "expr") and not hasattr(type(value), "chunks"):
+        return query.slot(_as_series(value))
+    if _is_labelled(value):
+        is_by_column = value.ndim < query.model.ndim and value.index.equals(query.model.columns)
+        return value.copy() if is_by_column else query.slot(value)
+    if hasattr(type(value), "coords"):
+        raise TypeError("an xarray object cannot go beside a Dask frame; pass its data")
+    if is_cut and isinstance(value, da.Array | Lazy):
+        raise TypeError(
+            "a Dask array cannot go with each row of a Dask frame here; make it a column"
+        )
+    if is_cut and shape_of(value)[:1] not in ((), (1,)):
+        return query.slot(np.asanyarray(value))
+    return _constant(value)
+
+
+def _constant(value: Any) -> Any:
+    """The tasks are made later, and must not see what the caller changes until then."""
+    if isinstance(value, da.Array):
+        return with_graph(value)
+    return deepcopy(value) if isinstance(value, np.ndarray | list) else value
+
+
+def _named(query: Query, value: Any, argument: str) -> Any:
+    found = with_names_resolved(value, query.model._meta, argument)
+    if type(found) is tuple:
+        return tuple(_named(query, one, argument) for one in value)
+    return _slot(query, value) if found is value else Slot(0, value)
+
+
+def _initial(query: Query, value: Any) -> Any:
+    if value is None or (_is_lazy(value) and not is_partitioned(value)):
+        return _slot(query, value)
+    if is_partitioned(value):
+        raise TypeError("initial must not be a Dask Series; compute it first")
+    return _constant(eager.initial_of(value, query.model._meta, 0))
+
+
+# Calls that stay within each partition.
+
+
+def _by_partition(query: Query, function: Callable[..., Any], *arguments: Any) -> Any:
+    return query.result(partial(_build_each, function, arguments), function, *arguments)
+
+
+def _build_each(function: Any, arguments: Inputs, name: str, tables: list[Table]) -> Any:
+    def given(value: Any, i: int) -> Any:
+        if type(value) is not Slot:
+            return DataNode(None, value)
+        table = tables[value.position]
+        return table.partition(min(i, table.length - 1))
+
+    meta = function(*(tables[one.position].meta if type(one) is Slot else one for one in arguments))
+    rows = range(tables[0].length)
+    return meta, [Task(None, function, *(given(one, i) for one in arguments)) for i in rows], {}
+
+
+def _across(kernel: Kernel, *arguments: Any) -> Any:
+    count = len(Frame._fields)
+    return eager.scan(kernel, arguments[count:], Frame(*arguments[:count]), None, None)
+
+
+def _reduce_across(call: Reduction, x: Any) -> Any:
+    return eager.reduce(call._replace(x=x))
+
+
+def _operate(*fields: Any) -> Any:
+    return labelled.arithmetic(Arithmetic(*fields))
+
+
+# Calls down the rows.
+
+
+def _build_scan(
+    kernel: Kernel, inputs: Inputs, frame: Frame, passed: list[Any], name: str, tables: list[Table]
+) -> Any:
+    operation, model = kernel.operation, tables[0]
+    unwrap = to_presence if operation.algebra == "count" else to_array
+    metas = [tables[one.position].meta if type(one) is Slot else None for one in inputs]
+    by = frame.by if type(frame.by) is tuple else (frame.by,)
+    keys = [_chunks(f"by{k}-{name}", tables, one, "by") for k, one in enumerate(by)]
+    frame = frame._replace(
+        by=None if frame.by is None else tuple(keys),
+        times=_chunks(f"times-{name}", tables, frame.times, "times"),
+    )
+    groups, results, types = _column_groups(kernel, model.meta, metas, passed), [], []
+    for number, group in enumerate(groups):
+        read = partial(_input, f"{number}-{name}", tables, group)
+        parts = [_select(one, group) for one in metas[: len(operation.operands)]]
+        own = frame._replace(reset=read(frame.reset, "reset", to_array, True))
+        if np.ndim(frame.initial) and not isinstance(frame.initial, Slot):
+            own = own._replace(initial=eager.select(frame.initial, group))
+        elif type(frame.initial) is Slot:
+            own = own._replace(initial=read(frame.initial, "initial", np.asarray, False))
+        types.append(types_of(*parts))
+        if _goes_alone(kernel, types[-1]):
+            columns = [Task(None, _select, model.partition(i), group) for i in range(model.length)]
+            results.append(fills.fill(kernel, f"rows-{number}-{name}", columns, own))
+            continue
+        arrays = [
+            read(one, argument, unwrap, operation.mixes_ranks)
+            for one, argument in zip(inputs, operation.inputs, strict=True)
+        ]
+        results.append(scan_arrays(kernel, arrays, own, None, None))
+
+    wrap = partial(_wrap, groups, types)
+    outlines = [
+        _select(model.meta, group) if _goes_alone(kernel, own) else _no_rows(result)
+        for group, own, result in zip(groups, types, results, strict=True)
+    ]
+    tasks = [
+        Task(None, wrap, model.partition(i), *(_chunk(one, i) for one in results))
+        for i in range(model.length)
+    ]
+    return wrap(model.meta, *outlines), tasks, _graph(results)
+
+
+def _goes_alone(kernel: Kernel, types: list[Any]) -> bool:
+    """Whether it is a fill of a column that no array of numbers can hold."""
+    is_fill = kernel.operation.results == ("filled",)
+    is_alone = bool(types) and (goes_alone(kernel, types[0]) or (is_fill and types[0] == "O"))
+    if is_alone and not is_fill:
+        raise TypeError(
+            f"{kernel.name} cannot keep decimals exact on Dask; pass dtype=float, or compute first"
+        )
+    return is_alone
+
+
+def _column_groups(kernel: Kernel, model: Any, metas: list[Any], passed: list[Any]) -> list[Any]:
+    """The positions of the columns that go together. One that goes alone has a bare position."""
+    if model.ndim == 1:
+        return [slice(None)]
+    frames = [one for one in metas if isinstance(one, pd.DataFrame)]
+    if not all(one.columns.equals(model.columns) for one in frames):
+        raise ValueError("the columns of an argument disagree with the input's; reindex it")
+    is_scanned = np.ones(model.shape[1], bool)
+    for label in passed:
+        is_scanned[model.columns.get_loc(label)] = False
+    groups: list[Any] = []
+    for group in eager.groups_of(frames):
+        own = [k for k in np.arange(model.shape[1])[group].tolist() if is_scanned[k]]
+        is_alone = _goes_alone(kernel, types_of(model.iloc[:, own]))
+        groups += own if is_alone else [own] * bool(own)
+    return groups
+
+
+def _select(value: Any, group: Any) -> Any:
+    return value.iloc[:, group] if isinstance(value, pd.DataFrame) else value
+
+
+def _input(
+    name: str,
+    tables: list[Table],
+    group: Any,
+    value: Any,
+    argument: str,
+    unwrap: Callable[[Any], Any],
+    runs_down: bool,
+) -> Any:
+    """A group's part of an argument. With `runs_down`, a 1-D array has an item for each row."""
+    rank = 2 if type(group) is list else 1
+    if type(value) is Slot:
+        read = partial(_unwrap, unwrap, group, rank)
+        if argument == "reset":
+            read = partial(_then, READERS[argument], read)
+        return _chunks(f"{argument}-{name}", tables, value, argument, read)
+    if isinstance(value, pd.Series):
+        value = to_array(value)[None]
+    elif not shape_of(value) or tables[0].meta.ndim == 1:
+        return value
+    elif not isinstance(value, Lazy | np.ma.MaskedArray):
+        value = as_array(value, argument)
+    if value.ndim == 1 and not runs_down:
+        raise ValueError(
+            f"{argument} has no labels, so it must be a scalar or have the input's rank; "
+            f"say which axis it runs along, as in {argument}[:, None] or {argument}[None, :]"
+        )
+    value = value[:, None] if value.ndim == 1 else value
+    if value.shape[-1] not in (1, tables[0].meta.shape[1]):
+        raise ValueError(f"{argument} has shape {value.shape}, which does not suit the columns")
+    return value[..., group if value.shape[-1] > 1 else slice(None) if rank == 2 else 0]
+
+
+def _unwrap(unwrap: Callable[[Any], Any], group: Any, rank: int, partition: Any) -> Any:
+    if not np.ndim(partition):
+        return np.asarray(partition)
+    values = unwrap(_select(partition, group))
+    return values[:, None] if values.ndim < rank else values
+
+
+def _then(second: Callable[[Any], Any], first: Callable[[Any], Any], value: Any) -> Any:
+    return second(first(value))
+
+
+def _chunks(name: str, tables: list[Table], value: Any, argument: str, read: Any = None) -> Any:
+    """A slot's Dask array. Any other value stays as it is."""
+    if type(value) is not Slot:
+        return value
+    model, table = tables[0], tables[value.position]
+    read = partial(_read, read or READERS[argument], argument, value.label)
+    arguments = [(table.partition(i), model.partition(i)) for i in range(table.length)]
+    return as_chunks(name, read, read(table.meta, table.meta), arguments)
+
+
+def _read(read: Callable[[Any], Any], argument: str, label: Any, partition: Any, model: Any) -> Any:
+    if np.ndim(partition) and partition is not model and not partition.index.equals(model.index):
+        raise ValueError(
+            f"the labels of {argument} disagree with the input's in a partition; "
+            "give both the same index and divisions"
+        )
+    return read(partition if label is None else with_names_resolved(label, partition, argument))
+
+
+def _no_rows(array: Any) -> Any:
+    empty = np.zeros((0, *array.shape[1:]), array.dtype)
+    return np.ma.MaskedArray(empty) if np.ma.isMaskedArray(array._meta) else empty
+
+
+def _chunk(array: Any, i: int) -> TaskRef:
+    return TaskRef((array.name, i, *[0] * (array.ndim - 1)))
+
+
+def _graph(arrays: list[Any]) -> dict[Any, Any]:
+    return {key: task for array in arrays for key, task in array.dask.items()}
+
+
+def _wrap(groups: list[Any], types: list[Any], model: Any, *results: Any) -> Any:
+    pieces = [
+        one.reset_index(drop=True)
+        if _is_labelled(one)
+        else (to_series if one.ndim == 1 else to_frame)(one, own)
+        for one, own in zip(results, types, strict=True)
+    ]
+    if model.ndim == 1:
+        return eager.label(pieces[0], model.axes, model)
+    places = [np.atleast_1d(one) for one in groups]
+    rest = np.setdiff1d(np.arange(model.shape[1]), np.concatenate([np.arange(0), *places]))
+    if len(rest) or not pieces:
+        pieces, places = [*pieces, model.iloc[:, rest].reset_index(drop=True)], [*places, rest]
+    return eager.label(eager.join([*map(pd.DataFrame, pieces)], places), model.axes, model)
+
+
+def _build_total(call: Reduction, meta: Any, name: str, tables: list[Table]) -> Any:
+    model = tables[0].meta
+    groups = [slice(None)] if 1 in call.axis else eager.groups_of([model])
+    types, results = [types_of(_select(model, group)) for group in groups], []
+    for number, (group, own) in enumerate(zip(groups, types, strict=True)):
+        if call.axis == (0,):
+            _goes_alone(Kernel(REDUCTIONS[call.function], dtype=call.dtype), own)
+        read = partial(_unwrap, to_array, group, model.ndim)
+        x = _chunks(f"x-{number}-{name}", tables, Slot(0), "x", read)
+        results.append(reduce_array(call._replace(x=x, keepdims=True)))
+    wrap = partial(_wrap_total, call.axis, groups, types, model)
+    return meta, [Task(None, wrap, *(_chunk(one, 0) for one in results))], _graph(results)
+
+
+def _wrap_total(axes: Any, groups: list[Any], types: list[Any], model: Any, *results: Any) -> Any:
+    pieces = [to_series(one.ravel(), own) for one, own in zip(results, types, strict=True)]
+    if len(axes) == model.ndim:
+        return pieces[0].iloc[0]
+    return eager.label(eager.join(pieces, groups), [model.columns], model)
