@@ -115,7 +115,10 @@ def _summary_of(block: Block, element: DType) -> _Summary:
     least, most = np.full(block.section, np.inf), np.zeros(block.section)
     for span, slab in block.slabs(last.dtype):
         span.of(last)[...] = block.last(slab)
-        sizes, where = abs(slab), reached is None or span.of(reached)
+        where = reached is None or span.of(reached)
+        if not np.any(where):
+            continue
+        sizes, where = abs(slab), bool(np.all(where)) or where
         for ufunc, bound, start in ((np.minimum, least, np.inf), (np.maximum, most, 0)):
             own = ufunc.reduce(sizes, axis, keepdims=True, initial=start, where=where)
             ufunc(span.of(bound), own, out=span.of(bound))
