@@ -31,6 +31,7 @@ bench: $(VENV)/tools-bench
 	$(BIN)/python benchmarks/calls.py
 	$(BIN)/python benchmarks/groups.py
 	$(BIN)/python benchmarks/windows.py
+	$(BIN)/python benchmarks/feeds.py
 	$(BIN)/python benchmarks/adapters.py
 	$(BIN)/python benchmarks/crowd.py
 

@@ -1,4 +1,4 @@
-"""Scans by group beside pandas and Polars, keyed pushes, and how both grow. It needs 3 GiB."""
+"""Scans by group beside pandas and Polars, and how they grow. It needs 3 GiB."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -45,39 +45,6 @@ def races() -> Iterator[Row]:
         yield f"`{function}`, {name}", partial(race, function, keys, target)
 
 
-def pusher(x: Any, keys: Any, known: Any) -> Callable[[], Any]:
-    stream = ascan.Stream(ascan.cumsum)
-    stream.push(np.ones(len(known)), by=known)
-    return partial(stream.push, x, by=keys)
-
-
-def time_push(push: Callable[[], Any], other: str, call: Callable[[], Any], limit: float) -> Any:
-    best = best_times({"keyed": push, "other": call}, rounds=12)
-    return [Time(best["keyed"] * 1e6), other, Aimed(best["keyed"] / best["other"], limit)]
-
-
-def pushes() -> Iterator[Row]:
-    one, many, million = np.ones(1), RNG.random(2**20), scattered(10**6)
-    few, crowd, words = drawn(np.arange(500), 2**20), drawn(million, 2**20), [*"abc"]
-    plain = "a plain push", partial(ascan.Stream(ascan.cumsum).push, one), 3
-    for name, push, beside in [
-        ("one row, an integer key", pusher(one, few[:1], few), plain),
-        ("one row, among a million keys", pusher(one, million[:1], million), plain),
-        ("one row, a string", pusher(one, words[:1], words), plain),
-        (
-            "2^20 rows, 500 keys",
-            pusher(many, few, few),
-            ("one call", partial(ascan.cumsum, many, by=few), 1.5),
-        ),
-        (
-            "2^20 rows, a million keys",
-            pusher(many, crowd, million),
-            ("one call", partial(ascan.cumsum, many, by=crowd), 1.5),
-        ),
-    ]:
-        yield name, partial(time_push, push, *beside)
-
-
 GROWING: dict[str, Callable[[int], Any]] = {
     "one group": lambda rows: np.zeros(rows, int),
     "500 keys": lambda rows: drawn(np.arange(500), rows),
@@ -105,6 +72,5 @@ def growth() -> Iterator[Row]:
 if __name__ == "__main__":
     main(
         races=Table(("2^22 rows", "ns/row", "fastest peer", f"{TIMES} peer"), races),
-        pushes=Table(("A keyed push", "microseconds", "Beside", f"{TIMES} that"), pushes),
         growth=Table(("`cumsum`, ns/row", "2^21 rows", "ten times as many"), growth),
     )

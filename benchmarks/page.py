@@ -55,6 +55,8 @@ def line(cells: Sequence[str]) -> str:
 def table_text(name: str) -> str:
     data = read(name)
     rows = [row["cells"] for row in data["rows"]]
+    if not rows:
+        return f"<!-- {name} -->\n"
     rule = ["---" if str in map(type, column) else "--:" for column in zip(*rows, strict=True)]
     lines = [line(data["columns"]), f"|{'|'.join(rule)}|"]
     lines += [line([*map(cell_text, cells)]) for cells in rows]

@@ -13,7 +13,8 @@ typedef enum {
     SLOT_RESET,
     SLOT_MISSING, /* receives a flag for each result that has too few values */
     SLOT_INITIAL,
-    SLOT_STATE, /* receives a stream's state; for windows, the marks of the tails */
+    SLOT_STATE, /* receives a stream's state; windows have only its strides, which order the lines
+                 */
     SLOT_OUT,
     SLOT_X, /* the inputs follow from here, and after them any further outputs */
     SLOT_Y,

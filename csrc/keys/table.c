@@ -25,7 +25,7 @@ static bool rebuild(key_table *t, int bits, bool is_scrambled) {
         table_entry old = t->entries[at];
         if (!old.label)
             continue;
-        table_entry *entry = find_entry(&next, old.key);
+        table_entry *entry = find_empty_entry(&next, old.key);
         add_entry(&next, entry, old.key);
         entry->label = old.label;
     }

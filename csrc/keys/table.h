@@ -43,6 +43,18 @@ INLINE table_entry *find_entry(const key_table *t, int64_t key) {
     return &t->entries[at];
 }
 
+/* For a table in which several entries may have one key, as they may share a hash. */
+INLINE table_entry *next_entry(const key_table *t, const table_entry *entry) {
+    return &t->entries[(entry - t->entries + 1) & table_mask(t)];
+}
+
+INLINE table_entry *find_empty_entry(const key_table *t, int64_t key) {
+    table_entry *entry = &t->entries[home_of(t, key)];
+    while (entry->label)
+        entry = next_entry(t, entry);
+    return entry;
+}
+
 INLINE void prefetch_entry(const key_table *t, int64_t key) {
     __builtin_prefetch(&t->entries[home_of(t, key)]);
 }

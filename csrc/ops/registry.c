@@ -4,7 +4,8 @@
 
 #include "scan/step/kernels.h"
 #include "scan/tree/kernels.h"
-#include "scan/window/kernels.h"
+#include "scan/window/live.h"
+#include "scan/window/window.h"
 
 #define REQUIRE(condition, reason)                                                                 \
     if (!(condition))                                                                              \
@@ -21,7 +22,8 @@ static const scan_kernels *find_kernels(const scan_job *job) {
 void choose_kernels(scan_job *job) {
     static const scan_engine *const engines[ENGINES] = {&tree_engine, &step_engine, &window_engine};
     job->kernels = find_kernels(job);
-    job->engine = engines[job->kernels->engine];
+    bool is_live = job->is_stream && job->kernels->engine == ENGINE_WINDOW;
+    job->engine = is_live ? &live_engine : engines[job->kernels->engine];
 }
 
 static const char *check_inputs(const scan_op *op) {

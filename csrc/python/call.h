@@ -12,7 +12,9 @@ typedef struct {
     holder *held;
     const kernel *kernel;
     const array_arguments *given;
-    bool is_nullable; /* the results go to a container that can show which are missing */
+    bool is_nullable;           /* the results go to a container that can show which are missing */
+    struct state_object *state; /* NULL unless this is a push */
+    PyObject *as_object;        /* the kernel, for a state to keep */
 
     /* The operands, which all take the elements' type; then the settings. */
     int operands, inputs;

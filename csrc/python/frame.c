@@ -43,24 +43,33 @@ static bool read_mask(scan_call *c) {
            FAIL(PyExc_ValueError, "a mask does not fit the input");
 }
 
-/* The package has numbered the keys. */
+static bool check_key_count(const scan_call *c, npy_intp count) {
+    return count == c->length ||
+           FAIL(PyExc_ValueError,
+                "by has length %zd, but the axis has length %zd; several keys go in a tuple", count,
+                c->length);
+}
+
+/* The package has numbered the keys. Or else they are a tuple of columns, for a state to number. */
 static bool read_codes(scan_call *c) {
     PyObject *by = c->given->frame[BY];
     if (c->axis == FLATTENED)
         return FAIL(PyExc_ValueError, "by needs an axis for an input of rank %d", c->shape.rank);
+    if (c->state && PyTuple_CheckExact(by) && PyTuple_Size(by)) {
+        c->job.orders = NULL;
+        return check_key_count(c, PyObject_Length(PyTuple_GetItem(by, 0))) &&
+               (c->codes = new_line(c->held, c->length, FORMAT_I32));
+    }
     if (Py_TYPE(by) != codes_class)
         return FAIL(PyExc_TypeError, "by must have been numbered");
-    PyArrayObject *codes = (PyArrayObject *)PyTuple_GetItem(by, 0);
-    c->job.groups = PyLong_AsSsize_t(PyTuple_GetItem(by, 1));
+    PyArrayObject *codes = (PyArrayObject *)PyTuple_GetItem(by, CODES);
+    c->job.groups = PyLong_AsSsize_t(PyTuple_GetItem(by, GROUPS));
     if (!PyArray_Check((PyObject *)codes) || PyArray_NDIM(codes) != 1 || !PyArray_ISSIGNED(codes) ||
         c->job.groups < (PyArray_SIZE(codes) > 0) || c->job.groups > PyArray_SIZE(codes))
         return FAIL(PyExc_ValueError, "by has no valid codes");
     c->codes = codes;
-    c->job.orders = orders_in(PyTuple_GetItem(by, 2));
-    return PyArray_SIZE(codes) == c->length ||
-           FAIL(PyExc_ValueError,
-                "by has length %zd, but the axis has length %zd; several keys go in a tuple",
-                PyArray_SIZE(codes), c->length);
+    c->job.orders = orders_in(PyTuple_GetItem(by, ORDERS));
+    return check_key_count(c, PyArray_SIZE(codes));
 }
 
 bool read_frame(scan_call *c) {

@@ -1,6 +1,7 @@
 #include "python/inputs.h"
 
 #include "python/numbers.h"
+#include "python/state/state.h"
 
 int read_scan_axis(const registered_op *op, PyObject *axis, int rank) {
     if (axis != Py_None)
@@ -131,6 +132,11 @@ static bool check_integer_results(const scan_call *c) {
     return true;
 }
 
+/* A stream's first chunk decides whether nullable integers stay integers. */
+static bool has_had_floats(const state_object *s) {
+    return s && s->now.position && !is_integer(format_of((PyArray_Descr *)s->now.objects[RESULT]));
+}
+
 static bool find_number_types(scan_call *c, setting_types settings) {
     const scan_op *op = c->job.op;
     PyArray_Descr *dtype = c->kernel->dtype;
@@ -145,7 +151,8 @@ static bool find_number_types(scan_call *c, setting_types settings) {
             return false;
     }
     format (*rule)(format, setting_types) =
-        c->is_nullable && op->nullable_type ? op->nullable_type : op->element_type;
+        c->is_nullable && op->nullable_type && !has_had_floats(c->state) ? op->nullable_type
+                                                                         : op->element_type;
     format type =
         dtype ? format_of(dtype) : rule(common == NO_FORMAT ? FORMAT_F64 : common, settings);
     for (int k = 0; k < c->operands; k++) {

@@ -3,14 +3,7 @@
 #include "base/control.h"
 #include "python/operations.h"
 #include "python/scan.h"
-
-/* No cycle can lead through one, so the collector need not know it. */
-typedef struct {
-    PyObject_HEAD kernel checked; /* its dtype is borrowed from `options` */
-    PyObject *operation, *options;
-} kernel_object;
-
-static PyTypeObject *kernel_class;
+#include "python/state/push.h"
 
 static bool read_options(holder *held, kernel *k, const registered_op *op, PyObject *options) {
     PyObject *names[MAX_OPTIONS], *given[MAX_OPTIONS] = {0}, *name, *value;
@@ -85,9 +78,11 @@ typedef enum { ACCEPTS, RUN, INFER, EXPLAIN } action;
 static PyObject *act(scan_call *c, action a, PyObject *const more[]) {
     const kernel *k = c->kernel;
     switch (a) {
-    case RUN: c->is_nullable = more[2] == Py_True; return run_scan_call(c, more[1]);
+    case RUN:
+        c->is_nullable = more[2] == Py_True;
+        return c->state ? run_with_state(c, run_scan_call) : run_scan_call(c);
     case INFER: c->is_nullable = more[0] == Py_True; return infer_scan_call(c, more[1] == Py_True);
-    case EXPLAIN: return explain_scan_call(c);
+    case EXPLAIN: return c->state ? run_with_state(c, explain_scan_call) : explain_scan_call(c);
     default:;
     }
     bool has_kernels = !k->dtype || format_of(k->dtype) != NO_FORMAT;
@@ -109,6 +104,9 @@ static PyObject *call_method(kernel_object *self, action a, PyObject *const *arg
     scan_call c;
     held.count = 0;
     c.held = &held, c.kernel = &self->checked, c.given = &given, c.is_nullable = false;
+    c.state = NULL, c.as_object = (PyObject *)self;
+    if ((a == RUN || a == EXPLAIN) && more[1] != Py_None && !(c.state = as_state(more[1])))
+        return NULL;
     int inputs = inputs_of(record_of(c.kernel->op)->traits);
     float_state saved = float_state_reset();
     bool is_taken =

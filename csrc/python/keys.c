@@ -25,8 +25,9 @@ PyObject *py_use_value_of(PyObject *Py_UNUSED(module), PyObject *function) {
     return Py_NewRef(Py_None);
 }
 
-/* Whether Python's `==` already compares it by value with all that `value_of` gives. */
-static bool is_own_value(PyObject *key, bool is_part) {
+PyObject *call_value_of(PyObject *key) { return PyObject_CallFunctionObjArgs(value_of, key, NULL); }
+
+static bool compares_by_value(PyObject *key, bool is_part) {
     if (PyUnicode_CheckExact(key) || PyLong_CheckExact(key) || PyBytes_CheckExact(key) ||
         PyBool_Check(key) || key == Py_None)
         return true;
@@ -34,9 +35,11 @@ static bool is_own_value(PyObject *key, bool is_part) {
         return !isnan(PyFloat_AsDouble(key));
     bool is_own = !is_part && PyTuple_CheckExact(key);
     for (Py_ssize_t k = 0; is_own && k < PyTuple_Size(key); k++)
-        is_own = is_own_value(PyTuple_GetItem(key, k), true);
+        is_own = compares_by_value(PyTuple_GetItem(key, k), true);
     return is_own;
 }
+
+bool is_own_value(PyObject *key) { return compares_by_value(key, false); }
 
 /* The value's number in `numbers`, to which a new one is added. */
 static ptrdiff_t number_value(PyObject *numbers, PyObject *value) {
@@ -57,8 +60,8 @@ static ptrdiff_t number_object(holder *held, PyObject *numbers, PyObject *key,
     PyObject *known = Py_TYPE(key) == *plain ? PyDict_GetItem(numbers, key) : NULL;
     if (known)
         return PyLong_AsSsize_t(known);
-    bool is_own = is_own_value(key, false);
-    PyObject *value = is_own ? Py_NewRef(key) : PyObject_CallFunctionObjArgs(value_of, key, NULL);
+    bool is_own = is_own_value(key);
+    PyObject *value = is_own ? Py_NewRef(key) : call_value_of(key);
     if (!value)
         return -1;
     if (value == key && !is_own)

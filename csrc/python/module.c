@@ -12,7 +12,8 @@
 #include "python/kernel.h"
 #include "python/keys.h"
 #include "python/operations.h"
-#include "python/store.h"
+#include "python/state/class.h"
+#include "python/state/keys.h"
 #include "python/tensors.h"
 #include "scan/tree/kernels.h"
 
@@ -98,6 +99,9 @@ static PyMethodDef methods[] = {
     {"are_plain", FASTCALL(py_are_plain), NULL},
     {"with_default_floats", py_with_default_floats, METH_VARARGS, NULL},
     {"factorize", py_factorize, METH_O, NULL},
+    {"new_orders", py_new_orders, METH_NOARGS, NULL},
+    {"use_value_of", py_use_value_of, METH_O, NULL},
+    {"use_readers", py_use_readers, METH_VARARGS, NULL},
     {"isas", py_isas, METH_NOARGS, NULL},
     {"get_isa", py_get_isa, METH_NOARGS, NULL},
     {"set_isa", py_set_isa, METH_VARARGS, NULL},
@@ -122,12 +126,12 @@ PyMODINIT_FUNC PyInit__core(void) {
     if (module)
         PyUnstable_Module_SetGIL(module, Py_MOD_GIL_NOT_USED);
 #endif
-    PyMethodDef *tables[] = {reduction_methods, binary_methods, check_methods,
-                             store_methods,     tensor_methods, arrow_methods};
+    PyMethodDef *tables[] = {reduction_methods, binary_methods, check_methods, tensor_methods,
+                             arrow_methods};
     for (size_t k = 0; module && k < sizeof tables / sizeof *tables; k++)
         if (PyModule_AddFunctions(module, tables[k]) < 0)
             Py_CLEAR(module);
-    if (module && add_operations(module) && add_kernel_class(module) &&
+    if (module && add_operations(module) && add_kernel_class(module) && add_state_class(module) &&
         PyModule_AddIntConstant(module, "TILE", TILE) == 0 &&
         PyModule_AddIntConstant(module, "MAX_THREADS", MAX_THREADS) == 0 &&
         PyModule_AddObjectRef(module, "OPENMP", has_openmp() ? Py_True : Py_False) == 0)

@@ -3,6 +3,8 @@
 #include "python/arrays.h"
 #include "python/faults.h"
 
+PyTypeObject *kernel_class;
+
 INLINE bool read_flag(PyObject *value, bool *flag) {
     int truth = !value || value == Py_False ? 0 : PyObject_IsTrue(value);
     *flag = truth;

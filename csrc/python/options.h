@@ -11,6 +11,20 @@ typedef struct {
     scan_options options;
 } kernel;
 
+/* One of the class Kernel. No cycle can lead through it, so the collector need not know it. */
+typedef struct {
+    PyObject_HEAD kernel checked; /* its dtype is borrowed from `options` */
+    PyObject *operation, *options;
+} kernel_object;
+
+extern PyTypeObject *kernel_class;
+
+INLINE const kernel *kernel_in(PyObject *object) { return &((kernel_object *)object)->checked; }
+
+INLINE bool check_kernel(PyObject *object) {
+    return Py_TYPE(object) == kernel_class || FAIL(PyExc_TypeError, "this is no Kernel");
+}
+
 extern const char *const nan_policy_names[];
 
 /* `given` has NULL for an option that is left out. `held` keeps the kernel's dtype. */

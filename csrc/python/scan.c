@@ -3,11 +3,11 @@
 
 #include "base/control.h"
 #include "parallel/parallel.h"
-#include "python/cursor.h"
 #include "python/faults.h"
 #include "python/frame.h"
 #include "python/inputs.h"
 #include "python/overlap.h"
+#include "python/state/stage.h"
 #include "python/tensors.h"
 #include "python/times.h"
 #include "python/values.h"
@@ -24,11 +24,10 @@ INLINE bool is_shared(const target *t) { return t->whole == t->out; }
 typedef struct {
     PyObject *values;
     PyArrayObject *missing; /* NULL if nobody needs to know */
-    PyObject *cursor;
 } outcome;
 
 /* Field by field, since GCC's way to clear a struct is slow to start. */
-static void start_job(scan_job *job, const kernel *k) {
+void start_job(scan_job *job, const kernel *k) {
     job->op = record_of(k->op);
     job->context = k->op->context;
     job->exclusive = k->options.exclusive;
@@ -43,6 +42,8 @@ static void start_job(scan_job *job, const kernel *k) {
     job->codes = NULL;
     job->position = 0;
     job->earlier_state = NULL;
+    job->earlier_ordinals = NULL;
+    job->tracks = NULL;
     job->report = NULL;
 }
 
@@ -217,20 +218,19 @@ static PyObject *deliver(scan_call *c, const target targets[]) {
     return outputs == 1 ? values[0] : hold(c->held, new_tuple_of(values, outputs));
 }
 
-/* `o` brings the cursor of a stream, or None. */
 static bool run_call(scan_call *c, outcome *o) {
     scan_job *job = &c->job;
     const registered_op *op = c->kernel->op;
-    bool checks_missing = may_lack_unseen(c), has_state = o->cursor != Py_None;
+    bool checks_missing = may_lack_unseen(c);
     target targets[MAX_OUTPUTS];
     if (!spread_nan_settings(c) || !find_targets(c, !checks_missing, targets) ||
         !make_job(c, targets))
         return false;
     if ((checks_missing || (c->is_nullable && op->may_lack)) && !(o->missing = attach_missing(c)))
         return false;
-    job->is_stream = has_state && op->engine != ENGINE_WINDOW;
+    job->is_stream = c->state;
     choose_kernels(job);
-    if (has_state && !(o->cursor = job->is_stream ? advance_cursor(c, o->cursor) : attach_marks(c)))
+    if (c->state && !stage_push(c))
         return false;
 
     PyThreadState *released = release_gil_for(count_elements(&job->set));
@@ -242,19 +242,23 @@ static bool run_call(scan_call *c, outcome *o) {
            (o->values = deliver(c, targets));
 }
 
-PyObject *call_scan(holder *held, const kernel *k, const array_arguments *a) {
-    scan_call c;
-    c.held = held, c.kernel = k, c.given = a, c.is_nullable = false;
-    outcome o = {.cursor = Py_None};
-    return read_call(&c, true) && run_call(&c, &o) ? o.values : NULL;
+PyObject *scan_values(scan_call *c) {
+    outcome o = {0};
+    return read_call(c, true) && run_call(c, &o) ? o.values : NULL;
 }
 
-PyObject *run_scan_call(scan_call *c, PyObject *cursor) {
-    outcome o = {.cursor = cursor};
+PyObject *call_scan(holder *held, const kernel *k, const array_arguments *a) {
+    scan_call c;
+    c.held = held, c.kernel = k, c.given = a, c.is_nullable = false, c.state = NULL;
+    return scan_values(&c);
+}
+
+PyObject *run_scan_call(scan_call *c) {
+    outcome o = {0};
     if (!read_call(c, true) || !run_call(c, &o))
         return NULL;
     PyObject *missing = c->is_nullable && o.missing ? (PyObject *)o.missing : Py_None;
-    return hold(c->held, PyTuple_Pack(3, o.values, missing, o.cursor));
+    return hold(c->held, PyTuple_Pack(2, o.values, missing));
 }
 
 PyObject *infer_scan_call(scan_call *c, bool checks_values) {
@@ -280,7 +284,7 @@ static bool add_up(PyObject *facts, const char *name, ptrdiff_t value) {
 
 PyObject *explain_scan_call(scan_call *c) {
     plan_report report = {0};
-    outcome o = {.cursor = Py_None};
+    outcome o = {0};
     if (!read_call(c, true))
         return NULL;
     c->job.report = &report;

@@ -1,5 +1,6 @@
 #include "python/times.h"
 
+#include "python/state/state.h"
 #include "scan/times.h"
 
 /* From the number itself, since a float64 would round a long duration. */
@@ -15,25 +16,34 @@ static bool read_ages(job_times *t, PyObject *duration) {
     return is_whole >= 0;
 }
 
-bool read_times(scan_call *c) {
+static bool read_clock(scan_call *c, PyObject *clock) {
     job_times *t = &c->job.times;
     PyObject *duration;
-    if (!c->job.by_time || Py_TYPE(c->given->frame[TIMES]) != clock_class)
+    if (!c->job.by_time || Py_TYPE(clock) != clock_class)
         return FAIL(PyExc_ValueError, "a kernel has a Clock if it goes by time, and only then");
-    if (!PyArg_ParseTuple(c->given->frame[TIMES], "O!O", &PyArray_Type, &c->times, &duration))
+    if (!PyArg_ParseTuple(clock, "O!O", &PyArray_Type, &c->times, &duration))
+        return false;
+    t->duration = PyFloat_AsDouble(duration);
+    t->are_real = stored_format(c->times) == FORMAT_F64;
+    t->has_nat = PyArray_ISDATETIME(c->times);
+    if (!(t->duration > 0 && isfinite(t->duration)))
+        return FAIL(PyExc_ValueError, "times have no valid duration");
+    return read_ages(t, duration);
+}
+
+bool read_times(scan_call *c) {
+    PyObject *times = c->given->frame[TIMES];
+    if (c->state && c->state->now.times.duration && c->job.by_time && PyArray_Check(times))
+        c->times = (PyArrayObject *)times, c->job.times = c->state->now.times;
+    else if (!read_clock(c, times))
         return false;
     format f = stored_format(c->times);
-    t->duration = PyFloat_AsDouble(duration);
-    t->are_real = f == FORMAT_F64;
-    t->has_nat = PyArray_ISDATETIME(c->times);
     if ((f != FORMAT_I64 && f != FORMAT_U64 && f != FORMAT_F64) ||
-        PyArray_ISBYTESWAPPED(c->times) || PyArray_NDIM(c->times) != 1 ||
-        !(t->duration > 0 && isfinite(t->duration)))
-        return FAIL(PyExc_ValueError, "times have no valid type, shape or duration");
-    if (PyArray_SIZE(c->times) != c->length)
-        return FAIL(PyExc_ValueError, "times has length %zd, but the axis has length %zd",
-                    PyArray_SIZE(c->times), c->length);
-    return read_ages(t, duration);
+        PyArray_ISBYTESWAPPED(c->times) || PyArray_NDIM(c->times) != 1)
+        return FAIL(PyExc_ValueError, "times have no valid type or shape");
+    return PyArray_SIZE(c->times) == c->length ||
+           FAIL(PyExc_ValueError, "times has length %zd, but the axis has length %zd",
+                PyArray_SIZE(c->times), c->length);
 }
 
 bool refuse_disorder(scan_call *c) {

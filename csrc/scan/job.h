@@ -46,7 +46,11 @@ struct scan_job {
     /* For a stream: how many elements earlier pushes have brought, and the state that they left. */
     bool is_stream;
     ptrdiff_t position;
-    const char *earlier_state;
+    const char *earlier_state;       /* with groups, it may be where the next state goes */
+    const int64_t *earlier_ordinals; /* optional: of each group's latest time */
+    /* For windows, in place of a state. Each group has one, or one for each line. */
+    struct staged_track *tracks;
+    ptrdiff_t tracks_per_group;
     plan_report *report; /* optional */
     line_set set;
 };

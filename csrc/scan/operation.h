@@ -114,6 +114,7 @@ typedef struct scan_kernels {
     engine_kind engine;
     int saved_planes;                   /* the words that a stream keeps for each line */
     const struct scan_kernels *grouped; /* those for groups, unless these are the tree's */
+    int status_plane; /* the saved one that holds the faults which no result has shown yet */
 } scan_kernels;
 
 typedef const scan_kernels *kernel_choice(const scan_job *job);

@@ -4,7 +4,6 @@
 
 #include "base/control.h"
 #include "parallel/parallel.h"
-#include "scan/saved.h"
 #include "scan/segments.h"
 
 static bool begins_segment(const scan_job *job, ptrdiff_t at) {
@@ -24,29 +23,16 @@ static bool begins_segment(const scan_job *job, ptrdiff_t at) {
     return true;
 }
 
-/* The ordinal of a group's latest time in earlier pushes. That time is the last word of a state,
- * and is the same in every line. */
-static int64_t earlier_ordinal(const scan_job *job, const timeline *t, ptrdiff_t group) {
-    ptrdiff_t lines = space_size(&job->set.across), count = state_planes(job);
-    if (!job->earlier_state)
-        return INT64_MIN;
-    const integer_word *end =
-        (const integer_word *)job->earlier_state + (group + 1) * count * lines;
-    bool has_begun = !job->codes || end[-lines];
-    return has_begun ? ordinal_of(t, end[-(job->codes ? 3 : 2) * lines]) : INT64_MIN;
-}
-
 /* `latest` has an ordinal for each group. */
 INLINE int check_ordinals(const scan_job *job, timeline t, int64_t *latest, bool is_grouped,
                           ptrdiff_t *disorder) {
     ptrdiff_t length = space_size(&job->set.along);
-    int64_t highest = t.is_real ? bits_of(INFINITY) - 1 : INT64_MAX, nat = ordinal_of(&t, NAT);
     bool has_nat = job->times.has_nat;
     group_places groups = is_grouped ? places_from(job, 0, 1) : (group_places){0};
     int64_t before = *latest;
     for (ptrdiff_t at = 0; at < length; at++) {
         int64_t ordinal = ordinal_at(&t, at);
-        if (t.is_real ? ordinal > highest || ordinal < -highest : has_nat && ordinal == nat)
+        if (is_missing_time(&t, has_nat, ordinal))
             return FAULT_MISSING_TIME;
         if (is_grouped) {
             int64_t *own = latest + place_at(&groups, at);
@@ -66,7 +52,7 @@ static int check_line(const scan_job *job, ptrdiff_t *disorder) {
     if (!latest)
         return OUT_OF_MEMORY;
     for (ptrdiff_t group = 0; group < groups; group++)
-        latest[group] = earlier_ordinal(job, &t, group);
+        latest[group] = job->earlier_ordinals ? job->earlier_ordinals[group] : INT64_MIN;
     int faults = job->codes ? check_ordinals(job, t, latest, true, disorder)
                             : check_ordinals(job, t, latest, false, disorder);
     free(latest);

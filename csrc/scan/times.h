@@ -13,11 +13,15 @@ typedef struct {
     int64_t flip; /* XORed into an integer; only its sign bit is XORed into a float */
 } timeline;
 
+INLINE timeline timeline_for(format f, bool reverse, const char *data, ptrdiff_t stride) {
+    return (timeline){data, stride, f == FORMAT_F64,
+                      (f == FORMAT_U64 ? INT64_MIN : 0) ^ -(int64_t)reverse};
+}
+
 INLINE timeline timeline_of(const scan_job *job) {
     const operand *times = &job->set.arrays[times_slot(job)];
-    int64_t flip = (times->stored == FORMAT_U64 ? INT64_MIN : 0) ^ -(int64_t)job->reverse;
-    return (timeline){times->data, job->set.along.dims[0].stride[times_slot(job)],
-                      job->times.are_real, flip};
+    return timeline_for(times->stored, job->reverse, times->data,
+                        job->set.along.dims[0].stride[times_slot(job)]);
 }
 
 /* Neighbouring floats have neighbouring ordinals, and both zeros have the same one. */
@@ -31,6 +35,20 @@ INLINE word real_of_ordinal(int64_t ordinal) {
 
 INLINE int64_t ordinal_of(const timeline *t, int64_t bits) {
     return t->is_real ? ordinal_of_real(word_of(bits ^ (t->flip & INT64_MIN))) : bits ^ t->flip;
+}
+
+INLINE int64_t bits_of_ordinal(const timeline *t, int64_t ordinal) {
+    return t->is_real ? bits_of(real_of_ordinal(ordinal)) ^ (t->flip & INT64_MIN)
+                      : ordinal ^ t->flip;
+}
+
+INLINE bool is_finite_ordinal(int64_t ordinal) {
+    return -bits_of(INFINITY) < ordinal && ordinal < bits_of(INFINITY);
+}
+
+/* `has_nat` as in job_times. */
+INLINE bool is_missing_time(const timeline *t, bool has_nat, int64_t ordinal) {
+    return t->is_real ? !is_finite_ordinal(ordinal) : has_nat && ordinal == (NAT ^ t->flip);
 }
 
 INLINE int64_t ordinal_at(const timeline *t, ptrdiff_t at) {

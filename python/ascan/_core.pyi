@@ -3,7 +3,7 @@ from typing import Any, final
 
 from ._base.shapes import Shape
 from ._base.types import Array, DType
-from ._ops.kernel import Frame, Result
+from ._ops.kernel import Codes, Frame, Result
 from ._ops.registry import Operation
 
 BUILTIN_RECORDS: list[list[int]]  # for each operation, what `register` takes
@@ -73,22 +73,58 @@ class Kernel:
 
     # Scans arrays of the types that have kernels. As for a ufunc, several outputs make `out` and
     # the values tuples. With `nullable` it flags the results that have too few values; without, an
-    # integer one is a ValueError. A stream passes its `cursor`, which is empty at first, and gets
-    # the next. A window keeps elements and no state, so it gives the marks of those instead.
+    # integer one is a ValueError. A `state` moves on, unless this raises.
     def run(
         self,
         inputs: Sequence[Any],
         frame: Frame,
         out: Any = None,
-        cursor: Any = None,
+        state: State | None = None,
         nullable: bool = False,
         /,
     ) -> Result: ...
 
     # Runs, and gives the engine with the choices of its plan and how many elements took each path.
     def explain(
-        self, inputs: Sequence[Any], frame: Frame, out: Any = None, /
+        self, inputs: Sequence[Any], frame: Frame, out: Any = None, state: State | None = None, /
     ) -> tuple[str, dict[str, int]]: ...
+
+# What a scan keeps between chunks: a Cursor, and for each key its state or its window's elements.
+# Threads take turns at it. A copy of all the `layers` together has the last one's cursor, and each
+# key from the last that has it; with `by`, just those keys in their order, known or not.
+@final
+class State:
+    def __new__(cls, *layers: State, by: Any = None) -> State: ...
+
+    # A stream's push, of its Options, the operands, `out`, `reset`, `by` and `times`. It is no
+    # method, since Python raises a pending KeyboardInterrupt as a call returns, and so would lose
+    # the result of a push that has been committed.
+    def __getitem__(self, push: tuple[Any, tuple[Any, ...], Any, Any, Any, Any], /) -> Any: ...
+    def cursor(self) -> tuple[Any, ...]: ...  # the fields of one
+    def count(self) -> int: ...  # of the keys
+
+    # The rows of Stream.peek. Those of unknown keys are not written, but flagged; or else None.
+    def peek(self, by: Any, times: Any, /) -> tuple[Array, Array | None]: ...
+
+    # The keys or None, and a row of unrounded values for each. None before any element.
+    def running_values(self) -> tuple[Any, Array] | None: ...
+    def drop(self, by: Codes, /) -> None: ...
+
+    # Drops the keys whose latest time is before the limit, or at it too. Gives their number.
+    def expire(self, limit: Any, is_inclusive: bool, /) -> int: ...
+
+    # The fields of a Contents. A new state takes them back, but for the tails of windows.
+    def contents(self) -> tuple[tuple[Any, ...], Any, Any]: ...
+    def restore(self, cursor: tuple[Any, ...], keys: Any, payloads: Any, /) -> None: ...
+
+# For the keys and times that a State cannot read itself.
+def use_readers(
+    as_codes: Callable[[Any], Codes],
+    as_list: Callable[[Any], Any],
+    shown: Callable[[Any], Any],
+    in_stream_type: Callable[[Any, DType], Array],
+    /,
+) -> None: ...
 
 # For operands of the types that have kernels.
 def reduce(operation: Any, x: Any, axis: Any, dtype: Any, out: Any, keepdims: bool, /) -> Any: ...
@@ -157,13 +193,6 @@ def export_arrow(
 def factorize(keys: Any, /) -> tuple[Array, Array]: ...
 def use_value_of(value_of: Callable[[Any], Any], /) -> None: ...
 def new_orders() -> object: ...
-
-# A store holds a row of int64 for each of some int64 keys. An unknown key has zeros.
-def new_store(width: int, /) -> object: ...
-def fetch_rows(store: object, keys: Any, /) -> Array: ...
-def put_rows(store: object, keys: Any, rows: Array, /) -> None: ...
-def remove_rows(store: object, keys: Any, /) -> None: ...
-def all_rows(store: object, /) -> Array: ...  # each with its key in front
 def isas() -> list[str]: ...
 def get_isa() -> str: ...
 def set_isa(name: str, /) -> None: ...

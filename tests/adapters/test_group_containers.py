@@ -260,7 +260,7 @@ def test_labels_in_another_order_are_refused_after_a_pickle_too():
         used.push(good)
         for stream in (used, ascan.Stream(ascan.cumsum, initial=initial)):
             stream = pickle.loads(pickle.dumps(stream))
-            with pytest.raises(ValueError, match="another order"):
+            with pytest.raises(ValueError, match=r"labels \['q', 'p'\] across it"):
                 stream.push(bad)
             assert stream.push(good).values.tolist() == [[2, 200]]
 

@@ -23,7 +23,10 @@ def test_includes_point_down():
         name = path.relative_to(CSRC).as_posix()
         included = re.findall(r'#include "(.*)"', path.read_text())
         for header in included:
-            layers = [C_LAYERS.index(one.rpartition("/")[0]) for one in (header, name)]
+            layers = [
+                C_LAYERS.index(one.rpartition("/")[0].removesuffix("/state"))
+                for one in (header, name)
+            ]
             assert layers[0] <= layers[1], f"{name} includes {header}"
         # A header and its source are one unit, so that calls in a circle show too.
         unit = name.partition(".")[0]

@@ -19,6 +19,7 @@ from ascan._api.help import STATISTIC
 from ascan._api.publish import published
 from ascan._ops import registry
 from ascan._ops.kernel import Codes, Frame, Kernel
+from ascan._state.cursor import State
 
 CSRC = Path(__file__).parents[2] / "csrc"
 COMPILE = ["cc", f"-I{CSRC}", "-DISA=baseline", "-ffp-contract=off"]
@@ -92,7 +93,7 @@ def test_eight_operands_three_outputs_and_a_context(delay_line, shape, order, dt
         inputs = [one.copy("K") for one in operands]
         outs = np.zeros(shape[::-1]).T, np.zeros(shape, "i4"), inputs[0]
         for out in (None, outs):
-            values, _, _ = kernel.run(inputs, Frame(0, by=by), out)
+            values, _ = kernel.run(inputs, Frame(0, by=by), out)
             assert out or tuple(one.dtype for one in values) == types
             assert_array_equal(values, expected)
         assert_array_equal(outs, expected)
@@ -100,9 +101,9 @@ def test_eight_operands_three_outputs_and_a_context(delay_line, shape, order, dt
 
 def test_a_large_state_goes_from_chunk_to_chunk(delay_line):
     operands = np.random.default_rng(0).integers(-9, 9, (8, 90, 3)).astype(float)
-    kernel, cursor, pieces = Kernel(delay_line), (), []
+    kernel, state, pieces = Kernel(delay_line), State(), []
     for chunk in np.split(operands, [20, 21, 60], 1):
-        values, _, cursor = kernel.run(chunk, Frame(0), None, cursor)
+        values, _ = kernel.run(chunk, Frame(0), None, state)
         pieces.append(values)
     assert_array_equal(np.concatenate(pieces, 1), delayed(operands, [0] * 90))
 
@@ -130,7 +131,7 @@ def test_an_integer_result_holds_no_nan(register):
     with pytest.raises(ValueError, match="too few values"):
         kernel.run([x], Frame(), out)
     assert out.tolist() == [9, 9, 9]
-    values, missing, _ = kernel.run([x], Frame(), None, None, True)
+    values, missing = kernel.run([x], Frame(), None, None, True)
     assert (values.tolist(), missing.tolist()) == ([0, 0, 2], [True, True, False])
 
 

@@ -92,6 +92,12 @@ def lazy(x: Array, plain: NDArray[np.float64]) -> None:
     assert_type(ascan.divide(1, x), Array)
 
 
+def live(stream: ascan.Stream) -> None:
+    stream.push(9.5, by="ACME", times=np.datetime64("now"), upper=10)
+    assert_type(stream.peek("ACME"), NDArray[Any])
+    assert_type(stream.expire(np.datetime64("now")), int)
+
+
 def mistakes(x: NDArray[np.float64], tensor: Tensor) -> None:
     ascan.cumsum(x, revers=True)  # type: ignore[call-overload]
     ascan.cumsum(x, nan="skp")  # type: ignore[call-overload]

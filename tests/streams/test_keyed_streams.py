@@ -228,6 +228,13 @@ def test_a_damaged_state_is_a_value_error(by):
         {"scan": "sum"},
         {"key_arrays": int(not by)},
         {"version": 0},
+        *({"axis": one} for one in (2, -3, None, 1.5, "time")),
+        *({"initial": one} for one in ("text", np.zeros(3), [None])),
+        *({flag: "no"} for flag in ("exclusive", "reverse", "segmented", "nan", "dtype")),
+        {"dims": None},
+        {"labels": {None: 3}},
+        {"options": {"window": 2}},
+        {"state": np.full_like(state, 2**40)},
     ]
     if by:
         changes += [{"keys": one} for one in ([1], [1, 1], None, np.ones(2), [[1], [2]])]

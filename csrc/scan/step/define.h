@@ -20,7 +20,7 @@
         show_states(&name##_rule, to, states, lines, job);                                         \
     }                                                                                              \
     static bool name##_may_lack(void) { return name##_rule.lacks; }                                \
-    static const step_kernels name = {{ENGINE_STEP, state_words + 2, &name.common},                \
+    static const step_kernels name = {{ENGINE_STEP, state_words + 2, &name.common, state_words},   \
                                       &name##_rule.traits,                                         \
                                       name##_lanes,                                                \
                                       LINE_OF(name),                                               \
@@ -33,12 +33,13 @@
     DEFINE_GROUPED_STEP(name##_grouped, traits_of_op, state_words, __VA_ARGS__);                   \
     DEFINE_LOOPS(name, run_block, name##_grouped_rule)                                             \
     static void name##_rows(const step_block *b) { run_float_rows(&name##_grouped_rule, b); }      \
-    static const step_kernels name = {{ENGINE_STEP, state_words + 1, &name##_grouped.common},      \
-                                      &name##_grouped_rule.traits,                                 \
-                                      name##_lanes,                                                \
-                                      LINE_OF(name),                                               \
-                                      name##_rows,                                                 \
-                                      name##_grouped_show,                                         \
-                                      name##_grouped_may_lack}
+    static const step_kernels name = {                                                             \
+        {ENGINE_STEP, state_words + 1, &name##_grouped.common, state_words},                       \
+        &name##_grouped_rule.traits,                                                               \
+        name##_lanes,                                                                              \
+        LINE_OF(name),                                                                             \
+        name##_rows,                                                                               \
+        name##_grouped_show,                                                                       \
+        name##_grouped_may_lack}
 
 #define UNPACK(...) .step = __VA_ARGS__

@@ -39,7 +39,7 @@
 
 /* Those kernels as a tree_kernels, with any of its optional fields. */
 #define TREE_KERNELS(name, ...)                                                                    \
-    {{ENGINE_TREE, FRONTIER_PLANES(name##_parts), NULL},                                           \
+    {{ENGINE_TREE, FRONTIER_PLANES(name##_parts), NULL, 2 * name##_parts},                         \
      name##_parts,                                                                                 \
      name##_variants,                                                                              \
      .scan_local = PER_ISA(name##_local),                                                          \

@@ -128,7 +128,3 @@ void add_counted(counted_buffers *c, piece *run, ptrdiff_t first, ptrdiff_t end)
             finish_counted(c);
     }
 }
-
-ptrdiff_t counted_tail(const window_plan *plan, const piece *run) {
-    return larger(0, (run->length - 1) / plan->size - 1) * plan->size;
-}

@@ -7,6 +7,3 @@
  * call finish_counted at the end. */
 void add_counted(counted_buffers *c, piece *run, ptrdiff_t first, ptrdiff_t end);
 void finish_counted(counted_buffers *c);
-
-/* The first position of a run that the windows of later elements need. */
-ptrdiff_t counted_tail(const window_plan *plan, const piece *run);

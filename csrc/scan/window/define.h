@@ -213,6 +213,42 @@ INLINE bool run_timed(variant v, const timed_panes *given) {
     return in_any_line(v, is_nan(unsound));
 }
 
+/* The last vector overlaps the one before, so that no lane is spare. */
+INLINE ptrdiff_t first_line(variant v, const element_ring *r, ptrdiff_t vector) {
+    return v.one_line ? vector : smaller(vector * LANES, r->lines - LANES);
+}
+
+INLINE summary take_from_ring(variant v, summary s, const element_ring *r, ptrdiff_t position,
+                              ptrdiff_t vector) {
+    return take(v, s, (planes){ring_row(r, position), r->lines}, first_line(v, r, vector));
+}
+
+INLINE bool run_live(variant v, const live_window *given) {
+    const live_window w = *given;
+    const window_buffers b = {.outputs = w.outputs, .is_careful = true, .parameters = w.parameters};
+    ptrdiff_t vectors = v.one_line ? w.ring.lines : divide_up(w.ring.lines, LANES);
+    for (ptrdiff_t k = 0, place = 0; k <= w.depth; k++) {
+        for (ptrdiff_t i = 0; i < vectors; i++, place++) {
+            summary s = blank(v);
+            if (k)
+                s = take_from_ring(v, load_summary(v, w.suffixes, place - vectors), &w.ring,
+                                   w.cut - k, i);
+            store_summary(v, w.suffixes, place, s);
+        }
+    }
+    vec parameter[WINDOW_DDOF + 1], unsound = {0};
+    spread_parameters(parameter, &b);
+    for (ptrdiff_t i = 0; i < vectors; i++) {
+        summary s = w.taken == w.cut ? blank(v) : load_summary(v, w.prefix, i);
+        for (ptrdiff_t at = w.taken; at < w.stop; at++)
+            s = take_from_ring(v, s, &w.ring, at, i);
+        store_summary(v, w.prefix, i, s);
+        s = merged(v, load_summary(v, w.suffixes, (w.cut - w.start) * vectors + i), s);
+        emit(v, &b, parameter, first_line(v, &w.ring, i), s, &unsound);
+    }
+    return in_any_line(v, is_nan(unsound));
+}
+
 #define DEFINE_LOOPS(name, loop, pane)                                                             \
     static bool name##_##loop(const pane *b) {                                                     \
         return run_##loop((variant){&name##_rule, name##_words, false}, b);                        \
@@ -228,9 +264,10 @@ INLINE bool run_timed(variant v, const timed_panes *given) {
     DEFINE_LOOPS(name, counted, counted_panes)                                                     \
     DEFINE_LOOPS(name, skim, counted_panes)                                                        \
     DEFINE_LOOPS(name, timed, timed_panes)                                                         \
-    static const window_kernels name = {                                                           \
-        {ENGINE_WINDOW, 0, &name.common},                                                          \
-        summary_words,                                                                             \
-        input_count,                                                                               \
-        {name##_counted, name##_skim, name##_timed},                                               \
-        {LINE_OF(name##_counted), LINE_OF(name##_skim), LINE_OF(name##_timed)}}
+    DEFINE_LOOPS(name, live, live_window)                                                          \
+    static const window_kernels name = {{ENGINE_WINDOW, 0, &name.common, 0},                       \
+                                        summary_words,                                             \
+                                        input_count,                                               \
+                                        {name##_counted, name##_skim, name##_timed, name##_live},  \
+                                        {LINE_OF(name##_counted), LINE_OF(name##_skim),            \
+                                         LINE_OF(name##_timed), LINE_OF(name##_live)}}

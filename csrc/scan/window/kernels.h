@@ -51,6 +51,30 @@ typedef struct {
     const int64_t *ordinals; /* for an exclusive scan, whose windows stop before equal times */
 } timed_panes;
 
+/* The elements that a stream has kept. A position's row has a plane of `lines` words for each
+ * input. Rows are `pitch` words apart, in a ring whose length is a power of two. */
+typedef struct {
+    word *data;
+    ptrdiff_t length, lines, pitch;
+} element_ring;
+
+INLINE word *ring_row(const element_ring *r, ptrdiff_t position) {
+    return r->data + (position & (r->length - 1)) * r->pitch;
+}
+
+/* One window of those, [start, stop), whose newer pane begins at `cut`. The kernel brings the
+ * summaries up to it from where they are. Its results are always careful. */
+typedef struct {
+    element_ring ring;
+    ptrdiff_t start, cut, stop;
+    /* These have a summary for each vector of lines: the prefix, and a suffix of each length. */
+    word *prefix, *suffixes;
+    ptrdiff_t taken; /* where the prefix ends; if that is `cut`, it is not read */
+    ptrdiff_t depth; /* the longest suffix to work out, or -1 if they are all there */
+    planes outputs;
+    const word *parameters;
+} live_window;
+
 /* If they are careful, they return whether a result that has enough values is infinite or NaN. */
 typedef struct {
     bool (*counted)(const counted_panes *b);
@@ -58,9 +82,9 @@ typedef struct {
      * `earlier`. */
     bool (*skim)(const counted_panes *b);
     bool (*timed)(const timed_panes *b);
+    /* The one for lanes needs at least a vector of lines, and the other takes any number. */
+    bool (*live)(const live_window *w);
 } window_loops;
-
-extern const scan_engine window_engine;
 
 typedef struct {
     scan_kernels common;

@@ -125,8 +125,8 @@ void plan_windows(window_plan *plan, const scan_job *job) {
     plan->kernels = (const window_kernels *)job->kernels;
     plan->length = space_size(&job->set.along);
     plan->has_own_segments = has_own_segments(job);
-    bool is_one_run = !job->codes && !is_segmented(job);
-    plan->cuts_runs = !is_one_run || has_array(job, SLOT_STATE);
+    bool is_one_run = !job->codes && !is_segmented(job) && !job->tracks;
+    plan->cuts_runs = !is_one_run;
     plan->is_careful = needs_lacks(job);
     plan->size = 1;
     plan->shift = plan->in_parts = plan->in_shares = 0;

@@ -8,7 +8,7 @@ typedef struct {
     const window_kernels *kernels;
     ptrdiff_t length;
     bool has_own_segments;
-    bool cuts_runs; /* if not, each line is one run, and no stream needs its tail marked */
+    bool cuts_runs; /* if not, each line is one run */
 
     /* For windows by count. */
     ptrdiff_t size;

@@ -2,51 +2,10 @@
 
 #include <stdlib.h>
 
-#include "scan/times.h"
 #include "scan/window/lanes.h"
 
-typedef struct {
-    timeline line;
-    bool exclusive, reverse;
-    uint64_t reach, period; /* for integers: the greatest age in a window, and a pane's span */
-    word duration;
-    word grid; /* a pane's span for floats: a power of two, whose multiples are exact */
-} ruler;
-
-INLINE uint64_t smaller_unsigned(uint64_t a, uint64_t b) { return a < b ? a : b; }
-
-static ruler ruler_of(const scan_job *job) {
-    const job_times *t = &job->times;
-    ruler r = {timeline_of(job), job->exclusive, job->reverse, .duration = t->duration};
-    r.period = t->age_below + (t->age_below < UINT64_MAX);
-    r.reach = job->exclusive ? t->age_within : t->age_below;
-    r.grid = r.line.is_real ? ldexp(1, ilogb(t->duration)) : 0;
-    return r;
-}
-
 INLINE int64_t ordinal_in(const ruler *r, const piece *run, ptrdiff_t at) {
-    return ordinal_at(&r->line, job_position(run, at));
-}
-
-/* The lowest ordinal in the window of `ordinal`. */
-INLINE int64_t earliest_with(const ruler *r, int64_t ordinal) {
-    if (!r->line.is_real)
-        return (uint64_t)ordinal - smaller_unsigned(r->reach, (uint64_t)ordinal ^ INT64_MIN);
-    /* The difference, and what its rounding has lost. */
-    word time = real_of_ordinal(ordinal), edge = time - r->duration, taken = edge - time;
-    word error = (time - (edge - taken)) - (r->duration + taken);
-    return ordinal_of_real(edge) + (r->exclusive ? error > 0 : error >= 0);
-}
-
-static int64_t last_in_pane(const ruler *r, int64_t ordinal) {
-    if (r->line.is_real) {
-        word cuts = floor(real_of_ordinal(ordinal) / r->grid);
-        return fabs(cuts) < 0x1p52 ? ordinal_of_real((cuts + 1) * r->grid) - 1 : ordinal;
-    }
-    uint64_t phase = ordinal >= 0 ? ordinal % r->period : r->period - 1 - ~ordinal % r->period;
-    /* In reverse an ordinal is one less than the negated time. */
-    phase = r->reverse && ++phase == r->period ? 0 : phase;
-    return ordinal + smaller_unsigned(r->period - 1 - phase, (uint64_t)INT64_MAX - ordinal);
+    return finite_ordinal_at(r, job_position(run, at));
 }
 
 /* The end of the pane that has a position, or `limit` if that comes first. */
@@ -57,7 +16,7 @@ static ptrdiff_t end_of_pane(const ruler *r, const piece *run, ptrdiff_t at, ptr
     return at;
 }
 
-static ptrdiff_t start_of_window(const ruler *r, const piece *run, ptrdiff_t at) {
+ptrdiff_t start_of_window(const ruler *r, const piece *run, ptrdiff_t at) {
     int64_t earliest = earliest_with(r, ordinal_in(r, run, at));
     while (at && ordinal_in(r, run, at - 1) >= earliest)
         at--;
@@ -121,7 +80,7 @@ static void run_vectors(timed_buffers *t, piece_buffers *io, timed_panes b, ptrd
 
 bool slide_timed(timed_buffers *t, piece_buffers *io, piece *run, ptrdiff_t first, ptrdiff_t end) {
     const window_plan *plan = io->plan;
-    ruler r = ruler_of(plan->job);
+    ruler r = ruler_of(plan->job, timeline_of(plan->job));
     run->shift = 0;
     for (first = first ? end_of_pane(&r, run, first - 1, end) : 0; first < end; first = run->end) {
         ptrdiff_t lowest = start_of_window(&r, run, first);
@@ -137,9 +96,4 @@ bool slide_timed(timed_buffers *t, piece_buffers *io, piece *run, ptrdiff_t firs
         write_piece(io, run, first, run->end - first, planes_at(t->outputs, b.first * run->lines));
     }
     return true;
-}
-
-ptrdiff_t timed_tail(const window_plan *plan, const piece *run) {
-    ruler r = ruler_of(plan->job);
-    return start_of_window(&r, run, run->length - 1);
 }

@@ -1,8 +1,8 @@
-/* Windows by time. Panes are cut at multiples of the duration, so a cut does not depend on where a
- * chunk or a tile begins. */
+/* Windows by time. */
 #pragma once
 
 #include "scan/window/pieces.h"
+#include "scan/window/ruler.h"
 
 /* These buffers grow with the fullest window. They start with no memory and no room, and the caller
  * frees `memory`. */
@@ -17,5 +17,5 @@ typedef struct {
 /* Takes the panes of a run that begin in [first, end). Returns whether there was memory. */
 bool slide_timed(timed_buffers *t, piece_buffers *io, piece *run, ptrdiff_t first, ptrdiff_t end);
 
-/* The first position of a run that the windows of later elements may need. */
-ptrdiff_t timed_tail(const window_plan *plan, const piece *run);
+/* The position in a run at which the window of another begins. */
+ptrdiff_t start_of_window(const ruler *r, const piece *run, ptrdiff_t at);

@@ -1,15 +1,12 @@
-/* The window engine. No tile waits for another, since each reads its own halo: the pane before
- * it. */
+/* No tile waits for another, since each reads its own halo: the pane before it. */
+#include "scan/window/window.h"
+
 #include <stdlib.h>
 
 #include "parallel/parallel.h"
 #include "scan/times.h"
 #include "scan/window/counted.h"
-#include "scan/window/runs.h"
 #include "scan/window/timed.h"
-
-/* The marks of a tail: the elements that a stream must keep. */
-enum { KEPT = 1, FIRST_KEPT = 2 };
 
 typedef struct {
     const window_plan *plan;
@@ -42,35 +39,12 @@ static void start_worker(window_worker *w, const shared_job *job, char *scratch)
     w->timed.room = 0;
 }
 
-static void mark_tails(const window_plan *plan, piece *run, const grouping *g,
-                       const run_list *runs) {
-    ptrdiff_t step = plan->job->set.along.dims[0].stride[SLOT_STATE];
-    for (ptrdiff_t index = 0, group = 0; index < runs->count; index++) {
-        while (g->ends[group] < runs->ends[index])
-            group++;
-        if (g->ends[group] != runs->ends[index])
-            continue;
-        aim_at_run(run, runs, index);
-        ptrdiff_t first = (plan->job->by_time ? timed_tail : counted_tail)(plan, run);
-        for (ptrdiff_t at = first; at < run->length; at++)
-            run->data[SLOT_STATE][job_position(run, at) * step] = at == first ? FIRST_KEPT : KEPT;
-    }
-}
-
-static bool cut_line(window_worker *w, const shared_job *job, run_list *runs) {
-    if (!find_runs_of(&w->io, &w->run, &job->grouping, runs))
-        return false;
-    if (has_array(job->plan->job, SLOT_STATE))
-        mark_tails(job->plan, &w->run, &job->grouping, runs);
-    return true;
-}
-
 static unsigned cutting_task(void *argument, char *scratch) {
     shared_job *job = argument;
     window_worker w;
     start_worker(&w, job, scratch);
     aim_at_bundle(&w.run, job->plan, 0);
-    return cut_line(&w, job, &job->runs) ? 0 : OUT_OF_MEMORY;
+    return find_runs_of(&w.io, &w.run, &job->grouping, &job->runs) ? 0 : OUT_OF_MEMORY;
 }
 
 static bool run_range(window_worker *w, ptrdiff_t first, ptrdiff_t end) {
@@ -119,7 +93,8 @@ static unsigned window_task(void *argument, char *scratch) {
             bundle = plan->goes_across ? share.index % plan->bundles : share.index / plan->tiles;
         }
         aim_at_bundle(&w.run, plan, bundle);
-        fits = plan->has_own_segments ? cut_line(&w, job, &w.runs) && run_tile(&w, &w.runs, tile)
+        fits = plan->has_own_segments ? find_runs_of(&w.io, &w.run, &job->grouping, &w.runs) &&
+                                            run_tile(&w, &w.runs, tile)
                                       : run_tile(&w, &job->runs, tile);
     }
     if (plan->job->by_time) {
@@ -167,20 +142,26 @@ static int run_tiles(shared_job *job, size_t scratch) {
     return run_team(plan->team, window_task, job, scratch);
 }
 
+/* Returns the bytes of scratch that a thread needs. */
+static size_t make_plan(window_plan *plan, const scan_job *scan) {
+    plan_windows(plan, scan);
+    window_worker unused;
+    size_t scratch = lay_out(&unused, plan, NULL);
+    if (scan->report) {
+        report_plan(plan, scan->report);
+        add_fact(scan->report, "fits_kept_scratch", plan->team == 1 && scratch <= KEPT_SCRATCH);
+    }
+    return scratch;
+}
+
 static int run_windows(const scan_job *scan) {
     int refusal = check_times(scan);
     if (refusal)
         return refusal;
     window_plan plan;
-    plan_windows(&plan, scan);
-    if (scan->report)
-        report_plan(&plan, scan->report);
+    size_t scratch = make_plan(&plan, scan);
     shared_job job;
     job.plan = &plan;
-    window_worker unused;
-    size_t scratch = lay_out(&unused, &plan, NULL);
-    if (scan->report)
-        add_fact(scan->report, "fits_kept_scratch", plan.team == 1 && scratch <= KEPT_SCRATCH);
     int faults = find_shared_runs(&job, scratch);
     if (!faults)
         faults = run_tiles(&job, scratch);
@@ -194,6 +175,12 @@ static int run_windows(const scan_job *scan) {
     free_grouping(&job.grouping);
     free_runs(&job.runs);
     return faults;
+}
+
+int slide_over_runs(const scan_job *scan, const grouping *g, const run_list *runs) {
+    window_plan plan;
+    size_t scratch = make_plan(&plan, scan);
+    return run_tiles(&(shared_job){.plan = &plan, .grouping = *g, .runs = *runs}, scratch);
 }
 
 const scan_engine window_engine = {"window", run_windows, .keeps_resets = false};

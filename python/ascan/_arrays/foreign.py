@@ -10,6 +10,7 @@ from .._base.types import BOOL, WIDE, Array, DType, in_native_order
 from .._inputs.casts import deliver, faults_of, find_gaps
 from .._inputs.datetimes import is_time
 from .._ops.kernel import Frame, Kernel, Result
+from .._state.cursor import State
 
 
 class _Nothing:
@@ -36,13 +37,18 @@ def result_type(kernel: Kernel, operands: list[Array], frame: Frame, is_stream: 
 
 
 def scan(
-    kernel: Kernel, operands: list[Array], frame: Frame, out: Any, cursor: Any, nullable: bool
+    kernel: Kernel,
+    operands: list[Array],
+    frame: Frame,
+    out: Any,
+    state: State | None,
+    nullable: bool,
 ) -> Result:
     operation, x = kernel.operation, np.atleast_1d(operands[0])
     if operation.algebra == "count":
         gaps = _gaps_and_mask(x, frame)
-        return kernel.run([gaps], frame._replace(mask=gaps), out, cursor, nullable)
-    _check(kernel, operands, frame, cursor is not None)
+        return kernel.run([gaps], frame._replace(mask=gaps), out, state, nullable)
+    _check(kernel, operands, frame, state is not None)
     missing = None
     if operation.results == ("filled",):
         values, missing = _filled(kernel, x, frame, nullable)
@@ -52,7 +58,7 @@ def scan(
         # NumPy's logaddexp reports an invalid value for any NaN.
         with np.errstate(invalid="ignore" if operation.algebra == "log_sum" else None):
             values = _accumulate(kernel, x, frame, kernel.nan)
-    return deliver(values, out), missing, None
+    return deliver(values, out), missing
 
 
 def _check(kernel: Kernel, operands: list[Array], frame: Frame, is_stream: bool) -> None:
@@ -97,7 +103,7 @@ def _filled(kernel: Kernel, x: Array, frame: Frame, nullable: bool) -> tuple[Arr
     axis = kernel.operation.scan_axis(frame.axis, x.ndim)
     own: Array = np.broadcast_to(np.indices(x.shape, sparse=True)[axis or 0], x.shape)
     frame = frame._replace(mask=_gaps_and_mask(x, frame))
-    chosen, missing, _ = kernel.run([own], frame, None, None, nullable)
+    chosen, missing = kernel.run([own], frame, None, None, nullable)
     return shapes.take_along(x, chosen, axis or 0), missing
 
 

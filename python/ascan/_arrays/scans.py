@@ -13,8 +13,7 @@ from .._inputs.columns import warn_if_flattened
 from .._inputs.groups import as_codes
 from .._inputs.protocols import is_table
 from .._ops.kernel import Frame, Inputs, Kernel, Result
-from .._state import tails
-from .._state.cursor import State, clock_type
+from .._state.cursor import State, clock_type, cursor_of
 from . import foreign, slabs, times
 from .operands import aligned, has_masked_settings, with_settings_unmasked
 
@@ -29,10 +28,18 @@ def scan(
             )
         values, missing = scan_nullable(kernel, inputs, frame, None, state)
         return np.ma.MaskedArray(values, np.array(missing))
-    if state is None:
-        return _scan(kernel, inputs, frame, out, None, False)[0]
-    values, _, state.cursor = _scan(kernel, inputs, frame, out, state.cursor, False)
-    return values
+    if state is not None and _keeps_integers(kernel, state):
+        values, missing = _scan(kernel, inputs, frame, None, state, True)
+        return casts.deliver(np.where(missing, np.nan, values), out)  # type: ignore[arg-type]
+    return _scan(kernel, inputs, frame, out, state, False)[0]
+
+
+def _keeps_integers(kernel: Kernel, state: State) -> bool:
+    """Whether a stream of windows began with nullable integers. A plain chunk still gets floats."""
+    if not kernel.operation.is_window or kernel.dtype is not None:
+        return False
+    cursor = cursor_of(state)
+    return cursor.position > 0 and is_integer(cursor.result)
 
 
 def scan_nullable(
@@ -47,9 +54,7 @@ def scan_nullable(
         if frame.mask is not None:
             shape = shapes.shape_of(inputs[0]) or (1,)
             frame = frame._replace(mask=np.broadcast_to(frame.mask, shape))
-    values, missing, cursor = _scan(kernel, inputs, frame, out, state and state.cursor, True)
-    if state is not None:
-        state.cursor = cursor
+    values, missing = _scan(kernel, inputs, frame, out, state, True)
     missing = missing if missing is not None and missing.any() else None
     if frame.mask is not None and not kernel.operation.always_skips:
         missing = frame.mask if missing is None else missing | frame.mask
@@ -81,12 +86,12 @@ def result_type(
         for one in outlines[:count]
     ]
     casts.check_types(dtype=kernel.dtype)
-    if not _are_native(operands, kernel.dtype):
+    if not are_native(operands, kernel.dtype):
         if (dtype := kernel.dtype) is not None:
             _check_cast(kernel, operands)
             operands = [shapes.outline(one.shape, dtype) for one in operands]
         outlines = [*operands, *outlines[count:]]
-    if not _are_native(operands, None):
+    if not are_native(operands, None):
         x = operands[0]
         if x.dtype.kind not in operation.datetime_kinds:
             return foreign.result_type(kernel, operands, frame, is_stream)
@@ -98,27 +103,27 @@ def result_type(
 
 
 def _scan(
-    kernel: Kernel, inputs: Inputs, frame: Frame, out: Any, cursor: Any, nullable: bool
+    kernel: Kernel, inputs: Inputs, frame: Frame, out: Any, state: State | None, nullable: bool
 ) -> Result:
     if not kernel.accepts(inputs, frame, out):
         refuse_mask(out, "out")
-        inputs, frame = _read(kernel, inputs, frame, cursor)
-        return _convert_and_run(kernel, inputs, frame, out, cursor, nullable)
+        inputs, frame = _read(kernel, inputs, frame, state)
+        return _convert_and_run(kernel, inputs, frame, out, state, nullable)
     run = _run_window if kernel.operation.is_window else Kernel.run
-    return run(kernel, inputs, frame, out, cursor, nullable)
+    return run(kernel, inputs, frame, out, state, nullable)
 
 
 def _run_window(
-    kernel: Kernel, inputs: Inputs, frame: Frame, out: Any, cursor: Any, nullable: bool
+    kernel: Kernel, inputs: Inputs, frame: Frame, out: Any, state: State | None, nullable: bool
 ) -> Result:
-    if cursor is not None:
-        return tails.push(kernel, inputs, frame, out, cursor, nullable)
-    if slabs.are_needed(kernel, inputs[0], frame, out, nullable):
-        return out, slabs.scan(kernel, inputs, frame, out, nullable), None
-    return kernel.run(inputs, frame, out, None, nullable)
+    if state is None and slabs.are_needed(kernel, inputs[0], frame, out, nullable):
+        return out, slabs.scan(kernel, inputs, frame, out, nullable)
+    return kernel.run(inputs, frame, out, state, nullable)
 
 
-def _read(kernel: Kernel, inputs: Inputs, frame: Frame, cursor: Any) -> tuple[Inputs, Frame]:
+def _read(
+    kernel: Kernel, inputs: Inputs, frame: Frame, state: State | None
+) -> tuple[Inputs, Frame]:
     """Makes every argument a number or an array, the keys codes and the times a clock."""
     operation, need = kernel.operation, need_of_kernel(kernel)
     if len(operation.operands) > 1:
@@ -136,11 +141,11 @@ def _read(kernel: Kernel, inputs: Inputs, frame: Frame, cursor: Any) -> tuple[In
         frame.times,
         frame.mask,
     )
-    return inputs, with_clock(kernel, frame, clock_type(cursor))
+    return inputs, with_clock(kernel, frame, clock_type(state))
 
 
 def _convert_and_run(
-    kernel: Kernel, inputs: Inputs, frame: Frame, out: Any, cursor: Any, nullable: bool
+    kernel: Kernel, inputs: Inputs, frame: Frame, out: Any, state: State | None, nullable: bool
 ) -> Result:
     operation = kernel.operation
     names, settings = operation.operands, inputs[len(operation.operands) :]
@@ -150,18 +155,18 @@ def _convert_and_run(
         for name, one in zip(names, inputs, strict=False)
     ]
     operands = [*aligned(operation, operands, frame.axis)]
-    if kernel.dtype is not None and not _are_native(operands, kernel.dtype):
-        operands, frame = _cast(kernel, list(map(np.asarray, operands)), frame, kernel.dtype)
-    if _are_native(operands, None):
+    if kernel.dtype is not None and not are_native(operands, kernel.dtype):
+        operands, frame = cast(kernel, list(map(np.asarray, operands)), frame, kernel.dtype)
+    if are_native(operands, None):
         run = _run_window if operation.is_window else Kernel.run
-        return run(kernel, [*operands, *settings], frame, out, cursor, nullable)
+        return run(kernel, [*operands, *settings], frame, out, state, nullable)
     x = np.asarray(operands[0])
     if x.dtype.kind in operation.datetime_kinds:
-        return times.scan(kernel.replace(dtype=None), x, frame, out, cursor, nullable)
-    return foreign.scan(kernel, list(map(np.asarray, operands)), frame, out, cursor, nullable)
+        return times.scan(kernel.replace(dtype=None), x, frame, out, state, nullable)
+    return foreign.scan(kernel, list(map(np.asarray, operands)), frame, out, state, nullable)
 
 
-def _are_native(operands: Inputs, dtype: DType | None) -> bool:
+def are_native(operands: Inputs, dtype: DType | None) -> bool:
     types = [one.dtype for one in operands if type(one) is not int]
     return all(in_native_order(one) in WIDE for one in types) and (dtype is None or dtype in WIDE)
 
@@ -181,7 +186,7 @@ def _hides_gaps(kernel: Kernel, x: Array) -> bool:
     return is_to_integer and kernel.nan != "propagate" and not is_integer(x.dtype)
 
 
-def _cast(
+def cast(
     kernel: Kernel, operands: list[Array], frame: Frame, dtype: DType
 ) -> tuple[list[Array], Frame]:
     """Does the cast of `dtype=`, as far as the core cannot."""

@@ -7,10 +7,12 @@ import numpy as np
 
 from .. import _core
 from .._base.shapes import outline
-from .._base.types import BOOL, Array, is_integer
+from .._base.types import BOOL, FLOAT64, Array, is_integer
 from .._inputs import casts
 from .._ops.kernel import Frame, Inputs, Kernel
-from .._state.rows import Rows, join, tail_of
+from .._state.contents import RESET, Contents
+from .._state.cursor import State
+from .._state.rows import Rows, join
 
 # In elements.
 _SLAB = 1 << 18
@@ -71,8 +73,20 @@ def _along(kernel: Kernel, rows: Rows, results: Rows, step: int, ahead: int) -> 
     for start in range(0, rows.length, step):
         whole = join([*earlier, _between(rows, start, start + step + ahead)])
         before = sum(one.length for one in earlier)
-        earlier = [tail_of(kernel, _between(whole, 0, before + step))]
+        earlier = [_tail(kernel, _between(whole, 0, before + step))]
         _run(kernel, whole, before, _between(results, start, start + step))
+
+
+def _tail(kernel: Kernel, rows: Rows) -> Rows:
+    """A copy of those that later windows need."""
+    # Values do not affect which those are, so only lines with their own resets are run.
+    lines = (1,) * (rows.operands[0].ndim - 1) if rows.reset is None else rows.reset.shape[1:]
+    nothing = [outline((rows.length, *lines), FLOAT64)] * len(rows.operands)
+    state, kernel = State(), kernel.replace(dtype=None, center=False)
+    kernel.run(*rows._replace(operands=nothing, mask=None).arguments(kernel), None, state)
+    flags = Contents.of(state).payloads.flags
+    tail = rows.select(np.arange(rows.length - len(flags), rows.length))
+    return tail if rows.reset is None else tail._replace(reset=flags.reshape(-1, *lines) >= RESET)
 
 
 def _between(rows: Rows, start: int, stop: int) -> Rows:
@@ -84,7 +98,7 @@ def _run(kernel: Kernel, rows: Rows, start: int, results: Rows) -> None:
     out, way = results.operands[0], -1 if kernel.reverse else 1
     values = np.empty_like(rows.operands[0], out.dtype)
     nullable = results.mask is not None
-    _, missing, _ = kernel.run(*rows.arguments(kernel), values[::way], None, nullable)
+    _, missing = kernel.run(*rows.arguments(kernel), values[::way], None, nullable)
     out[...] = values[start : start + len(out)]
     if results.mask is not None and missing is not None:
         results.mask[...] = missing[::way][start : start + len(out)]

@@ -14,6 +14,7 @@ from .._inputs.casts import deliver
 from .._inputs.datetimes import NAT, TICKS, cast, exact_initial, is_time, span_type, ticks
 from .._ops.kernel import Frame, Kernel, Result
 from .._ops.registry import REDUCTIONS
+from .._state.cursor import State
 
 # A wrapped count is off by a multiple of 2^64, and an estimate in float64 by far less than this.
 _TOLERANCE = 2.0**62
@@ -21,19 +22,21 @@ _LONG = 1 << 14
 _SUM = REDUCTIONS["sum"]
 
 
-def scan(kernel: Kernel, x: Array, frame: Frame, out: Any, cursor: Any, nullable: bool) -> Result:
+def scan(
+    kernel: Kernel, x: Array, frame: Frame, out: Any, state: State | None, nullable: bool
+) -> Result:
     dtype = in_native_order(x.dtype)
     if frame.initial is not None:
         frame = frame._replace(initial=ticks(exact_initial(frame.initial, dtype)))
     # Any other `out` takes a cast, which must be checked.
     is_direct = isinstance(out, np.ndarray) and in_native_order(out.dtype) == dtype
     target = np.asarray(out) if is_direct else None
-    if kernel.operation.algebra == "sum" and cursor is None and _sums_as_integers(x, frame):
-        sums, missing, _ = kernel.run([ticks(x)], frame, None if target is None else ticks(target))
+    if kernel.operation.algebra == "sum" and state is None and _sums_as_integers(x, frame):
+        sums, missing = kernel.run([ticks(x)], frame, None if target is None else ticks(target))
         values = sums.view(dtype)
     else:
-        values, missing, cursor = kernel.run([x], frame, target, cursor, nullable)
-    return out if is_direct else deliver(values, out), missing, cursor
+        values, missing = kernel.run([x], frame, target, state, nullable)
+    return out if is_direct else deliver(values, out), missing
 
 
 def _sums_as_integers(x: Array, frame: Frame) -> bool:

@@ -166,7 +166,7 @@ def with_clock(kernel: Kernel, frame: Frame, earlier: DType | None = None) -> Fr
     if times.dtype.kind == "M" and kind == "m" and _tick(times.dtype)[1] == "months":
         times = datetimes.cast(times, np.dtype("M8[D]"), "times")
     if earlier is not None:
-        times = _in_type(times, earlier)
+        times = in_stream_type(times, earlier)
     tick, own_kind = _tick(times.dtype)
     if own_kind != kind and times.size:
         wanted = "a number" if own_kind == "number" else "a timedelta64 or a datetime.timedelta"
@@ -214,8 +214,9 @@ def _as_number(ticks: Fraction) -> float | Fraction:
     return math.nextafter(near, math.inf if ticks > near else 0) if near.is_integer() else near
 
 
-def _in_type(times: Array, dtype: DType) -> Array:
+def in_stream_type(given: Any, dtype: DType) -> Array:
     """A stream's times keep the type of the first."""
+    times = as_times(given)
     if times.dtype == dtype or not times.size:
         return times.astype(dtype, copy=False)
     kinds = {times.dtype.kind, dtype.kind}
@@ -227,3 +228,45 @@ def _in_type(times: Array, dtype: DType) -> Array:
             ):
                 return cast
     raise ValueError(f"times has a value that {dtype}, the stream's type, cannot hold exactly")
+
+
+def as_limit(given: Any, dtype: DType, reverse: bool) -> tuple[Array, bool]:
+    """A time of this type for one of any, and whether it is itself on the near side of that.
+
+    A time is before the given one, in the scan's order, just if it is before the result or, with
+    True, equal to it. So the given one may lie between two ticks, or outside the type's range.
+    """
+    if np.ndim(given) or isinstance(given, str):
+        raise TypeError(f"before must be one time, not {given!r}")
+    try:
+        time = as_times(np.ravel(given) if isinstance(given, np.generic | np.ndarray) else [given])
+    except (TypeError, ValueError) as error:
+        raise type(error)(f"before must be a time: {error}") from None
+    if time.dtype.kind != dtype.kind and any(map(datetimes.is_time, (dtype, time.dtype))):
+        raise TypeError(f"before must suit the stream's times of {dtype}, not {given!r}")
+    if time[0] != time[0]:
+        raise ValueError("before must not be missing")
+    if time.dtype == dtype:
+        return time, False
+    if dtype.kind == "f":
+        exact = time.item()
+        limit = float(exact)
+    elif dtype.kind == "M" and _tick(dtype)[1] == "months":
+        floor = time.astype(dtype)
+        return floor, bool(floor < time) and not reverse
+    else:
+        lowest, highest = (
+            (0, 2**64 - 1)
+            if dtype.kind == "u"
+            else (-(2**63) + datetimes.is_time(dtype), 2**63 - 1)
+        )
+        exact = time.item() if not datetimes.is_time(dtype) else _in_ticks(time[0], dtype)
+        limit = math.floor(min(max(exact, lowest), highest))
+    return np.array([limit], dtype), limit > exact if reverse else limit < exact
+
+
+def _in_ticks(time: Any, dtype: DType) -> Fraction:
+    (kind, size), (tick, own_kind) = datetimes.attoseconds(time), _tick(dtype)
+    if (kind == "months") != (own_kind == "months"):
+        raise TypeError(f"before must suit the stream's times of {dtype}, not {time!r}")
+    return Fraction(size, tick)

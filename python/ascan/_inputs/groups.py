@@ -82,7 +82,7 @@ def as_codes(by: Any) -> Codes:
     if type(by) is Codes:
         return by
     groups = as_groups(by)
-    return Codes(groups._codes, len(groups), groups._orders)
+    return Codes(groups._codes, len(groups), groups._orders, groups._distinct)
 
 
 def labelled_keys(by: Any) -> list[Any]:

@@ -30,6 +30,7 @@ class Codes(NamedTuple):
     codes: Array
     groups: int
     orders: Any = None  # from `new_orders`: where windows keep the rows, sorted by these codes
+    distinct: Any = None  # for each array of keys, those of the groups; a State needs them
 
 
 class Clock(NamedTuple):
@@ -39,8 +40,8 @@ class Clock(NamedTuple):
     duration: float | Fraction
 
 
-# The values; where they are missing, or None; and the cursor after them, or None.
-Result: TypeAlias = tuple[Any, Array | None, Any]
+# The values, and where they are missing or else None.
+Result: TypeAlias = tuple[Any, Array | None]
 
 
 _core.use_classes(Frame, Codes, Clock)

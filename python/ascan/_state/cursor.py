@@ -1,44 +1,41 @@
-"""Where a scan stands between two chunks."""
+"""Where a scan stands between two chunks. `_core.pyi` describes the class State itself."""
 
-from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from .. import _core
 from .._base.shapes import Shape
-from .._base.types import WIDE, Array, DType, is_integer
-from .._inputs.datetimes import is_time
+from .._base.types import DType
+from .._core import State as State
+from .._inputs.clocks import in_stream_type
+from .._inputs.groups import as_codes
+from .._inputs.key_values import shown
+from .._inputs.keys import as_list
+from .._ops.kernel import Kernel
 
 
 class Cursor(NamedTuple):
-    """What the core leaves after a push. It never changes, so streams may share it."""
+    """All of a State but its keys. The first five fields count only once an element has come."""
 
-    given: DType
+    kernel: Kernel  # that of the first chunk
+    given: DType  # the type of x
     result: DType
     section: Shape
-    position: int
-    segmented: bool
     clock: DType | None  # the type of `times`
-    # Planes by lines, or a window's tail; with groups, one for each. None before any element.
-    state: Any
-
-    def latest(self, state: Array) -> Any:
-        """The running values in a state, which has them as its first planes."""
-        wide = self.result if is_time(self.result) else WIDE[self.result]
-        parts = state[..., : wide.itemsize // state.itemsize, :]
-        values = parts.swapaxes(-1, -2).copy().view(wide).reshape(state.shape[:-2] + self.section)
-        return (values.astype(self.result) if is_integer(wide) else values)[()]
+    labels: Any  # whatever a stream keeps of those across its chunks
+    position: int
+    key_arrays: int | None  # how many each chunk has, once there has been one
+    segmented: bool
+    status_plane: int  # of a payload: the faults that no result has shown yet
 
 
-class State:
-    """A scan's place among its chunks. A scan that succeeds moves it on, as its last act."""
-
-    __slots__ = ("cursor", "passed")
-
-    def __init__(self, cursor: tuple[Any, ...] = (), passed: Sequence[Any] = ()) -> None:
-        self.cursor = cursor  # the fields of a Cursor, or none before the first chunk
-        self.passed = passed  # the chunk's columns that were named as keys
+def cursor_of(state: State) -> Cursor:
+    return Cursor._make(state.cursor())
 
 
-def clock_type(fields: Any) -> DType | None:
-    """That of a stream's `times`, once an element has fixed it. `fields` are a State's, or None."""
-    cursor = Cursor(*fields) if fields else None
+def clock_type(state: State | None) -> DType | None:
+    """That of a stream's `times`, once an element has fixed it."""
+    cursor = None if state is None else cursor_of(state)
     return cursor.clock if cursor and cursor.position else None
+
+
+_core.use_readers(as_codes, as_list, shown, in_stream_type)

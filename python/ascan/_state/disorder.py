@@ -6,6 +6,8 @@ These leave any other ValueError as it is.
 from contextlib import suppress
 from typing import Any
 
+import numpy as np
+
 from .._inputs.groups import as_groups
 from .._inputs.keys import as_list, select
 from .._inputs.names import with_names_resolved
@@ -22,6 +24,8 @@ def name_key(error: ValueError, by: Any, x: Any = None) -> None:
     if by is None or not hasattr(error, "row") or ", of key " in str(error):
         return
     with suppress(TypeError, ValueError, LookupError):  # the row alone will do
+        if np.isscalar(x):  # then the keys may be scalars too
+            by = tuple(map(np.atleast_1d, by if isinstance(by, tuple) else [by]))
         groups = as_groups(with_names_resolved(by, x))
         key = [as_list(select(one, groups.codes[[error.row]]))[0] for one in groups._distinct]
         _reword(error, ", at time", f", of key {tuple(key) if key[1:] else key[0]!r}, at time")

@@ -9,12 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._base import shapes
-from .._base.types import BOOL, FLOAT64, Array
-from .._inputs.groups import as_codes
+from .._base.types import BOOL, Array
 from .._ops.kernel import Clock, Frame, Inputs, Kernel
-
-# The core marks each element of a tail with 1, but the first with this.
-_FIRST_KEPT = 2
 
 
 class Rows(NamedTuple):
@@ -72,14 +68,6 @@ class Rows(NamedTuple):
         by = tuple(rows.keys) or None
         return rows.operands, Frame(0, reset=rows.reset, by=by, times=times, mask=rows.mask)
 
-    def tail(self, kernel: Kernel, marks: Array) -> "Rows":
-        """A copy of the rows that the core has marked, in a call with their `arguments`."""
-        marks, lines = marks[:: -1 if kernel.reverse else 1], tuple(range(1, marks.ndim))
-        is_common = marks.size == self.length
-        kept = np.flatnonzero(marks.view(BOOL) if is_common else marks.any(lines))
-        tail = self._replace(reset=None).select(kept)
-        return tail if is_common else tail._replace(reset=marks[kept] == _FIRST_KEPT)
-
 
 def join(parts: Sequence[Rows]) -> Rows:
     if len(parts) == 1:
@@ -111,33 +99,3 @@ def _joined(arrays: Sequence[Any], lengths: list[int]) -> Any:
         whole[start : start + length] = False if one is None else one
         start += length
     return whole
-
-
-def own_results(kernel: Kernel, axis: Any, joined: Array, start: int, length: int) -> Array:
-    """A view of the results of `length` rows from `start`, in the caller's order of axes."""
-    start = len(joined) - start - length if kernel.reverse else start
-    axis = kernel.operation.scan_axis(axis, joined.ndim)
-    own = joined[start : start + length]
-    return np.moveaxis(own, 0, axis) if axis else own
-
-
-def first_needed(start: int, window: int) -> int:
-    """The first position that the windows from `start` on need, in a line with no segments."""
-    return max(0, (start - 1) // window - 1) * window
-
-
-def tail_of(kernel: Kernel, rows: Rows) -> Rows:
-    """The tail of some rows. Values do not affect it, so only lines with own resets are run."""
-    lines = (1,) * (rows.operands[0].ndim - 1) if rows.reset is None else rows.reset.shape[1:]
-    nothing = [shapes.outline((rows.length, *lines), FLOAT64)] * len(rows.operands)
-    inputs, frame = rows._replace(operands=nothing, mask=None).arguments(kernel)
-    frame = frame._replace(by=frame.by and as_codes(frame.by))
-    _, _, marks = kernel.replace(dtype=None).run(inputs, frame, None, ())
-    return rows.tail(kernel, marks)
-
-
-def refuse_missing(missing: Array, result: Any) -> None:
-    if missing.any():
-        raise ValueError(
-            f"x has a window with no values, or too few, and dtype {result} cannot hold NaN"
-        )

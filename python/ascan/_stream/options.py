@@ -2,26 +2,33 @@
 
 import copy
 import inspect
-from math import prod
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from .. import _arrays, _core
-from .._base.types import WIDE, is_integer
+from .._adapters import dispatch
+from .._base.types import Array, is_integer
 from .._inputs.arrays import admit, as_array
 from .._inputs.clocks import in_plain_form, is_time_span, with_clock, with_text_parsed
+from .._inputs.datetimes import is_time
+from .._inputs.protocols import dims_of
 from .._inputs.quantities import refuse_quantity
-from .._ops.kernel import Frame, Kernel
+from .._ops.kernel import Frame, Inputs, Kernel
 from .._ops.registry import FUNCTIONS, Operation
-from .._state import tails
-from .._state.cursor import Cursor
+from .._state.cursor import Cursor, State, cursor_of
+from .labels import Labels
 
 
 class Options(NamedTuple):
+    """The core reads the first four fields."""
+
     kernel: Kernel  # it goes by time only if the options need times
+    timed: Kernel | None  # for pushes with times, if the options allow those
     settings: tuple[Any, ...]
     frame: Frame  # the axis and `initial`
+    labels: Labels  # those of `initial`
 
     @classmethod
     def read(
@@ -35,7 +42,7 @@ class Options(NamedTuple):
         settings = tuple(own.pop(name) for name in operation.settings)
         frame = Frame(axis, copy.deepcopy(initial))
         try:
-            options = cls(Kernel(operation, **common, **own), settings, frame)
+            options = cls._of(Kernel(operation, **common, **own), settings, frame)
         except (TypeError, ValueError) as error:
             if own.get(operation.duration or "") is None:
                 raise
@@ -48,12 +55,19 @@ class Options(NamedTuple):
         return options
 
     @classmethod
+    def _of(cls, kernel: Kernel, settings: tuple[Any, ...], frame: Frame) -> "Options":
+        timed = None
+        with suppress(TypeError, ValueError):
+            timed = kernel.replace(by_time=True)
+        return cls(kernel, timed, settings, frame, Labels.before_any(frame.initial))
+
+    @classmethod
     def _by_time(
         cls, operation: Operation, given: Any, settings: Any, frame: Frame, error: Exception
     ) -> "Options":
         """Tries the options again with times. If they are still wrong, it raises `error`."""
         try:
-            options = cls(Kernel(operation, **given, by_time=True), settings, frame)
+            options = cls._of(Kernel(operation, **given, by_time=True), settings, frame)
             options._check()
         except (TypeError, ValueError):
             if is_time_span(given[operation.duration]):
@@ -76,24 +90,54 @@ class Options(NamedTuple):
         kernel.infer(inputs, with_clock(kernel, Frame(times=times)), False, True)
 
     def kernel_for(self, times: Any) -> Kernel:
-        is_right = times is None or self.kernel.by_time
-        return self.kernel if is_right else self.kernel.replace(by_time=True)
+        if times is None:
+            return self.kernel
+        return self.timed or self.kernel.replace(by_time=True)  # which raises why not
 
-    def running_values(self, cursor: Cursor, is_keyed: bool) -> Any:
-        """Unrounded, and with keys one for each. A window's are worked out from its tail."""
-        operation, wide = self.kernel.operation, WIDE.get(cursor.result)
-        if not operation.is_window:
-            return cursor.latest(cursor.state)
-        if not prod(cursor.section):
-            return np.zeros((len(cursor.state),) * is_keyed + cursor.section, wide)
-        kernel = with_text_parsed(self.kernel_for(cursor.clock))
-        kernel = kernel.replace(exclusive=False, dtype=wide)
-        rows = tails.unpack(operation, cursor, is_keyed)
-        with np.errstate(all="ignore"):
-            values, _ = _arrays.scan_nullable(kernel, *rows.arguments(kernel))
-        values = values[:: -1 if kernel.reverse else 1]
-        values = values[np.bincount(rows.keys[0]).cumsum() - 1 if is_keyed else -1]
-        return values.astype(cursor.result) if is_integer(cursor.result) else values
+    def with_settings(self, given: dict[str, Any]) -> "Options":
+        """For one push. None leaves a setting as it is."""
+        pairs = zip(self.kernel.operation.settings, self.settings, strict=True)
+        return self._replace(
+            settings=tuple(own if given.get(name) is None else given[name] for name, own in pairs)
+        )
+
+    def push(self, inputs: Inputs, frame: Frame, out: Any, state: State) -> tuple[Any, Labels]:
+        """The state calls this for a chunk that needs an adapter. It commits the labels too."""
+        kernel, labels = self.kernel_for(frame.times), cursor_of(state).labels or self.labels
+        operands = inputs[: len(kernel.operation.operands)]
+        if _core.are_plain(*operands):
+            kernel = with_text_parsed(kernel)  # a container may read the text in its own way
+        else:
+            labels = labels.with_next(operands, frame)
+        return dispatch.scan(kernel, inputs, frame, out, state), labels
+
+    def first_result(self, cursor: Cursor) -> Array:
+        """That of a key's first element, if it is skipped."""
+        element = cursor.given if is_integer(cursor.result) else cursor.result
+        gaps = np.zeros((1, *cursor.section), element)
+        if not is_integer(element):
+            gaps[...] = "NaT" if is_time(element) else np.nan
+        kernel = self.kernel_for(cursor.clock)
+        kernel = kernel.replace(nan="skip") if kernel.nan == "propagate" else kernel
+        options = self._replace(kernel=kernel, timed=kernel)
+        mask = np.ones(gaps.shape, bool) if is_integer(element) else None
+        return options.trial(cursor._replace(key_arrays=1), gaps, State(), mask)
+
+    def trial(self, cursor: Cursor, x: Any, state: State, mask: Array | None = None) -> Array:
+        """The results of a plain chunk such as the cursor describes, but with the axis first."""
+        kernel = self.kernel_for(cursor.clock)
+        shape, initial = np.shape(x) or (1,), self.frame.initial
+        if dims_of(initial) and cursor.labels and cursor.labels.dims:
+            initial = getattr(initial, "variable", initial).set_dims(cursor.labels.dims)
+        others = [np.zeros(shape, cursor.result)] * (len(kernel.operation.operands) - 1)
+        times = None if cursor.clock is None else np.zeros(shape[0], cursor.clock)
+        by = np.zeros(shape[0], int) if cursor.key_arrays else None
+        frame = Frame(0, admit(initial, "initial"), by=by, times=times, mask=mask)
+        inputs = [x, *others, *self.settings]
+        values: Array = _arrays.scan_nullable(with_text_parsed(kernel), inputs, frame, None, state)[
+            0
+        ]
+        return values
 
 
 def _own_options(operation: Operation, given: dict[str, Any]) -> dict[str, Any]:

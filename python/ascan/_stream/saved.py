@@ -6,41 +6,33 @@ Every later release must read each version that has been written.
 from collections.abc import Iterator
 from contextlib import contextmanager
 from math import prod
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from ml_dtypes import bfloat16
 
-from .. import _arrays
-from .._base.types import FLOAT64, Array, is_integer
+from .._base.shapes import outline
+from .._base.types import FLOAT64, WIDE, Array, is_integer
 from .._inputs import clocks
 from .._inputs.arrays import admit
 from .._inputs.datetimes import from_objects
 from .._inputs.key_values import value_of
 from .._inputs.protocols import dims_of, offers
-from .._ops.kernel import Frame
-from .._state import tails
+from .._state.contents import MISSING, RESET, Contents, Tails
 from .._state.cursor import Cursor, State
-from .._state.keyed import KeyedStates
 from .labels import Labels
 from .options import Options
 
 VERSION = 3
 _WORD = np.dtype("<u8")
-_TAIL_FIELDS = {"state": "values", "tail_times": "time", "tail_flags": "flags"}
+_STATUS_BITS = np.uint64(2**63 + 15)  # that a line is in the plain loop, and its four faults
+_TAIL_FIELDS = "state", "tail_flags", "tail_times", "tail_lengths"
 
 
-class Progress(NamedTuple):
-    cursor: Cursor | None
-    labels: Labels
-    key_arrays: int | None
-    keyed: KeyedStates
-
-
-def write(options: Options, progress: Progress) -> dict[str, Any]:
-    cursor, labels, key_arrays, keyed = progress
-    kernel, settings, frame = options
-    own = dict(zip(kernel.operation.settings, settings, strict=True))
+def write(options: Options, contents: Contents) -> dict[str, Any]:
+    cursor, keys, payloads = contents
+    kernel, frame, labels = options.kernel, options.frame, cursor.labels or options.labels
+    own = dict(zip(kernel.operation.settings, options.settings, strict=True))
     own |= {name: kernel.options[name] for name in kernel.operation.parameters}
     saved = {
         "version": VERSION,
@@ -56,34 +48,22 @@ def write(options: Options, progress: Progress) -> dict[str, Any]:
         "unit": None,  # the format has this field, and reading ignores it
         "dims": labels.dims,
         "labels": labels.indexes,
-        "key_arrays": key_arrays,
-        "position": cursor.position if cursor else 0,
+        "key_arrays": cursor.key_arrays,
+        "position": cursor.position,
     }
-    if not cursor or not cursor.position:
+    if not cursor.position:
         return saved
-    keys, state = keyed.contents() if key_arrays else (None, cursor.state)
-    if options.kernel.operation.is_window:
-        saved |= _write_tails(options, cursor, state, bool(key_arrays))
-    elif state is None:  # every key has been dropped
-        planes = _model(options, cursor, True).state.shape[1]
-        saved["state"] = np.empty((0, planes, prod(cursor.section)), _WORD)
+    if isinstance(payloads, Tails):
+        saved |= zip(_TAIL_FIELDS, payloads, strict=True)
     else:
-        saved["state"] = np.asarray(state).view(_WORD)
+        saved["state"] = payloads if cursor.key_arrays else payloads[0]
     return saved | {
         "chunk_type": cursor.given.name,
         "result_type": cursor.result.name,
         "section": cursor.section,
         "segmented": cursor.segmented,
         "times_type": None if cursor.clock is None else cursor.clock.name,
-        "keys": keys,
-    }
-
-
-def _write_tails(options: Options, cursor: Cursor, state: Any, is_keyed: bool) -> dict[str, Array]:
-    dtype = tails.type_of_records(options.kernel.operation, cursor.section)
-    records, lengths = tails.joined(state, dtype) if is_keyed else (state, np.array([len(state)]))
-    return {field: records[name].copy() for field, name in _TAIL_FIELDS.items()} | {
-        "tail_lengths": lengths
+        "keys": keys if cursor.key_arrays else None,
     }
 
 
@@ -100,23 +80,30 @@ def _plain(value: Any, name: str) -> Any:
     return value
 
 
-@contextmanager
-def as_value_errors() -> Iterator[None]:
-    try:
-        yield
-    except (TypeError, LookupError, ArithmeticError) as error:
-        raise ValueError(f"the saved stream is damaged: {error!r}") from error
-
-
-def read_arguments(saved: Any) -> tuple[str, dict[str, Any]]:
-    """The scan's name, and the other arguments of its stream."""
-    version = saved["version"]
-    _check(type(version) is int and version >= 1, "version")
+def check_version(saved: Any) -> None:
+    version = saved.get("version") if type(saved) is dict else None
+    if type(version) is not int or version < 1:
+        raise ValueError("the saved stream is damaged: it has no version")
     if version > VERSION:
         raise ValueError(
             f"the stream was saved in format version {version}, by a later release of ascan; "
             f"this one reads up to version {VERSION}"
         )
+
+
+@contextmanager
+def as_damage() -> Iterator[None]:
+    try:
+        yield
+    except (ValueError, TypeError, LookupError, ArithmeticError, AttributeError) as error:
+        cause = error if type(error) is ValueError else repr(error)
+        raise ValueError(f"the saved stream is damaged: {cause}") from error
+
+
+def read_arguments(saved: Any) -> tuple[str, dict[str, Any]]:
+    """The scan's name, and the other arguments of its stream."""
+    for flag in ("exclusive", "reverse"):
+        _check(saved[flag] in (False, True), flag)
     arguments = {
         name: saved[name] for name in ("axis", "dtype", "exclusive", "reverse", "nan", "initial")
     }
@@ -124,114 +111,162 @@ def read_arguments(saved: Any) -> tuple[str, dict[str, Any]]:
         import xarray
 
         arguments["initial"] = xarray.Variable(saved["initial_dims"], saved["initial"])
-    return saved["scan"], arguments | saved["options"]
+    return saved["scan"], {**saved["options"], **arguments}
 
 
-def read_progress(saved: Any, options: Options) -> Progress:
+def read_contents(saved: Any, options: Options) -> Contents:
     key_arrays, position = saved["key_arrays"], saved["position"]
-    _check(key_arrays is None or _is_count(key_arrays), "key_arrays")
+    _check(key_arrays is None or (_is_count(key_arrays) and key_arrays < 2**31), "key_arrays")
     _check(_is_count(position) and (key_arrays is not None or not position), "position")
-    indexes = {dim: np.asarray(one) for dim, one in dict(saved["labels"]).items()}
-    labels = Labels(list(saved["dims"]), indexes)
+    blank = Contents.of(State())
+    cursor = blank.cursor._replace(labels=_read_labels(saved), key_arrays=key_arrays)
     if not position:
-        return Progress(None, labels, key_arrays, KeyedStates())
+        _check("state" not in saved, "position")
+        return blank._replace(cursor=cursor)
 
-    given, result = np.dtype(saved["chunk_type"]), np.dtype(saved["result_type"])
-    section, keys = tuple(saved["section"]), saved["keys"]
-    _check(all(map(_is_count, section)), "section")
-    clock = saved["times_type"] if saved["version"] > 1 else None
-    cursor = Cursor(
-        given,
-        result,
-        section,
-        position,
-        bool(saved["segmented"]),
-        None if clock is None else np.dtype(clock),
-        None,
+    cursor, model = _read_cursor(saved, options, cursor._replace(position=position))
+    keys = _read_keys(saved) if key_arrays else saved["keys"]
+    _check(key_arrays or keys is None, "keys")
+    count = len(keys) if key_arrays else 1
+    if options.kernel.operation.is_window:
+        return Contents(cursor, keys, _read_tails(saved, cursor, count))
+    return Contents(cursor, keys, _read_states(saved, cursor, count, model))
+
+
+def _read_labels(saved: Any) -> Labels:
+    _check(type(saved["dims"]) is list and len({*saved["dims"]}) == len(saved["dims"]), "dims")
+    _check(
+        all(type(one) is np.ndarray and one.ndim == 1 for one in saved["labels"].values()), "labels"
     )
-    model = _model(options, cursor, bool(key_arrays))
+    return Labels(saved["dims"], saved["labels"])
+
+
+def _read_cursor(saved: Any, options: Options, cursor: Cursor) -> tuple[Cursor, Contents]:
+    """Also gives a model of the state."""
+    section, axis, dims = saved["section"], options.frame.axis, cursor.labels.dims
+    _check(type(section) is tuple and all(map(_is_count, section)), "section")
+    _check(saved["segmented"] in (False, True), "segmented")
+    clock = saved["times_type"] if saved["version"] > 1 else None
+    names = saved["chunk_type"], saved["result_type"]
+    _check(all(type(name) is str for name in names), "chunk_type or result_type")
+    given, result = map(np.dtype, names)
+    cursor = cursor._replace(
+        given=given,
+        result=result,
+        clock=None if clock is None else np.dtype(clock),
+        section=section,
+        segmented=bool(saved["segmented"]),
+    )
+
+    if isinstance(axis, str):
+        _check(len(dims) == len(section) or axis in ("index", "columns"), "axis")
+    else:
+        _check(not section if axis is None else -len(section) - 1 <= axis <= len(section), "axis")
+    _check(len(dims) in (0, len(section)), "dims")
+    for dim, labels in cursor.labels.indexes.items():
+        _check(dim not in dims or len(labels) in (1, section[dims.index(dim)]), "labels")
+    model = _model(options, cursor)
+    if model.cursor.result != result and len(options.kernel.operation.operands) > 1:
+        model = _model(options, cursor._replace(given=result))  # x may have been a scalar
     # The model's chunk is nullable. Plain integers give a window floats instead.
     is_floated = options.kernel.operation.is_window and options.kernel.dtype is None
     is_floated = is_floated and is_integer(given) and result == FLOAT64
-    _check(model.result == result or is_floated, "result_type")
-    _check(str(model.clock) == str(clock), "times_type")
-    groups = (len(keys),) if key_arrays else ()
-    if options.kernel.operation.is_window:
-        cursor = cursor._replace(state=_read_tails(saved, options, section, groups))
-    else:
-        lacks_held = saved["version"] < 3 and options.kernel.exclusive and clock is not None
-        shape = (*groups, model.state.shape[-2] - lacks_held, prod(section))
-        state = _read_array(saved, "state", _WORD, shape)
-        cursor = cursor._replace(state=_with_held_result(state) if lacks_held else state)
-    if not key_arrays:
-        return Progress(cursor, labels, key_arrays, KeyedStates())
-    is_array = type(keys) is np.ndarray and keys.dtype == np.int64 and keys.ndim == 1
-    _check(is_array or type(keys) is list, "keys")
-    if saved["version"] < 3 and not is_array:
-        keys = [_with_value(key, place) for place, key in enumerate(keys)]
-    keyed = KeyedStates.of(keys, cursor.state)
-    _check(len(keyed.contents()[0]) == len(keys), "keys")
-    return Progress(cursor._replace(state=np.empty(0)), labels, key_arrays, keyed)
+    _check(model.cursor.result == result or is_floated, "result_type")
+    _check(str(model.cursor.clock) == str(clock), "times_type")
+    return cursor._replace(
+        kernel=model.cursor.kernel, status_plane=model.cursor.status_plane
+    ), model
 
 
-def _with_value(key: Any, place: int) -> Any:
-    """Version 2 allowed keys that were equal only to themselves. Each becomes a text."""
-    if type(key) is tuple:
-        return tuple(_with_value(part, place) for part in key)
-    try:
-        value_of(key)
-    except TypeError:
-        hash(key)  # what cannot be hashed was never a key
-        return f"<{type(key).__name__} {place}>"
+def _model(options: Options, cursor: Cursor) -> Contents:
+    """Such a stream after one element of one line. Making it checks the other fields too."""
+    options.trial(cursor, outline((0, *cursor.section), cursor.given), State())
+    state = State()
+    bare = options._replace(frame=options.frame._replace(initial=None))
+    with np.errstate(all="ignore"):
+        bare.trial(cursor, np.zeros(1, cursor.given), state)
+    return Contents.of(state)
+
+
+def _read_keys(saved: Any) -> Any:
+    keys, arrays = saved["keys"], saved["key_arrays"]
+    if type(keys) is np.ndarray:
+        _check(keys.dtype == np.int64 and keys.ndim == 1 and (arrays == 1 or not len(keys)), "keys")
+        return keys
+    _check(type(keys) is list, "keys")
+    _check(arrays == 1 or all(type(key) is tuple and len(key) == arrays for key in keys), "keys")
+    if saved["version"] >= 3:
+        return keys
+    values = {key for key in keys if type(key) in (int, str)}
+    return [
+        key if type(key) in (int, str) else _told_apart(key, place, values)
+        for place, key in enumerate(keys)
+    ]
+
+
+def _told_apart(key: Any, place: int, values: set[Any]) -> Any:
+    """Version 2 compared keys by Python's rules. One without a value of its own becomes a text."""
+
+    def text(part: Any) -> str:
+        hash(part)  # what cannot be hashed was never a key
+        return f"<{type(part).__name__} {place}>"
+
+    def with_value(part: Any) -> Any:
+        if type(part) is tuple:
+            return tuple(map(with_value, part))
+        try:
+            value_of(part)
+        except (TypeError, ValueError):
+            return text(part)
+        return part
+
+    if value_of(key := with_value(key)) in values:
+        key = (*key[:-1], text(key[-1])) if type(key) is tuple else text(key)
+    values.add(value_of(key))
     return key
 
 
-def _with_held_result(state: Array) -> Array:
-    """Migrates exclusive weights by time from version 2, all of whose rows count as earlier."""
-    # After it come the two words of time and the faults, and with keys one more plane.
-    place = state.shape[-2] - 3 - (state.ndim == 3)
-    return np.insert(state, place, state[..., 0, :], axis=-2)
+def _read_states(saved: Any, cursor: Cursor, count: int, model: Contents) -> Array:
+    is_keyed, has_times = bool(cursor.key_arrays), cursor.clock is not None
+    lacks_held = saved["version"] < 3 and cursor.kernel.exclusive and has_times
+    shape = (count, model.payloads.shape[1] - lacks_held, prod(cursor.section))
+    states = _read_array(saved, "state", _WORD, shape[not is_keyed :]).reshape(shape)
+    if lacks_held:
+        # All the rows of version 2 count as earlier. Two words of time follow the held result.
+        states = np.insert(states, cursor.status_plane - 3, states[:, 0], axis=1)
+    # Any other word is a number, and the core can go on from any number.
+    _check(not (states[:, cursor.status_plane] & ~_STATUS_BITS).any(), "state")
+    _check(not is_keyed or (states[:, -1] == 1).all(), "state")
+    if cursor.clock is not None:
+        latest = states[:, cursor.status_plane - 1].view(cursor.clock)
+        _check(np.isfinite(latest).all() and (latest == latest[:, :1]).all(), "state")
+    return states
+
+
+def _read_tails(saved: Any, cursor: Cursor, count: int) -> Tails:
+    lines, lengths = prod(cursor.section), _read_array(saved, "tail_lengths", np.int64, (count,))
+    rows = sum(lengths.tolist())
+    _check(bool((lengths >= min(1, lines)).all()), "tail_lengths")
+    values = _read_array(saved, "state", _WORD, (rows, cursor.kernel.operation.data, lines))
+    flags = _read_array(saved, "tail_flags", np.uint8, (rows, lines))
+    _check(bool((flags <= MISSING | RESET).all()), "tail_flags")
+    wide = values.view(WIDE[cursor.result])
+    with np.errstate(all="ignore"):
+        is_exact = (wide.astype(cursor.result).astype(wide.dtype) == wide) | (wide != wide)
+    _check(bool((is_exact | (flags & MISSING != 0)[:, None]).all()), "state")
+    return Tails(values, flags, _read_array(saved, "tail_times", _WORD, (rows,)), lengths)
 
 
 def _read_array(saved: Any, field: str, dtype: Any, shape: tuple[int, ...]) -> Array:
     array = saved[field]
     _check(type(array) is np.ndarray and array.dtype == dtype and array.shape == shape, field)
-    return np.array(array, order="C")
-
-
-def _read_tails(
-    saved: Any, options: Options, section: tuple[int, ...], groups: tuple[int, ...]
-) -> Array:
-    lengths = _read_array(saved, "tail_lengths", np.int64, groups or (1,))
-    count, dtype = sum(lengths.tolist()), tails.type_of_records(options.kernel.operation, section)
-    _check(bool((lengths >= min(1, prod(section))).all()), "tail_lengths")
-    fields = {
-        name: _read_array(saved, field, dtype[name].base, (count, *dtype[name].shape))
-        for field, name in _TAIL_FIELDS.items()
-    }
-    records = np.empty(count, dtype)
-    for name, array in fields.items():
-        records[name] = array
-    return tails.split(records, lengths) if groups else records
-
-
-def _model(options: Options, cursor: Cursor, is_keyed: bool) -> Cursor:
-    """The cursor of such a stream after one element."""
-    kernel, state = clocks.with_text_parsed(options.kernel_for(cursor.clock)), State()
-    others = [np.zeros(1, cursor.result)] * (len(kernel.operation.operands) - 1)
-    inputs = [np.zeros(1, cursor.given), *others, *options.settings]
-    times = None if cursor.clock is None else np.zeros(1, cursor.clock)
-    frame = Frame(0, by=[0] if is_keyed else None, times=times)
-    _arrays.scan_nullable(kernel, inputs, frame, None, state)
-    return Cursor(*state.cursor)
+    return np.ascontiguousarray(array)
 
 
 def _is_count(value: Any) -> bool:
     return type(value) is int and 0 <= value < 2**63
 
 
-def _check(holds: bool, field: str) -> None:
+def _check(holds: Any, field: str) -> None:
     if not holds:
-        raise ValueError(
-            f"the saved stream is damaged: its {field} has the wrong size, type or value"
-        )
+        raise ValueError(f"its {field} has the wrong size, type or value")

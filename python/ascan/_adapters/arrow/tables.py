@@ -128,7 +128,7 @@ class Library(ABC):
         axis = 0 if frame.axis is None else _core.check_axis(frame.axis, 2)
         if axis and kernel.include_initial:
             raise ValueError("include_initial across a table would need a column with no name")
-        passed = {*named_columns(frame.by, table, "by", axis), *(state.passed if state else ())}
+        passed = {*named_columns(frame.by, table, "by", axis)}
         chosen = Selection(table, passed.union(named_columns(frame.times, table, "times", axis)))
         kernel, frame = self._shared(kernel, frame._replace(axis=axis), table, state)
         if axis or state or not chosen.columns:
@@ -159,7 +159,7 @@ class Library(ABC):
         times = with_names_resolved(frame.times, table, "times", frame.axis)
         kernel = self.with_duration(kernel, times)
         frame = frame._replace(by=None if by is None else as_codes(by), times=times)
-        return kernel, with_clock(kernel, frame, clock_type(state and state.cursor))
+        return kernel, with_clock(kernel, frame, clock_type(state))
 
     def _combine(self, call: Arithmetic, model: Any) -> Any:
         terms = {"a": call.a, "b": call.b}

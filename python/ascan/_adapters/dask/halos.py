@@ -1,34 +1,38 @@
 """The graph of a line of windows. Each block is scanned on its own, between rows of its neighbours.
 
 Where the positions or the times tell which rows those are, it takes them from there. With segments,
-groups, a window of very many blocks or anything unknown, each block hands the next its tail.
+groups, a window of very many blocks or anything unknown, blocks hand on a state instead, as for any
+other scan. A centred window also needs later rows, so it gets its neighbours' from two such chains.
 """
 
 import bisect
 import itertools
 import math
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
+from dask.task_spec import Task
 
 from ... import _arrays
-from ..._base.types import BOOL, Array, is_integer
+from ..._base.types import Array, is_integer
 from ..._inputs import clocks, datetimes
 from ..._ops.kernel import Frame, Kernel
-from ..._ops.registry import OPERATIONS
 from ..._state.disorder import move_row
-from ..._state.rows import Rows, first_needed, join, own_results, refuse_missing, tail_of
+from ..._state.rows import Rows, join
+from . import neighbours
 from .blocks import Block, as_masked
 from .grid import Grid
 from .keys import finished_keys, needed_by_groups
+from .layers import Layers
 from .links import Link
 from .operands import is_known
 from .pacing import LEAD
 
 _MOST_NEIGHBOURS = 32
+# The rows that a block takes from others: for each of those its turn, and a start and a stop in it.
+Halo = list[tuple[int, int, int]]
 
 
 def add_line(
@@ -39,53 +43,80 @@ def add_line(
     frame: Frame,
     keys: list[Any],
     outline: Array,
+    add_handing_line: Callable[[Grid, list[Link], None], None],
 ) -> None:
-    axis, by = frame.axis, frame.by
+    sizes = [grid.chunks[frame.axis][link.index[frame.axis]] for link in links]
+    bounds = [0, *itertools.accumulate(sizes)]
+    window = 0 if kernel.by_time else kernel.options["window"]
+    ahead = (window - 1) // 2 if kernel.options["center"] else 0
+    before = None
+    after: list[Halo] | None = None if ahead else [[] for _ in links]
+    if frame.by is None and is_known(*sizes):
+        after = _halos(bounds, [(stop, min(stop + ahead, bounds[-1])) for stop in bounds[1:]])
+        if (
+            frame.reset is None
+            and frame.offsets is None
+            and isinstance(frame.times, np.ndarray | None)
+        ):
+            reach = (
+                partial(_first_needed, window=window) if window else _reach_by_time(kernel, frame)
+            )
+            spans = itertools.pairwise(bounds)
+            before = _halos(
+                bounds, [(reach(start) if start < stop else start, start) for start, stop in spans]
+            )
+    if before is None and not ahead:
+        blocks = (Task(None, _as_declared, link.block, outline) for link in links)
+        return add_handing_line(
+            grid,
+            [link._replace(block=block) for link, block in zip(links, blocks, strict=True)],
+            None,
+        )
+
     parts = [
         grid.add("rows", index, _rows, block, *(piece(index) for piece in keys))
         for index, block, _ in links
     ]
-    sizes = [grid.chunks[axis][link.index[axis]] for link in links]
-    bounds = [0, *itertools.accumulate(sizes)]
-    is_placed = by is None and is_known(*sizes)
 
-    def piece(turn: int, start: int, stop: int) -> Any:
-        span = max(start - bounds[turn], 0), min(stop - bounds[turn], sizes[turn])
-        return grid.add(f"halo-{span[0]}-{span[1]}", links[turn].index, _copy, parts[turn], *span)
-
-    def near(spans: list[tuple[int, int]] | None) -> list[list[Any]]:
-        """The rows in each span of positions. None at all if that would take too many tasks."""
-        turns = [
-            range(bisect.bisect(bounds, start) - 1, bisect.bisect_left(bounds, stop))
-            if start < stop
-            else range(0)
-            for start, stop in spans or ()
-        ]
-        if sum(map(len, turns)) > _MOST_NEIGHBOURS * len(turns):
-            return []
+    def copies(halos: list[Halo] | None, backward: bool) -> list[list[Any]]:
+        if halos is None:
+            return _add_chain(grid, links, parts, frame, kernel, backward)
         return [
-            [piece(turn, *span) for turn in some]
-            for some, span in zip(turns, spans or (), strict=True)
+            [
+                grid.add(f"halo-{start}-{stop}", links[turn].index, _copy, parts[turn], start, stop)
+                for turn, start, stop in halo
+            ]
+            for halo in halos
         ]
 
-    window = 0 if kernel.by_time else kernel.options["window"]
-    has_segments = frame.reset is not None or frame.offsets is not None
-    spans = None
-    if is_placed and not has_segments and isinstance(frame.times, np.ndarray | None):
-        reach = partial(first_needed, window=window) if window else _reach_by_time(kernel, frame)
-        spans = [
-            (reach(start) if start < stop else start, start)
-            for start, stop in itertools.pairwise(bounds)
-        ]
-    before = near(spans) or _hand_tails(grid, links, parts, frame, kernel.reverse)
-
-    ahead = (window - 1) // 2 if kernel.options["center"] else 0
-    spans = [(stop, min(stop + ahead, bounds[-1])) for stop in bounds[1:]] if is_placed else None
-    after: list[list[Any]] = [[]] * len(links)
-    if ahead:
-        after = near(spans) or _hand_heads(grid, links, parts, frame, kernel.reverse, ahead)
-    for link, earlier, part, later in zip(links, before, parts, after, strict=True):
+    for link, earlier, part, later in zip(
+        links, copies(before, False), parts, copies(after, True), strict=True
+    ):
         grid.add("", link.index, _finish, outline, len(earlier), *earlier, part, *later)
+
+
+def _halos(bounds: list[int], spans: list[tuple[int, int]]) -> list[Halo] | None:
+    """Those that have these spans of positions. None if they would take too many tasks."""
+    turns = [
+        range(bisect.bisect(bounds, start) - 1, bisect.bisect_left(bounds, stop))
+        if start < stop
+        else range(0)
+        for start, stop in spans
+    ]
+    if sum(map(len, turns)) > _MOST_NEIGHBOURS * len(turns):
+        return None
+    return [
+        [
+            (turn, max(start - bounds[turn], 0), min(stop, bounds[turn + 1]) - bounds[turn])
+            for turn in some
+        ]
+        for some, (start, stop) in zip(turns, spans, strict=True)
+    ]
+
+
+def _first_needed(start: int, window: int) -> int:
+    """Where the pane begins in which the windows from `start` on do."""
+    return max(0, (start - 1) // window - 1) * window
 
 
 def _reach_by_time(kernel: Kernel, frame: Frame) -> Callable[[int], int]:
@@ -103,35 +134,51 @@ def _reach_by_time(kernel: Kernel, frame: Frame) -> Callable[[int], int]:
     return reach
 
 
-def _hand_tails(
-    grid: Grid, links: list[Link], parts: list[Any], frame: Frame, reverse: bool
+def _add_chain(
+    grid: Grid, links: list[Link], parts: list[Any], frame: Frame, kernel: Kernel, backward: bool
 ) -> list[list[Any]]:
-    by, axis = frame.by, frame.axis
+    """For each block, the rows that it needs of the earlier ones, or else of the later ones."""
+    by, axis, reverse, way = frame.by, frame.axis, kernel.reverse != backward, -1 if backward else 1
+    window = (kernel.options["window"] - 1) // 2 if backward else kernel.options["window"]
     finished = None if by is None else finished_keys(grid, by, axis, reverse)
-    tails: list[list[Any]] = [[]]
-    for turn, (link, following) in enumerate(itertools.pairwise(links)):
-        earlier = [] if following.needed >= turn else tails[-1]
-        done = finished and finished[link.index[axis]]
-        tails.append([grid.add("tail", link.index, _tail, done, *earlier, parts[turn])])
-    for turn, part in enumerate(parts):
-        # A block that a later one needs must not wait for any that the later one does not.
-        is_gated = turn >= LEAD and links[min(turn + 1, len(links) - 1)].needed <= turn - LEAD
-        grid.pace(part, tails[turn - LEAD + 1][0] if is_gated else None)
-    return [[] if link.needed == turn else tails[turn] for turn, link in enumerate(links)]
+    needs = [link.needed for link in links]
+    if backward:
+        needs = needed_by_groups(grid, by, axis, reverse) if by else [-1] * len(links)
+    name, rows = "head" if backward else "tail", []
+    states: list[Any] = [None]
+    for turn, (link, part) in enumerate(zip(links[::way], parts[::way], strict=True)):
+        is_needed = turn > max(needs[turn], 0)
+        rows.append(
+            [grid.add(name, link.index, _kept, states[turn], part, backward)] if is_needed else []
+        )
+        following = needs[min(turn + 1, len(links) - 1)]
+        if not backward:
+            # A block that a later one needs must not wait for any that the later one does not.
+            grid.pace(part, states[turn - LEAD + 1] if max(following, 0) <= turn - LEAD else None)
+        earlier, done = (
+            states[turn] if following < turn else None,
+            finished and finished[link.index[axis]],
+        )
+        states.append(
+            grid.add(f"{name}s", link.index, _keep, earlier, part, window, backward, done)
+        )
+    return rows[::way]
 
 
-def _hand_heads(
-    grid: Grid, links: list[Link], parts: list[Any], frame: Frame, reverse: bool, ahead: int
-) -> list[list[Any]]:
-    """As `_hand_tails`, from the last block to the first."""
-    by, links, parts = frame.by, links[::-1], parts[::-1]
-    needs = needed_by_groups(grid, by, frame.axis, not reverse) if by else [-1] * len(links)
-    heads: list[list[Any]] = [[]]
-    for turn, needed in enumerate(needs[1:]):
-        later = [] if needed >= turn else heads[-1]
-        head = grid.add("head", links[turn].index, _head, ahead, parts[turn], *later)
-        heads.append([] if needed > turn else [head])
-    return heads[::-1]
+def _keep(layers: Layers | None, part: "Part", *how: Any) -> Layers:
+    return neighbours.keep(layers or (), part.rows, *how)
+
+
+def _kept(layers: Layers, part: "Part", backward: bool) -> "Part":
+    return part._replace(rows=neighbours.kept(layers, part.rows, backward))
+
+
+def _as_declared(block: Block, outline: Array) -> Block:
+    """The type is the outline's, though only some of an array's blocks may have a mask."""
+    kernel, is_masked = block.kernel, block.is_masked or np.ma.isMaskedArray(outline)
+    if is_masked and kernel.operation.takes_integers:
+        kernel = kernel.replace(dtype=outline.dtype)
+    return block._replace(kernel=kernel.replace(center=False), is_masked=is_masked)
 
 
 class Part(NamedTuple):
@@ -145,8 +192,10 @@ class Part(NamedTuple):
 
 
 def _rows(block: Block, *keys: Any) -> Part:
-    kernel = block.kernel
-    rows = Rows.of(kernel, block.inputs, clocks.with_clock(kernel, block.frame), keys)
+    kernel, inputs, frame = block.kernel, [*map(np.asarray, block.inputs)], block.frame
+    if kernel.dtype is not None and not _arrays.are_native(inputs, kernel.dtype):
+        inputs, frame = _arrays.cast(kernel, inputs, frame, kernel.dtype)
+    rows = Rows.of(kernel, inputs, clocks.with_clock(kernel, frame), keys)
     return Part(rows, kernel, block.axis, block.is_masked, block.start)
 
 
@@ -156,55 +205,39 @@ def _copy(part: Part, start: int, stop: int) -> Part:
     return part if is_whole else part._replace(rows=part.rows.select(np.arange(start, stop)))
 
 
-@contextmanager
-def _joined(parts: Sequence[Part], place: int) -> Iterator[Rows]:
-    """All their rows. An error about times then counts from the block of the part at `place`."""
-    whole, own = join([part.rows for part in parts]), parts[place]
-    try:
-        yield whole
-    except ValueError as error:
-        above = parts[place + 1 :] if own.kernel.reverse else parts[:place]
-        move_row(error, own.start - sum(part.rows.length for part in above))
-        raise
-
-
-def _tail(finished: Array | None, *parts: Part) -> Part:
-    with _joined(parts, len(parts) - 1) as whole:
-        tail = tail_of(parts[-1].kernel, whole)
-    if finished is not None:
-        tail = tail.select(np.flatnonzero(~np.isin(tail.keys[-1], finished)))
-    return parts[-1]._replace(rows=tail)
-
-
-def _head(ahead: int, *parts: Part) -> Part:
-    """The first rows of each group."""
-    rows = join([part.rows for part in parts])
-    frame = Frame(by=tuple(rows.keys) or None)
-    ranks = _arrays.scan(Kernel(OPERATIONS["cumcount"]), [np.zeros(rows.length, BOOL)], frame)
-    return parts[0]._replace(rows=rows.select(np.flatnonzero(ranks <= ahead)))
-
-
 def _finish(outline: Array, place: int, *parts: Part) -> Any:
     """`outline` is an empty block of the result."""
-    rows, kernel, axis, has_mask, _ = parts[place]
-    is_masked = has_mask or np.ma.isMaskedArray(outline)
-    with _joined(parts, place) as whole:
-        inputs, frame = whole.arguments(kernel)
-        # The type is the outline's, though a scalar operand has become an array, or a block has a
-        # mask that was not declared.
-        out = np.empty_like(inputs[0], outline.dtype) if len(inputs) > 1 or has_mask else None
+    rows, kernel, axis, has_mask, start = parts[place]
+    is_masked, whole = has_mask or np.ma.isMaskedArray(outline), join([part.rows for part in parts])
+    inputs, frame = whole.arguments(kernel)
+    # The type is the outline's, though a scalar operand has become an array, or a block has a mask
+    # that was not declared.
+    out = np.empty_like(inputs[0], outline.dtype) if len(inputs) > 1 or has_mask else None
+    try:
         # Integer results that are missing are an error only in this block's own rows.
         if is_masked or is_integer(outline.dtype):
             result, missing = _arrays.scan_nullable(kernel, inputs, frame, out)
         else:
             result, missing = _arrays.scan(kernel, inputs, frame, out), None
+    except ValueError as error:
+        above = parts[place + 1 :] if kernel.reverse else parts[:place]
+        move_row(error, start - sum(part.rows.length for part in above))
+        raise
 
     span = sum(part.rows.length for part in parts[:place]), rows.length
-    result = own_results(kernel, axis, result, *span)
+    result = _own_results(kernel, axis, result, *span)
     result = result.copy("K") if 8 * (whole.length - rows.length) > rows.length else result
-    missing = None if missing is None else own_results(kernel, axis, missing, *span)
+    missing = None if missing is None else _own_results(kernel, axis, missing, *span)
     if is_masked:
         return as_masked(result, missing)
-    if missing is not None:
-        refuse_missing(missing, outline.dtype)
+    if missing is not None and missing.any():
+        raise ValueError(
+            f"x has a window with no values, or too few, and dtype {outline.dtype} cannot hold NaN"
+        )
     return result
+
+
+def _own_results(kernel: Kernel, axis: int, joined: Array, start: int, length: int) -> Array:
+    """A view of the results of `length` rows from `start`, in the caller's order of axes."""
+    start = len(joined) - start - length if kernel.reverse else start
+    return np.moveaxis(joined[start : start + length], 0, axis)

@@ -1,6 +1,5 @@
 """The graph of a line whose chunks hand a stream's state on, and so have the bits of one call."""
 
-import copy
 import operator
 from collections.abc import Callable
 from typing import Any
@@ -8,21 +7,21 @@ from typing import Any
 import numpy as np
 
 from ... import _arrays
-from ..._inputs.groups import Groups
+from ..._inputs.groups import as_codes
 from ..._state.cursor import State
 from ..._state.disorder import move_row
-from ..._state.keyed import KeyedStates
 from . import totals
 from .blocks import Block, as_masked
 from .grid import Grid
+from .layers import Layers, state_of, with_changes
 from .links import Link
 from .pacing import LEAD
 
 
 def add_line(grid: Grid, links: list[Link], initial: Any, include_initial: bool) -> None:
-    def push(turn: int, cursor: Any) -> tuple[Any, ...]:
+    def push(turn: int, handed: Any) -> tuple[Any, ...]:
         start = initial if links[turn].needed < 0 else None
-        return _push, links[turn].block, cursor, start, include_initial and not turn
+        return _push, links[turn].block, handed, start, include_initial and not turn
 
     _add_chain(grid, links, push, lambda turn: (_restart, links[turn].block))
 
@@ -49,7 +48,7 @@ def _add_chain(
             leaving = grid.add("restart", index, *restart(turn))
             grid.pace(leaving, None)
         grid.pace(pushed, prerequisite)
-        states.append(grid.add("cursor", index, operator.getitem, leaving, 1))
+        states.append(grid.add("state", index, operator.getitem, leaving, 1))
 
 
 def _restart(block: Block) -> tuple[Any, Any]:
@@ -58,13 +57,20 @@ def _restart(block: Block) -> tuple[Any, Any]:
     return _push(block.with_frame(reset=reset), None, None, False)
 
 
-def _push(block: Block, cursor: Any, initial: Any, include_initial: bool) -> tuple[Any, Any]:
-    kernel, state = block.kernel.replace(include_initial=include_initial), State(cursor or ())
+def _push(
+    block: Block, handed: State | None, initial: Any, include_initial: bool
+) -> tuple[Any, State]:
+    state = State() if handed is None else State(handed)
+    return _scan(block, state, initial, include_initial), state
+
+
+def _scan(block: Block, state: State, initial: Any, include_initial: bool = False) -> Any:
+    kernel = block.kernel.replace(include_initial=include_initial)
     arguments = kernel, block.inputs, block.frame._replace(initial=initial), None, state
     try:
         if block.is_masked:
-            return as_masked(*_arrays.scan_nullable(*arguments)), state.cursor
-        return _arrays.scan(*arguments), state.cursor
+            return as_masked(*_arrays.scan_nullable(*arguments))
+        return _arrays.scan(*arguments)
     except ValueError as error:
         move_row(error, block.start)
         raise
@@ -109,18 +115,12 @@ def _restart_groups(block: Block, initial: Any, origin: Any, finished: Any, *key
 
 
 def _push_groups(
-    block: Block, handed: Any, initial: Any, origin: Any, finished: Any, *keys: Any
-) -> tuple[Any, Any]:
+    block: Block, handed: Layers | None, initial: Any, origin: Any, finished: Any, *keys: Any
+) -> tuple[Any, Layers]:
     """`origin` is the place of the block at which the state began, if results are indices."""
-    # A task may run again, so it must not change what it is handed.
-    cursor, keyed = (handed[0], copy.copy(handed[1])) if handed else (None, KeyedStates())
-    groups = Groups(*keys)
-    visit = keyed.visit(groups)
-    cursor = cursor and (*cursor[:-1], keyed.fetch(visit))
-    result, cursor = _push(block.with_frame(by=groups), cursor, initial, False)
-    keyed.save(visit, cursor[-1])
-    if finished is not None and len(keys) == 1:
-        keyed.drop(Groups(finished))
+    by, layers = as_codes(keys), handed or ()
+    state = state_of(layers, by)
+    result = _scan(block.with_frame(by=by), state, initial)
     if origin is not None:
         result += origin[block.kernel.reverse]  # a stream that runs backward counts down from -1
-    return result, ((*cursor[:-1], None), keyed)
+    return result, with_changes(layers, state, finished if len(keys) == 1 else None)

@@ -166,23 +166,33 @@ def _choose_line(
 ) -> Any:
     """The function that adds the tasks of one line of blocks."""
     operation, axis = kernel.operation, frame.axis
-    if operation.is_window:
-        outline = meta(1, element, *operands)
-        return partial(halos.add_line, kernel=kernel, frame=frame, keys=keys, outline=outline)
+    hand_on = partial(handing.add_line, include_initial=kernel.include_initial)
     if frame.by is not None:
-        return partial(
+        hand_on = partial(
             handing.add_grouped_line,
             keys=keys,
             finished=finished_keys(grid, frame.by, axis, kernel.reverse),
             axis=axis,
             is_indexed=operation.gives_indices,
         )
+    if operation.is_window:
+        outline = meta(1, element, *operands)
+        return partial(
+            halos.add_line,
+            kernel=kernel,
+            frame=frame,
+            keys=keys,
+            outline=outline,
+            add_handing_line=hand_on,
+        )
+    if frame.by is not None:
+        return hand_on
     types = [in_native_order(one.dtype) for one in operands if hasattr(one, "dtype")]
     has_kernels = all(one in WIDE for one in (*types, kernel.dtype or BOOL))
     # Times, and what is cast from a type without kernels, have all the options but no carries.
     is_converted = not has_kernels and (element in WIDE or datetimes.is_time(element))
     if not carries.has_carry(operation) or (is_converted and not operation.gives_indices):
-        return partial(handing.add_line, include_initial=kernel.include_initial)
+        return hand_on
     is_segmented = frame.reset is not None or frame.offsets is not None
     method = carries.method_for(kernel, axis, element, has_kernels, is_segmented)
     return partial(carrying.add_line, method, include_initial=kernel.include_initial)

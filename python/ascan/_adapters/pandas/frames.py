@@ -55,7 +55,7 @@ def scan(kernel: Kernel, inputs: Inputs, frame: Frame, out: Any, state: State | 
         if isinstance(operand, _LABELLED) and (model is None or operand.ndim > model.ndim):
             model = operand
     unwrap = to_presence if operation.algebra == "count" else to_array
-    passed = [*state.passed] if state else []
+    passed: list[Any] = []
     if frame.by is not None or frame.times is not None:
         axis = position_of(frame.axis)
         for name in ("by", "times"):
@@ -91,10 +91,8 @@ def _scan_the_rest(
             return value.iloc[:, groups[0]]
         return value
 
-    own = state and State(state.cursor)
-    scanned = scan(kernel, [*map(rest, inputs)], frame._replace(reset=rest(frame.reset)), None, own)
-    if state and own:
-        state.cursor = own.cursor
+    frame = frame._replace(reset=rest(frame.reset))
+    scanned = scan(kernel, [*map(rest, inputs)], frame, None, state)
     return label(join([scanned, model.iloc[:, groups[1]]], groups), model.axes, model)
 
 
@@ -183,7 +181,7 @@ def _unlabelled_frame(
     if isinstance(frame.times, pd.Series) or hasattr(frame.times, "coords"):
         _check_along(frame.times, "times", model.axes[axis])
     kernel, frame = with_default_times(kernel, frame, model.axes[axis])
-    return kernel, with_clock(kernel, frame, clock_type(state and state.cursor))
+    return kernel, with_clock(kernel, frame, clock_type(state))
 
 
 def position_of(axis: Any) -> Any:

@@ -38,7 +38,7 @@ def scan(kernel: Kernel, inputs: Inputs, frame: Frame, out: Any, state: State | 
         frame = frame._replace(axis=_index(frame.axis))
     if frame.by is not None and type(frame.by) is not Codes:
         keys = frame.by if isinstance(frame.by, tuple) else (frame.by,)
-        has_tensor = any(isinstance(one, Tensor) for one in keys)
+        has_tensor = state is None and any(isinstance(one, Tensor) for one in keys)
         frame = frame._replace(by=_as_one_tensor(keys) if has_tensor else as_codes(frame.by))
     if frame.times is not None and not isinstance(frame.times, Tensor):
         frame = frame._replace(times=clocks.as_times(frame.times))
@@ -69,7 +69,7 @@ def _run(call: Call, state: State | None = None) -> Tensor:
         return views.evaluate(call, state=state)
     for name, tensor in tensors.items():
         views.check_tensor(tensor, _argument(call, name))
-    if isinstance(call, Scan) and type(call.frame.by) is Codes:
+    if isinstance(call, Scan) and type(call.frame.by) is Codes and state is None:
         call = updated(call, {"by": views.to_tensor(call.frame.by.codes)})
     out = call.out
     if (state is not None or out is not None) and modes.is_tracked([*tensors.values()]):

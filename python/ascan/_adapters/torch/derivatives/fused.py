@@ -10,7 +10,7 @@ from .... import _core
 from ...._base.types import FLOAT64, Array
 from ...._ops.kernel import Frame, Kernel
 from ...._ops.registry import OPERATIONS
-from ...._state.cursor import Cursor
+from ...._state.cursor import State
 from .. import modes, views
 from ..calls import Scan, Tensors
 from .casts import unbroadcast
@@ -99,7 +99,7 @@ def _on_cpu(
             before, initial = np.empty_like(of_b, dtype), None if first is None else first[0]
             terms = np.broadcast_to(lines(b), given.shape)
             _FORWARD.run([terms, gates], Frame(0, initial, resets), before)
-        cursor: Any = ()
+        state = State()
         # The first element has no result before it. Without a start value it is as a reset.
         edge = np.zeros(()) if first is None else first.astype(FLOAT64)
         for rows, earlier in [(slice(1, None), before[:-1]), (slice(1), edge)]:
@@ -108,9 +108,9 @@ def _on_cpu(
             )
             mask = np.ones((), bool) if earlier is edge and first is None else mask
             inputs, outs = [given[rows], gate, earlier], (of_b[rows], of_a[rows])
-            _, _, cursor = _ADJOINT.run(inputs, Frame(0, mask=mask), outs, cursor)
-        state: Array = Cursor(*cursor).state
-        return state
+            _ADJOINT.run(inputs, Frame(0, mask=mask), outs, state)
+        planes: Array = state.contents()[2][0].view(FLOAT64)
+        return planes
 
     state = run(lines(h), of_b.dtype)
     if of_b.dtype != FLOAT64 and state[_WILD].any():
