@@ -2,7 +2,8 @@
  * overwritten. */
 #pragma once
 
-#include "base/vector.h"
+#include "base/floats.h"
+#include "base/half.h"
 
 INLINE void nt_store_vector(char *aligned, vec v) {
 #if LANES == 8
@@ -13,6 +14,28 @@ INLINE void nt_store_vector(char *aligned, vec v) {
     _mm_stream_pd((double *)aligned, v);
 #else
     memcpy(aligned, &v, sizeof v);
+#endif
+}
+
+/* Rounds two vectors to one of float32: the one after the other or, if they `are_parts` of complex
+ * numbers, in pairs. With `reverses`, the numbers go last to first. */
+INLINE void nt_store_floats(char *aligned, vec a, vec b, bool are_parts, bool reverses) {
+    float_ints order;
+    UNROLLED (i, FLOAT_LANES) {
+        int from = reverses ? (FLOAT_LANES - 1 - i) ^ are_parts : i;
+        order[i] = are_parts ? from / 2 + from % 2 * LANES : from;
+    }
+#if LANES == 4
+    /* Joining the halves would take a port from the arithmetic. */
+    __m128 first = _mm256_cvtpd_ps(a), second = _mm256_cvtpd_ps(b);
+    UNROLLED (half, 2) {
+        narrow_ivec part = {order[4 * half], order[4 * half + 1], order[4 * half + 2],
+                            order[4 * half + 3]};
+        _mm_stream_ps((float *)aligned + half * LANES, SHUFFLE(first, second, part));
+    }
+#else
+    floats both = narrow_pair(a, b);
+    nt_store_vector(aligned, (vec)SHUFFLE(both, both, order));
 #endif
 }
 

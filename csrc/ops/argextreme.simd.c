@@ -5,11 +5,12 @@
 #include "ops/order.h"
 #include "ops/steps.h"
 
+INLINE vec index_of(state s) { return (vec)((ivec)s.part[1] ^ (ivec)s.part[1] >> 63); }
+
 static void emit_index(planes states, ptrdiff_t count) {
     for (ptrdiff_t i = 0; i < count; i += LANES) {
-        ivec index = (ivec)load(plane(states, 1) + i);
-        store(states.data + i,
-              choose(first_lanes(count - i), (vec)(index ^ index >> 63), load(states.data + i)));
+        state s = load_state(states, i, 2, false);
+        store(states.data + i, choose(first_lanes(count - i), index_of(s), s.part[0]));
     }
 }
 
@@ -20,7 +21,8 @@ static void emit_index(planes states, ptrdiff_t count) {
     INLINE state name##_combine(state a, state b) {                                                \
         return choose_state(name##_stays(a, b), a, b, 2);                                          \
     }                                                                                              \
-    DEFINE_TREE(name, 2, INTERLEAVED, .combine = name##_combine, UNCHANGED_IF(name##_stays))
+    DEFINE_TREE(name, 2, INTERLEAVED, .combine = name##_combine, .result = index_of,               \
+                UNCHANGED_IF(name##_stays))
 
 DEFINE_ARG_SCAN(signed_argmax, max_signed_stays)
 DEFINE_ARG_SCAN(real_argmax, max_real_stays)

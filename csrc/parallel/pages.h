@@ -1,16 +1,30 @@
-/* Takes the page faults of a new result where they cost least. */
+/* Shares out the page faults of a new result. */
 #pragma once
 
-#include "base/format.h"
+#include <stdatomic.h>
+
+#include "array/slice.h"
 
 enum { PAGE = 4 << 10, HUGE_PAGE = 2 << 20 };
 
-/* Faults in the pages of a range that other threads may be writing, and changes nothing. */
-void touch_range(char *data, ptrdiff_t bytes, bool downward);
+/* Threads that meet on a fresh huge page would each clear one. So each page is claimed by one
+ * thread, which faults it in shortly before any writes there. If all zeros, it has no pages. */
+typedef struct {
+    char *data;
+    ptrdiff_t bytes;
+    int team;
+    atomic_bool *claimed; /* for each huge page */
+} fresh_pages;
 
-/* Faults in a new array's pages, each thread its own part. Threads that meet on a fresh huge
- * page would each clear one. */
-void touch_pages(char *data, ptrdiff_t bytes, int team);
+/* `data` may be NULL. One thread alone needs no claims. The caller frees `claimed`. */
+fresh_pages share_pages(char *data, ptrdiff_t bytes, int team);
+
+/* Faults in the unclaimed pages of the positions [first, end) of a line. Other threads may be
+ * writing there. */
+void claim_pages(const fresh_pages *pages, const view *out, ptrdiff_t first, ptrdiff_t end);
+
+/* The same for the page of one position, and the next page for each thread. */
+void claim_pages_ahead(const fresh_pages *pages, const view *out, ptrdiff_t at);
 
 /* For fresh memory that will be reached all over. A small range is left as it is. */
 void prefer_huge_pages(char *data, size_t bytes);

@@ -101,6 +101,31 @@ def test_large_arrays_are_prefetched_and_bypass_the_cache(two_threads):
         assert_has(explain("cumsum", x[:LENGTH]), "chained", "keeps_tile")
 
 
+@pytest.mark.parametrize(
+    ("function", "dtype", "columns", "options"),
+    [
+        *(("cumsum", dtype, 1, {}) for dtype in ("f8", "f4", "i8", "?", "c8", "c16")),
+        *((function, "i4", 1, {}) for function in ("cumprod", "cummax", "cumargmin")),
+        ("cumsum", "f4", 1, {"exclusive": True, "reverse": True}),
+        ("cummin", "f4", 1, {"nan": "skip", "offsets": [0, 9, 2**22]}),
+        *(("cumsum", "f8", columns, {"exclusive": True}) for columns in (3, 21)),
+    ],
+)
+def test_a_long_line_is_written_while_it_is_read(two_threads, function, dtype, columns, options):
+    facts = explain(function, np.zeros((2**22 // columns, columns), dtype), **options)
+    if os.cpu_count() > 1:
+        assert_has(facts, "chained", "keeps_tile", "has_backlog", "shares_pages")
+
+
+@pytest.mark.parametrize("columns", [1, 8, 31, 32, 63, 64, 65, 79])
+@pytest.mark.parametrize("dtype", ["f4", "c8"])
+def test_a_chained_thread_takes_at_most_5_mib(columns, dtype):
+    x = np.zeros((TILE + 1, columns), dtype)
+    for options in ({"exclusive": True}, {"offsets": [0, 9, len(x)]}):
+        with running_on(threads=3):
+            assert explain("cumsum", x, **options)["scratch_bytes"] <= 5 * 2**20
+
+
 @pytest.mark.parametrize("columns", [4, 8, 9])
 def test_columns_that_fill_a_vector_need_no_buffer(columns, isa):
     """Under AVX-512, four of them do so by taking the kernels of AVX2."""

@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "parallel/pages.h"
 #include "parallel/parallel.h"
 #include "parallel/turns.h"
 #include "scan/step/block.h"
@@ -17,6 +16,7 @@ typedef struct {
 
 typedef struct {
     const step_plan *plan;
+    const fresh_pages *pages;
     ptrdiff_t lead, tiles; /* a line's first tile is shorter than the others by `lead` */
     baton *batons;         /* one for each line */
     ticket_roll tickets;
@@ -57,13 +57,6 @@ static void hold_results(runner *r, ptrdiff_t first) {
     out->array.swapped = false;
 }
 
-/* Takes a tile's page faults while its thread has nothing else to do. */
-static void touch_tile(const view *out, ptrdiff_t first, ptrdiff_t end) {
-    ptrdiff_t step = out->along->dims[0].stride[SLOT_OUT];
-    touch_range(out->array.data + (step > 0 ? first : end - 1) * step,
-                (end - 1 - first) * labs(step), step < 0);
-}
-
 static void take_baton(baton *b, runner *r, ptrdiff_t tile) {
     worker *line = &r->line;
     if (tile == 0) {
@@ -89,8 +82,6 @@ static void run_tile(runner *r, baton *b, ptrdiff_t tile, ptrdiff_t first, ptrdi
     bool speculates = may_speculate && tile > 0 && !b->remembers;
     if (speculates)
         speculate_strips(&r->strips, &r->line, first, end);
-    else if (plan->job->new_result && tile > 0 && plan->team > 1)
-        touch_tile(&r->line.views[SLOT_OUT], first, end);
     take_baton(b, r, tile);
 
     if (may_speculate && !speculates) {
@@ -127,6 +118,7 @@ static unsigned relay_task(void *argument, char *scratch) {
                   end = smaller((tile + 1) * plan->tile - job->lead, plan->length);
         view_lines(&r.line, line);
         view out = r.line.views[SLOT_OUT];
+        claim_pages(job->pages, &out, first, end);
         if (r.held)
             hold_results(&r, first);
         run_tile(&r, &job->batons[line], tile, first, end);
@@ -140,8 +132,8 @@ static unsigned relay_task(void *argument, char *scratch) {
     return r.line.faults;
 }
 
-/* Returns the lead that aligns tiles with the huge pages of a new result. Threads that meet on a
- * fresh huge page would each clear one. */
+/* Returns the lead that aligns tiles with the huge pages of a new result, so that a thread writes
+ * the page that it has just cleared. */
 static ptrdiff_t find_lead(const step_plan *plan) {
     const line_set *set = &plan->job->set;
     ptrdiff_t step = set->along.dims[0].stride[SLOT_OUT];
@@ -151,8 +143,8 @@ static ptrdiff_t find_lead(const step_plan *plan) {
     return (step > 0 ? start : ~start) % HUGE_PAGE / labs(step);
 }
 
-int run_relay(const step_plan *plan) {
-    relay job = {plan, find_lead(plan), .batons = calloc(plan->bundles, sizeof(baton))};
+int run_relay(const step_plan *plan, const fresh_pages *pages) {
+    relay job = {plan, pages, find_lead(plan), .batons = calloc(plan->bundles, sizeof(baton))};
     if (!job.batons)
         return OUT_OF_MEMORY;
     /* If the first tile is too short to probe the line, the second must probe before it

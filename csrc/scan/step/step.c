@@ -12,21 +12,18 @@
 
 typedef struct {
     const step_plan *plan;
+    const fresh_pages *pages;
     work_queue bundles;
 } bundle_job;
 
-/* Threads that meet on a fresh huge page would each clear one. So each thread faults in its own
- * share of the pages a little ahead of the scan, which also leaves them in the cache. */
-static void step_ahead_of_faults(worker *w, int turn) {
+/* Pages are claimed only a little ahead of the scan, which leaves them in the cache. */
+static void step_ahead_of_faults(worker *w, const fresh_pages *pages) {
     const step_plan *plan = w->plan;
     const view *out = &w->views[SLOT_OUT];
-    ptrdiff_t step = out->along->dims[0].stride[SLOT_OUT], ahead = (step < 0 ? -2 : 2) * HUGE_PAGE;
+    ptrdiff_t step = out->along->dims[0].stride[SLOT_OUT];
     ptrdiff_t positions = round_up(larger(1, HUGE_PAGE / 2 / labs(step)), plan->count);
     for (ptrdiff_t first = 0; first < plan->length; first += positions) {
-        uintptr_t place = (uintptr_t)out->array.data + first * step + ahead;
-        bool is_inside = place - (uintptr_t)plan->job->new_result < (size_t)result_bytes(plan->job);
-        if (is_inside && place / HUGE_PAGE % plan->team == (size_t)turn)
-            touch_range((char *)place, 1, false);
+        claim_pages_ahead(pages, out, first);
         step_range(w, first, smaller(first + positions, plan->length));
     }
 }
@@ -38,14 +35,16 @@ static unsigned bundle_task(void *argument, char *scratch) {
                      &(arena){(word *)scratch, 0});
     for (work_share share = {0}; queue_next(&job->bundles, &share);) {
         if (share.index == job->plan->bundles) {
-            const scan_job *scan = job->plan->job;
-            touch_range(scan->new_result, result_bytes(scan), scan->reverse);
+            for (ptrdiff_t index = 0; index < job->plan->bundles; index++) {
+                view_bundle(&job->plan->job->set, &job->plan->bundling, index, w.views);
+                claim_pages(job->pages, &w.views[SLOT_OUT], 0, job->plan->length);
+            }
             continue;
         }
         view_lines(&w, share.index);
         (is_grouped(job->plan) ? start_groups : start_states)(&w);
         if (job->plan->shares_pages)
-            step_ahead_of_faults(&w, share.index % job->plan->team);
+            step_ahead_of_faults(&w, job->pages);
         else
             step_range(&w, 0, job->plan->length);
         (is_grouped(job->plan) ? end_groups : end_states)(&w);
@@ -72,6 +71,14 @@ static void report_plan(const step_plan *plan, plan_report *report) {
     add_fact(report, "reads_flag_bytes", plan->flags == FLAGS_IN_BYTES);
 }
 
+static int run_bundles(const step_plan *plan, const fresh_pages *pages) {
+    bundle_job shared;
+    shared.plan = plan;
+    shared.pages = pages;
+    queue_init(&shared.bundles, plan->bundles + plan->has_helper, plan->team);
+    return run_team(plan->team, bundle_task, &shared, step_worker_bytes(plan));
+}
+
 static int run_steps(const scan_job *job) {
     int refusal = check_times(job);
     if (refusal)
@@ -80,12 +87,10 @@ static int run_steps(const scan_job *job) {
     plan_steps(&plan, job);
     if (job->report)
         report_plan(&plan, job->report);
-    if (plan.strips)
-        return run_relay(&plan);
-    bundle_job shared;
-    shared.plan = &plan;
-    queue_init(&shared.bundles, plan.bundles + plan.has_helper, plan.team);
-    return run_team(plan.team, bundle_task, &shared, step_worker_bytes(&plan));
+    fresh_pages pages = share_pages(job->new_result, result_bytes(job), plan.team);
+    int faults = (plan.strips ? run_relay : run_bundles)(&plan, &pages);
+    free(pages.claimed);
+    return faults;
 }
 
 const scan_engine step_engine = {"step", run_steps, .keeps_resets = false};

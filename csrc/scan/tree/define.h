@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/narrower.h"
+#include "scan/tree/backlog.h"
 #include "scan/tree/carry.h"
 #include "scan/tree/local.h"
 #include "scan/tree/repair.h"
@@ -21,7 +22,7 @@
     static const variant name##_plain = {&name##_rule, words, .variants = name##_variants};        \
     local_kernel NARROWER(name##_local);                                                           \
     carry_kernel NARROWER(name##_carry);                                                           \
-    bool PER_ISA(name##_local)(const block *b, const frontier *f) {                                \
+    bool PER_ISA(name##_local)(block * b, const frontier *f) {                                     \
         return borrows_kernels(&b->slice) ? NARROWER(name##_local)(b, f)                           \
                : is_part_of_octet(b)      ? scan_any_part(name##_plain, b, f)                      \
                : b->segmented ? SCAN_WHOLE_OCTETS(name##_plain, name##_variants, true, b, f)       \
@@ -29,6 +30,9 @@
     }                                                                                              \
     void PER_ISA(name##_carry)(const block *b, const frontier *f) {                                \
         borrows_kernels(&b->slice) ? NARROWER(name##_carry)(b, f) : add_carry(name##_plain, b, f); \
+    }                                                                                              \
+    static void name##_backlog(backlog *b, ptrdiff_t batches) {                                    \
+        write_backlog(name##_plain, b, batches);                                                   \
     }                                                                                              \
     static void name##_check(frontier *f, ptrdiff_t lines) {                                       \
         check_carry(name##_plain, f, lines);                                                       \
@@ -44,6 +48,7 @@
      name##_variants,                                                                              \
      .scan_local = PER_ISA(name##_local),                                                          \
      .add_carry = PER_ISA(name##_carry),                                                           \
+     .write_backlog = name##_backlog,                                                              \
      .check_carry = name##_check,                                                                  \
      .repair = name##_repair,                                                                      \
      __VA_ARGS__}

@@ -63,6 +63,21 @@ typedef struct {
     bool continues;     /* the frontier will be needed again */
 } block;
 
+/* A batch of results fills one cache line or more. */
+enum { BACKLOG_BATCH = 16 };
+
+/* Tame local values that only lack the carry, and whose results lie end to end in `out`. */
+typedef struct {
+    char *to;       /* the start of a cache line; if `reversed`, the results go below it */
+    ptrdiff_t left; /* in batches */
+    planes local;
+    planes carries;               /* of each line in turn, and round again for a batch */
+    ptrdiff_t lines, line, shift; /* the next value's `line` moves by `shift` with each batch */
+    bool narrows;                 /* each part becomes a float32, or a 32-bit integer */
+    bool reversed;                /* for one row only */
+    bool segmented;
+} backlog;
+
 /* So few columns would leave half of an AVX-512 vector empty, so they take the AVX2 kernels. */
 enum { NARROW_LANES = 4 };
 
@@ -96,7 +111,7 @@ enum {
 
 extern const scan_engine tree_engine;
 
-typedef bool local_kernel(const block *b, const frontier *f);
+typedef bool local_kernel(block *b, const frontier *f);
 typedef void carry_kernel(const block *b, const frontier *f);
 
 typedef struct {
@@ -114,10 +129,12 @@ typedef struct {
     void (*lift)(planes states, ptrdiff_t count);
     void (*emit)(planes states, ptrdiff_t count);
     /* Scans the elements into the sink; for part of an octet, it scans x into local. Returns false
-     * if any local value may be wild. */
+     * if any local value may be wild. It moves the block's prefetcher on. */
     local_kernel *scan_local;
     /* Joins the carry to the local values, and sends them to the sink. */
     carry_kernel *add_carry;
+    /* Does the same for the next batches of a backlog, with non-temporal stores. */
+    void (*write_backlog)(backlog *b, ptrdiff_t batches);
     /* Sends lines with a wild carry to the plain loop. */
     void (*check_carry)(frontier *f, ptrdiff_t lines);
     /* Corrects y wherever the plain loop applies. Returns its faults. */

@@ -78,8 +78,13 @@ static prefetcher look_ahead(const worker *w, slot input) {
     const slice *s = &w->block.slice;
     if (!plan->prefetches)
         return (prefetcher){0};
-    return prefetcher_for_next(&w->views[input], plan->job->set.arrays[input].data, s,
-                               plan->keeps_tile ? plan->team * TILE : s->count);
+    ptrdiff_t distance = s->count;
+    if (plan->chained) {
+        distance = CHAIN_LOOKAHEAD * plan->count;
+        if (w->ends_turn && w->block.position % TILE + distance >= TILE)
+            distance += (plan->team - 1) * plan->turn_tiles * TILE;
+    }
+    return prefetcher_for_next(&w->views[input], plan->job->set.arrays[input].data, s, distance);
 }
 
 static void load_resets(worker *w) {

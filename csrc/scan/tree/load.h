@@ -3,6 +3,9 @@
 
 #include "scan/tree/worker.h"
 
+/* How many blocks ahead a chained thread prefetches. */
+enum { CHAIN_LOOKAHEAD = 4 };
+
 /* Fill the planes of block.x: the elements, and the reset flags. */
 void load_elements(worker *w);
 void load_reset_plane(worker *w);

@@ -4,7 +4,7 @@
 #include "scan/tree/columns.h"
 #include "scan/tree/rows.h"
 
-INLINE bool scan_whole_octets(variant v, const block *given, const frontier *given_frontier) {
+INLINE bool scan_whole_octets(variant v, block *given, const frontier *given_frontier) {
     /* Copies can live in registers. */
     block b = *given;
     frontier f = *given_frontier;
@@ -13,6 +13,7 @@ INLINE bool scan_whole_octets(variant v, const block *given, const frontier *giv
         scan_rows(v, &b, &seen, &f);
     else
         scan_columns(v, &b, &seen, &f);
+    given->ahead = b.ahead;
     return !any(out_of_bounds(v, seen) & first_lanes(b.slice.by_rows ? LANES : b.slice.lines));
 }
 

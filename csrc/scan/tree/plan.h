@@ -15,10 +15,13 @@ typedef struct {
     ptrdiff_t bundles;
     ptrdiff_t count; /* positions in a full block */
     int team;
-    bool chained;    /* threads share the tiles of each bundle; if not, they take whole bundles */
-    bool keeps_tile; /* a chained tile's local values fit the cache, and are computed once */
+    bool chained; /* threads share the tiles of each bundle; if not, they take whole bundles */
+    ptrdiff_t turn_tiles; /* how many a chained thread takes at a time */
+    bool keeps_tile;      /* a chained tile's local values are kept, and so computed once */
+    bool has_backlog;     /* they go to `out` a little at a time, while a later tile is read */
     bool prefetches;
     bool non_temporal; /* results bypass the cache */
+    bool shares_pages; /* threads would meet on the huge pages of a new result */
 
     /* Whether the kernels themselves may convert float32 elements, and float32 results. */
     bool reads_floats, writes_floats;

@@ -3,9 +3,10 @@
 #include "scan/tree/finish.h"
 #include "scan/tree/load.h"
 
-bool scan_block(worker *w, sink_form form) {
+/* Computes the block's local values. Returns whether they are all tame. */
+static bool scan_block(worker *w) {
     find_source(w);
-    w->block.sink = dense_sink(&w->block.slice, form, w->block.local);
+    w->block.sink = dense_sink(&w->block.slice, LOCAL_VALUES, w->block.local);
     bool tame = w->plan->kernels->scan_local(&w->block, &w->frontier);
     advance_running(&w->frontier);
     return tame;
@@ -32,6 +33,8 @@ bool has_settled(worker *w) {
 
 void scan_range(worker *w, ptrdiff_t first, ptrdiff_t end) {
     while (first < end) {
+        if (w->pages)
+            claim_pages_ahead(w->pages, &w->views[SLOT_OUT], first);
         if (first && has_settled(w)) {
             first = aim_block(w, first, end);
             write_nans(w);
@@ -45,7 +48,7 @@ void scan_range(worker *w, ptrdiff_t first, ptrdiff_t end) {
             w->last_is_stale = true;
         } else {
             last_results(w);
-            finish_block(w, scan_block(w, LOCAL_VALUES));
+            finish_block(w, scan_block(w));
         }
     }
 }

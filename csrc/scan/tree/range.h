@@ -3,9 +3,6 @@
 
 #include "scan/tree/worker.h"
 
-/* Computes the block's LOCAL_VALUES or TOTALS. Returns whether the values are all tame. */
-bool scan_block(worker *w, sink_form form);
-
 /* Whether every line has come to a NaN that will last, and has no fault left to show. */
 bool has_settled(worker *w);
 

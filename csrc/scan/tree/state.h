@@ -23,6 +23,8 @@ typedef struct {
      * it. */
     uint64_t (*combine_integers)(uint64_t earlier, uint64_t later);
     bool prefers_scalars;
+    /* Optional: the index that a state shows, for a backlog. The kernels' `emit` gives the same. */
+    vec (*result)(state s);
     /* Optional: the identity of `combine`, down to the bits, as -0.0 is for a sum. Every part has
      * the same word. */
     bool has_neutral;

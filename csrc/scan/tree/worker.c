@@ -2,42 +2,43 @@
 
 #include <string.h>
 
-#include "array/arena.h"
 #include "scan/saved.h"
 
-INLINE size_t lay_out(worker *w, const tree_plan *plan, word *scratch) {
+INLINE void lay_out(worker *w, const tree_plan *plan, arena *a) {
     const tree_kernels *k = plan->kernels;
     ptrdiff_t lines = plan->bundling.lines, size = lines * plan->count;
     /* An exclusive scan puts the previous results in front of a block's. */
     ptrdiff_t margin = plan->job->exclusive ? padded(lines) : 0;
-    arena a = {scratch, 0};
     /* The frontier's planes are evenly spaced, which is how a stream saves them. */
-    w->frontier.last = take_planes(&a, k->parts, lines, 0);
-    w->frontier.carry = take_planes(&a, k->parts, lines, 0);
-    w->frontier.status = take_planes(&a, 1, lines, 0).data;
-    w->frontier.pending = take_planes(&a, OCTET_LEVELS * (k->parts + 1), lines, 0);
-    w->frontier.running = take_planes(&a, k->parts + 1, lines, 0);
-    w->frontier.next_running = take_planes(&a, k->parts + 1, lines, 0);
-    w->block.x = take_planes(&a, k->parts + 1, size, 0);
-    w->local = take_planes(&a, k->parts + 1, plan->keeps_tile ? lines * TILE : size, margin);
-    w->y = take_planes(&a, MAX_PARTS, size, margin);
-    w->gaps = take_planes(&a, 1, size, 0).data;
-    w->block.resets = w->resets = take_bytes(&a, size);
-    w->staging = (char *)take_planes(&a, MAX_ITEM_SIZE / sizeof(word), size, 0).data;
-    return a.used * sizeof(word);
+    w->frontier.last = take_planes(a, k->parts, lines, 0);
+    w->frontier.carry = take_planes(a, k->parts, lines, 0);
+    w->frontier.status = take_planes(a, 1, lines, 0).data;
+    w->frontier.pending = take_planes(a, OCTET_LEVELS * (k->parts + 1), lines, 0);
+    w->frontier.running = take_planes(a, k->parts + 1, lines, 0);
+    w->frontier.next_running = take_planes(a, k->parts + 1, lines, 0);
+    w->block.x = take_planes(a, k->parts + 1, size, 0);
+    w->local = take_planes(a, k->parts + 1, size, margin);
+    w->y = take_planes(a, MAX_PARTS, size, margin);
+    w->gaps = take_planes(a, 1, size, 0).data;
+    w->block.resets = w->resets = take_bytes(a, size);
+    w->staging = (char *)take_planes(a, MAX_ITEM_SIZE / sizeof(word), size, 0).data;
 }
 
 size_t worker_scratch_bytes(const tree_plan *plan) {
     worker unused;
-    return lay_out(&unused, plan, NULL);
+    arena a = {0};
+    lay_out(&unused, plan, &a);
+    return a.used * sizeof(word);
 }
 
-void worker_init(worker *w, const tree_plan *plan, char *scratch) {
-    lay_out(w, plan, (word *)scratch);
+void worker_init(worker *w, const tree_plan *plan, arena *a) {
+    lay_out(w, plan, a);
     w->plan = plan;
     w->faults = 0;
+    w->ends_turn = false;
+    w->pages = NULL;
     /* Lanes past the last line compute too, and garbage there would send blocks the slow way. */
-    if (!plan->bundling.by_rows)
+    if (a->base && !plan->bundling.by_rows)
         memset(w->frontier.last.data, 0, w->frontier.last.pitch * sizeof(word));
     w->block.slice.by_rows = plan->bundling.by_rows;
     w->block.segmented = plan->segmented;
@@ -96,8 +97,7 @@ void leave_bundle(worker *w) {
         passes()->fill(w->frontier.status, 0, lines);
     gather_frontier(w);
     planes last = last_results(w);
-    for (int p = 0; p < k->parts; p++)
-        memcpy(plane(w->y, p), plane(last, p), lines * sizeof(word));
+    copy_planes(w->y, last, k->parts, lines);
     if (k->emit)
         k->emit(w->y, lines);
     save_state(w->plan->job, w->views, lines, w->y, last);
@@ -112,8 +112,7 @@ void results_of(worker *w, planes local, planes results) {
                    .segmented = w->block.segmented};
         w->plan->kernels->add_carry(&b, &w->frontier);
     } else {
-        for (int p = 0; p < w->plan->kernels->parts; p++)
-            memcpy(plane(results, p), plane(local, p), lines * sizeof(word));
+        copy_planes(results, local, w->plan->kernels->parts, lines);
     }
 }
 

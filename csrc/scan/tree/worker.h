@@ -1,7 +1,11 @@
 /* One thread's memory, and its place in a bundle. */
 #pragma once
 
+#include <string.h>
+
+#include "array/arena.h"
 #include "array/passes.h"
+#include "parallel/pages.h"
 #include "scan/tree/plan.h"
 
 typedef struct {
@@ -10,6 +14,8 @@ typedef struct {
     frontier frontier;
     bool last_is_stale; /* frontier.last has yet to be worked out from the running values */
     bool is_settled;
+    bool ends_turn;           /* in a chain, the tile after this one is another thread's */
+    const fresh_pages *pages; /* if not NULL, it claims them as it goes */
     block block;
     bool has_elements, has_resets; /* whether the block's are loaded */
 
@@ -21,8 +27,13 @@ typedef struct {
 
 INLINE bool has(const worker *w, slot s) { return has_array(w->plan->job, s); }
 
+INLINE void copy_planes(planes to, planes from, int parts, ptrdiff_t words) {
+    for (int p = 0; p < parts; p++)
+        memcpy(plane(to, p), plane(from, p), words * sizeof(word));
+}
+
+void worker_init(worker *w, const tree_plan *plan, arena *a);
 size_t worker_scratch_bytes(const tree_plan *plan);
-void worker_init(worker *w, const tree_plan *plan, char *scratch);
 
 /* Turns to a bundle, with the frontier before its first element. */
 void enter_bundle(worker *w, ptrdiff_t index);
