@@ -51,6 +51,8 @@ void queue_init(work_queue *queue, ptrdiff_t count, int team) {
     atomic_init(&queue->next, 0);
     queue->count = count;
     queue->grain = team == 1 ? count : larger(1, count / (team * SHARES_PER_THREAD));
+    queue->regions = team;
+    queue->rounds = team == 1 ? 1 : divide_up(count, team * queue->grain);
 }
 
 typedef struct {

@@ -27,9 +27,12 @@ int team_that_can_wait(int team);
 /* Whether a result is so large that it would leave the cache before anyone reads it. */
 bool outgrows_cache(ptrdiff_t bytes);
 
-/* Hands out the numbers below `count` in increasing order, `grain` at a time. */
+/* Hands out the numbers below `count`, `grain` at a time. They are cut into a region for each
+ * thread, and the regions give their shares in turn. So threads work far apart, and do not meet on
+ * the huge pages of a new result. */
 typedef struct {
-    _Alignas(CACHE_LINE) atomic_ptrdiff_t next;
+    _Alignas(CACHE_LINE) atomic_uint next;
+    unsigned regions, rounds;
     ptrdiff_t count, grain;
 } work_queue;
 
@@ -45,11 +48,16 @@ typedef struct {
 INLINE bool queue_next(work_queue *queue, work_share *share) {
     if (++share->index < share->end)
         return true;
-    if (share->end == queue->count)
-        return false;
-    share->index = atomic_fetch_add_explicit(&queue->next, queue->grain, memory_order_relaxed);
-    share->end = smaller(share->index + queue->grain, queue->count);
-    return share->index < share->end;
+    while (atomic_load_explicit(&queue->next, memory_order_relaxed) <
+           queue->regions * queue->rounds) {
+        unsigned ticket = atomic_fetch_add_explicit(&queue->next, 1, memory_order_relaxed);
+        unsigned region = ticket % queue->regions, round = ticket / queue->regions;
+        share->index = (region * queue->rounds + round) * queue->grain;
+        share->end = smaller(share->index + queue->grain, queue->count);
+        if (round < queue->rounds && share->index < share->end)
+            return true;
+    }
+    return false;
 }
 
 /* A team member's whole part of a job. Returns its floating-point faults. */
