@@ -3,31 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "parallel/pages.h"
+#include "scan/sorting.h"
 
 enum { FLAGS_AT_ONCE = 1024 };
-
-static group_order *counting_sort(const scan_job *job, ptrdiff_t length) {
-    size_t bytes = sizeof(group_order) + (job->groups + length) * sizeof(ptrdiff_t);
-    group_order *sorted = malloc(bytes);
-    if (!sorted)
-        return NULL;
-    prefer_huge_pages((char *)sorted, bytes);
-    sorted->groups = job->groups, sorted->length = length;
-    ptrdiff_t *restrict next = sorted->ends, *restrict order = next + job->groups;
-    memset(next, 0, job->groups * sizeof *next);
-    group_places groups = places_from(job, 0, 1);
-    for (ptrdiff_t at = 0; at < length; at++)
-        next[place_at(&groups, at)]++;
-    for (ptrdiff_t group = 0, begin = 0; group < job->groups; group++) {
-        ptrdiff_t size = next[group];
-        next[group] = begin;
-        begin += size;
-    }
-    for (ptrdiff_t at = 0; at < length; at++)
-        order[next[place_at(&groups, at)]++] = at;
-    return sorted;
-}
 
 bool sort_by_group(const window_plan *plan, grouping *g) {
     const scan_job *job = plan->job;
@@ -41,7 +19,7 @@ bool sort_by_group(const window_plan *plan, grouping *g) {
     if (job->report)
         add_fact(job->report, "reuses_order", reuses);
     if (!reuses) {
-        if (!(sorted = counting_sort(job, plan->length)))
+        if (!(sorted = sort_positions(job)))
             return false;
         /* Of threads that sort at once, only the first keeps its order. */
         if (!job->orders || !atomic_compare_exchange_strong(kept, &none, sorted))
