@@ -185,7 +185,7 @@ static bool make_job(scan_call *c, const target targets[]) {
         if (c->kernel->dtype)
             out->cast = result_format(job, k);
     }
-    job->new_result = is_shared(targets) || job->start ? NULL : PyArray_BYTES(targets->whole);
+    job->new_result = is_shared(targets) ? NULL : PyArray_BYTES(targets->whole);
     return attach_inputs(c) && attach_frame(c);
 }
 

@@ -340,3 +340,13 @@ with contextlib.suppress(ValueError):
 threading.Thread(target=work).start()
 """
     assert run_python(code).split() == ["done", "done"]
+
+
+@pytest.mark.parametrize(("groups", "team"), [(500, 2), (2**16, 1)])
+def test_threads_share_the_sort_unless_groups_are_small(two_threads, groups, team):
+    by = Codes(np.arange(LONG, dtype=np.int32) % groups, groups)
+    assert_has(explain("rolling_sum", np.zeros(LONG), window=3, by=by), sorting_team=team)
+
+
+def test_a_result_with_start_values_is_new_too(two_threads):
+    assert_has(explain("cumsum", np.zeros(2 * LONG), include_initial=True), "shares_pages")
