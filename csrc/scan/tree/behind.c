@@ -106,16 +106,16 @@ static ptrdiff_t read_block(chain_link *link, planes kept, tile *t, ptrdiff_t fi
     const tree_kernels *k = w->plan->kernels;
     block *b = &w->block;
     backlog *owed = &link->backlog;
-    ptrdiff_t end = aim_block(w, first, t->end), piece = end - first;
+    aim_block(w, first, t->end);
     find_source(w);
-    b->sink = t->is_kept ? dense_sink(&b->slice, LOCAL_VALUES, kept_at(w, kept, first))
-                         : dense_sink(&b->slice, TOTALS, b->local);
+    ptrdiff_t piece = b->slice.count;
     if (owed->left) {
         piece = larger(OCTET, (PIECE << owed->narrows) / b->slice.lines & -OCTET);
-        /* A block that needs no buffer may reach as far as is prefetched. */
-        if (!b->segmented && !k->is_indexed && b->source[0].data != (char *)b->x.data)
-            end = smaller(first + CHAIN_LOOKAHEAD * w->plan->count, t->end);
+        lengthen_block(w, t->end);
     }
+    b->sink = t->is_kept ? dense_sink(&b->slice, LOCAL_VALUES, kept_at(w, kept, first))
+                         : dense_sink(&b->slice, TOTALS, b->local);
+    ptrdiff_t end = first + b->slice.count;
     for (; first < end; first += piece) {
         b->slice.count = smaller(piece, end - first);
         if (owed->left)

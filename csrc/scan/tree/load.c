@@ -5,6 +5,9 @@
 #include "base/convert.h"
 #include "scan/segments.h"
 
+/* How many blocks ahead a chained thread prefetches. */
+enum { CHAIN_LOOKAHEAD = 4 };
+
 static void fill_gaps(worker *w, planes values, int parts, const word filler[]) {
     for (int p = 0; w->plan->has_gaps && p < parts; p++)
         passes()->replace(plane(values, p), w->gaps, filler[p], slice_size(&w->block.slice));
@@ -153,4 +156,12 @@ void find_source(worker *w) {
                                     (char *)b->x.data, w->staging);
     else
         find_words(w);
+}
+
+void lengthen_block(worker *w, ptrdiff_t end) {
+    block *b = &w->block;
+    if (b->segmented || w->plan->kernels->is_indexed || b->source[0].data == (char *)b->x.data)
+        return;
+    b->slice.count = smaller(CHAIN_LOOKAHEAD * w->plan->count, end - b->slice.first);
+    b->ahead = look_ahead(w, SLOT_X);
 }
