@@ -13,7 +13,7 @@ import chart
 
 RESULTS = Path(__file__).parent / "results"
 PAGE, CHART = (RESULTS.parents[1] / "docs" / name for name in ("performance.md", "speed.svg"))
-PLACE = re.compile(r"^<!-- (\w+\.\w+) -->\n(?:\|.*\n)*(?:\n<sub>.*\n)?", re.MULTILINE)
+PLACE = re.compile(r"^<!-- (\w+\.[\w.]+) -->\n(?:\|.*\n)*(?:\n<sub>.*\n)?", re.MULTILINE)
 # The chart's bars: a table, a row of it, and a label.
 BARS = [
     ("run.core", "`cumsum` float32 (8192, 4096), axis 0", "cumsum down columns"),

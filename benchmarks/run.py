@@ -101,7 +101,7 @@ def beside_peers(work: Workload) -> list[Any]:
 
     peers = contenders(peers)
     calls = {**peers, "ascan": ours}
-    if out.shape == x.shape and x.size >= 2**22:
+    if out.shape == x.shape and x.size >= 2**22 and str(work) not in map(str, LONG_LINES):
         calls |= with_copies(ours, x, out)
     best = best_times(calls, rounds=12)
     peer = min(peers, key=best.__getitem__)
@@ -114,7 +114,7 @@ def beside_a_copy(work: Workload) -> list[Any]:
     [x], ours = case.operands, case.ours()
     out = ours()
     check(work, case, out, {})
-    best = best_times({"ascan": ours, **with_copies(ours, x, out)}, rounds=8)
+    best = best_times({"ascan": ours, **with_copies(ours, x, out)}, rounds=5)
     times = [Time(best[name] * 1e9 / x.size) for name in ("ascan", "out")]
     return [*times, *over_copies(work, best)]
 
@@ -128,7 +128,8 @@ if __name__ == "__main__":
     columns = "", "ns/element", "fastest peer", f"{TIMES} peer", *copies
     main(
         long=Table(
-            ("", "ns/element", "with `out=`", *copies), partial(rows, beside_a_copy, LONG_LINES)
+            ("ns/element", "new result", "with `out=`", *copies),
+            partial(rows, beside_a_copy, LONG_LINES),
         ),
         **{name: Table(columns, partial(rows, beside_peers, one)) for name, one in TABLES.items()},
     )

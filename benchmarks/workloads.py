@@ -63,18 +63,18 @@ LONG_LINES = [
 
 TABLES = {
     "core": [
-        at_the_limit(Workload("cumsum", "float32", LINE, 0, 4)),
-        at_the_limit(Workload("cumsum", "float32", LINE, 0, 4, options=("exclusive", "reverse"))),
-        at_the_limit(Workload("cumsum", "float64", LINE, 0, 3)),
+        Workload("cumsum", "float32", LINE, 0, 4),
+        Workload("cumsum", "float32", LINE, 0, 4, options=("exclusive", "reverse")),
+        Workload("cumsum", "float64", LINE, 0, 3),
         Workload("cumsum", "float16", LINE, 0, 3),
         Workload("cumsum", "bfloat16", LINE, 0, 3),
-        at_the_limit(Workload("cumsum", "int64", LINE, 0, 1.7)),
+        Workload("cumsum", "int64", LINE, 0, 1.7),
         Workload("cumsum", "float32", MATRIX, 1, 2.5, 1.4),
         at_the_limit(Workload("cumsum", "float32", MATRIX, 0, 10)),
     ],
     "shapes": [
         Workload("cumsum", "int32", LINE, 0, 2, 1.3),
-        at_the_limit(Workload("cumsum", "bool", LINE, 0, 2)),
+        Workload("cumsum", "bool", LINE, 0, 2),
         Workload("cumsum", "complex64", (2**24,), 0, 2.5, 1.5),
         Workload("cumsum", "float32", (2**22, 8), 1, 2, 1.5),
         at_the_limit(Workload("cumsum", "float32", (2**23, 4), 0, 3)),

@@ -22,6 +22,17 @@ def test_every_table_has_one_place_on_the_page(page):
     assert sorted(places) == sorted(path.stem for path in page.RESULTS.glob("*.json"))
 
 
+def test_a_race_keeps_the_rows_that_it_left_out(page, monkeypatch, tmp_path):
+    monkeypatch.setattr(page, "RESULTS", tmp_path)
+    monkeypatch.setattr(page, "rebuild", lambda: None)
+    race = importlib.import_module("race")
+    race.save("race.run.some", {("a", "new"): 1.5, ("a", "out"): 2.0, ("b", "out"): 3.0})
+    race.save("race.run.some", {("a", "new"): 1.0, ("a", "out"): 4.0})
+    assert page.table_text("race.run.some").splitlines()[1:5] == [
+        *("| Speed-up | new | out |", "|---|--:|--:|", "| a | 1.00 | 4.00 |", "| b | | 3.00 |")
+    ]
+
+
 def test_a_row_from_another_machine_says_so(page, monkeypatch, tmp_path):
     monkeypatch.setattr(page, "RESULTS", tmp_path)
     rows = [{"cells": ["a", 1.234], "machine": "X"}, {"cells": ["b", 123.4], "machine": "Y"}]
