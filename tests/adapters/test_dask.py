@@ -387,6 +387,16 @@ def test_a_large_chunk_that_would_overflow_alone(axis):
     assert_same_bits(run(ascan.prod(source, axis)), np.prod(x, axis))
 
 
+@pytest.mark.parametrize("dtype", ["d", "D"])
+@pytest.mark.parametrize("length", [100, 300, 5000])
+@pytest.mark.parametrize("step", [1, 39])  # to meet in neighbouring and in interleaved runs
+def test_a_chunk_of_a_product_that_would_lose_digits_alone(dtype, length, step):
+    x = np.ones((2, length), dtype)
+    x[0, 0], x[1, : 3 * step : step], x[1, -1] = 2.0**600, [2.0**-600, 2.0**-460 / 3, 2.0**600], 5
+    assert run(ascan.prod(lazy(x.ravel(), length))) == np.cumprod(x)[-1]
+    assert run(ascan.prod(lazy(x, (1, length)))) == np.cumprod(x)[-1]
+
+
 def test_gates_invent_no_nan():
     assert not run(ascan.linrec(2.0, da.zeros(6000, chunks=2000))).any()
     assert (run(ascan.linrec(0.5, da.zeros(6000, chunks=2000), initial=INF)) == INF).all()

@@ -70,9 +70,9 @@ class Method:
 class _Summary(NamedTuple):
     last: Array
     has_reset: Any
-    # The least and the greatest size of the running values that a carry reaches.
-    least: Array
-    most: Array
+    # The least and the greatest size of the running values that a carry reaches. A sum has none.
+    least: Any = None
+    most: Any = None
 
 
 class Rounded(Method):
@@ -85,6 +85,8 @@ class Rounded(Method):
     rescans = True
 
     def summarize(self, block: Block) -> Any:
+        if self.ufunc is np.add:
+            return _Summary(*super().summarize(block))
         return _summary_of(block.inclusive().unrounded(self.element), self.element)
 
     def advance(self, carry: Any, summary: Any, block: Block) -> Any:
@@ -95,10 +97,10 @@ class Rounded(Method):
             joined, self._is_tame(carry, summary) | summary.has_reset, block, carry
         )
 
-    def _is_tame(self, carry: Array, summary: _Summary) -> Any:
+    def _is_tame(self, carry: Array, summary: Any) -> Any:
+        if self.ufunc is np.add:  # so small a carry neither causes an overflow nor averts one
+            return _is_lost(carry) | (abs(carry) < _NEGLIGIBLE)
         size, least, most = abs(carry), summary.least, summary.most
-        if self.ufunc is np.add:
-            return _is_lost(carry) | (size + most < _HUGE)
         is_normal = (np.minimum(size, 1) * least >= _TINY) | (size == 0)
         return _is_lost(carry) | (is_normal & (np.maximum(size, 1) * most < _HUGE))
 
@@ -118,11 +120,19 @@ def _summary_of(block: Block, element: DType) -> _Summary:
         where = reached is None or span.of(reached)
         if not np.any(where):
             continue
-        sizes, where = abs(slab), bool(np.all(where)) or where
-        for ufunc, bound, start in ((np.minimum, least, np.inf), (np.maximum, most, 0)):
-            own = ufunc.reduce(sizes, axis, keepdims=True, initial=start, where=where)
-            ufunc(span.of(bound), own, out=span.of(bound))
+        own = _sizes(slab, axis, bool(np.all(where)) or where)
+        for ufunc, bound, size in zip((np.minimum, np.maximum), (least, most), own, strict=True):
+            ufunc(span.of(bound), size, out=span.of(bound))
     return _Summary(last, block.has_reset(), least, most)
+
+
+def _sizes(values: Array, axis: int, where: Any = True) -> tuple[Array, Array]:
+    """The least and the greatest in each line. Positive numbers need no pass for `abs`."""
+    options: Any = {"axis": axis, "keepdims": True, "where": where}
+    if values.dtype.kind == "c" or ((least := values.min(initial=np.inf, **options)) < 0).any():
+        values = abs(values)
+        least = values.min(initial=np.inf, **options)
+    return least, values.max(initial=0, **options)
 
 
 def _is_lost(carry: Array) -> Any:
@@ -139,7 +149,9 @@ class Monotone(Rounded):
     def finish(self, block: Block, carry: Any, summary: Any = None) -> Array:
         if carry is None:
             return block.scan()
-        is_tame = self._is_tame(carry, summary or self.summarize(block))
+        if summary is None and self.ufunc is np.multiply:
+            summary = self.summarize(block)
+        is_tame = self._is_tame(carry, summary)
         if not is_tame.any():
             return super().finish(block, carry)
         result = self._carry_last(block, carry)
@@ -198,8 +210,13 @@ class Recurrence(Rounded):
         shape = moved(gates.shape, axis, block.shape[axis])
         kernel = Kernel(OPERATIONS["cumprod"], reverse=self.kernel.reverse)
         gains = Block(kernel, [np.broadcast_to(gates, shape)], Frame(axis), shape)
-        decays = abs(gates).max(axis, keepdims=True) <= 1
-        return self._last(block), block.has_reset(), _summary_of(gains, self.element), decays
+        decays = _sizes(gates, axis)[1] <= 1
+        if decays.all():  # then the last gain is the least
+            last = gains.last_results(totals.carry_type(self.element))
+            gain = _Summary(last, False, abs(last), 1)
+        else:
+            gain = _summary_of(gains, self.element)
+        return self._last(block), block.has_reset(), gain, decays
 
     def advance(self, carry: Any, summary: Any, block: Block) -> Any:
         last, has_reset, gain, decays = summary

@@ -40,7 +40,9 @@ def reduce(call: Reduction) -> Any:
     for first in grid.indices(without=axes):
         spans = (range(x.numblocks[d]) if d in axes else [i] for d, i in enumerate(first))
         parts = [
-            grid.add("partial", index, _partial, function, block(index), axes, element)
+            grid.add(
+                "partial", index, _partial, function, block(index), axes, element, index == first
+            )
             for index in itertools.product(*spans)
         ]
         while (count := len(parts)) > 1:
@@ -54,7 +56,9 @@ def reduce(call: Reduction) -> Any:
     return grid.result(chunks, meta(len(kept), element, x))
 
 
-def _partial(function: str, block: Any, axes: tuple[int, ...], element: DType) -> _Partial:
+def _partial(
+    function: str, block: Any, axes: tuple[int, ...], element: DType, is_first: bool
+) -> _Partial:
     x, mask = (
         np.asarray(np.ma.filled(block, REDUCTIONS[function].ufunc.identity)),
         np.ma.getmask(block),
@@ -63,7 +67,7 @@ def _partial(function: str, block: Any, axes: tuple[int, ...], element: DType) -
     total = (
         Sum.of(x, axes)
         if datetimes.is_time(element)
-        else totals.reduced(function, x, axes, element)
+        else totals.reduced(function, x, axes, element, is_first)
     )
     hidden = not x.size if mask is np.ma.nomask else np.all(mask, axes, keepdims=True)
     return _Partial(total, hidden, np.ma.isMaskedArray(block), mask is not np.ma.nomask)

@@ -1,6 +1,7 @@
 """Partial sums and products: their types, and how they combine without inventing an overflow."""
 
 import math
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,6 +19,8 @@ from ..._ops.registry import OPERATIONS
 _HEADROOM = 64
 # So many normalized factors cannot leave float64's range.
 _FACTORS = 512
+# So many factors as they come seldom do. NumPy's vectors pay from `_WIDE_ROW` such runs on.
+_RUN, _WIDE_ROW = 128, 32
 
 
 def is_rounded(element: DType) -> bool:
@@ -79,11 +82,17 @@ class Total(NamedTuple):
         return Total(value, scaled, self.exponent + later.exponent + own)
 
 
-def reduced(function: str, x: Array, axes: tuple[int, ...], element: DType) -> Total:
+def reduced(
+    function: str, x: Array, axes: tuple[int, ...], element: DType, is_first: bool
+) -> Total:
     """The unrounded total of `x`, whose elements have been cast if they are to be rounded."""
+    wide = carry_type(element)
+    if function == "prod" and wide.kind in "fc" and not is_first:
+        scaled, exponent = _scaled_product(_fewer_factors(x, axes, wide), axes)
+        return Total(_shifted(scaled, exponent), scaled, exponent)
 
     def total(terms: Array) -> Array:
-        value = np.empty(shapes.reduced_shape(x.shape, axes), carry_type(element))
+        value = np.empty(shapes.reduced_shape(x.shape, axes), wide)
         dtype = None if is_rounded(element) else element
         _arrays.reduce(Reduction(function, terms, axes, dtype, value, keepdims=True))
         return value
@@ -92,11 +101,26 @@ def reduced(function: str, x: Array, axes: tuple[int, ...], element: DType) -> T
     if value.dtype.kind not in "fc":
         return Total(value, value, 0)
     if function == "prod":
-        return Total(value, *_scaled_product(x.astype(value.dtype, copy=False), axes))
+        return Total(value, *_normalized(value))
     # The elements of a narrower type cannot overflow the total.
     is_safe = x.dtype != value.dtype or np.isfinite(value).all()
     scaled = _shifted(value, -_HEADROOM) if is_safe else total(_shifted(x, -_HEADROOM))
     return Total(value, scaled, _HEADROOM)
+
+
+def _fewer_factors(x: Array, axes: tuple[int, ...], dtype: DType) -> Array:
+    """With runs of them multiplied out, along each axis where that stays within the range."""
+    for axis in sorted(axes, key=lambda d: -x.shape[d]):
+        factors = np.moveaxis(x, axis, 0)
+        runs = len(factors) // _RUN
+        whole, rest = np.split(factors, [runs * _RUN])
+        is_wide = runs >= _WIDE_ROW
+        whole = whole.reshape(*((_RUN, runs) if is_wide else (runs, _RUN)), *rest.shape[1:])
+        # Unlike the core, NumPy reports an underflow.
+        with suppress(FloatingPointError), np.errstate(over="raise", under="raise"):
+            products = whole.prod(0 if is_wide else 1, dtype), rest.prod(0, dtype, keepdims=True)
+            x = np.moveaxis(np.concatenate(products), 0, axis)
+    return x.astype(dtype, copy=False)
 
 
 def _scaled_product(x: Array, axes: tuple[int, ...]) -> tuple[Array, Array]:
