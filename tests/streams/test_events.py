@@ -5,6 +5,7 @@ import pickle
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -56,6 +57,31 @@ def test_a_scalar_key_is_the_key_in_a_list(key):
     stream = Stream(ascan.cumsum)
     stream.push([1.0], by=[key])
     assert stream.push(2.0, by=key).tolist() == stream.peek(key).tolist() == [3]
+    stream.drop(key)
+    assert stream.carry == {}
+
+
+def test_a_tuple_of_scalars_drops_one_key():
+    stream = Stream(ascan.cumsum)
+    stream.push([1, 2], by=(["a", "a"], [None, 1]))
+    stream.drop(("a", None))
+    with pytest.raises(TypeError, match=r"keys must be .*\[None\]"):
+        stream.drop(None)
+    with pytest.raises(TypeError, match="keys must be"):
+        stream.drop((["a", "a"], [1, object()]))
+    assert stream.carry == {("a", 1): 2}
+
+
+@pytest.mark.parametrize("dtype", ["f4", "i2", "m8[s]"])
+def test_the_items_of_masked_arrays_are_events(dtype):
+    x = np.ma.array([1, 2, 4, 8, 16], dtype, mask=[0, 1, 0, 0, 0])
+    keys = np.ma.array([7, 7, 7, 7, 7], mask=[0, 0, 1, 1, 0])
+    stream = Stream(ascan.cumsum)
+    results = np.ma.concatenate(
+        [stream.push(one, by=key) for one, key in zip(x, keys, strict=True)]
+    )
+    assert results.dtype == ascan.cumsum(x).dtype
+    assert results.astype(int).tolist() == [1, None, 4, 12, 17]
 
 
 @pytest.mark.parametrize(
@@ -69,13 +95,24 @@ def test_a_scalar_key_is_the_key_in_a_list(key):
             2026, 3, 2, 13, 0, 1, tzinfo=datetime.timezone(datetime.timedelta(0, 3600))
         ),
         pd.Timestamp("2026-03-02 12:00:01"),
+        pd.Period("2026-03-02 12:00:01", "s"),
+        pa.scalar(datetime.datetime(2026, 3, 2, 12, 0, 1)),
     ],
     ids=repr,
 )
 def test_a_scalar_time_in_any_form(later):
     stream = Stream(ascan.ewm_mean, halflife=SECOND)
-    stream.push(0.0, times=NOON)
-    assert stream.push(3.0, times=later).tolist() == [2]
+    stream.push([0.0, 0.0], by=["a", "b"], times=[NOON, NOON])
+    assert stream.push(3.0, by="a", times=later).tolist() == [2]
+    assert stream.peek("a", times=later).tolist() == [2]
+    assert stream.expire(later) == 1
+
+
+@pytest.mark.parametrize("make", [np.array, np.ma.array, pa.array, pd.Series])
+def test_a_duration_may_be_a_text_beside_any_container(make):
+    stream = Stream(ascan.rolling_sum, window="2s")
+    sums = stream.push(make([1.0, 2.0, 4.0]), times=NOON + np.arange(3) * SECOND)
+    assert np.asarray(sums).tolist() == [1, 3, 6]
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """A stream refuses a chunk that has other labels across it."""
 
+import itertools
 import pickle
 
 import numpy as np
@@ -45,13 +46,36 @@ def test_the_second_operand_has_labels_too(make):
         stream.push(np.ones((2, 2)), table(make, "ba"))
 
 
-def test_labels_hold_across_libraries_and_a_plain_chunk_has_none():
+@pytest.mark.parametrize(("first", "later"), [*itertools.permutations(MAKERS, 2)])
+def test_labels_hold_across_libraries_and_a_plain_chunk_has_none(first, later):
     stream = Stream(ascan.cumsum)
-    stream.push(table(pd.DataFrame, "ab"))
+    stream.push(table(first, "ab"))
     stream.push(np.ones((1, 2)))
-    stream.push(table(pl.DataFrame, "ab"))
     with pytest.raises(ValueError, match="labels"):
-        stream.push(table(pa.table, "ba"))
+        stream.push(table(later, "ba"))
+    stream.push(table(later, "ab"))
+    assert stream.carry.tolist() == [7, 7]
+
+
+@pytest.mark.parametrize("make", [pl.DataFrame, pa.table])
+def test_initial_may_be_a_table_of_one_row(make):
+    stream = Stream(ascan.cumsum, initial=make({"a": [10.0], "b": [20.0]}))
+    for key in "xy":
+        with pytest.raises(ValueError, match="labels"):
+            stream.push(table(make, "ba"), by=[key] * 2)
+        stream.push(table(make, "ab"), by=[key] * 2)
+        stream = pickle.loads(pickle.dumps(stream))
+        assert stream.peek([key, "unknown"]).tolist() == [[13, 23], [10, 20]]
+
+
+@pytest.mark.parametrize(
+    ("make", "axis"), [(pd.DataFrame, "rows"), *((make, None) for make in MAKERS[:3])]
+)
+def test_a_stream_of_frames_is_saved_with_any_axis(make, axis):
+    stream = Stream(ascan.cumsum, axis)
+    stream.push(table(make, "ab"))
+    stream = pickle.loads(pickle.dumps(stream))
+    assert np.asarray(stream.push(table(make, "ab"))).tolist() == [[4, 4], [6, 6]]
 
 
 def test_a_push_that_fails_fixes_no_labels():

@@ -51,8 +51,15 @@ static void destroy(state_object *self) {
 
 static bool drop(holder *held, state_object *s, PyObject *by) {
     key_list keys;
-    if (!read_keys(held, by, &keys) || !check_key_arrays(&s->now, &keys, "keys"))
+    if (by == Py_None)
+        return FAIL(PyExc_TypeError, "the missing key is [None]");
+    if (!(by = with_scalars_listed(held, by)) || !(by = prepare_keys(held, by)) ||
+        !read_keys(held, by, &keys) || (keys.count && !check_key_arrays(&s->now, &keys, "it")))
         return false;
+    /* A key that is refused must leave the others in place. */
+    for (ptrdiff_t index = 0; keys.columns && !keys.codes && index < keys.count; index++)
+        if (find_row(&s->store, &keys, index) == KEY_ERROR)
+            return false;
     for (ptrdiff_t index = 0; index < keys.count; index++) {
         ptrdiff_t row = find_row(&s->store, &keys, index);
         if (row == KEY_ERROR)

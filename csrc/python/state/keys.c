@@ -21,7 +21,7 @@ bool is_single(PyObject *value) {
         PyFloat_Check(value) || PyBytes_Check(value))
         return true;
     if (PyArray_Check(value) || PyList_Check(value))
-        return PyArray_CheckExact(value) && !PyArray_NDIM((PyArrayObject *)value);
+        return PyArray_Check(value) && !PyArray_NDIM((PyArrayObject *)value);
     return !PyObject_HasAttrString(value, "__len__") && !PyObject_HasAttrString(value, "__array__");
 }
 

@@ -128,6 +128,8 @@ def native_type(dtype: DType) -> DType:
 
 
 def _from_objects(objects: Array) -> Array:
+    if objects.size and offers(objects[0], "as_py", "to_timestamp"):
+        objects = np.fromiter(map(_unboxed, objects), object)
     values = objects.tolist()
     if _core.missing_objects(objects).any():
         raise ValueError("times must not be missing")
@@ -140,6 +142,13 @@ def _from_objects(objects: Array) -> Array:
     if values and offers(values[0], "calendar"):
         return calendar_times(objects)
     return np.array(values)
+
+
+def _unboxed(time: Any) -> Any:
+    """What a scalar of Arrow holds, or the start of a period."""
+    if offers(time, "as_py"):
+        return time.as_py()
+    return time.to_timestamp() if offers(time, "to_timestamp") else time
 
 
 def calendar_times(dates: Array) -> Array:

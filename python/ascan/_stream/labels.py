@@ -21,7 +21,9 @@ class Labels(NamedTuple):
     def before_any(cls, initial: Any) -> "Labels":
         if offers(initial, "iloc"):
             return cls([], {None: np.asarray(initial.index)})
-        return cls([], _coordinates(initial, None))
+        return cls(
+            [], _columns(initial, Frame()) if is_row(initial) else _coordinates(initial, None)
+        )
 
     def with_next(self, operands: Sequence[Any], frame: Frame) -> "Labels":
         if frame.axis is None and any(map(dims_of, operands)):
@@ -40,9 +42,20 @@ class Labels(NamedTuple):
         indexes = dict(self.indexes)
         for one in operands:
             for dim, now in (_coordinates(one, axis) or _columns(one, frame)).items():
-                _check_same(self.indexes.get(dim, now), now)
+                _check_same(self._along(dim, now, len(dims or self.dims)), now)
                 indexes[dim] = now
         return Labels(dims or self.dims, indexes)
+
+    def _along(self, dim: Any, default: Array, rank: int) -> Array:
+        """A frame does not name its dimension, so that is any cross-section's only one."""
+        if dim not in self.indexes and rank <= 1 and None in (dim, *self.indexes):
+            return next(iter(self.indexes.values()), default)
+        return self.indexes.get(dim, default)
+
+
+def is_row(initial: Any) -> bool:
+    """Whether it is a table of Polars or Arrow with a value for each column of the chunks."""
+    return is_table(initial) and not offers(initial, "iloc") and len(initial) == 1
 
 
 def _coordinates(value: Any, axis: Any) -> dict[Any, Array]:

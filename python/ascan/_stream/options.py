@@ -13,12 +13,12 @@ from .._base.types import Array, is_integer
 from .._inputs.arrays import admit, as_array
 from .._inputs.clocks import in_plain_form, is_time_span, with_clock, with_text_parsed
 from .._inputs.datetimes import is_time
-from .._inputs.protocols import dims_of
+from .._inputs.protocols import dims_of, offers
 from .._inputs.quantities import refuse_quantity
 from .._ops.kernel import Frame, Inputs, Kernel
 from .._ops.registry import FUNCTIONS, Operation
 from .._state.cursor import Cursor, State, cursor_of
-from .labels import Labels
+from .labels import Labels, is_row
 
 
 class Options(NamedTuple):
@@ -36,17 +36,19 @@ class Options(NamedTuple):
     ) -> "Options":
         """`common` has the options that `Stream` names, and `given` the operation's own."""
         axis = axis if axis is None or isinstance(axis, str) else _core.as_index(axis, "axis")
+        labels = Labels.before_any(initial)
         if initial is not None:
-            as_array(initial, "initial")  # only a check: an adapter may want its labels
+            values = as_array(initial, "initial")  # as a rule only a check: adapters want labels
+            initial = values[0] if is_row(initial) else initial
         own = _own_options(operation, given)
         settings = tuple(own.pop(name) for name in operation.settings)
         frame = Frame(axis, copy.deepcopy(initial))
         try:
-            options = cls._of(Kernel(operation, **common, **own), settings, frame)
+            options = cls._of(Kernel(operation, **common, **own), settings, frame, labels)
         except (TypeError, ValueError) as error:
             if own.get(operation.duration or "") is None:
                 raise
-            options = cls._by_time(operation, common | own, settings, frame, error)
+            options = cls._by_time(operation, common | own, (settings, frame, labels), error)
         options._check()
         if options.kernel.reverse and operation.gives_indices:
             raise ValueError(
@@ -55,19 +57,19 @@ class Options(NamedTuple):
         return options
 
     @classmethod
-    def _of(cls, kernel: Kernel, settings: tuple[Any, ...], frame: Frame) -> "Options":
+    def _of(cls, kernel: Kernel, *fields: Any) -> "Options":
         timed = None
         with suppress(TypeError, ValueError):
             timed = kernel.replace(by_time=True)
-        return cls(kernel, timed, settings, frame, Labels.before_any(frame.initial))
+        return cls(kernel, timed, *fields)
 
     @classmethod
     def _by_time(
-        cls, operation: Operation, given: Any, settings: Any, frame: Frame, error: Exception
+        cls, operation: Operation, given: Any, fields: tuple[Any, ...], error: Exception
     ) -> "Options":
         """Tries the options again with times. If they are still wrong, it raises `error`."""
         try:
-            options = cls._of(Kernel(operation, **given, by_time=True), settings, frame)
+            options = cls._of(Kernel(operation, **given, by_time=True), *fields)
             options._check()
         except (TypeError, ValueError):
             if is_time_span(given[operation.duration]):
@@ -103,12 +105,16 @@ class Options(NamedTuple):
 
     def push(self, inputs: Inputs, frame: Frame, out: Any, state: State) -> tuple[Any, Labels]:
         """The state calls this for a chunk that needs an adapter. It commits the labels too."""
-        kernel, labels = self.kernel_for(frame.times), cursor_of(state).labels or self.labels
-        operands = inputs[: len(kernel.operation.operands)]
-        if _core.are_plain(*operands):
-            kernel = with_text_parsed(kernel)  # a container may read the text in its own way
-        else:
+        kernel, cursor = self.kernel_for(frame.times), cursor_of(state)
+        operands, labels = inputs[: len(kernel.operation.operands)], cursor.labels or self.labels
+        is_plain = _core.are_plain(*operands)
+        # Polars reads a text in its own way.
+        if is_plain or not any(offers(one, "n_chunks") for one in operands):
+            kernel = with_text_parsed(kernel)
+        if not is_plain:
             labels = labels.with_next(operands, frame)
+        if cursor.position and inputs[0] is np.ma.masked:  # a float64, whatever it came from
+            inputs = [np.ma.MaskedArray(np.zeros((), cursor.given), True), *inputs[1:]]
         return dispatch.scan(kernel, inputs, frame, out, state), labels
 
     def first_result(self, cursor: Cursor) -> Array:

@@ -158,10 +158,7 @@ def _read_cursor(saved: Any, options: Options, cursor: Cursor) -> tuple[Cursor, 
         segmented=bool(saved["segmented"]),
     )
 
-    if isinstance(axis, str):
-        _check(len(dims) == len(section) or axis in ("index", "columns"), "axis")
-    else:
-        _check(not section if axis is None else -len(section) - 1 <= axis <= len(section), "axis")
+    _check(_fits(axis, len(section), cursor.labels), "axis")
     _check(len(dims) in (0, len(section)), "dims")
     for dim, labels in cursor.labels.indexes.items():
         _check(dim not in dims or len(labels) in (1, section[dims.index(dim)]), "labels")
@@ -176,6 +173,15 @@ def _read_cursor(saved: Any, options: Options, cursor: Cursor) -> tuple[Cursor, 
     return cursor._replace(
         kernel=model.cursor.kernel, status_plane=model.cursor.status_plane
     ), model
+
+
+def _fits(axis: Any, rank: int, labels: Labels) -> bool:
+    """Whether chunks along this axis can have a cross-section of this rank."""
+    if isinstance(axis, str):
+        return len(labels.dims) == rank or axis in ("index", "rows", "columns")
+    if axis is None:  # an array is flattened, but a frame goes down its columns
+        return not rank or (rank == 1 and None in labels.indexes)
+    return bool(-rank - 1 <= axis <= rank)
 
 
 def _model(options: Options, cursor: Cursor) -> Contents:

@@ -10,7 +10,6 @@ from numpy.typing import DTypeLike, NDArray
 
 from .._adapters.tracing import is_dynamo_tracing
 from .._inputs.clocks import as_limit
-from .._inputs.groups import as_codes
 from .._inputs.keys import as_list
 from .._ops.registry import FUNCTIONS, OPERATIONS
 from .._state.contents import Contents
@@ -145,13 +144,11 @@ class Stream:
     def drop(self, keys: Any) -> None:
         """Forget these keys, spelt as `by` is, and free their memory. Unknown ones are ignored."""
         try:
-            codes = as_codes(keys)
+            self._state.drop(keys)
         except (TypeError, ValueError) as error:
             raise type(error)(
-                f"keys must be an array of keys, or a tuple of such, as by is: {error}"
+                f"keys must be an array of keys, one key, or a tuple of such, as by is: {error}"
             ) from None
-        if codes.groups:
-            self._state.drop(codes)
 
     @property
     def carry(self) -> Any:

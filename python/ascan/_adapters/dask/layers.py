@@ -7,7 +7,6 @@ and adds them as a layer. Layers of like size are merged, which leaves about log
 from typing import NamedTuple
 
 from ..._base.types import Array
-from ..._inputs.groups import as_codes
 from ..._ops.kernel import Codes
 from ..._state.cursor import State
 
@@ -42,4 +41,4 @@ def with_changes(layers: Layers, state: State, finished: Array | None = None) ->
 
 def _drop(state: State, finished: list[Array]) -> None:
     for keys in finished:
-        state.drop(as_codes(keys))
+        state.drop(keys)
