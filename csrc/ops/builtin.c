@@ -26,6 +26,7 @@
     X(rolling_std) \
     X(rolling_cov) \
     X(rolling_corr) \
+    X(ewm_sum) \
     X(ewm_mean) \
     X(ewm_var) \
     X(ewm_std) \

@@ -7,7 +7,7 @@
 #include <float.h>
 
 #include "ops/correlation.h"
-#include "ops/decay.h"
+#include "ops/rates.h"
 
 /* Each input has a side: two words. */
 enum { ANCHOR, OFFSET };
@@ -165,50 +165,24 @@ DEFINE_WEIGHTED(variance, 8, 1)
 DEFINE_WEIGHTED(pair, 12, 2)
 
 /* The parameters, as they are given. */
-enum { ALPHA, SPAN, COM, HALFLIFE, ADJUST, IGNORE_NA, MIN_PERIODS, BIAS, GIVEN };
-
-static const char *find_alpha(const word given[], word *alpha, word *decay) {
-    word span = given[SPAN], com = given[COM], halflife = given[HALFLIFE];
-    if (!isnan(halflife)) {
-        vec left, lost;
-        halvings(splat(1 / halflife), &left, &lost);
-        /* However short the halflife, an infinity stays. */
-        *alpha = lost[0], *decay = fmax(left[0], DBL_MIN);
-        return halflife > 0 ? NULL : "halflife must be positive";
-    }
-    if (!isnan(given[ALPHA])) {
-        *alpha = given[ALPHA], *decay = 1 - *alpha;
-        return 0 < *alpha && *alpha <= 1 ? NULL : "alpha must be above 0, and at most 1";
-    }
-    com = isnan(span) ? com : (span - 1) / 2;
-    *alpha = 1 / (1 + com), *decay = com / (1 + com);
-    return com >= 0 ? NULL : isnan(span) ? "com must be at least 0" : "span must be at least 1";
-}
+enum { ADJUST = AFTER_RATES, IGNORE_NA, MIN_PERIODS, BIAS, GIVEN };
 
 static const char *settle(scan_options *options, int form, bool needs_two) {
-    word given[GIVEN], *p = options->parameters, alpha;
+    word given[GIVEN], *p = options->parameters, alpha, decay;
     memcpy(given, p, sizeof given);
-    int rates = 0;
-    for (int k = ALPHA; k <= HALFLIFE; k++)
-        rates += !isnan(given[k]);
-    if (rates != 1)
-        return "exactly one of alpha, span, com and halflife must be given";
-    p[ADJUSTS] = given[ADJUST];
-    p[LEAST] =
-        fmax(isinf(given[MIN_PERIODS]) ? 0 : given[MIN_PERIODS], 1 + (needs_two && !given[BIAS]));
-    p[FORM] = word_of(form | (given[BIAS] ? BIASED : 0));
-    if (options->by_time)
-        return given[IGNORE_NA] ? "ignore_na cannot be used with times" : NULL;
-    const char *objection = find_alpha(given, &alpha, &p[DECAY]);
-    p[GAP_DECAY] = given[IGNORE_NA] ? 1 : p[DECAY];
+    const char *objection = read_rates(options, given[IGNORE_NA], &alpha, &decay);
+    p[DECAY] = decay;
+    p[GAP_DECAY] = given[IGNORE_NA] ? 1 : decay;
     p[NEW_WEIGHT] = given[ADJUST] ? 1 : alpha;
+    p[ADJUSTS] = given[ADJUST];
+    p[LEAST] = least_values(given[MIN_PERIODS], 1 + (needs_two && !given[BIAS]));
+    p[FORM] = word_of(form | (given[BIAS] ? BIASED : 0));
     return objection;
 }
 
 // clang-format off
-#define RATES \
-    {"alpha", PARAMETER_REAL}, {"span", PARAMETER_REAL}, {"com", PARAMETER_REAL}, \
-    {"halflife", PARAMETER_REAL}, {"adjust", PARAMETER_FLAG}, {"ignore_na", PARAMETER_FLAG}, \
+#define WEIGHING \
+    RATES, {"adjust", PARAMETER_FLAG}, {"ignore_na", PARAMETER_FLAG}, \
     {"min_periods", PARAMETER_CAPACITY}
 #define BIAS_FLAG {"bias", PARAMETER_FLAG}
 #define OF_X .inputs = {{"x", NULL}}
@@ -228,12 +202,12 @@ static const char *settle(scan_options *options, int form, bool needs_two) {
                                        .duration = "halflife",                                     \
                                        __VA_ARGS__}
 
-WEIGHTED_RECORD(ewm_mean, mean, 0, false, OF_X, .parameters = {RATES});
-WEIGHTED_RECORD(ewm_var, variance, 0, true, OF_X, .parameters = {RATES, BIAS_FLAG},
+WEIGHTED_RECORD(ewm_mean, mean, 0, false, OF_X, .parameters = {WEIGHING});
+WEIGHTED_RECORD(ewm_var, variance, 0, true, OF_X, .parameters = {WEIGHING, BIAS_FLAG},
                 .needs_exact_inputs = true);
-WEIGHTED_RECORD(ewm_std, variance, ROOT, true, OF_X, .parameters = {RATES, BIAS_FLAG},
+WEIGHTED_RECORD(ewm_std, variance, ROOT, true, OF_X, .parameters = {WEIGHING, BIAS_FLAG},
                 .needs_exact_inputs = true);
-WEIGHTED_RECORD(ewm_cov, pair, 0, true, OF_PAIR, .parameters = {RATES, BIAS_FLAG},
+WEIGHTED_RECORD(ewm_cov, pair, 0, true, OF_PAIR, .parameters = {WEIGHING, BIAS_FLAG},
                 .needs_exact_inputs = true);
-WEIGHTED_RECORD(ewm_corr, pair, CORRELATION, false, OF_PAIR, .parameters = {RATES},
+WEIGHTED_RECORD(ewm_corr, pair, CORRELATION, false, OF_PAIR, .parameters = {WEIGHING},
                 .needs_exact_inputs = true);

@@ -6,7 +6,7 @@ from ._api.arithmetic import add, divide, multiply, subtract
 from ._api.reductions import prod, sum
 from ._api.scans import cumargmax, cumargmin, cummax, cummin, cumprod, cumsum, linrec, logcumsumexp
 from ._api.steps import bounded_cumsum, cumcount, cummean, cumstd, cumvar, ffill
-from ._api.weights import ewm_corr, ewm_cov, ewm_mean, ewm_std, ewm_var
+from ._api.weights import ewm_corr, ewm_cov, ewm_mean, ewm_std, ewm_sum, ewm_var
 from ._api.windows import (
     rolling_corr,
     rolling_cov,
@@ -44,6 +44,7 @@ __all__ = [
     "ewm_cov",
     "ewm_mean",
     "ewm_std",
+    "ewm_sum",
     "ewm_var",
     "ffill",
     "get_num_threads",

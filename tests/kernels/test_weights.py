@@ -22,7 +22,7 @@ from oracles.windows import (
 from support import ISAS, assert_same_bits, running_on
 
 import ascan
-from ascan import ewm_cov, ewm_mean, ewm_std, ewm_var
+from ascan import ewm_cov, ewm_mean, ewm_std, ewm_sum, ewm_var
 
 inf, nan = np.inf, np.nan
 each_weight = pytest.mark.parametrize("name", WEIGHTS)
@@ -43,7 +43,7 @@ def by_pandas(name, operands, exclusive=False, axis=0, **options):
 def test_pandas_agrees(name, rng):
     operands = [draw_values(rng, 30, wild=False) for _ in range(arity(name))]
     options = draw_options(name, rng, (30,), timed=False)
-    if 1 in (options.get("com"), options.get("halflife")) and not options["adjust"]:
+    if 1 in (options.get("com"), options.get("halflife")) and not options.get("adjust", True):
         options["ignore_na"] = True  # here pandas' mean takes a missing value for a gap in time
     if options.get("halflife") == 0.3:
         options["halflife"] = 1.3  # pandas' correction for bias cancels over a gap
@@ -76,6 +76,20 @@ def test_examples(isa):
         (ewm_mean, [0, 2, 5], dict(halflife=1, times=[0, 0, 1], exclusive=True), [nan, nan, 1]),
         (ewm_mean, [1, inf, 2, -inf, 3], dict(alpha=0.99), [1, inf, inf, nan, nan]),
         (ewm_mean, [1, inf, nan, 2, 1e-20], dict(alpha=1), [1, inf, inf, 2, 1e-20]),
+        (ewm_sum, [nan, 4, nan, 8], dict(alpha=0.5), [nan, 4, 2, 9]),
+        (ewm_sum, [nan, 4, nan, 8], dict(alpha=0.5, ignore_na=True), [nan, 4, 4, 10]),
+        (ewm_sum, [4, nan, 8], dict(alpha=0.5, exclusive=True), [nan, 4, 2]),
+        (ewm_sum, [4, nan, 8, 1], dict(halflife=1, times=[0, 1, 2, 2]), [4, 2, 9, 10]),
+        (
+            ewm_sum,
+            [4, 4, 8, 1, nan],
+            dict(halflife=1, times=[0, 0, 2, 2, 3], exclusive=True),
+            [nan, nan, 2, 2, 5.5],
+        ),
+        (ewm_sum, [1, inf, 2, -inf, 3], dict(alpha=0.01), [1, inf, inf, nan, nan]),
+        (ewm_sum, [inf, 2], dict(halflife=1, times=[0, 5000]), [inf, inf]),
+        (ewm_sum, [inf, 2, nan], dict(alpha=1), [inf, 2, 0]),
+        (ewm_sum, [1e308, 1e308], dict(alpha=0.4), [1e308, 1.6e308]),
         (ewm_var, [1, inf, 2], dict(alpha=1, bias=True), [0, nan, 0]),
         (ewm_var, [1, 3, inf, 2], dict(span=3), [nan, 2, nan, nan]),
         (ewm_std, [1, 3], dict(halflife=1, times=[5, 5], bias=True), [0, 1]),
@@ -101,10 +115,10 @@ def test_long_gaps_follow_exact_arithmetic(name):
     times = np.cumsum([0, 1, 1, 60, 1, 1, 800, 1, 1, 1500, 1500, 1])
     x = np.full((len(values), times[-1] + 1), nan)
     x[:, times] = values
-    for adjust in (True, False):
-        options = dict(halflife=1, times=times, adjust=adjust)
+    for own in [{}] if name == "ewm_sum" else [{"adjust": True}, {"adjust": False}]:
+        options = dict(halflife=1, times=times, **own)
         assert_right(name, call(name, *values, **options), *values, **options)
-        assert_right(name, call(name, *x, alpha=0.6, adjust=adjust), *x, alpha=0.6, adjust=adjust)
+        assert_right(name, call(name, *x, alpha=0.6, **own), *x, alpha=0.6, **own)
 
 
 def test_an_infinity_never_decays_away(isa, threads):
@@ -188,7 +202,7 @@ def test_bad_rates_leave_out_untouched(name):
 def test_a_small_alpha_costs_no_accuracy(adjust):
     """The oracle is the recurrence in 40 digits."""
     x, alpha = np.random.default_rng(0).normal(size=30_000) + np.arange(30_000) / 9000, 2.0**-13
-    means, variances = [], []
+    sums, means, variances = [], [], []
     with decimal.localcontext(decimal.Context(40)):
         weight = total = squares = squared_weight = 0
         decay = 1 - decimal.Decimal(alpha)
@@ -196,9 +210,12 @@ def test_a_small_alpha_costs_no_accuracy(adjust):
             new = 1 if adjust or not weight else 1 - decay
             weight, squared_weight = weight * decay + new, squared_weight * decay**2 + new**2
             total, squares = total * decay + new * value, squares * decay + new * value**2
+            sums.append(total)
             means.append(total / weight)
             variances.append((squares * weight - total**2) / (weight**2 - squared_weight or 1))
     assert abs(ascan.ewm_mean(x, alpha=alpha, adjust=adjust) - np.array(means, float)).max() < 1e-13
+    if adjust:
+        assert abs(ewm_sum(x, alpha=alpha) - np.array(sums, float)).max() < 3e-14 * float(sums[-1])
     actual = ascan.ewm_var(x, alpha=alpha, adjust=adjust)[1:]
     assert abs(actual / np.array(variances[1:], float) - 1).max() < 1e-13
 
@@ -215,3 +232,7 @@ def test_an_exclusive_weight_sees_no_row_of_its_own_time(isa):
     np.testing.assert_array_equal(actual, [np.nan, 0, 0])
     actual = ascan.ewm_mean([1, 2, 3], halflife=1, times=[-0.0, 0.0, 0.0], exclusive=True)
     assert np.isnan(actual).all()
+
+
+def test_a_sum_decays_to_zero(isa):
+    assert ewm_sum(np.r_[1, np.zeros(8000)], alpha=0.1)[-1] == 0

@@ -254,6 +254,7 @@ def long_case(name, rng, window, lines):
     options |= pick(rng, {}, draw_frame(rng, shape[1:], 0, rarity=pick(rng, 1, 100)))
     times = {"times": rng.integers(0, 3, shape[1]).cumsum()}
     other = {"center": True} if name in WINDOWS else {"adjust": False}
+    other = {} if name == "ewm_sum" else other
     options |= pick(rng, {}, {}, other, times, {"exclusive": True}, times | {"exclusive": True})
     return list(x), options
 

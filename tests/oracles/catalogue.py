@@ -160,6 +160,8 @@ def draw_weights(name, rng, args):
     own = {"adjust": pick(rng, True, False), "min_periods": pick(rng, 0, 0, 2, 5)}
     if name.endswith(("var", "std", "cov")):
         own["bias"] = pick(rng, False, True)
+    if name == "ewm_sum":
+        del own["adjust"]
     if "times" in args:
         return own | {"halflife": pick(rng, 1, 3, 50)}
     rate = pick(rng, {"alpha": 0.01}, {"alpha": 0.6}, {"span": 9}, {"com": 5.5}, {"halflife": 3.3})

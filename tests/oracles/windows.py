@@ -17,7 +17,7 @@ from oracles.scans import sprinkle
 
 inf, nan = math.inf, math.nan
 WINDOWS = [f"rolling_{s}" for s in ("sum", "mean", "min", "max", "var", "std", "cov", "corr")]
-WEIGHTS = [f"ewm_{s}" for s in ("mean", "var", "std", "cov", "corr")]
+WEIGHTS = [f"ewm_{s}" for s in ("sum", "mean", "var", "std", "cov", "corr")]
 INTEGRAL = ["rolling_sum", "rolling_min", "rolling_max"]
 SECONDS = {"W": 604800, "D": 86400, "h": 3600, "m": 60, "s": 1}
 SECONDS |= {f"{prefix}s": Fraction(1, 1000**i) for i, prefix in enumerate("munpfa", 1)}
@@ -184,6 +184,31 @@ def weighted(kind, pairs, times, adjust=True, ignore_na=False, min_periods=0, bi
         yield result
 
 
+def decayed(pairs, times, exclusive, ignore_na=False, min_periods=0, **rate):
+    """The sum so far, with the same sum of the values' sizes for its error."""
+    decay = None if times else decay_of(**rate)
+    total, size, wild, count, shown = Decimal(0), Decimal(0), 0, 0, (None, 0)
+
+    def result():
+        if count < max(min_periods, 1):
+            return None, 0
+        return (wild, 0) if wild else (total, 1e-13 * float(size) + 1e-290)
+
+    for i, pair in enumerate(pairs):
+        if times:
+            left = halved(times[i] - times[max(i - 1, 0)], whole(rate["halflife"]))[0]
+        else:
+            left, shown = 1 if ignore_na and not pair else decay, result()
+        total, size, wild = total * left, size * left, wild if left else 0
+        if times and times[i] != times[max(i - 1, 0)]:
+            shown = result()
+        if pair and math.isinf(pair[0]):
+            count, wild = count + 1, wild + pair[0]
+        elif pair:
+            count, total, size = count + 1, total + Decimal(pair[0]), size + abs(Decimal(pair[0]))
+        yield shown if exclusive else result()
+
+
 def exact(name, *operands, axis=0, dtype=None, times=None, exclusive=False, **options):
     """The results, masked where there are too few values, and the error allowed to each."""
     frame = {k: options.pop(k, None) for k in ("reverse", "offsets", "by")}
@@ -205,6 +230,8 @@ def exact(name, *operands, axis=0, dtype=None, times=None, exclusive=False, **op
             with decimal.localcontext(DIGITS):
                 if name in WINDOWS:
                     results = list(moving(kind, pairs, ticks, exclusive, **options))
+                elif kind == "sum":
+                    results = list(decayed(pairs, ticks, exclusive, **options))
                 else:
                     results = [(None, 0)] * exclusive + [*weighted(kind, pairs, ticks, **options)]
                     if exclusive and ticks:  # as the first of the rows of the same time
@@ -323,6 +350,8 @@ def draw_options(name, rng, shape, axis=0, timed=None):
             options["center"] = True
     else:
         options |= {"adjust": pick(rng, True, False), "min_periods": pick(rng, 0, 0, 1, 2, 5)}
+        if name == "ewm_sum":
+            del options["adjust"]
         if "times" not in options:
             rates = {"alpha": (0.01, 0.6, 1), "span": (1, 2.5, 20), "com": (0, 1, 9.5)}
             key, values = pick(rng, *rates.items(), ("halflife", (0.3, 1, 50)))

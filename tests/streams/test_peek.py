@@ -81,6 +81,20 @@ def test_with_times_a_row_is_what_a_missing_element_would_get(name, seed, exclus
         assert_same_bits(stream.peek(key, times=later), expected)
 
 
+@pytest.mark.parametrize("exclusive", [False, True])
+@pytest.mark.parametrize("way", [1, -1, 0.5])
+@pytest.mark.parametrize("keys", [None, 3])
+def test_a_weighted_sum_decays_to_the_time_of_a_peek(exclusive, way, keys, isa):
+    rng = np.random.default_rng(0)
+    stream = Stream(ascan.ewm_sum, halflife=3, min_periods=2, exclusive=exclusive, reverse=way < 0)
+    for time in way * rng.integers(0, 3, 20).cumsum():
+        stream.push(rng.random((1, 5), np.float32), by=keys and [rng.integers(keys)], times=[time])
+        key, later = keys and [rng.integers(keys + 1)], time + way * rng.integers(3)
+        expected = copy.copy(stream).push(np.full((1, 5), nan, "f4"), by=key, times=[later])
+        for each in (stream, copy.copy(stream), pickle.loads(pickle.dumps(stream))):
+            assert_same_bits(each.peek(key, times=later), expected)
+
+
 def test_each_row_may_have_its_own_time():
     stream = Stream(ascan.rolling_sum, window=10, min_periods=0)
     stream.push([1.0, 2.0, 4.0], by=[*"aab"], times=[0, 5, 7])

@@ -5,29 +5,32 @@
 #include "parallel/parallel.h"
 #include "python/options.h"
 #include "python/scan.h"
+#include "scan/step/later.h"
 
 /* Writes the values of keys, as the rows of an array. */
 typedef struct {
     state_object *state;
     PyArrayObject *rows;
+    scan_job job; /* only where there are outputs */
     window_shape shape;
-    word *outputs; /* for windows */
+    word *outputs; /* for windows, and for states that are shown at a later time */
 } reader;
 
-static void find_window_shape(reader *r, bool is_inclusive) {
+static void find_job(reader *r, bool is_inclusive) {
     const cursor *now = &r->state->now;
-    scan_job job;
-    start_job(&job, kernel_in(now->objects[KERNEL]));
-    job.type = job.result = format_of((PyArray_Descr *)now->objects[RESULT]);
-    job.times = now->times;
-    job.exclusive &= !is_inclusive;
-    choose_kernels(&job);
-    r->shape = window_shape_of(&job, job.by_time ? timeline_in(now) : (timeline){0});
+    scan_job *job = &r->job;
+    start_job(job, kernel_in(now->objects[KERNEL]));
+    job->type = job->result = format_of((PyArray_Descr *)now->objects[RESULT]);
+    job->times = now->times;
+    job->exclusive &= !is_inclusive;
+    job->given_inputs = 0;
+    choose_kernels(job);
 }
 
-static bool start_reader(holder *held, reader *r, ptrdiff_t count, PyArray_Descr *type,
-                         bool is_inclusive) {
-    const cursor *now = &r->state->now;
+static bool start_reader(holder *held, reader *r, state_object *state, ptrdiff_t count,
+                         PyArray_Descr *type, bool is_inclusive) {
+    const cursor *now = &state->now;
+    r->state = state, r->outputs = NULL;
     shape s;
     s.rank = 1 + PyTuple_Size(now->objects[SECTION]), s.sizes[0] = count;
     if (s.rank > MAX_RANK)
@@ -36,9 +39,13 @@ static bool start_reader(holder *held, reader *r, ptrdiff_t count, PyArray_Descr
         s.sizes[d] = PyLong_AsSsize_t(PyTuple_GetItem(now->objects[SECTION], d - 1));
     if (!(r->rows = new_array(held, NULL, &s, type)))
         return false;
-    if (!now->has_tracks || !now->lines)
+    if (!now->lines || (is_inclusive && !now->has_tracks))
         return true;
-    find_window_shape(r, is_inclusive);
+    find_job(r, is_inclusive);
+    if (now->has_tracks)
+        r->shape = window_shape_of(&r->job, r->job.by_time ? timeline_in(now) : (timeline){0});
+    else if (!((const step_kernels *)r->job.kernels)->traits->ages)
+        return true;
     PyArrayObject *outputs = new_line(held, OUTPUTS * now->lines, FORMAT_F64);
     return outputs && (r->outputs = PyArray_DATA(outputs));
 }
@@ -57,6 +64,11 @@ static bool read_row(reader *r, ptrdiff_t index, ptrdiff_t row, const int64_t *o
                             planes_at(values, line)) == OUT_OF_MEMORY)
                 return PyErr_NoMemory();
         }
+    } else if (r->outputs) {
+        timeline line = timeline_in(now);
+        word time = word_of(bits_of_ordinal(&line, *ordinal));
+        show_later(&r->job, values, now->lines, time, r->outputs);
+        values.data = r->outputs;
     }
     if (now->lines)
         convert()->narrow(PyArray_GETPTR1(r->rows, index), values, now->lines,
@@ -69,8 +81,8 @@ PyObject *running_values(holder *held, state_object *s) {
         return Py_None;
     PyArray_Descr *type = (PyArray_Descr *)s->now.objects[RESULT];
     format f = format_of(type);
-    reader r = {s, .outputs = NULL};
-    if (!start_reader(held, &r, s->kept,
+    reader r;
+    if (!start_reader(held, &r, s, s->kept,
                       f == NO_FORMAT || is_integer(f) ? type : type_of(widest_of(f)), true))
         return NULL;
     for (ptrdiff_t row = 0; row < s->kept; row++)
@@ -132,10 +144,10 @@ PyObject *peek(holder *held, state_object *s, PyObject *by, PyObject *times) {
         return NULL;
     ptrdiff_t count = keys.codes ? PyArray_SIZE(keys.codes) : keys.count;
     timeline line = {0};
-    reader r = {s, .outputs = NULL};
+    reader r;
     PyArrayObject *unknown = NULL;
     if ((times != Py_None && !read_timeline(held, now, times, count, &line)) ||
-        !start_reader(held, &r, count, (PyArray_Descr *)now->objects[RESULT], !line.data))
+        !start_reader(held, &r, s, count, (PyArray_Descr *)now->objects[RESULT], !line.data))
         return NULL;
     for (ptrdiff_t index = 0; index < count; index++) {
         ptrdiff_t row = find_row(&s->store, &keys, key_of_row(&keys, index));

@@ -63,6 +63,9 @@ typedef struct {
     /* For exclusive scans by time: the engine gives all elements of one time the result of the
      * first, and holds that in the third word from the end. */
     bool holds_result;
+    /* By time: its result changes with time alone. So an exclusive scan, and a peek at a later
+     * time, show the state that a missing element would leave. */
+    bool ages;
 
     /* The jobs that it is for. */
     bool is_complex;  /* inputs and results have two parts */

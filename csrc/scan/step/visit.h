@@ -188,6 +188,11 @@ INLINE value result_of(variant v, state h, element e) {
     return y;
 }
 
+INLINE element as_missing(element e) {
+    e.missing = ~(mask){0};
+    return e;
+}
+
 INLINE mask has_same_time(variant v, state before, element e) {
     vec then = before.word[v.words - 1], now = e.input[v.inputs - 1].part[0];
     return e.times_are_real ? equal(then, now) : (ivec)then == (ivec)now;
@@ -222,6 +227,8 @@ INLINE state visit(variant v, const step_block *b, state h, element parameters, 
         *faults |= check_step(v, b, at, line, h, e, next, reset);
 
     state shown = b->exclusive ? h : next;
+    if (rule->traits.ages && rule->traits.holds_result)
+        shown = rule->step(h, as_missing(e));
     value y = rule->traits.shows_lacks ? rule->result(shown, e.parameter) : result_of(v, shown, e);
     if (rule->traits.holds_result)
         y.part[0] = next.word[held_word(v)] =

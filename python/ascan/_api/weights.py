@@ -9,6 +9,41 @@ from .typing import ResultType, of_pair, of_x
 
 
 @of_x
+@published(
+    WEIGHTS,
+    ignore_na="A missing element (NaN, masked or null) does not age the sum.",
+    exclusive="Each result covers only earlier elements.\n"
+    "With `times` it is the sum of the rows of earlier times, decayed to the row's own.",
+)
+def ewm_sum(
+    x: Any,
+    axis: Axis = None,
+    dtype: ResultType = None,
+    out: Any = None,
+    *,
+    alpha: float | None = None,
+    span: float | None = None,
+    com: float | None = None,
+    halflife: Any = None,
+    times: Any = None,
+    ignore_na: bool = False,
+    min_periods: int = 0,
+    exclusive: bool = False,
+    reverse: bool = False,
+    reset: Any = None,
+    offsets: Any = None,
+    by: Any = None,
+) -> Any:
+    """The exponentially weighted sum of all values so far, in which a new one has the weight 1.
+
+    With `times`, it decays to each row's own time. Before the first value it is missing.
+
+    >>> ascan.ewm_sum([4, 8, np.nan], alpha=0.5)
+    array([ 4., 10.,  5.])
+    """
+
+
+@of_x
 @published(WEIGHTS)
 def ewm_mean(
     x: Any,

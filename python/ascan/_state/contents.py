@@ -7,7 +7,7 @@ import numpy as np
 
 from .._base.types import WIDE, Array, is_integer
 from .._inputs.clocks import with_clock
-from .._ops.kernel import Codes
+from .._ops.kernel import Codes, Frame
 from .cursor import Cursor, State
 from .rows import Rows
 
@@ -66,6 +66,11 @@ class Contents(NamedTuple):
             frame = with_clock(cursor.kernel, frame._replace(by=by))
             with np.errstate(all="ignore"):
                 cursor.kernel.run(inputs, frame, None, state, is_integer(cursor.result))
+        elif cursor.position and cursor.clock is not None:
+            # An empty chunk brings the duration, which a peek needs.
+            frame = with_clock(cursor.kernel, Frame(times=np.zeros(0, cursor.clock)))
+            inputs = [np.zeros(0, cursor.result)] * len(cursor.kernel.operation.inputs)
+            cursor.kernel.run(inputs, frame, None, state)
         state.restore(cursor, keys, payloads)
         return state
 

@@ -110,8 +110,8 @@ class Stream:
     def peek(self, by: Any = None, *, times: Any = None) -> NDArray[Any]:
         """The running value of each key in `by`, or of a stream without keys. It changes nothing.
 
-        `by` may be one scalar, and `times` too. With `times`, a window by time is the one that a
-        missing element would get if it were pushed then.
+        `by` may be one scalar, and `times` too. With `times`, a window by time or `ewm_sum` gives
+        what a missing element would get if it were pushed then.
 
         >>> stream = ascan.Stream(ascan.rolling_sum, window=10, min_periods=0)
         >>> stream.push([1.0, 2.0], by=["a", "a"], times=[0, 5])
