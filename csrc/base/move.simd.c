@@ -17,14 +17,30 @@ INLINE void copy_rows(char *restrict to, pace to_pace, const char *restrict from
 }
 
 /* From `height` contiguous rows of `width` items to `width` rows of `height`. Squares overlap at
- * the edges. The inner loop follows the rows that lie further apart. */
+ * the edges. The inner loop follows the rows that lie further apart, unless the others are short.
+ * Those go in the order of memory, a few at a time. */
 INLINE void transpose(char *to, ptrdiff_t to_step, const char *from, ptrdiff_t from_step,
                       ptrdiff_t height, ptrdiff_t width, int size) {
-    const ptrdiff_t side = SQUARE_BYTES / size;
+    enum { SHORT_ROW_BYTES = 512 };
+    const ptrdiff_t side = SQUARE_BYTES / size, few = larger(side, 8);
     bool follows_source = labs(from_step) > labs(to_step);
     ptrdiff_t outer = follows_source ? height : width, inner = follows_source ? width : height;
     pace t = follows_source ? (pace){size, to_step} : (pace){to_step, size};
     pace f = follows_source ? (pace){from_step, size} : (pace){size, from_step};
+    if (inner >= 2 * few && smaller(labs(from_step), labs(to_step)) < SHORT_ROW_BYTES &&
+        inner > outer) {
+        for (ptrdiff_t rows = 0; rows < inner; rows += few) {
+            for (ptrdiff_t done = 0; done < outer; done += side) {
+                ptrdiff_t i = smaller(done, outer - side), first = smaller(rows, inner - few);
+                UNROLLED (k, few / side) {
+                    ptrdiff_t j = first + k * side;
+                    transpose_square(to + i * t.outer + j * t.inner, to_step,
+                                     from + i * f.outer + j * f.inner, from_step, size);
+                }
+            }
+        }
+        return;
+    }
     for (ptrdiff_t done = 0; done < outer; done += side) {
         ptrdiff_t i = smaller(done, outer - side), last = inner - side;
         char *target = to + i * t.outer;
