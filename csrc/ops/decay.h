@@ -1,6 +1,8 @@
 /* How the weights of earlier values fall at each element, by count or by time. */
 #pragma once
 
+#include <float.h>
+
 #include "base/math.h"
 #include "scan/step/define.h"
 
@@ -22,9 +24,14 @@ typedef struct {
     mask is_void; /* the element has no weight, as can happen at equal times */
 } shares;
 
-INLINE vec times_old(vec v, vec old) {
+INLINE vec times_old(vec v, vec old, bool is_above_half) {
     vec product = v * old;
-    return choose((ivec)old < 0, v + product, product);
+    return is_above_half ? v + product : choose((ivec)old < 0, v + product, product);
+}
+
+/* By count: where the old weight will be tiny, or no more than `times` the new one. */
+INLINE mask is_light(state h, const vec parameter[], word times) {
+    return at_most(h.word[WEIGHT] * parameter[DECAY], times * parameter[NEW_WEIGHT] + DBL_MIN);
 }
 
 /* Gives 2^-n and 1 - 2^-n, each within a few ulp. */
@@ -61,7 +68,8 @@ INLINE shares weigh(state *h, element e, vec *clock, vec now, mask is_first) {
     vec old = weight * decay, total = old + new;
     h->word[WEIGHT] =
         if_missing(e, clock ? weight : weight * p[GAP_DECAY], choose(adjusts, total, splat(1)));
-    return (shares){choose(above(old, new), -new, old) / total, new / total,
+    vec share = new / total;
+    return (shares){e.is_steady ? -share : choose(above(old, new), -new, old) / total, share,
                     clock ? equal(new, splat(0)) : (mask){0}};
 }
 

@@ -29,7 +29,7 @@ INLINE mask has_taken_nan(state h) { return is_nan(h.word[SUM]) & is_finite(h.wo
 INLINE vec take_value(state *h, element e) {
     vec x = e.input[0].part[0];
     mask is_empty = equal(h->word[COUNT], splat(0));
-    if (__builtin_expect(in_any_line(e, is_empty), 0))
+    if (!e.is_steady && __builtin_expect(in_any_line(e, is_empty), 0))
         h->word[PIVOT] = choose(is_empty & ~e.missing & is_finite(x), x, h->word[PIVOT]);
     vec distance = zero_if_missing(e, x - h->word[PIVOT]);
     h->word[COUNT] += zero_if_missing(e, splat(1));
@@ -79,6 +79,10 @@ INLINE value deviation(state h, const vec parameter[]) {
     return (value){{square_root(variance(h, parameter).part[0])}};
 }
 
+/* Once a variance has enough values, every step is steady. */
+INLINE mask never(UNUSED state h, UNUSED element e) { return (mask){0}; }
+static bool shows_no_gaps(const scan_job *job) { return job->nan != NAN_KEEP; }
+
 static const op_traits traits = {.data = 1,
                                  .outputs = 1,
                                  .formats = FLOATING,
@@ -88,7 +92,7 @@ static const op_traits traits = {.data = 1,
 #define DEFINE_MOMENT(function, words, functions, is_nan_if_lacking, ...)                          \
     DEFINE_STEP(function, traits, words, functions, .takes_floats = true,                          \
                 .has_costly_result = true, .is_statistic = true, .faults = FAULT_OVERFLOW,         \
-                .shows_lacks = is_nan_if_lacking);                                                 \
+                .gets_steady = shows_no_gaps, .shows_lacks = is_nan_if_lacking);                   \
     static const scan_kernels *function##_kernels(UNUSED const scan_job *job) {                    \
         return &function.common;                                                                   \
     }                                                                                              \
@@ -101,7 +105,11 @@ static const op_traits traits = {.data = 1,
                                        __VA_ARGS__}
 
 DEFINE_MOMENT(cummean, 4, (mean_step, mean, has_no_values, .has_taken_nan = has_taken_nan), true);
-DEFINE_MOMENT(cumvar, 6, (variance_step, variance, has_too_few, .has_taken_nan = has_taken_nan),
+DEFINE_MOMENT(cumvar, 6,
+              (variance_step, variance, has_too_few, .steady = {has_too_few, never, variance},
+               .has_taken_nan = has_taken_nan),
               false, .parameters = {{"ddof", PARAMETER_COUNT}}, .needs_exact_inputs = true);
-DEFINE_MOMENT(cumstd, 6, (variance_step, deviation, has_too_few, .has_taken_nan = has_taken_nan),
+DEFINE_MOMENT(cumstd, 6,
+              (variance_step, deviation, has_too_few, .steady = {has_too_few, never, deviation},
+               .has_taken_nan = has_taken_nan),
               false, .parameters = {{"ddof", PARAMETER_COUNT}}, .needs_exact_inputs = true);

@@ -236,3 +236,23 @@ def test_an_exclusive_weight_sees_no_row_of_its_own_time(isa):
 
 def test_a_sum_decays_to_zero(isa):
     assert ewm_sum(np.r_[1, np.zeros(8000)], alpha=0.1)[-1] == 0
+
+
+@pytest.mark.parametrize("name", [name for name in WEIGHTS if name != "ewm_sum"])
+@given(generators)
+@settings(max_examples=15)
+def test_the_shortcut_has_the_bits_of_the_full_step(name, rng):
+    """A segmented scan takes no shortcut. Gaps, infinities and constant stretches each end one."""
+    shape = rng.choice([40, 300, 700]), rng.choice([1, 3, 9, 29])
+    operands = [100 + rng.standard_normal(shape) for _ in range(arity(name))]
+    for x in operands:
+        for value in (nan, nan, 100.0, rng.choice([inf, 0])):
+            first = rng.integers(len(x))
+            x[first : first + rng.choice([1, 9, 90]), rng.integers(shape[1])] = value
+    options = {flag: bool(rng.integers(2)) for flag in ("adjust", "ignore_na", "exclusive")}
+    options |= {"alpha": rng.choice([1e-4, 0.1, 0.24, 0.39]), "axis": 0}
+    function = getattr(ascan, name)
+    for by in (None, rng.integers(2, size=shape[0])):
+        with running_on(isa=rng.choice(ISAS)):
+            expected = function(*operands, by=by, reset=np.zeros(shape, bool), **options)
+            assert_same_bits(function(*operands, by=by, **options), expected)

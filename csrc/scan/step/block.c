@@ -11,12 +11,13 @@
 
 /* Points at the slice in its array, if the kernels can step through it there. If not, `data` is
  * NULL. */
-static step_items lying_in_place(const view *v, const slice *s) {
+static step_items lying_in_place(const view *v, const slice *s, const step_block *b) {
     ptrdiff_t size = size_of(v->array.stored), step = v->along->dims[0].stride[v->slot];
     /* The last vector may reach into later positions of the same lines, but no further. */
     bool may_spill =
         step == s->lines * size && s->first + s->count + isa.lanes <= v->along->dims[0].size;
-    bool fills_vectors = v->line_stride == size && (may_spill || !(s->lines & (isa.lanes - 1)));
+    bool fills_vectors =
+        v->line_stride == size && (b->overlaps || may_spill || !(s->lines & (isa.lanes - 1)));
     bool fits = s->by_rows ? labs(step) == size : s->lines == 1 || fills_vectors;
     fits &= v->along->rank == 1 && !v->array.swapped;
     source items = {v->array.data + s->first * step, s->by_rows ? v->line_stride : step};
@@ -71,7 +72,7 @@ static void read_and_cast(worker *w, int k) {
                                  w->staging);
 }
 
-static step_items load_input(worker *w, int k, bool may_be_floats) {
+static step_items load_input(worker *w, const step_block *b, int k, bool may_be_floats) {
     const view *v = &w->views[SLOT_X + k];
     const slice *s = &w->slice;
     planes buffer = w->inputs[k];
@@ -82,7 +83,7 @@ static step_items load_input(worker *w, int k, bool may_be_floats) {
     if (w->plan->casts && v->slot != times_slot(w->plan->job)) {
         read_and_cast(w, k);
     } else if (is_float || is_wide(&v->array)) {
-        step_items found = lying_in_place(v, s);
+        step_items found = lying_in_place(v, s, b);
         if (found.parts[0].data) {
             w->usage.read_in_place += slice_size(s);
             return found;
@@ -96,10 +97,10 @@ static step_items load_input(worker *w, int k, bool may_be_floats) {
 }
 
 /* For a block without flags: x, with the identity in each masked place. */
-static step_items load_filled(worker *w) {
+static step_items load_filled(worker *w, const step_block *b) {
     const slice *s = &w->slice;
     word *buffer = w->inputs[0].data;
-    source items = lying_in_place(&w->views[SLOT_X], s).parts[0];
+    source items = lying_in_place(&w->views[SLOT_X], s, b).parts[0];
     if (s->lines > 1 || !items.data || items.stride != sizeof(word)) {
         gather(&w->views[SLOT_X], s, (char *)buffer);
         items.data = (char *)buffer;
@@ -145,6 +146,11 @@ static void load_block(worker *w, step_block *b, bool is_careful) {
     b->exclusive = job->exclusive;
     b->keeps_nans = skips_nans(job) && job->nan == NAN_KEEP;
     b->skims = false;
+    b->prefetches = plan->prefetches;
+    b->depth = plan->depth;
+    /* Waiting faults change where they lie, and so must take each line once. */
+    b->overlaps = plan->overlaps && b->lines >= isa.lanes && !is_careful;
+    b->tries_shortcut = plan->tries_shortcut;
     b->batches = w->batches;
     b->first_flag = 0;
     b->flag_pitch = b->lines;
@@ -163,7 +169,7 @@ static void load_block(worker *w, step_block *b, bool is_careful) {
     for (int k = 0; k < plan->inputs; k++) {
         bool may_be_floats = k ? plan->traits->takes_floats : plan->reads_floats && !is_careful;
         bool fills_gaps = b->flags != FLAGS_IN_BYTES && has_array(job, SLOT_MASK);
-        b->inputs[k] = fills_gaps ? load_filled(w) : load_input(w, k, may_be_floats);
+        b->inputs[k] = fills_gaps ? load_filled(w, b) : load_input(w, b, k, may_be_floats);
     }
     for (int k = 0; k < plan->outputs; k++)
         b->results[k] = in_buffer(&w->slice, results_of(w, k), false);
@@ -222,7 +228,7 @@ static bool aim_results(worker *w, step_block *b) {
     const step_plan *plan = w->plan;
     bool writes_through = plan->writes_through;
     for (int k = 0; k < plan->outputs; k++) {
-        b->results[k] = lying_in_place(&w->views[output_slot(plan->job, k)], &w->slice);
+        b->results[k] = lying_in_place(&w->views[output_slot(plan->job, k)], &w->slice, b);
         writes_through &= b->results[k].parts[0].data != NULL;
     }
     for (int k = 0; !writes_through && k < plan->outputs; k++)

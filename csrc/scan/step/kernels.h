@@ -23,7 +23,11 @@ typedef struct {
     const scan_job *job; /* for its parameters, its times and its context */
     flag_source flags;
     bool exclusive, keeps_nans;
-    bool skims;    /* advance the state of one line, and skip its costly results */
+    bool skims; /* advance the state of one line, and skip its costly results */
+    bool prefetches, tries_shortcut; /* as in the plan */
+    int depth;
+    /* The last vector of lines overlaps the one before. If not, it may go past the last line. */
+    bool overlaps;
     word *batches; /* for rows */
 
     word identity;
@@ -77,6 +81,7 @@ typedef struct {
     bool fuses_rows;        /* and transpose them too: for a step so short that this matters */
     bool forgets;           /* two states often become equal as they take the same elements */
     bool has_costly_result; /* which takes much longer than the step, as a division does */
+    bool (*gets_steady)(const scan_job *job); /* whether to try the rule's shortcut */
 
     /* A promise that saves a selection at each position: where a state `lacks` values, `result`
      * gives the missing result by itself, as a mean's 0 / 0 does. */

@@ -3,14 +3,6 @@
 
 #include "scan/step/visit.h"
 
-/* For lines that fit one vector, whose states stay in registers. */
-INLINE void run_narrow(variant v, const step_block *b, element parameters, ivec *faults) {
-    state h = load_state(v, b->before, 0);
-    for (ptrdiff_t at = 0; at < b->count; at++)
-        h = visit(v, b, h, parameters, at, 0, faults);
-    store_state(v, b->after, 0, h);
-}
-
 /* The CPU runs far enough ahead to fetch in time only if the step is short and has one input. */
 INLINE bool needs_prefetching(variant v) { return v.words > 3 || v.inputs > 1; }
 
@@ -19,25 +11,104 @@ INLINE void prefetch_item(variant v, source items, ptrdiff_t at, ptrdiff_t line)
     __builtin_prefetch((void *)((uintptr_t)items.data + place), 0, 2);
 }
 
-INLINE void prefetch_next_position(variant v, const step_block *b, ptrdiff_t at, ptrdiff_t line) {
-    UNROLLED (k, v.inputs)
-        prefetch_item(v, b->inputs[k].parts[0], at + 1, line);
+INLINE void prefetch_position(variant v, const step_block *b, ptrdiff_t at, ptrdiff_t line) {
+    UNROLLED (k, operands_of(v.rule->traits.op))
+        prefetch_item(v, b->inputs[k].parts[0], at, line);
     UNROLLED (k, v.outputs)
-        prefetch_item(v, b->results[k].parts[0], at + 1, line);
+        prefetch_item(v, b->results[k].parts[0], at, line);
 }
 
-/* For many lines, in the order of memory. In a buffer, the last vector of a position may spill into
- * the next position, which then overwrites it. */
-INLINE void run_wide(variant v, const step_block *b, element parameters, ivec *faults) {
-    planes before = b->before;
-    for (ptrdiff_t at = 0; at < b->count; at++, before = b->after) {
-        for (ptrdiff_t line = 0; line < b->lines; line += LANES) {
-            if (needs_prefetching(v))
-                prefetch_next_position(v, b, at, line);
-            state h = visit(v, b, load_state(v, before, line), parameters, at, line, faults);
-            store_state(v, b->after, line, h);
+/* Returns where the steps cease to be steady. Results come one position late, so that a division
+ * has its operands when the CPU meets it. The first, of the state before, is overwritten. */
+INLINE ptrdiff_t run_steadily(variant v, const step_block *b, state *h, element parameters,
+                              ptrdiff_t at, ptrdiff_t end, ptrdiff_t line) {
+    for (ptrdiff_t late = at; late < end; late = at++ + b->exclusive) {
+        show_steady(v, b, *h, parameters, late, line);
+        if (at == end)
+            break;
+        element e = read_element(v, b, parameters, at, line);
+        if (!stays_steady(v, b, *h, e, line))
+            break;
+        *h = step_steadily(v, *h, e);
+    }
+    return at;
+}
+
+/* Takes some positions of one vector of lines, whose states stay in registers meanwhile. Steady
+ * steps have a loop of their own. It shares nothing with the other, or it would lack registers. */
+INLINE void run_vector(variant v, const step_block *b, planes before, planes after, ptrdiff_t at,
+                       ptrdiff_t end, ptrdiff_t line, element parameters, ivec *faults) {
+    enum { BETWEEN_TRIES = 32 };
+    for (; at < end; before = after) {
+        state h = load_state(v, before, 0);
+        if (may_be_steady(v, b, h, parameters, line)) {
+            at = run_steadily(v, b, &h, parameters, at, end, line);
+            store_state(v, before = after, 0, h);
+            if (at == end)
+                return;
+        }
+        if (has_shortcut(v))
+            h = reload_state(v, before);
+        ptrdiff_t next_try =
+            has_shortcut(v) && b->tries_shortcut ? smaller(at + BETWEEN_TRIES, end) : end;
+        for (; at < next_try; at++)
+            h = visit(v, b, h, parameters, at, line, faults);
+        store_state(v, after, 0, h);
+    }
+}
+
+/* Takes one position of the vectors from `line` to `end`. */
+INLINE void run_position(variant v, const step_block *b, planes before, planes after, ptrdiff_t at,
+                         ptrdiff_t line, ptrdiff_t end, element parameters, ivec *faults) {
+    for (; line < end; line += LANES) {
+        if (needs_prefetching(v) && b->prefetches)
+            prefetch_position(v, b, at + 1, line);
+        state h = visit(v, b, load_state(v, before, line), parameters, at, line, faults);
+        store_state(v, after, line, h);
+    }
+}
+
+/* In the order of memory. `last` is the first line of the last vector, and `slot` its place among
+ * the states. */
+INLINE void run_wide(variant v, const step_block *b, ptrdiff_t last, ptrdiff_t slot,
+                     element parameters, ivec *faults) {
+    const int parts = last < slot ? 2 : 1;
+    for (ptrdiff_t at = 0; at < b->count; at++) {
+        for (int part = 0; part < parts; part++) {
+            planes after = planes_at(b->after, part * (slot - last));
+            run_position(v, b, at ? after : b->before, after, at, part * last,
+                         part + 1 < parts ? slot : b->lines, parameters, faults);
         }
     }
+}
+
+/* A few positions at a time, or all of them if there is only one vector. */
+INLINE void run_deep(variant v, const step_block *b, ptrdiff_t last, element parameters,
+                     ivec *faults) {
+    const ptrdiff_t depth = last ? b->depth : b->count;
+    for (ptrdiff_t first = 0; first < b->count; first += depth) {
+        ptrdiff_t end = smaller(first + depth, b->count);
+        for (ptrdiff_t slot = 0; slot < (v.one_line ? 1 : b->lines); slot += LANES) {
+            ptrdiff_t line = smaller(slot, last);
+            for (ptrdiff_t at = first; last && b->prefetches && at < end; at++)
+                prefetch_position(v, b, at + depth, line);
+            run_vector(v, b, first ? planes_at(b->after, slot) : planes_at(b->before, line),
+                       planes_at(b->after, slot), first, end, line, parameters, faults);
+        }
+    }
+}
+
+/* A last vector that overlaps the one before keeps its states in a slot of its own until the end.
+ * One that does not may spill into the next position, which must then come later. */
+INLINE void run_lines(variant v, const step_block *b, element parameters, ivec *faults) {
+    const ptrdiff_t slot = v.one_line ? 0 : (b->lines - 1) & -LANES;
+    const ptrdiff_t last = slot && b->overlaps ? b->lines - LANES : slot;
+    if (!slot || (b->depth > 1 && b->overlaps))
+        run_deep(v, b, last, parameters, faults);
+    else
+        run_wide(v, b, last, slot, parameters, faults);
+    if (last < slot)
+        store_state(v, b->after, last, load_state(v, b->after, slot));
 }
 
 INLINE void run_groups(variant v, const step_block *b, element parameters, ivec *faults) {
@@ -51,7 +122,8 @@ INLINE void run_groups(variant v, const step_block *b, element parameters, ivec 
              * store. */
             if (!v.one_line || place != previous)
                 h = load_state(v, b->after, place + line);
-            h = visit(v, b, h, parameters, at, line, faults);
+            h = visit_either_way(v, b, h, planes_at(b->after, place + line), parameters, at, line,
+                                 faults);
             store_state(v, b->after, place + line, h);
         }
         previous = place | forgotten;
@@ -68,11 +140,9 @@ INLINE unsigned run_variant(variant v, const step_block *given) {
     if (v.is_grouped)
         run_groups(v, &b, parameters, &faults);
     else if (v.one_line && v.rule->traits.has_costly_result && b.skims)
-        run_narrow(skimming, &b, parameters, &faults);
-    else if (v.one_line || b.lines <= LANES)
-        run_narrow(v, &b, parameters, &faults);
+        run_lines(skimming, &b, parameters, &faults);
     else
-        run_wide(v, &b, parameters, &faults);
+        run_lines(v, &b, parameters, &faults);
     return merge_lanes(faults);
 }
 

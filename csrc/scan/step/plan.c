@@ -1,5 +1,6 @@
 #include "scan/step/plan.h"
 
+#include "array/prefetch.h"
 #include "parallel/pages.h"
 #include "parallel/parallel.h"
 #include "scan/step/rows.h"
@@ -9,6 +10,11 @@ enum {
     MIN_SKIMMED = 512,
     SKIMMING_TEAM = 3, /* for each line; one skim cannot keep more threads busy */
     WIDEST_BUNDLE = 2048,
+    DEPTH = 8,
+    CROWDED_DEPTH = 4, /* for positions that share a set of the cache */
+    FEW_LINES = 24,
+    SHORT_LINE = 32,
+    SMALL_STATE = 4,         /* words */
     CACHED_STATES = 1 << 16, /* words of a bundle's groups */
     MAX_TILE = 1 << 19,      /* for narrow types, whose huge page would hold more */
 };
@@ -91,6 +97,30 @@ static void share_bundles(step_plan *plan, block_limits limits, ptrdiff_t neighb
     plan->count = block_count(b, &limits, plan->length);
 }
 
+/* Depth pays if states are large, or so few that each would wait for its own store. */
+static int choose_depth(const step_plan *plan) {
+    ptrdiff_t step = plan->job->set.along.dims[0].stride[SLOT_X];
+    if (plan->bundling.lines <= FEW_LINES)
+        return DEPTH;
+    if (plan->traits->words <= SMALL_STATE || plan->length < SHORT_LINE)
+        return 1;
+    return step % (CACHE_SET_SPAN / 4) ? DEPTH : CROWDED_DEPTH;
+}
+
+static void choose_loops(step_plan *plan, bool is_columns) {
+    const line_set *set = &plan->job->set;
+    const operand *x = &set->arrays[SLOT_X];
+    bool is_long = plan->length >= SHORT_LINE;
+    bool is_dense = set->along.dims[0].stride[SLOT_X] == plan->bundling.lines * size_of(x->stored);
+    plan->depth = is_columns && !is_grouped(plan) ? choose_depth(plan) : 1;
+    /* In the order of memory, it is cheaper to spill into the next position, if that follows. */
+    plan->overlaps = is_columns && !is_grouped(plan) && (plan->depth > 1 || !is_dense);
+    plan->prefetches = is_columns && is_long && plan->depth != CROWDED_DEPTH &&
+                       is_worth_prefetching(count_elements(set), x);
+    plan->tries_shortcut =
+        is_long && plan->traits->gets_steady && plan->traits->gets_steady(plan->job);
+}
+
 void plan_steps(step_plan *plan, const scan_job *job) {
     const line_set *set = &job->set;
     plan->job = job;
@@ -125,6 +155,7 @@ void plan_steps(step_plan *plan, const scan_job *job) {
     bool is_columns = !by_lines && !plan->bundling.by_rows;
     plan->shares_pages = is_columns && job->new_result && plan->bundling.lines < neighbours &&
                          plan->count < plan->length && plan->team > 1;
+    choose_loops(plan, is_columns);
     plan->non_temporal = is_columns && should_bypass_cache(job, true);
     plan->writes_through = plan->writes_as_is && !plan->non_temporal && !is_in_place(set);
 }

@@ -24,9 +24,13 @@ typedef struct {
     int strips;
     ptrdiff_t tile;
     bool may_forget;
-    bool has_helper;   /* a thread that has no bundle takes the result's page faults */
-    bool shares_pages; /* threads share a new result's pages, and take turns to fault them in */
-    bool non_temporal; /* results bypass the cache */
+    bool overlaps; /* see step_block */
+    bool prefetches;
+    int depth; /* positions that a vector of columns takes while its states are in registers */
+    bool tries_shortcut; /* for steady steps */
+    bool has_helper;     /* a thread that has no bundle takes the result's page faults */
+    bool shares_pages;   /* threads share a new result's pages, and take turns to fault them in */
+    bool non_temporal;   /* results bypass the cache */
 
     flag_source flags;
     bool casts;          /* some input's cast is more than widening */

@@ -48,6 +48,8 @@ typedef struct {
 
     bool one_line; /* a constant: only the first lane counts */
     bool may_miss; /* a constant, so that the helpers below vanish where nothing is missing */
+    bool is_known_missing; /* a constant */
+    bool is_steady;        /* a constant; see step_rule */
 } element;
 
 typedef struct {
@@ -61,10 +63,19 @@ typedef struct {
     mask (*is_out_of_range)(state h);
     /* For a statistic that takes `nan`: where a NaN has come in, if NaNs propagate. */
     mask (*has_taken_nan)(state h);
+    /* Optional: a shortcut with the same bits, for the states that a long line is mostly in. From a
+     * state that is not early, and until an element `ends` it, the step is told that it
+     * `is_steady`. Such a step must give a state that is not early either, and has this `result`.
+     */
+    struct {
+        mask (*is_early)(state h, const vec parameter[]);
+        mask (*ends)(state h, element e);
+        value (*result)(state h, const vec parameter[]);
+    } steady;
 } step_rule;
 
 INLINE vec if_missing(element e, vec yes, vec no) {
-    return e.may_miss ? choose(e.missing, yes, no) : no;
+    return e.is_known_missing ? yes : e.may_miss ? choose(e.missing, yes, no) : no;
 }
 
 INLINE bool in_any_line(element e, mask m) { return e.one_line ? m[0] : any(m); }

@@ -249,3 +249,58 @@ INLINE state visit(variant v, const step_block *b, state h, element parameters, 
                     missing_results(v, b, shown, e, y.part[0]), b->lines - line);
     return next;
 }
+
+INLINE bool has_shortcut(variant v) { return v.rule->steady.ends && v.flags != FLAGS_IN_BYTES; }
+
+/* Spare lanes have no say, since they may never be steady. */
+INLINE bool in_any_real_line(variant v, const step_block *b, mask m, ptrdiff_t line) {
+    return v.one_line ? m[0] : any(m & first_lanes(b->lines - line));
+}
+
+INLINE bool may_be_steady(variant v, const step_block *b, state h, element e, ptrdiff_t line) {
+    return has_shortcut(v) && b->tries_shortcut &&
+           !in_any_real_line(v, b, v.rule->steady.is_early(h, e.parameter), line);
+}
+
+INLINE bool stays_steady(variant v, const step_block *b, state h, element e, ptrdiff_t line) {
+    return __builtin_expect(!in_any_real_line(v, b, v.rule->steady.ends(h, e), line), 1);
+}
+
+INLINE state step_steadily(variant v, state h, element e) {
+    e.is_steady = true;
+    if (!v.one_line || v.is_grouped)
+        return v.rule->step(h, e);
+    /* For one line a branch is better than selections, which lengthen its chain of steps. */
+    if (__builtin_expect(in_any_line(e, e.missing), 0)) {
+        e.is_known_missing = true;
+        return v.rule->step(h, e);
+    }
+    e.may_miss = false;
+    return v.rule->step(h, e);
+}
+
+INLINE void show_steady(variant v, const step_block *b, state h, element e, ptrdiff_t at,
+                        ptrdiff_t line) {
+    if (!v.skims)
+        write_item(v, b->results[0].parts[0], v.reads_floats, at, line,
+                   v.rule->steady.result(h, e.parameter).part[0]);
+}
+
+/* Reads a state again, for the full step. If the compiler saw that the shortcut has read it too, it
+ * would keep much for that step in registers, which the shortcut would then lack. */
+INLINE state reload_state(variant v, planes from) {
+    __asm__("" : "+r"(from.data));
+    return load_state(v, from, 0);
+}
+
+/* As `visit`, but by the rule's shortcut if it can. The state is also in `stored`. */
+INLINE state visit_either_way(variant v, const step_block *b, state h, planes stored,
+                              element parameters, ptrdiff_t at, ptrdiff_t line, ivec *faults) {
+    element e = read_element(v, b, parameters, at, line);
+    if (!may_be_steady(v, b, h, e, line) || b->exclusive || !stays_steady(v, b, h, e, line))
+        return visit(v, b, has_shortcut(v) ? reload_state(v, stored) : h, parameters, at, line,
+                     faults);
+    h = step_steadily(v, h, e);
+    show_steady(v, b, h, e, at, line);
+    return h;
+}
