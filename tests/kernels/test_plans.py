@@ -306,6 +306,24 @@ def test_columns_of_windows_go_across(isa, two_threads):
     assert_has(slide(x, 60, reset=x > 2), goes_across=False)
 
 
+@pytest.mark.parametrize("columns", [3, 5, 9])
+def test_a_narrow_panel_of_windows_is_taken_where_it_lies(isa, columns):
+    x = noise((20_000, columns))
+    facts = slide(x, 5)
+    assert facts["in_place"] > 1.9 * x.size or not facts["goes_across"]
+    assert facts["goes_across"] or (isa, columns) == ("avx512", 3)
+
+
+def test_short_rows_of_windows_are_transposed_many_at_once(isa):
+    facts = slide(noise((5000, 60)), 5, axis=1)
+    assert_has(facts, "goes_across", "fetches_next_bundle", count=60)
+
+
+def test_a_few_rows_of_windows_are_cut_to_fill_the_lanes(isa):
+    facts = slide(noise((3, 4000)), 10, axis=1)
+    assert facts["strip"] * facts["width"] == 4000
+
+
 def test_threads_share_a_line_of_two_windows(two_threads):
     assert_has(slide(noise(LONG), LONG // 2), tiles=2, team=2)
 
@@ -321,6 +339,23 @@ def test_weights_forget(isa, two_threads, function):
     x = np.where(noise(LONG) > 1.6, np.nan, 100 + noise(LONG)[::-1])
     own = (0.1, None, None, None, True, False, 3, False)
     assert explain(function, x, *own[: 7 + (function == "ewm_std")])["speculated"] > 0.8 * LONG
+
+
+def test_steps_of_long_lines_take_their_shortcuts():
+    def weigh(shape, alpha):
+        return explain("ewm_mean", noise(shape), alpha, None, None, None, True, False, 0)
+
+    assert_has(weigh(1000, 1e-4), "tries_shortcut", depth=1)
+    assert_has(weigh((100, 101), 0.1), "tries_shortcut", depth=8, read_in_place=10_100)
+    assert_has(weigh((100, 128), 0.1), depth=4)
+    assert_has(weigh((5, 101), 0.1), tries_shortcut=False, depth=1)
+    assert_has(weigh(1000, 0.9), tries_shortcut=False)
+    assert_has(explain("cumstd", noise(1000), 1), "tries_shortcut")
+
+
+def test_columns_that_end_inside_a_vector_need_no_buffer(isa):
+    for x in (noise((100, 40))[:, :13], noise((100, 140))[:, :101]):
+        assert_has(explain("ffill", x, 3), read_in_place=x.size, written_in_place=x.size)
 
 
 def test_every_path_fits_the_smallest_stack():

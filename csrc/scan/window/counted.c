@@ -3,41 +3,36 @@
 #include "array/passes.h"
 #include "base/control.h"
 
-/* Calls a kernel for each vector of lanes. The last vector goes first, since it may spill into the
- * first lanes of the next position. */
-INLINE void run_vectors(counted_buffers *c, const counted_panes *b, planes inputs, bool skims) {
+INLINE void call_kernel(counted_buffers *c, counted_panes *b, planes inputs, planes outputs,
+                        bool skims) {
     const window_plan *plan = c->io->plan;
-    ptrdiff_t pitch = busy_lanes(c), words = plan->kernels->words;
-    bool is_unsound = false;
-    const window_loops *loops = loops_for(plan->kernels, pitch);
+    const window_loops *loops = loops_for(plan->kernels, busy_lanes(c));
+    b->buffers = buffers_at(plan, inputs, outputs, busy_lanes(c), 0, c->suffixes);
+    b->ahead = plan->prefetches ? c->ahead : NULL;
     take_faults();
-    for (ptrdiff_t lane = (pitch - 1) & -isa.lanes; lane >= 0; lane -= isa.lanes) {
-        counted_panes one = {buffers_at(plan, inputs, c->outputs, pitch, lane, c->suffixes),
-                             b->size,
-                             b->count,
-                             {b->older.data ? b->older.data + lane : NULL, b->older.pitch},
-                             b->later ? b->later + lane * words : NULL,
-                             b->earlier ? b->earlier + lane * words : NULL,
-                             plan->prefetches ? c->ahead : NULL};
-        is_unsound |= (skims ? loops->skim : loops->counted)(&one);
-    }
-    note_outcome(c->io, is_unsound);
+    note_outcome(c->io, (skims ? loops->skim : loops->counted)(b));
+}
+
+/* Takes `b->count` positions from `at`, which are in `inputs`, to their results. */
+INLINE void slide(counted_buffers *c, counted_panes *b, ptrdiff_t at, planes inputs) {
+    planes outputs = place_for_results(c, at, b->count);
+    aim_ahead(c, 2, SLOT_OUT, outputs.data == c->outputs.data ? at : at + b->count, b->count);
+    call_kernel(c, b, inputs, outputs, false);
+    store_lanes(c, at, b->count, outputs);
 }
 
 static void run_whole_panes(counted_buffers *c, ptrdiff_t length, bool has_older) {
     const window_plan *plan = c->io->plan;
-    counted_panes b = {.size = plan->size};
-    if (has_older)
-        load_lanes(c, -plan->size, plan->size, b.older = c->inputs[1]);
+    counted_panes b;
+    b.size = plan->size, b.later = b.earlier = NULL;
+    b.older = has_older ? load_lanes(c, -plan->size, plan->size, c->inputs[1]) : (planes){0};
     for (ptrdiff_t at = 0, turn = 0; at < length; at += plan->count, turn ^= 1) {
         b.count = smaller(plan->count, length - at);
-        load_lanes(c, at, b.count, c->inputs[turn]);
+        planes inputs = load_lanes(c, at, b.count, c->inputs[turn]);
         aim_ahead(c, 0, SLOT_X, at + b.count, b.count);
         aim_ahead(c, 1, SLOT_Y, at + b.count, b.count);
-        aim_ahead(c, 2, SLOT_OUT, at, b.count);
-        run_vectors(c, &b, c->inputs[turn], false);
-        store_lanes(c, at, b.count);
-        b.older = planes_at(c->inputs[turn], (plan->count - plan->size) * busy_lanes(c));
+        slide(c, &b, at, inputs);
+        b.older = planes_at(inputs, (b.count - plan->size) * busy_lanes(c));
     }
 }
 
@@ -48,15 +43,14 @@ static void run_pane_in_parts(counted_buffers *c, ptrdiff_t first, ptrdiff_t len
     const window_plan *plan = c->io->plan;
     ptrdiff_t last = (plan->size - 1) / plan->count, set = set_words(plan);
     counted_panes b = {.earlier = c->prefixes};
-    run_vectors(c, &b, c->inputs[0], true); /* the prefixes of no elements */
-    b.older = has_older ? c->inputs[1] : (planes){0};
+    call_kernel(c, &b, c->inputs[0], c->outputs, true); /* the prefixes of no elements */
     for (ptrdiff_t part = last; has_older && part > 0; part--) {
         b.size = smaller(plan->count, plan->size - part * plan->count);
         b.later = part < last ? c->checkpoints + part * set : NULL;
         b.earlier = c->checkpoints + (part - 1) * set;
-        load_lanes(c, first + part * plan->count - plan->size, b.size, b.older);
+        b.older = load_lanes(c, first + part * plan->count - plan->size, b.size, c->inputs[1]);
         aim_ahead(c, 0, SLOT_X, first + (part - 1) * plan->count - plan->size, plan->count);
-        run_vectors(c, &b, c->inputs[0], true);
+        call_kernel(c, &b, c->inputs[0], c->outputs, true);
     }
     b.earlier = c->prefixes;
     for (ptrdiff_t part = 0, at = first; part <= last && at < length; part++, at += plan->count) {
@@ -64,13 +58,10 @@ static void run_pane_in_parts(counted_buffers *c, ptrdiff_t first, ptrdiff_t len
         b.count = smaller(b.size, length - at);
         b.later = has_older && part < last ? c->checkpoints + part * set : NULL;
         if (has_older)
-            load_lanes(c, at - plan->size, b.size, b.older);
-        load_lanes(c, at, b.count, c->inputs[0]);
+            b.older = load_lanes(c, at - plan->size, b.size, c->inputs[1]);
         aim_ahead(c, 0, SLOT_X, at + b.count, b.count);
         aim_ahead(c, 1, SLOT_X, at + b.count - (has_older ? plan->size : 0), b.count);
-        aim_ahead(c, 2, SLOT_OUT, at, b.count);
-        run_vectors(c, &b, c->inputs[0], false);
-        store_lanes(c, at, b.count);
+        slide(c, &b, at, load_lanes(c, at, b.count, c->inputs[0]));
     }
 }
 
@@ -88,10 +79,19 @@ static void run_pieces(counted_buffers *c) {
         run_pane_in_parts(c, at, length, has_older || at);
 }
 
+/* Pieces that would leave most lanes empty are quicker one by one, in the scalar kernel. */
+static bool should_go_singly(const counted_buffers *c) {
+    ptrdiff_t longest = 0, total = 0;
+    for (int lane = 0; lane < c->waiting; lane++) {
+        longest = larger(longest, c->pieces[lane].end - c->pieces[lane].first);
+        total += c->pieces[lane].end - c->pieces[lane].first;
+    }
+    return total <= longest * (isa.lanes == 2 ? 1 : 2);
+}
+
 void finish_counted(counted_buffers *c) {
     int waiting = c->waiting;
-    /* Pieces that would leave most lanes empty are quicker one by one, in the scalar kernel. */
-    bool goes_singly = 3 * waiting < isa.lanes;
+    bool goes_singly = should_go_singly(c);
     c->goes_across = c->io->plan->goes_across || goes_singly;
     for (int turn = 0; turn < (goes_singly ? waiting : 1); turn++) {
         c->waiting = goes_singly ? 1 : waiting;

@@ -15,15 +15,43 @@ INLINE unsigned float_lanes(const window_plan *plan, slot s) {
     return -(plan->job->set.arrays[s].stored == FORMAT_F32);
 }
 
-void load_lanes(counted_buffers *c, ptrdiff_t offset, ptrdiff_t count, planes inputs) {
+/* The positions after its own that a kernel's only vector reaches into. */
+INLINE ptrdiff_t spill(const piece *p) {
+    return p->lines > 1 && p->lines < isa.lanes ? isa.lanes : 0;
+}
+
+/* A position of a piece that goes across, if its array is just like a buffer. If not, NULL. */
+INLINE word *as_words(const window_plan *plan, const piece *p, slot s, ptrdiff_t at) {
+    char *address = address_of(plan, p, s, at);
+    return float_lanes(plan, s) || (uintptr_t)address % sizeof(word) ? NULL : (word *)address;
+}
+
+INLINE planes pair_of(word *first, word *second) {
+    return (planes){first,
+                    (ptrdiff_t)((uintptr_t)second - (uintptr_t)first) / (ptrdiff_t)sizeof(word)};
+}
+
+static planes load_across(counted_buffers *c, ptrdiff_t first, ptrdiff_t count, planes buffer) {
     const window_plan *plan = c->io->plan;
-    if (c->goes_across) {
-        read_piece(c->io, c->pieces, c->pieces->first + offset, count, inputs);
-        /* The last vector reaches past the end. */
-        for (int k = 0; c->pieces->lines > 1 && k < plan->kernels->inputs; k++)
-            passes()->fill(plane(inputs, k) + count * c->pieces->lines, NAN, isa.lanes);
-        return;
+    const piece *p = c->pieces;
+    if (plan->reads_in_place && first >= 0 && first + count + spill(p) <= p->length) {
+        word *x = as_words(plan, p, SLOT_X, first),
+             *y = as_words(plan, p, SLOT_X + plan->kernels->inputs - 1, first);
+        if (x && y) {
+            c->in_place += count * p->lines;
+            return pair_of(x, y);
+        }
     }
+    read_piece(c->io, p, first, count, buffer);
+    for (int k = 0; spill(p) && k < plan->kernels->inputs; k++)
+        passes()->fill(plane(buffer, k) + count * p->lines, NAN, isa.lanes);
+    return buffer;
+}
+
+planes load_lanes(counted_buffers *c, ptrdiff_t offset, ptrdiff_t count, planes inputs) {
+    const window_plan *plan = c->io->plan;
+    if (c->goes_across)
+        return load_across(c, c->pieces->first + offset, count, inputs);
     char *rows[MAX_WINDOW_DATA][MAX_LANES];
     int last = plan->kernels->inputs - 1;
     unsigned in_place = 0; /* a bit for each lane */
@@ -50,12 +78,36 @@ void load_lanes(counted_buffers *c, ptrdiff_t offset, ptrdiff_t count, planes in
     for (int k = 0; k <= last; k++)
         lanes()->interleave(plane(inputs, k), rows[k], count,
                             in_place ? in_place & float_lanes(plan, SLOT_X + k) : 0);
+    return inputs;
 }
 
-void store_lanes(counted_buffers *c, ptrdiff_t offset, ptrdiff_t count) {
+planes place_for_results(counted_buffers *c, ptrdiff_t offset, ptrdiff_t count) {
+    const window_plan *plan = c->io->plan;
+    const piece *p = c->pieces;
+    ptrdiff_t first = p->first + offset;
+    bool is_inside = first >= p->shift && first + count + spill(p) <= p->end;
+    word *out = c->goes_across && plan->writes_in_place && is_inside
+                    ? as_words(plan, p, SLOT_OUT, first - p->shift)
+                    : NULL;
+    return out ? pair_of(out, plane(c->outputs, LACKS)) : c->outputs;
+}
+
+static void store_across(counted_buffers *c, ptrdiff_t first, ptrdiff_t count, planes outputs) {
+    const piece *p = c->pieces;
+    if (outputs.data == c->outputs.data) {
+        write_piece(c->io, p, first, count, outputs);
+        return;
+    }
+    c->in_place += count * p->lines;
+    if (has_array(c->io->plan->job, SLOT_MISSING))
+        flag_nan_results(c->io, p, (slice){p->begin + first - p->shift, count, p->lines, false},
+                         (char *)outputs.data);
+}
+
+void store_lanes(counted_buffers *c, ptrdiff_t offset, ptrdiff_t count, planes outputs) {
     const window_plan *plan = c->io->plan;
     if (c->goes_across) {
-        write_piece(c->io, c->pieces, c->pieces->first + offset, count, c->outputs);
+        store_across(c, c->pieces->first + offset, count, outputs);
         return;
     }
     char *rows[OUTPUTS][MAX_LANES];
@@ -91,8 +143,13 @@ void store_lanes(counted_buffers *c, ptrdiff_t offset, ptrdiff_t count) {
 prefetcher prefetcher_for_lanes(const counted_buffers *c, slot s, ptrdiff_t offset,
                                 ptrdiff_t count) {
     const window_plan *plan = c->io->plan;
-    if (!has_array(plan->job, s) || busy_lanes(c) == 1)
+    if (!has_array(plan->job, s))
         return (prefetcher){0};
+    if (plan->fetches_next_bundle) {
+        view v = view_of_piece(plan, c->pieces, s);
+        return prefetcher_for_next(&v, plan->job->set.arrays[s].data,
+                                   &(slice){0, plan->length, c->pieces->lines, false}, 0);
+    }
     ptrdiff_t step = plan->job->set.along.dims[0].stride[s];
     uintptr_t starts[2];
     for (int lane = 0; lane < 2; lane++) {
@@ -100,11 +157,16 @@ prefetcher prefetcher_for_lanes(const counted_buffers *c, slot s, ptrdiff_t offs
         ptrdiff_t at = p->begin + p->first + offset - (s == SLOT_OUT ? p->shift : 0);
         starts[lane] = (uintptr_t)p->data[s] + at * step;
     }
-    ptrdiff_t item = c->goes_across ? view_of_piece(plan, c->pieces, s).line_stride : step;
-    ptrdiff_t items = c->goes_across ? c->pieces->lines : count;
+    /* The positions of a line, or those of a whole narrow panel, are one stretch. */
+    ptrdiff_t lines = c->pieces->lines,
+              item = lines > 1 ? view_of_piece(plan, c->pieces, s).line_stride : step;
+    bool is_one_stretch = step == lines * item;
+    ptrdiff_t items = is_one_stretch ? count * lines : lines, bytes = items * labs(item);
     /* A cache line that it shares with the items before has been fetched for those. */
-    uintptr_t lowest = starts[0] + (item < 0 ? (items - 1) * item : CACHE_LINE - 1);
-    return (prefetcher){lowest, lowest + items * labs(item), isa.lanes * labs(item),
-                        items * labs(item),
-                        c->goes_across ? step : (ptrdiff_t)(starts[1] - starts[0])};
+    uintptr_t lowest = starts[0] + (item < 0         ? (items - 1) * item
+                                    : is_one_stretch ? CACHE_LINE - 1
+                                                     : 0);
+    return (prefetcher){lowest, lowest + bytes,
+                        (busy_lanes(c) == 1 ? PREFETCH_PERIOD : PREFETCH_ITEMS) * labs(item), bytes,
+                        is_one_stretch ? (ptrdiff_t)(starts[1] - starts[0]) : step};
 }

@@ -33,7 +33,10 @@ INLINE void counted_buffers_init(counted_buffers *c, piece_buffers *io, arena *a
         c->inputs[k] = take_planes(a, INPUT_PLANES, size, 0);
     c->outputs = take_planes(a, OUTPUTS, size, 0);
     c->rows = take_planes(a, strips * INPUT_PLANES, count, 0);
-    c->suffixes = take_planes(a, 1, (count + 1) * plan->kernels->words * lanes, 0).data;
+    c->suffixes =
+        take_planes(a, 1, larger((count + 1) * lanes, count + PLANE_SLACK) * plan->kernels->words,
+                    0)
+            .data;
     if (plan->in_parts) {
         bool has_older = plan->size < plan->length + plan->shift + 1;
         c->prefixes = take_planes(a, 1, set_words(plan), 0).data;
@@ -45,10 +48,13 @@ INLINE ptrdiff_t busy_lanes(const counted_buffers *c) {
     return c->goes_across ? c->pieces->lines : isa.lanes;
 }
 
-/* These move `count` positions of every waiting piece. `offset` counts from each piece's first
- * position, and is negative in its halo. */
-void load_lanes(counted_buffers *c, ptrdiff_t offset, ptrdiff_t count, planes inputs);
-void store_lanes(counted_buffers *c, ptrdiff_t offset, ptrdiff_t count);
+/* These take `count` positions of every waiting piece. `offset` counts from each piece's first
+ * position, and is negative in its halo. Both give a buffer, unless the kernel can use the arrays
+ * themselves. */
+planes load_lanes(counted_buffers *c, ptrdiff_t offset, ptrdiff_t count, planes buffer);
+planes place_for_results(counted_buffers *c, ptrdiff_t offset, ptrdiff_t count);
+
+void store_lanes(counted_buffers *c, ptrdiff_t offset, ptrdiff_t count, planes outputs);
 
 /* Aims at positions that will soon be read or written, assuming evenly spaced pieces. */
 prefetcher prefetcher_for_lanes(const counted_buffers *c, slot s, ptrdiff_t offset,

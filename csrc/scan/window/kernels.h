@@ -28,9 +28,11 @@ typedef struct {
     const word *parameters;
 } window_buffers;
 
-enum { PREFETCHERS = 3 };
+enum { PREFETCHERS = 3, PREFETCH_PERIOD = 4 };
 
-/* Whole panes, of which the last may be cut short; or else a part of one pane. */
+/* Whole panes, of which the last may be cut short; or else a part of one pane. The kernel takes all
+ * the `pitch` lines. Its last vector overlaps the one before, or if there is none, spills into the
+ * next position. */
 typedef struct {
     window_buffers buffers;
     ptrdiff_t size, count; /* positions in a pane or the part, and in all */
@@ -39,7 +41,7 @@ typedef struct {
      * the part's own pane before it. */
     const word *later;
     word *earlier;
-    prefetcher *ahead; /* optional; each takes a step at each position */
+    prefetcher *ahead; /* optional; each fetches a period's items at a time */
 } counted_panes;
 
 /* Panes of any size. Positions count from the first element that any window needs. */

@@ -7,10 +7,12 @@ enum {
     ACROSS_BUFFER = 1 << 14, /* elements */
     TIMED_BUFFER = 1 << 11,
     TIMED_WIDTH = 64,
-    MIN_ROW = 20,
+    GATHERED_BUFFER = 1 << 12, /* for short rows, which are transposed into columns */
+    MIN_ROW = 80,
     MIN_STRIPPED = 80, /* a shorter line costs more to cut into strips than the lanes save */
     TILE_ELEMENTS = 1 << 18,
     PANES_IN_STRIP = 4, /* at least, since a strip also reads a halo of one pane */
+    PIECE_COST = 64,    /* of starting the lanes, in positions */
     GROUP_STRIP = 128,
     TILES_PER_THREAD = 4,
 };
@@ -37,7 +39,8 @@ static bool goes_across(window_plan *plan) {
         return false;
     choose_buffers(plan, for_bundles);
     ptrdiff_t widest = by_time ? TIMED_WIDTH : ACROSS_BUFFER / plan->count;
-    block_limits limits = {widest * plan->length, by_time ? PTRDIFF_MAX : MIN_ROW, widest};
+    block_limits limits = {by_time ? widest * plan->length : GATHERED_BUFFER,
+                           by_time ? PTRDIFF_MAX : MIN_ROW, widest};
     plan->bundling = balance_bundling(set, &limits, 1);
     return !plan->bundling.by_rows && (by_time || 2 * plan->bundling.lines >= isa.lanes);
 }
@@ -48,6 +51,7 @@ static void choose_lanes(window_plan *plan) {
     plan->goes_across = goes_across(plan);
     if (!plan->goes_across)
         plan->bundling = (bundling){.dimension = set->across.rank - 1, .lines = 1};
+    bool fits_whole = plan->length <= GATHERED_BUFFER / plan->bundling.lines;
     /* The positions of a buffer must lie in different sets of the cache. */
     if (plan->bundling.lines % 64 == 0)
         plan->bundling.lines += CACHE_LINE / sizeof(word);
@@ -57,6 +61,21 @@ static void choose_lanes(window_plan *plan) {
         plan->count = larger(for_bundles.part, TIMED_BUFFER / plan->width);
     else if (plan->width <= 2 * isa.lanes)
         choose_buffers(plan, for_strips);
+    else if (fits_whole && !plan->in_parts)
+        plan->count = round_up(plan->length, plan->size);
+}
+
+/* For one thread: the number of strips in a line that takes the fewest steps, with their halos. */
+static ptrdiff_t strips_to_fill_lanes(const window_plan *plan) {
+    ptrdiff_t best = 1, least = PTRDIFF_MAX, panes = divide_up(plan->length, plan->size);
+    for (ptrdiff_t strips = 1; strips <= isa.lanes; strips *= 2) {
+        ptrdiff_t steps = smaller(plan->length, divide_up(panes, strips) * plan->size) +
+                          (strips > 1) * plan->size / 2;
+        ptrdiff_t cost = divide_up(plan->bundles * strips, isa.lanes) * (steps + PIECE_COST);
+        if (cost < least)
+            best = strips, least = cost;
+    }
+    return best;
 }
 
 static void choose_tiles(window_plan *plan) {
@@ -65,6 +84,8 @@ static void choose_tiles(window_plan *plan) {
     /* The strips of a line: so many that the lanes and the team have work, and none is long. */
     ptrdiff_t shares = plan->team == 1 ? 1 : plan->team * TILES_PER_THREAD;
     ptrdiff_t strips = plan->has_own_segments ? 1 : divide_up(shares * lanes, plan->bundles);
+    if (plan->team == 1 && lanes > 1 && !plan->cuts_runs && plan->bundles > 1)
+        strips = strips_to_fill_lanes(plan);
     ptrdiff_t together = plan->goes_across ? space_size(&job->set.across) : plan->width;
     ptrdiff_t longest =
         larger(TILE_ELEMENTS / together, larger(plan->count, PANES_IN_STRIP * plan->size));
@@ -90,25 +111,30 @@ static void choose_tiles(window_plan *plan) {
         plan->count = smaller(plan->count, plan->strip + (plan->shift > 0) * plan->size);
 }
 
-/* Whether the lines of an array are contiguous float32 or float64 that need no cast. */
-static bool is_plain_row(const scan_job *job, slot s) {
-    const operand *array = &job->set.arrays[s];
+/* Whether a bundle of an array is contiguous float32 or float64 that need no cast. */
+static bool is_plain(const window_plan *plan, slot s) {
+    const line_set *set = &plan->job->set;
+    const operand *array = &set->arrays[s];
+    const dimension *neighbours = &set->across.dims[plan->bundling.dimension];
+    ptrdiff_t size = size_of(array->stored),
+              lines = plan->bundling.lines == 1 ? 1 : neighbours->size;
     return (array->stored == FORMAT_F32 || array->stored == FORMAT_F64) && !is_lossy(array) &&
-           !array->swapped && job->set.along.dims[0].stride[s] == size_of(array->stored);
+           !array->swapped && set->along.dims[0].stride[s] == lines * size &&
+           (lines == 1 || (lines <= plan->bundling.lines && neighbours->stride[s] == size));
 }
 
 static void choose_shortcuts(window_plan *plan) {
     const scan_job *job = plan->job;
-    bool is_possible = !plan->goes_across && !job->by_time && !job->codes && !is_integer(job->type);
-    plan->reads_in_place = is_possible && !has_array(job, SLOT_MASK) && is_plain_row(job, SLOT_X) &&
-                           is_plain_row(job, SLOT_X + plan->kernels->inputs - 1);
+    bool is_possible = !job->by_time && !job->codes && !is_integer(job->type);
+    plan->reads_in_place = is_possible && !has_array(job, SLOT_MASK) && is_plain(plan, SLOT_X) &&
+                           is_plain(plan, SLOT_X + plan->kernels->inputs - 1);
     plan->writes_in_place =
-        is_possible && is_plain_row(job, SLOT_OUT) &&
+        is_possible && is_plain(plan, SLOT_OUT) &&
         (!has_array(job, SLOT_MISSING) || job->set.arrays[SLOT_OUT].stored == FORMAT_F64);
-    plan->masks_in_passing =
-        is_possible && plan->kernels->inputs == 1 && has_array(job, SLOT_MASK) &&
-        job->set.along.dims[0].stride[SLOT_MASK] == 1 && is_plain_row(job, SLOT_X) &&
-        job->set.arrays[SLOT_X].stored == FORMAT_F64;
+    plan->masks_in_passing = is_possible && !plan->goes_across && plan->kernels->inputs == 1 &&
+                             has_array(job, SLOT_MASK) &&
+                             job->set.along.dims[0].stride[SLOT_MASK] == 1 &&
+                             is_plain(plan, SLOT_X) && job->set.arrays[SLOT_X].stored == FORMAT_F64;
 }
 
 /* A lone short line goes whole through the scalar kernel. */
@@ -131,7 +157,7 @@ void plan_windows(window_plan *plan, const scan_job *job) {
     plan->size = 1;
     plan->shift = plan->in_parts = plan->in_shares = 0;
     ptrdiff_t elements = count_elements(&job->set);
-    ptrdiff_t cost = (1 + plan->kernels->words) * (job->by_time ? 4 : 1);
+    ptrdiff_t cost = (1 + 2 * plan->kernels->words) * (job->by_time ? 4 : 1);
     plan->team = team_for(smaller(elements, PTRDIFF_MAX / 64) * cost);
     plan->prefetches = !job->codes && is_worth_prefetching(elements, &job->set.arrays[SLOT_X]);
     if (!job->by_time) {
@@ -146,5 +172,8 @@ void plan_windows(window_plan *plan, const scan_job *job) {
         choose_lanes(plan);
         choose_tiles(plan);
     }
+    plan->fetches_next_bundle =
+        plan->goes_across && plan->count >= plan->length &&
+        plan->bundling.lines < job->set.across.dims[plan->bundling.dimension].size;
     choose_shortcuts(plan);
 }

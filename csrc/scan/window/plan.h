@@ -25,8 +25,9 @@ typedef struct {
     bool in_shares;
     int team;
     bool prefetches;
-    bool is_careful; /* see window_buffers */
-    /* Whether strips are transposed straight from the inputs, and straight into `out`. */
+    bool fetches_next_bundle; /* since the buffers hold whole lines; if not, the next positions */
+    bool is_careful;          /* see window_buffers */
+    /* Whether the inputs, and `out`, are used where they lie: by kernels, or to transpose. */
     bool reads_in_place, writes_in_place;
     bool masks_in_passing; /* x and its mask are contiguous, so one pass reads both */
 } window_plan;

@@ -115,6 +115,7 @@ static void report_plan(const window_plan *plan, plan_report *report) {
     REPORT(report, *plan, in_parts);
     REPORT(report, *plan, in_shares);
     REPORT(report, *plan, prefetches);
+    REPORT(report, *plan, fetches_next_bundle);
     REPORT(report, *plan, masks_in_passing);
     REPORT(report, *plan, width);
     REPORT(report, *plan, count);
