@@ -133,12 +133,28 @@ INLINE vec smith_quotient(vec a, vec b) {
            choose(zero, splat(0), large + small * ratio);
 }
 
+INLINE mask needs_scale(vec z) {
+    vec is_small = (vec)exceeds(splat(0x1p-900), z);
+    return exceeds(z, splat(0x1p1020)) |
+           ((mask)is_small & (mask)permute(is_small, lane_numbers() ^ 1));
+}
+
 INLINE vec complex_quotient(vec a, vec b) {
+    if (__builtin_expect(!any(needs_scale(a) | needs_scale(b)), 1))
+        return smith_quotient(a, b);
     vec a_scale = safe_scale(a), b_scale = safe_scale(b);
     vec a_unscale = (vec)(2 * (uint64_t)bits_of(1.0) - (uvec)a_scale);
     return smith_quotient(a * a_scale, b * b_scale) * (b_scale * a_unscale);
 }
 
+/* Each lane is a complex64. The products with 0 keep the signs and the NaNs of the full product. */
+INLINE vec times_one(vec z, UNUSED vec one) {
+    floats swapped = (floats)((uvec)z << 32 | (uvec)z >> 32),
+           zeros = (floats)splat(word_of(0x80000000));
+    return (vec)((floats)z + swapped * zeros);
+}
+
+DEFINE_KERNEL(complex64_times_one, times_one, U64)
 DEFINE_KERNEL(multiply_C64, complex_product, C64)
 DEFINE_KERNEL(divide_C64, smith_quotient, C64)
 DEFINE_KERNEL(multiply_C128, complex_product, C128)
@@ -153,9 +169,11 @@ DEFINE_KERNEL(divide_C128, complex_quotient, C128)
     [FORMAT_F64] = name##_F64, [FORMAT_C64] = name##_##complex64,                                  \
     [FORMAT_C128] = name##_##complex128
 
-const binary_list PER_ISA(binaries) = {{
-    {"add", {[FORMAT_BOOL] = either, INTEGERS(add), INEXACT(add, F32, F64)}},
-    {"subtract", {INTEGERS(subtract), INEXACT(subtract, F32, F64)}},
-    {"multiply", {[FORMAT_BOOL] = both, INTEGERS(multiply), INEXACT(multiply, C64, C128)}},
-    {"divide", {INEXACT(divide, C64, C128)}},
-}};
+const binary_list PER_ISA(binaries) = {
+    {
+        {"add", {[FORMAT_BOOL] = either, INTEGERS(add), INEXACT(add, F32, F64)}},
+        {"subtract", {INTEGERS(subtract), INEXACT(subtract, F32, F64)}},
+        {"multiply", {[FORMAT_BOOL] = both, INTEGERS(multiply), INEXACT(multiply, C64, C128)}},
+        {"divide", {INEXACT(divide, C64, C128)}},
+    },
+    complex64_times_one};

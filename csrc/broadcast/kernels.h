@@ -17,10 +17,18 @@ typedef struct {
     binary_kernel *kernels[FORMATS]; /* NULL where NumPy has no such loop */
 } binary_op;
 
-enum { BINARIES = 4 };
+enum { ADD, SUBTRACT, MULTIPLY, DIVIDE, BINARIES };
 
 typedef struct {
     binary_op ops[BINARIES];
+    binary_kernel *complex64_times_one; /* which is exact, and so needs no widening */
 } binary_list;
 
 DECLARE_PER_ISA(binary_list, binaries)
+
+/* For `a + 0` or `a * 1`, with that constant as `b`. */
+INLINE binary_kernel *identity_kernel(bool multiplies, format type) {
+    return multiplies && type == FORMAT_C64
+               ? binaries()->complex64_times_one
+               : binaries()->ops[multiplies ? MULTIPLY : ADD].kernels[type];
+}

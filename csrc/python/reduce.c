@@ -2,6 +2,8 @@
 #include "python/entries.h"
 
 #include "base/control.h"
+#include "base/convert.h"
+#include "broadcast/broadcast.h"
 #include "python/arrays.h"
 #include "python/faults.h"
 #include "python/operations.h"
@@ -13,46 +15,76 @@ static PyArrayObject *reshaped(holder *held, PyArrayObject *array, shape *s) {
 }
 
 /* `totals` has the rank of x. */
-static bool fold_into(holder *held, reduce_job *job, PyArrayObject *x, format element,
-                      axis_set axes, PyArrayObject *totals, bool rounds) {
+static bool fold_into(holder *held, const scan_op *op, format type, PyArrayObject *x,
+                      format element, axis_set axes, PyArrayObject *totals, bool rounds) {
+    reduce_job job;
+    job.op = op, job.type = type;
     shape whole;
     copy_shape(&whole, x);
-    shape_lines(&job->set, &whole, axes, SLOT_X + 1);
+    shape_lines(&job.set, &whole, axes, SLOT_X + 1);
     /* A copy may be smaller, where x is broadcast. */
     if (!(x = apart_from(held, totals, x, false)))
         return false;
-    operand *out = attach(&job->set, axes, SLOT_OUT, totals),
-            *in = attach(&job->set, axes, SLOT_X, x);
+    operand *out = attach(&job.set, axes, SLOT_OUT, totals),
+            *in = attach(&job.set, axes, SLOT_X, x);
     if (rounds)
         out->cast = element;
     if (!choose_cast(in->stored, element, &in->cast))
         return false;
     if (PyArray_SIZE(x)) {
-        PyThreadState *released = release_gil_for(count_elements(&job->set));
-        return conclude(released, job->op->reduction, run_reduce(job));
+        PyThreadState *released = release_gil_for(count_elements(&job.set));
+        return conclude(released, op->reduction, run_reduce(&job));
     }
-    PyObject *identity = hold(held, PyLong_FromLongLong(bits_of(job->op->identity(FORMAT_I64))));
+    PyObject *identity = hold(held, PyLong_FromLongLong(bits_of(op->identity(FORMAT_I64))));
     return identity && PyArray_FillWithScalar(totals, identity) == 0;
 }
 
-PyObject *call_reduction(holder *held, const registered_op *op, const array_arguments *a,
+/* Whether each total is one element of x, which needs no more than widening. */
+static bool are_lone(const scan_op *op, PyArrayObject *x, PyArrayObject *totals, format element) {
+    return (op->algebra == ALGEBRA_SUM || op->algebra == ALGEBRA_PRODUCT) && PyArray_SIZE(x) > 1 &&
+           PyArray_SIZE(x) == PyArray_SIZE(totals) && array_format(totals) == element &&
+           (array_format(x) == element || widest_of(array_format(x)) == element);
+}
+
+/* Such a total is the element plus 0 or times 1, so arithmetic takes them all as one line. */
+static bool join_to_identity(holder *held, const scan_op *op, PyArrayObject *x,
+                             PyArrayObject *totals, bool is_new) {
+    binary_job job;
+    shape whole, none;
+    copy_shape(&whole, x);
+    none.rank = 0;
+    job.type = array_format(totals);
+    job.kernel = identity_kernel(op->algebra == ALGEBRA_PRODUCT, job.type);
+    job.out_is_new = is_new;
+    PyArrayObject *identity = new_like(held, NULL, &none, job.type);
+    if (!identity || !(x = apart_from(held, totals, x, false)))
+        return false;
+    word parts[] = {op->identity(job.type), 0};
+    convert()->narrow(PyArray_BYTES(identity), (planes){parts, 1}, 1, job.type);
+    shape_lines(&job.set, &whole, ALL_AXES, SLOT_Y + 1);
+    attach(&job.set, ALL_AXES, SLOT_OUT, totals);
+    attach(&job.set, ALL_AXES, SLOT_X, x)->cast = job.type;
+    attach(&job.set, ALL_AXES, SLOT_Y, identity);
+    PyThreadState *released = release_gil_for(PyArray_SIZE(totals));
+    return conclude(released, op->reduction, run_binary(&job));
+}
+
+PyObject *call_reduction(holder *held, const registered_op *registered, const array_arguments *a,
                          PyObject *given_dtype, PyObject *keeps) {
-    reduce_job job;
+    const scan_op *op = record_of(registered);
     PyArrayObject *x;
     PyArray_Descr *dtype;
     axis_set axes;
     int keepdims;
-    job.op = record_of(op);
     if (!(x = read_array(held, a->input[0], "x")) || !read_dtype(held, given_dtype, &dtype) ||
         !read_axes(a->frame[AXIS], PyArray_NDIM(x), &axes) ||
         (keepdims = PyObject_IsTrue(keeps)) < 0)
         return NULL;
-    if (!job.op->reduction || array_format(x) == NO_FORMAT ||
-        (dtype && format_of(dtype) == NO_FORMAT))
-        return PyErr_Format(PyExc_TypeError, "%s has no kernels for this reduction", job.op->name);
+    if (!op->reduction || array_format(x) == NO_FORMAT || (dtype && format_of(dtype) == NO_FORMAT))
+        return PyErr_Format(PyExc_TypeError, "%s has no kernels for this reduction", op->name);
 
     format element =
-        dtype ? format_of(dtype) : job.op->element_type(array_format(x), (setting_types){0});
+        dtype ? format_of(dtype) : op->element_type(array_format(x), (setting_types){0});
     shape kept, final;
     copy_shape(&kept, x);
     for (int d = 0; d < kept.rank; d++)
@@ -66,16 +98,19 @@ PyObject *call_reduction(holder *held, const registered_op *op, const array_argu
     /* Bools are counted, and some kinds of `out` are cast from the accumulator afterwards. */
     bool is_direct =
         element != FORMAT_BOOL && (!out || takes_results_directly(out, type_of(element)));
-    job.type = is_direct ? element : widest_of(element);
+    format type = is_direct ? element : widest_of(element);
     PyArrayObject *totals;
     if (out && is_direct) {
         totals = hold(held, PyArray_View(out, NULL, &PyArray_Type));
         totals = totals ? reshaped(held, totals, &kept) : NULL;
     } else {
-        totals = new_like(held, x, &kept, job.type);
+        totals = new_like(held, x, &kept, type);
     }
-    if (!totals ||
-        !fold_into(held, &job, x, element, axes, totals, dtype && element != FORMAT_BOOL))
+    if (!totals)
+        return NULL;
+    if (is_direct && are_lone(op, x, totals, element)
+            ? !join_to_identity(held, op, x, totals, !out)
+            : !fold_into(held, op, type, x, element, axes, totals, dtype && element != FORMAT_BOOL))
         return NULL;
     if (out && is_direct)
         return a->out;

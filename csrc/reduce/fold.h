@@ -61,25 +61,33 @@ INLINE state checked(variant v, partial p, mask *any_lost) {
 
 INLINE state identity_state(const fold_block *b) { return (state){{splat(b->identity)}}; }
 
+INLINE state read_elements(variant v, const fold_block *b, ptrdiff_t stretch, ptrdiff_t item) {
+    if (!b->reads_pairs)
+        return read_source(v, b->source, stretch, item);
+    const char *first = b->source->data + stretch * b->source->stride + item * size_of(FORMAT_C128);
+    vec low = load_bytes(first), high = load_bytes(first + sizeof low);
+    return (state){
+        {SHUFFLE(low, high, 2 * lane_numbers()), SHUFFLE(low, high, 2 * lane_numbers() + 1)}};
+}
+
 INLINE void fold_row(variant v, fold_block *b, ptrdiff_t line, mask *any_lost) {
     ptrdiff_t count = b->slice.count, at = count < FOLD_WIDTH ? 0 : FOLD_WIDTH;
     partial partials[FOLD_VECTORS];
     prefetch_next(&b->ahead, FOLD_WIDTH / PREFETCH_ITEMS);
     UNROLLED (i, FOLD_VECTORS) {
-        partials[i] =
-            start_partial(at ? read_source(v, b->source, line, i * LANES) : identity_state(b));
+        partials[i] = start_partial(at ? read_elements(v, b, line, i * LANES) : identity_state(b));
     }
     for (; at + FOLD_WIDTH <= count; at += FOLD_WIDTH) {
         prefetch_next(&b->ahead, FOLD_WIDTH / PREFETCH_ITEMS);
         UNROLLED (i, FOLD_VECTORS) {
-            include(v, &partials[i], read_source(v, b->source, line, at + i * LANES));
+            include(v, &partials[i], read_elements(v, b, line, at + i * LANES));
         }
     }
     UNROLLED (i, FOLD_VECTORS) {
         if (at + i * LANES >= count)
             break;
         partial with = partials[i];
-        include(v, &with, read_source(v, b->source, line, at + i * LANES));
+        include(v, &with, read_elements(v, b, line, at + i * LANES));
         mask real = first_lanes(count - at - i * LANES);
         partials[i].total = choose_state(real, with.total, partials[i].total, v.parts);
         partials[i].least = choose(real, with.least, partials[i].least);
@@ -110,7 +118,7 @@ INLINE void fold_columns(variant v, fold_block *b, ptrdiff_t line, state total, 
         /* In pairs, so that no step waits long for the one before. */
         partial octet[OCTET];
         UNROLLED (i, OCTET) {
-            octet[i] = start_partial(read_source(v, b->source, at + i, line));
+            octet[i] = start_partial(read_elements(v, b, at + i, line));
         }
         UNROLLED (level, OCTET_LEVELS)
             UNROLLED (i, OCTET / 2 >> level) {
@@ -119,7 +127,7 @@ INLINE void fold_columns(variant v, fold_block *b, ptrdiff_t line, state total, 
         p = joined(v, p, octet[0], true);
     }
     for (; at < b->slice.count; at++)
-        include(v, &p, read_source(v, b->source, at, line));
+        include(v, &p, read_elements(v, b, at, line));
     store_state(b->totals, line, v.parts, false, checked(v, p, any_lost));
 }
 
@@ -131,7 +139,7 @@ INLINE void fold_short_columns(variant v, fold_block *b, ptrdiff_t line, mask *a
     }
     for (ptrdiff_t at = 0; at < b->slice.count; at++)
         UNROLLED (i, SHORT_VECTORS) {
-            include(v, &p[i], read_source(v, b->source, at, line + i * LANES));
+            include(v, &p[i], read_elements(v, b, at, line + i * LANES));
         }
     UNROLLED (i, SHORT_VECTORS) {
         store_state(b->totals, line + i * LANES, v.parts, false, checked(v, p[i], any_lost));
@@ -146,7 +154,7 @@ INLINE void loop_columns(variant v, fold_block *b, ptrdiff_t line, state before)
     for (ptrdiff_t at = 0; any(wanted) && at < b->slice.count; at++) {
         if (at % OCTET == 0)
             prefetch_next(&b->ahead, LANES);
-        state s = read_source(v, b->source, at, line);
+        state s = read_elements(v, b, at, line);
         total = combine(v, total, choose_state(wanted, s, identity_state(b), v.parts));
     }
     store_state(b->totals, line, v.parts, false, choose_state(wanted, total, before, v.parts));
@@ -158,8 +166,8 @@ INLINE state after_an_end(variant v, const fold_block *b, ptrdiff_t line, ptrdif
                           state total) {
     state lanes = one_part(magnitude(total.part[0])), more = lanes;
     for (; *at + 2 * LANES <= b->slice.count; *at += 2 * LANES) {
-        lanes = combine(v, lanes, read_source(v, b->source, line, *at));
-        more = combine(v, more, read_source(v, b->source, line, *at + LANES));
+        lanes = combine(v, lanes, read_elements(v, b, line, *at));
+        more = combine(v, more, read_elements(v, b, line, *at + LANES));
     }
     lanes = combine(v, lanes, more);
     for (int lane = 0; lane < LANES; lane++)
@@ -185,8 +193,9 @@ INLINE void loop_row(variant v, fold_block *b, ptrdiff_t line) {
     store_state(b->totals, line, v.parts, true, total);
 }
 
-INLINE bool run_variant(variant v, bool is_loop, const fold_block *given) {
+INLINE bool run_variant(variant v, bool is_loop, bool reads_pairs, const fold_block *given) {
     fold_block b = *given;
+    b.reads_pairs = reads_pairs; /* now a constant */
     mask lost = {0};
     if (b.slice.by_rows) {
         for (ptrdiff_t line = 0; line < b.slice.lines; line++) {
@@ -216,6 +225,8 @@ INLINE bool run_variant(variant v, bool is_loop, const fold_block *given) {
 INLINE bool run_fold(variant v, bool takes_floats, bool is_loop, const fold_block *b) {
     if (is_loop && !v.rule->tame)
         return false;
-    return takes_floats && b->reads_floats ? run_variant(reading_floats(v), is_loop, b)
-                                           : run_variant(v, is_loop, b);
+    if (v.rule->is_complex && !is_loop && b->reads_pairs)
+        return run_variant(v, false, true, b);
+    return takes_floats && b->reads_floats ? run_variant(reading_floats(v), is_loop, false, b)
+                                           : run_variant(v, is_loop, false, b);
 }

@@ -1,5 +1,7 @@
 #include "reduce/folder.h"
 
+#include <string.h>
+
 static ptrdiff_t block_pitch(const reduction *r) {
     return round_up(r->bundling.lines * r->count, FOLD_WIDTH) + FOLD_WIDTH;
 }
@@ -25,7 +27,7 @@ void folder_init(folder *f, reduction *r, char *scratch) {
 }
 
 void use_planes(fold_block *b, planes x) {
-    b->reads_floats = false;
+    b->reads_floats = b->reads_pairs = false;
     for (int p = 0; p < MAX_PARTS; p++)
         b->source[p] = dense_source(&b->slice, plane(x, p), sizeof(word));
 }
@@ -33,6 +35,17 @@ void use_planes(fold_block *b, planes x) {
 void load_planes(folder *f) {
     f->faults |= read_cast_slice(&f->views[SLOT_X], &f->block.slice, f->x, f->staging);
     use_planes(&f->block, f->x);
+}
+
+static source pair_source(folder *f, ptrdiff_t unit) {
+    const slice *s = &f->block.slice;
+    source in_place = source_in_place(&f->views[SLOT_X], s, unit);
+    if (in_place.data)
+        return in_place;
+    gather(&f->views[SLOT_X], s, (char *)f->x.data);
+    /* Garbage in the lanes past the end could fault, and have the lines done again. */
+    memset(f->x.data + 2 * slice_size(s), 0, PLANE_SLACK * size_of(FORMAT_C128));
+    return dense_source(s, f->x.data, size_of(FORMAT_C128));
 }
 
 void find_elements(folder *f) {
@@ -43,7 +56,10 @@ void find_elements(folder *f) {
                                 : (prefetcher){0};
     b->reads_floats = fits_floats(&x->array) && f->r->kernels->reads_floats;
     ptrdiff_t unit = kernel_unit(&b->slice, isa.lanes);
-    if (b->reads_floats)
+    b->reads_pairs = x->array.stored == FORMAT_C128 && !is_lossy(&x->array);
+    if (b->reads_pairs)
+        b->source[0] = pair_source(f, unit);
+    else if (b->reads_floats)
         b->source[0] = float_source(x, &b->slice, unit, (char *)f->x.data, f->staging);
     else
         b->source[0] = is_wide(&x->array) ? source_in_place(x, &b->slice, unit) : (source){0};
@@ -57,9 +73,10 @@ void aim_fold(folder *f, ptrdiff_t first, ptrdiff_t end) {
 }
 
 bool are_all_nan(const folder *f, const word *flags) {
-    for (int p = 0; p < f->r->kernels->parts; p++)
-        for (ptrdiff_t line = 0; line < f->block.slice.lines; line++)
-            if ((!flags || bits_of(flags[line])) && !isnan(plane(f->block.totals, p)[line]))
-                return false;
+    const word *real = f->block.totals.data,
+               *imag = plane(f->block.totals, f->r->kernels->parts - 1);
+    for (ptrdiff_t line = 0; line < f->block.slice.lines; line++)
+        if ((!flags || bits_of(flags[line])) && !(isnan(real[line]) && isnan(imag[line])))
+            return false;
     return true;
 }

@@ -10,6 +10,7 @@ typedef struct {
     slice slice;
     source source[MAX_PARTS]; /* stretches are read in whole vectors */
     bool reads_floats;
+    bool reads_pairs; /* complex128, as it is stored; not for the plain loop */
     prefetcher ahead;
     word identity;
     planes totals; /* a word for each line, to which the block is added */

@@ -43,7 +43,7 @@ static unsigned loop_tile(folder *f, ptrdiff_t tile) {
     for (ptrdiff_t first = tile * r->tile; first < end && !are_all_nan(f, f->block.redo);
          first += r->count) {
         aim_fold(f, first, end);
-        if (r->bundling.by_rows)
+        if (r->bundling.by_rows || f->views[SLOT_X].array.stored == FORMAT_C128)
             load_planes(f);
         else
             find_elements(f);

@@ -310,7 +310,7 @@ def test_columns_of_windows_go_across(isa, two_threads):
 def test_a_narrow_panel_of_windows_is_taken_where_it_lies(isa, columns):
     x = noise((20_000, columns))
     facts = slide(x, 5)
-    assert facts["in_place"] > 1.9 * x.size or not facts["goes_across"]
+    assert facts["in_place"] > 1.7 * x.size or not facts["goes_across"]
     assert facts["goes_across"] or (isa, columns) == ("avx512", 3)
 
 

@@ -588,3 +588,18 @@ def test_out_may_lie_under_a_broadcast_input(name, axis):
     x = np.broadcast_to(out, (4, 4))
     expected = getattr(np, name)(x, axis)
     assert getattr(ascan, name)(x, axis, out=out).tolist() == expected.tolist()
+
+
+@each_name
+@each_type(REALS + COMPLEXES)
+def test_a_lone_element_is_joined_to_the_identity(name, dtype, isa):
+    """Zeros and infinities show that it is not only copied."""
+    parts = [0.0, -0.0, 1.5, -2.0, np.inf, np.nan]
+    values = [complex(*pair) for pair in itertools.product(parts, parts)]
+    x = np.array(values if dtype.kind == "c" else parts * 6).astype(dtype)[:, None]
+    with np.errstate(all="ignore"):
+        expected = np.array([getattr(ascan, name)(row) for row in x])
+        assert_same_bits(getattr(ascan, name)(x, 1), expected)
+        assert_same_bits(getattr(ascan, name)(x[::-2], 1), expected[::-2])
+        getattr(ascan, name)(x, 1, out=x[::-1, 0])
+    assert_same_bits(x[::-1, 0], expected)
