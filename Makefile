@@ -30,6 +30,8 @@ bench: $(VENV)/tools-bench
 	$(BIN)/python benchmarks/run.py
 	$(BIN)/python benchmarks/calls.py
 	$(BIN)/python benchmarks/groups.py
+	$(BIN)/python benchmarks/totals.py
+	$(BIN)/python benchmarks/steps.py
 	$(BIN)/python benchmarks/windows.py
 	$(BIN)/python benchmarks/feeds.py
 	$(BIN)/python benchmarks/adapters.py

@@ -9,6 +9,8 @@ enum { FAULT_DIVIDE = 1, FAULT_OVERFLOW = 2, FAULT_UNDERFLOW = 4, FAULT_INVALID 
 enum { FAULT_OUT_OF_RANGE = 16 };
 /* A job refuses its times. These always raise too. */
 enum { FAULT_MISSING_TIME = 32, FAULT_DISORDER = 64 };
+/* A user's step has raised an exception. */
+enum { FAULT_RAISED = 128 };
 
 #ifdef __SSE2__
 #include <emmintrin.h>

@@ -57,9 +57,10 @@ INLINE value index_of(state h, UNUSED const vec parameter[]) { return (value){{h
 
 #define EXTREMES(DEFINE, name, o, words, ...)                                                      \
     BOTH_WAYS(DEFINE, name, extreme_traits, extreme_step, o, words, first_word,                    \
-              .starts_at_identity = true, __VA_ARGS__)
+              .starts_at_identity = true, .marks_fresh = words > FRESH, __VA_ARGS__)
 #define INDICES(name, o, ...)                                                                      \
-    BOTH_WAYS(DEFINE_GROUPED_STEP, name, index_traits, index_step, o, 3, index_of, __VA_ARGS__)
+    BOTH_WAYS(DEFINE_GROUPED_STEP, name, index_traits, index_step, o, 3, index_of,                 \
+              .marks_fresh = true, __VA_ARGS__)
 
 EXTREMES(DEFINE_GROUPED_STEP, signed, SIGNED_ORDER, 1);
 EXTREMES(DEFINE_GROUPED_STEP, unsigned, UNSIGNED_ORDER, 1);

@@ -11,10 +11,16 @@
     if (!(condition))                                                                              \
     return reason
 
+/* The tree has no totals, and only groups can keep track of segments and nulls. */
+static bool goes_by_groups(const scan_job *job, const scan_kernels *kernels) {
+    return job->codes || (job->is_total && (kernels->engine == ENGINE_TREE || job->offsets ||
+                                            has_array(job, SLOT_MASK)));
+}
+
 static const scan_kernels *find_kernels(const scan_job *job) {
     const scan_op *op = job->op;
     const scan_kernels *kernels = (job->is_datetime ? op->datetimes.kernels : op->kernels)(job);
-    if (!kernels || !job->codes)
+    if (!kernels || !goes_by_groups(job, kernels))
         return kernels;
     return kernels->grouped ? kernels->grouped : op->steps ? op->steps(job) : NULL;
 }
@@ -38,10 +44,12 @@ static const char *check_inputs(const scan_op *op) {
     return NULL;
 }
 
-static const char *check_outputs(const op_traits *t) {
+static const char *check_outputs(const scan_op *op) {
+    const op_traits *t = op->traits;
     REQUIRE(1 <= t->outputs && t->outputs <= MAX_OUTPUTS, "it must have 1 to 8 outputs");
     REQUIRE(t->outputs == 1 || !(t->formats & COMPLEXES), "several outputs cannot be complex");
-    REQUIRE(!(t->options & TAKES_INITIAL) || (t->outputs == 1 && t->results[0] == RESULT_VALUE),
+    REQUIRE(!(t->options & TAKES_INITIAL) || op->is_users ||
+                (t->outputs == 1 && t->results[0] == RESULT_VALUE),
             "initial needs one output, of the elements' type");
     for (int k = 0; k < t->outputs; k++) {
         REQUIRE(t->results[k] != RESULT_FILLED || !(t->options & (TAKES_NAN | TAKES_EXCLUSIVE)),
@@ -65,7 +73,7 @@ static const char *check_record(registered_op *r, const scan_op *op) {
     }
     REQUIRE(!op->duration || r->duration >= 0, "its duration is none of its parameters");
     const char *fault = check_inputs(op);
-    return fault ? fault : check_outputs(op->traits);
+    return fault ? fault : check_outputs(op);
 }
 
 /* Operations may share a step, as a sum of bools does a maximum's, if these agree. */

@@ -93,7 +93,12 @@ DEFINE_GROUPED_STEP(complex_products, total_traits, 3, (multiply_complex, comple
 DEFINE_STEP(duration_sums, total_traits, 3,
             (add_duration, duration, .is_out_of_range = has_overflowed), .is_datetime = true);
 
+kernel_choice PER_ISA(compensated_sum_steps);
+
 const scan_kernels *PER_ISA(sum_steps)(const scan_job *job) {
+    /* A narrower type has digits to spare in its accumulator. */
+    if (job->is_compensated && (job->type == FORMAT_F64 || job->type == FORMAT_C128))
+        return PER_ISA(compensated_sum_steps)(job);
     const step_kernels *by_domain[] = {&integer_sums, &integer_sums,
                                        job->exclusive ? &exclusive_real_sums : &real_sums,
                                        &complex_sums};

@@ -16,8 +16,9 @@ static bool intern_all(PyObject *names[], const char *const texts[], int count) 
 bool intern_names(void) {
     static const char *const fields[FRAME_FIELDS] = {"axis", "initial", "reset", "offsets",
                                                      "by",   "times",   "mask"};
-    static const char *const options[COMMON_OPTIONS] = {"dtype",           "exclusive", "reverse",
-                                                        "include_initial", "nan",       "by_time"};
+    static const char *const options[COMMON_OPTIONS] = {"dtype",           "exclusive",  "reverse",
+                                                        "include_initial", "nan",        "by_time",
+                                                        "total",           "compensated"};
     return intern_all(frame_names, fields, FRAME_FIELDS) &&
            intern_all(option_names, options, COMMON_OPTIONS) &&
            (propagate = PyUnicode_InternFromString("propagate"));

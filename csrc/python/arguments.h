@@ -10,7 +10,17 @@ enum { AXIS, INITIAL, RESET, OFFSETS, BY, TIMES, MASK, FRAME_FIELDS };
 /* And of its Codes. */
 enum { CODES, GROUPS, ORDERS, DISTINCT };
 /* The options that many operations have. An operation's parameters follow them. */
-enum { DTYPE, EXCLUSIVE, REVERSE, INCLUDE_INITIAL, NAN_POLICY, BY_TIME, COMMON_OPTIONS };
+enum {
+    DTYPE,
+    EXCLUSIVE,
+    REVERSE,
+    INCLUDE_INITIAL,
+    NAN_POLICY,
+    BY_TIME,
+    TOTAL,
+    COMPENSATED,
+    COMMON_OPTIONS
+};
 enum { MAX_OPTIONS = COMMON_OPTIONS + MAX_PARAMETERS };
 
 typedef struct {

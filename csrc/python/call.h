@@ -4,6 +4,8 @@
 #include "python/arrays.h"
 #include "python/options.h"
 
+#include "ops/users.h"
+
 /* The axis of a line that winds through all of them, in C order. */
 enum { FLATTENED = MAX_RANK };
 
@@ -28,7 +30,8 @@ typedef struct {
     int axis;
     axis_set along;
     npy_intp length;
-    scan_job job; /* but for its arrays */
+    users_run users; /* the job's context, for a user's step */
+    scan_job job;    /* but for its arrays */
 } scan_call;
 
 INLINE PyArray_Descr *result_type(const scan_call *c, int output) {

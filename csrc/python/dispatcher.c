@@ -159,6 +159,13 @@ static PyObject *scan_others(holder *held, const dispatcher *d, roles *given) {
     return result ? PyArray_BASE((PyArrayObject *)result) : NULL;
 }
 
+/* The package makes such a reduction a total, or takes its NaNs out. */
+static bool has_runs_or_skips(const roles *given) {
+    PyObject *const *frame = given->arrays.frame;
+    return frame[BY] != Py_None || frame[OFFSETS] != Py_None ||
+           given->option[NAN_POLICY] != propagate;
+}
+
 static PyObject *dispatch(holder *held, const dispatcher *d, roles *given) {
     array_arguments *arrays = &given->arrays;
     PyArray_Descr *dtype;
@@ -168,7 +175,8 @@ static PyObject *dispatch(holder *held, const dispatcher *d, roles *given) {
         return call_adapters(held, d, given);
     if (d->kind == SCAN && !accepts(d->op, arrays))
         return scan_others(held, d, given);
-    if (d->kind != SCAN && !are_native(arrays, d->operands, d->inputs))
+    if (d->kind != SCAN &&
+        (!are_native(arrays, d->operands, d->inputs) || has_runs_or_skips(given)))
         return call_adapters(held, d, given);
     if (!read_dtype(held, given->option[DTYPE], &dtype))
         return NULL;

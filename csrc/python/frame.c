@@ -4,6 +4,7 @@
 #include "python/numbers.h"
 #include "python/segments.h"
 #include "python/times.h"
+#include "python/users.h"
 
 bool check_frame(const kernel *k, PyObject *const frame[]) {
     const scan_op *op = record_of(k->op);
@@ -23,10 +24,14 @@ bool check_frame(const kernel *k, PyObject *const frame[]) {
     return true;
 }
 
-static bool read_initial(scan_call *c) {
+static bool read_start_value(scan_call *c) {
     PyObject *value = c->given->frame[INITIAL];
     PyArrayObject *given = read_array(c->held, value, "initial");
-    if (!given || !(c->initial = read_numbers(c->held, value, given, c->job.type, "initial")))
+    return given && (c->initial = read_numbers(c->held, value, given, c->job.type, "initial"));
+}
+
+static bool read_initial(scan_call *c) {
+    if (!(c->job.op->is_users ? read_users_initial : read_start_value)(c))
         return false;
     return array_broadcasts_to(c->initial, &c->section) ||
            FAIL(PyExc_ValueError,
@@ -75,12 +80,18 @@ static bool read_codes(scan_call *c) {
 bool read_frame(scan_call *c) {
     PyObject *const *frame = c->given->frame;
     c->initial = c->reset = c->offsets = c->codes = c->times = c->mask = NULL;
+    if (c->job.is_total && c->axis == FLATTENED)
+        return FAIL(PyExc_ValueError, "a total needs an axis for an input of rank %d",
+                    c->shape.rank);
+    if (c->job.is_total && c->state && Py_TYPE(frame[BY]) != codes_class)
+        return FAIL(PyExc_TypeError, "a total with a state needs codes");
     return (frame[BY] == Py_None || read_codes(c)) &&
            ((frame[TIMES] == Py_None && !c->job.by_time) || read_times(c)) &&
            (frame[RESET] == Py_None ||
             (c->reset = read_reset(c->held, frame[RESET], &c->shape, c->length))) &&
            (frame[OFFSETS] == Py_None ||
-            (c->offsets = read_offsets(c->held, frame[OFFSETS], c->length))) &&
+            (c->offsets = (c->job.is_total ? read_all_offsets
+                                           : read_offsets)(c->held, frame[OFFSETS], c->length))) &&
            (frame[INITIAL] == Py_None || read_initial(c)) &&
            (frame[MASK] == Py_None || read_mask(c));
 }

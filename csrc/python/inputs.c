@@ -2,6 +2,7 @@
 
 #include "python/numbers.h"
 #include "python/state/state.h"
+#include "python/users.h"
 
 int read_scan_axis(const registered_op *op, PyObject *axis, int rank) {
     if (axis != Py_None)
@@ -25,7 +26,7 @@ static bool read_operands(scan_call *c) {
     for (int k = 0; k < c->operands; k++) {
         PyObject *value = c->given->input[k];
         /* Beside another operand a scalar is used at float64, so no integer type need hold it. */
-        if (c->operands > 1 && PyLong_CheckExact(value) &&
+        if (c->operands > 1 && !c->job.op->is_users && PyLong_CheckExact(value) &&
             !(value = hold(c->held, PyNumber_Float(value))))
             return FAIL(PyExc_ValueError, "%s is an integer too large for float64",
                         input_name(c, k));
@@ -41,11 +42,14 @@ static bool read_operands(scan_call *c) {
 }
 
 static bool find_shape(scan_call *c) {
-    PyArrayObject *x = c->input[0];
+    int first = 0; /* that is no scalar */
+    while (first < c->operands - 1 && !PyArray_NDIM(c->input[first]))
+        first++;
+    PyArrayObject *x = c->input[first];
     copy_shape(&c->shape, x);
-    for (int k = 1; k < c->operands; k++) {
+    for (int k = first + 1; k < c->operands; k++) {
         PyArrayObject *other = c->input[k];
-        const char *names[] = {input_name(c, k), input_name(c, 0)};
+        const char *names[] = {input_name(c, k), input_name(c, first)};
         int ranks[] = {PyArray_NDIM(other), PyArray_NDIM(x)};
         const char *lesser = names[ranks[1] < ranks[0]];
         if (ranks[0] && ranks[1] && ranks[0] != ranks[1] && !c->job.op->mixes_ranks)
@@ -200,7 +204,11 @@ bool read_inputs(scan_call *c) {
     c->operands = operands_of(c->job.op->traits);
     c->inputs = inputs_of(c->job.op->traits);
     c->job.given_inputs = (1 << c->operands) - 1;
-    return read_operands(c) && find_shape(c) && read_setting_types(c, &settings) &&
+    if (!read_operands(c) || !find_shape(c))
+        return false;
+    if (c->job.op->is_users)
+        return find_users_types(c) && check_integer_results(c);
+    return read_setting_types(c, &settings) &&
            (c->job.is_datetime ? find_datetime_types(c) : find_number_types(c, settings)) &&
            settle_inputs(c);
 }

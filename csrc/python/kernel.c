@@ -139,6 +139,8 @@ static PyObject *get(kernel_object *self, void *attribute) {
     case INCLUDE_INITIAL: return PyBool_FromLong(k->options.include_initial);
     case NAN_POLICY: return PyUnicode_FromString(nan_policy_names[k->options.nan]);
     case BY_TIME: return PyBool_FromLong(k->options.by_time);
+    case TOTAL: return PyBool_FromLong(k->options.is_total);
+    case COMPENSATED: return PyBool_FromLong(k->options.is_compensated);
     case OPERATION: return Py_NewRef(self->operation);
     case OPTIONS: return PyDictProxy_New(self->options);
     case NAME: return PyUnicode_FromString(op->name);
@@ -166,6 +168,8 @@ bool add_kernel_class(PyObject *module) {
         ATTRIBUTE("include_initial", INCLUDE_INITIAL),
         ATTRIBUTE("nan", NAN_POLICY),
         ATTRIBUTE("by_time", BY_TIME),
+        ATTRIBUTE("total", TOTAL),
+        ATTRIBUTE("compensated", COMPENSATED),
         ATTRIBUTE("operation", OPERATION),
         ATTRIBUTE("options", OPTIONS),
         ATTRIBUTE("name", NAME),

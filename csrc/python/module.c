@@ -15,6 +15,7 @@
 #include "python/state/class.h"
 #include "python/state/keys.h"
 #include "python/tensors.h"
+#include "python/users.h"
 #include "scan/tree/kernels.h"
 
 static PyObject *py_isas(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(args)) {
@@ -126,8 +127,8 @@ PyMODINIT_FUNC PyInit__core(void) {
     if (module)
         PyUnstable_Module_SetGIL(module, Py_MOD_GIL_NOT_USED);
 #endif
-    PyMethodDef *tables[] = {reduction_methods, binary_methods, check_methods, tensor_methods,
-                             arrow_methods};
+    PyMethodDef *tables[] = {reduction_methods, binary_methods, check_methods,
+                             tensor_methods,    arrow_methods,  users_methods};
     for (size_t k = 0; module && k < sizeof tables / sizeof *tables; k++)
         if (PyModule_AddFunctions(module, tables[k]) < 0)
             Py_CLEAR(module);

@@ -44,7 +44,8 @@ static PyObject *result_kinds(const op_traits *t) {
     static const char *const kinds[] = {[RESULT_VALUE] = "value",
                                         [RESULT_FILLED] = "filled",
                                         [RESULT_INTEGER] = "integer",
-                                        [RESULT_INDEX] = "index"};
+                                        [RESULT_INDEX] = "index",
+                                        [RESULT_FLAG] = "flag"};
     PyObject *names = PyList_New(0);
     for (int k = 0; names && k < t->outputs; k++)
         append(&names, PyUnicode_FromString(kinds[t->results[k]]));

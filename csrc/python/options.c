@@ -78,6 +78,11 @@ static bool check_common_options(const kernel *k) {
                                                                           : NULL;
     if (refused)
         return FAIL(PyExc_TypeError, "%s has no option '%s'", op->name, refused);
+    if (o->is_total && (k->op->engine > ENGINE_STEP || o->exclusive || o->include_initial))
+        return FAIL(PyExc_TypeError, "%s has no total",
+                    o->exclusive         ? "an exclusive scan"
+                    : o->include_initial ? "include_initial"
+                                         : op->name);
     if (o->include_initial && o->exclusive)
         return FAIL(PyExc_ValueError, "include_initial cannot be used with exclusive");
     return !k->dtype ||
@@ -90,11 +95,13 @@ bool read_kernel(holder *held, kernel *k, const registered_op *op, PyObject *con
     *o = (scan_options){0};
     if (!read_flag(given[EXCLUSIVE], &o->exclusive) || !read_flag(given[REVERSE], &o->reverse) ||
         !read_flag(given[INCLUDE_INITIAL], &o->include_initial) ||
-        !read_flag(given[BY_TIME], &o->by_time) || !read_nan_policy(given[NAN_POLICY], &o->nan) ||
+        !read_flag(given[BY_TIME], &o->by_time) || !read_flag(given[TOTAL], &o->is_total) ||
+        !read_flag(given[COMPENSATED], &o->is_compensated) ||
+        !read_nan_policy(given[NAN_POLICY], &o->nan) ||
         !read_dtype(held, given[DTYPE] ? given[DTYPE] : Py_None, &k->dtype) ||
         !check_common_options(k))
         return false;
-    if (always_skips(record->traits))
+    if (always_skips(record->traits) || (o->is_total && o->nan == NAN_KEEP))
         o->nan = NAN_SKIP;
     for (int place = 0; place < op->parameters; place++) {
         PyObject *value = given[COMMON_OPTIONS + place];
@@ -118,7 +125,7 @@ static bool have_one_rank(PyObject *const operands[], int count) {
 
 bool accepts(const registered_op *op, const array_arguments *a) {
     const op_traits *t = record_of(op)->traits;
-    if (!are_native(a, operands_of(t), inputs_of(t)))
+    if (!are_native(a, operands_of(t), inputs_of(t)) || record_of(op)->has_sequel)
         return false;
     /* The core would broadcast as NumPy does. The package lays a 1-D operand along the axis. */
     if (record_of(op)->mixes_ranks && !have_one_rank(a->input, operands_of(t)))

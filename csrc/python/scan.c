@@ -10,7 +10,9 @@
 #include "python/state/stage.h"
 #include "python/tensors.h"
 #include "python/times.h"
+#include "python/users.h"
 #include "python/values.h"
+#include "scan/step/totals.h"
 
 /* Where one output goes. */
 typedef struct {
@@ -33,6 +35,8 @@ void start_job(scan_job *job, const kernel *k) {
     job->exclusive = k->options.exclusive;
     job->reverse = k->options.reverse;
     job->by_time = k->options.by_time;
+    job->is_total = k->options.is_total;
+    job->is_compensated = k->options.is_compensated;
     job->nan = k->options.nan;
     job->parameters = k->options.parameters;
     job->is_datetime = job->is_stream = false;
@@ -55,8 +59,9 @@ static bool read_call(scan_call *c, bool checks_values) {
 
 static void find_result_shape(const scan_call *c, shape *s) {
     drop_axes(s, &c->shape, c->axis == FLATTENED ? ALL_AXES - 1 : 0);
+    size_t runs = c->codes ? c->job.groups : c->offsets ? PyArray_SIZE(c->offsets) - 1 : 1;
     s->sizes[c->axis == FLATTENED ? 0 : c->axis] =
-        (size_t)c->length + c->kernel->options.include_initial;
+        c->job.is_total ? runs : (size_t)c->length + c->kernel->options.include_initial;
 }
 
 static PyArrayObject *largest_operand(const scan_call *c) {
@@ -74,7 +79,8 @@ static bool may_lack_unseen(const scan_call *c) {
         return false;
     bool has_integers = false;
     for (int k = 0; k < t->outputs; k++)
-        has_integers |= is_integer(result_format(&c->job, k)) && t->results[k] != RESULT_FILLED;
+        has_integers |= is_integer(result_format(&c->job, k)) &&
+                        (t->results[k] != RESULT_FILLED || c->job.is_total);
     bool has_no_gaps = !c->mask && is_integer(array_format(c->input[0])) &&
                        !c->kernel->options.may_lack_without_gaps;
     return has_integers && !(c->kernel->op->engine == ENGINE_WINDOW && has_no_gaps);
@@ -109,7 +115,7 @@ static bool find_target(scan_call *c, int output, PyObject *out, bool may_share,
 static bool find_targets(scan_call *c, bool may_share, target targets[]) {
     int outputs = c->job.op->traits->outputs;
     PyObject *out = c->given->out;
-    bool has_tuple = outputs > 1 && out != Py_None;
+    bool has_tuple = gives_tuple(c->job.op) && out != Py_None;
     if (has_tuple && (!PyTuple_Check(out) || PyTuple_Size(out) != outputs))
         return FAIL(PyExc_TypeError, "out must be a tuple of %d arrays", outputs);
     for (int k = 0; k < outputs; k++)
@@ -136,7 +142,9 @@ static bool attach_inputs(scan_call *c) {
     for (int k = 0; k < c->inputs; k++) {
         operand *o = attach(&c->job.set, c->along, SLOT_X + k, c->input[k]);
         bool is_rounded = k < c->operands && (c->operands == 1 || PyArray_NDIM(c->input[k]));
-        if (!choose_cast(o->stored, is_rounded ? c->job.type : wide, &o->cast))
+        if (c->job.op->is_users)
+            o->cast = widest_of(o->stored);
+        else if (!choose_cast(o->stored, is_rounded ? c->job.type : wide, &o->cast))
             return false;
     }
     return true;
@@ -149,7 +157,8 @@ static bool attach_frame(scan_call *c) {
     if (c->times)
         attach_along(&job->set, times_slot(job), c->times);
     if (c->initial)
-        attach_across(&job->set, SLOT_INITIAL, c->initial)->cast = widest_of(job->type);
+        attach_across(&job->set, SLOT_INITIAL, c->initial)->cast =
+            job->op->is_users ? FORMAT_I64 : widest_of(job->type);
     if (c->reset) {
         operand *flags = PyArray_NDIM(c->reset) == 1
                              ? attach_along(&job->set, SLOT_RESET, c->reset)
@@ -185,13 +194,16 @@ static bool make_job(scan_call *c, const target targets[]) {
         if (c->kernel->dtype)
             out->cast = result_format(job, k);
     }
-    job->new_result = is_shared(targets) ? NULL : PyArray_BYTES(targets->whole);
+    job->new_result = is_shared(targets) || job->is_total ? NULL : PyArray_BYTES(targets->whole);
     return attach_inputs(c) && attach_frame(c);
 }
 
 /* The flags lie as the first output does, which lets the engines write both alike. */
 static PyArrayObject *attach_missing(scan_call *c) {
-    PyArrayObject *flags = new_like(c->held, largest_operand(c), &c->shape, FORMAT_BOOL);
+    shape s = c->shape;
+    if (c->job.is_total)
+        find_result_shape(c, &s);
+    PyArrayObject *flags = new_like(c->held, largest_operand(c), &s, FORMAT_BOOL);
     if (flags)
         attach(&c->job.set, c->along, SLOT_MISSING, flags);
     return flags;
@@ -215,7 +227,7 @@ static PyObject *deliver(scan_call *c, const target targets[]) {
             return NULL;
         values[k] = (PyObject *)(t->out ? t->out : t->whole);
     }
-    return outputs == 1 ? values[0] : hold(c->held, new_tuple_of(values, outputs));
+    return gives_tuple(c->job.op) ? hold(c->held, new_tuple_of(values, outputs)) : values[0];
 }
 
 static bool run_call(scan_call *c, outcome *o) {
@@ -223,10 +235,11 @@ static bool run_call(scan_call *c, outcome *o) {
     const registered_op *op = c->kernel->op;
     bool checks_missing = may_lack_unseen(c);
     target targets[MAX_OUTPUTS];
-    if (!spread_nan_settings(c) || !find_targets(c, !checks_missing, targets) ||
+    if (!spread_nan_settings(c) || !find_targets(c, !checks_missing && !job->is_total, targets) ||
         !make_job(c, targets))
         return false;
-    if ((checks_missing || (c->is_nullable && op->may_lack)) && !(o->missing = attach_missing(c)))
+    if ((checks_missing || (c->is_nullable && (op->may_lack || job->is_total))) &&
+        !(o->missing = attach_missing(c)))
         return false;
     job->is_stream = c->state;
     choose_kernels(job);
@@ -234,9 +247,12 @@ static bool run_call(scan_call *c, outcome *o) {
         return false;
 
     PyThreadState *released = release_gil_for(count_elements(&job->set));
-    int faults = run_scan(job);
+    int faults = job->is_total ? run_totals(job) : run_scan(job);
     bool is_disordered = faults != OUT_OF_MEMORY && faults & FAULT_DISORDER;
-    return conclude(released, job->op->name, is_disordered ? 0 : faults) &&
+    /* A user's step gives no warnings. */
+    bool is_quiet = is_disordered || (job->op->is_users && faults != OUT_OF_MEMORY);
+    return conclude(released, job->op->name, is_quiet ? 0 : faults) &&
+           (!job->op->is_users || !c->users.outcome || raise_again(c)) &&
            (!is_disordered || refuse_disorder(c)) &&
            (!checks_missing || has_none_missing(c, o->missing)) &&
            (o->values = deliver(c, targets));

@@ -59,7 +59,7 @@ static PyArrayObject *without_repeats(holder *held, PyArrayObject *offsets, npy_
     return hold(held, PySequence_GetSlice((PyObject *)room, 0, count));
 }
 
-PyArrayObject *read_offsets(holder *held, PyObject *offsets, npy_intp length) {
+PyArrayObject *read_all_offsets(holder *held, PyObject *offsets, npy_intp length) {
     PyArrayObject *given = read_array(held, offsets, "offsets");
     if (!given)
         return NULL;
@@ -72,7 +72,11 @@ PyArrayObject *read_offsets(holder *held, PyObject *offsets, npy_intp length) {
     }
     PyArrayObject *bounds = hold(held, PyArray_FromArray(given, PyArray_DescrFromType(NPY_INTP),
                                                          NPY_ARRAY_IN_ARRAY | NPY_ARRAY_FORCECAST));
-    if (!bounds || !check_bounds(held, given, PyArray_DATA(bounds), length))
-        return NULL;
-    return PyArray_SIZE(bounds) - 1 > length ? without_repeats(held, bounds, length) : bounds;
+    return bounds && check_bounds(held, given, PyArray_DATA(bounds), length) ? bounds : NULL;
+}
+
+PyArrayObject *read_offsets(holder *held, PyObject *offsets, npy_intp length) {
+    PyArrayObject *bounds = read_all_offsets(held, offsets, length);
+    return bounds && PyArray_SIZE(bounds) - 1 > length ? without_repeats(held, bounds, length)
+                                                       : bounds;
 }

@@ -8,3 +8,6 @@ PyArrayObject *read_reset(holder *held, PyObject *reset, const shape *s, npy_int
 
 /* The bounds as contiguous intp. */
 PyArrayObject *read_offsets(holder *held, PyObject *offsets, npy_intp length);
+
+/* The same, but with every empty segment, for which a total has an entry. */
+PyArrayObject *read_all_offsets(holder *held, PyObject *offsets, npy_intp length);

@@ -29,12 +29,13 @@ struct scan_job {
     const scan_engine *engine;
     format type, result; /* of the elements after any cast, and of the first output */
     bool is_datetime;    /* the elements are int64 that stand for datetimes or timedeltas */
-    bool exclusive, reverse, by_time;
+    bool exclusive, reverse, by_time, is_total, is_compensated;
     nan_policy nan;
     const word *parameters;
-    unsigned given_inputs; /* a bit for each; a setting that is None has none */
-    char *start;           /* optional: where `out` has room for the start values */
-    char *new_result;      /* the memory of `out`, if it has not been touched */
+    unsigned given_inputs;   /* a bit for each; a setting that is None has none */
+    ptrdiff_t initial_pitch; /* if `initial` has every word of a state, the bytes between them */
+    char *start;             /* optional: where `out` has room for the start values */
+    char *new_result;        /* the memory of `out`, if it has not been touched */
     /* Segment bounds. They are only compared, so no value can lead out of an array. */
     const ptrdiff_t *offsets;
     ptrdiff_t offset_count;
@@ -63,7 +64,9 @@ INLINE slot output_slot(const scan_job *job, int output) {
 }
 
 INLINE format result_format(const scan_job *job, int output) {
-    return gives_int64(job->op->traits, output) ? FORMAT_I64 : job->type;
+    if (!gives_int64(job->op->traits, output))
+        return job->type;
+    return job->op->traits->results[output] == RESULT_FLAG ? FORMAT_BOOL : FORMAT_I64;
 }
 
 INLINE bool has_array(const scan_job *job, slot s) {

@@ -32,6 +32,7 @@ typedef enum {
     RESULT_FILLED,  /* the element itself or, in a missing one's place, an earlier one */
     RESULT_INTEGER, /* an int64, such as a count */
     RESULT_INDEX,   /* an int64 position along the axis */
+    RESULT_FLAG,    /* a bool, which kernels give as an int64 */
 } result_kind;
 
 /* The shape of an operation, for which its kernels are compiled. The record and its steps all point
@@ -80,6 +81,9 @@ typedef enum { NAN_PROPAGATE, NAN_SKIP, NAN_KEEP } nan_policy;
 typedef struct {
     bool exclusive, reverse, include_initial;
     bool by_time; /* if so, the job holds the duration, and that parameter is 1 here */
+    /* A total keeps only each run's last result. If it is compensated, a sum keeps what its
+     * additions round away, and so need not have the bits of its scan. */
+    bool is_total, is_compensated;
     nan_policy nan;
     word parameters[MAX_PARAMETERS];
     /* Set if these options leave some results missing whatever the input is. It is the error to
@@ -150,6 +154,10 @@ typedef struct {
     const char *(*objection)(word *const settings[], ptrdiff_t count, format accumulator);
     const char *duration; /* the parameter that is a duration beside `times`, if it takes those */
     bool mixes_ranks;     /* its operands need not have one rank; the package aligns them */
+    /* Its step is a user's function. Each operand keeps its own kind, `initial` is a whole state,
+     * and the elements' type is only that of the floating results. */
+    bool is_users;
+    bool has_sequel; /* its step has more results, which the package gets from further records */
     datetime_rule datetimes;
     kernel_choice *steps; /* for groups, where `kernels` are the tree's */
     /* The function that gives only the total, and its kernels. */

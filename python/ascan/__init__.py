@@ -6,6 +6,8 @@ from ._api.arithmetic import add, divide, multiply, subtract
 from ._api.reductions import prod, sum
 from ._api.scans import cumargmax, cumargmin, cummax, cummin, cumprod, cumsum, linrec, logcumsumexp
 from ._api.steps import bounded_cumsum, cumcount, cummean, cumstd, cumvar, ffill
+from ._api.totals import total
+from ._api.users import step
 from ._api.weights import ewm_corr, ewm_cov, ewm_mean, ewm_std, ewm_sum, ewm_var
 from ._api.windows import (
     rolling_corr,
@@ -62,6 +64,8 @@ __all__ = [
     "rolling_sum",
     "rolling_var",
     "set_num_threads",
+    "step",
     "subtract",
     "sum",
+    "total",
 ]

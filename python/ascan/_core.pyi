@@ -14,6 +14,21 @@ OPENMP: bool
 # Checks the records at these addresses. Gives the fields of an Operation, with its handle.
 def register(records: list[int], context: int, /) -> dict[str, Any]: ...
 
+# The address of a record for a user's step, with up to 8 of its results. Each result's kind is "f",
+# "i" or "b". The core calls the owner, a Step, to compile the loops.
+def record_step(
+    owner: object,
+    name: str,
+    operands: tuple[str, ...],
+    start: bytes,
+    results: str,
+    first_result: int,
+    gives_tuple: bool,
+    forgets: bool,
+    has_result: bool,
+    /,
+) -> int: ...
+
 # The core reads and makes these named tuples itself.
 def use_classes(frame: type, codes: type, clock: type, /) -> None: ...
 
@@ -60,6 +75,10 @@ class Kernel:
     @property
     def by_time(self) -> bool: ...  # if so, the frame must have times
     @property
+    def total(self) -> bool: ...  # if so, the axis gets one entry for each run, even a lone one
+    @property
+    def compensated(self) -> bool: ...  # such a sum is more accurate than its scan
+    @property
     def duration(self) -> Any: ...  # as the user gave it, if the kernel goes by time
 
     # Whether `run` takes these as they are, with nothing to convert.
@@ -104,6 +123,7 @@ class State:
     def count(self) -> int: ...  # of the keys
 
     # The rows of Stream.peek. Those of unknown keys are not written, but flagged; or else None.
+    # For a user's step, a row here and in `running_values` is the key's payload, as int64.
     def peek(self, by: Any, times: Any, /) -> tuple[Array, Array | None]: ...
 
     # The keys or None, and a row of unrounded values for each. None before any element.

@@ -120,3 +120,10 @@ def test_a_frame_behind_a_shuffle(client):
     assert_same_bits(
         result["all"].values, ascan.rolling_sum(result["came"].values, 3, by=result["door"])
     )
+
+
+def test_a_users_step_is_sent_to_the_workers(client):
+    step = ascan.step((0.0, 0), result=lambda h: h[0] / h[1])(lambda h, x: (h[0] + x, h[1] + 1))
+    x, keys = np.arange(40.0).reshape(20, 2), np.arange(20) % 3
+    lazy = step(da.from_array(x, (4, 1)), axis=0, by=keys)
+    assert_same_bits(client.compute(lazy).result(), step(x, axis=0, by=keys))

@@ -111,6 +111,18 @@ PyObject *export_contents(holder *held, state_object *s) {
     return hold(held, PyTuple_Pack(3, fields, keys, payloads));
 }
 
+static bool are_given_types(PyObject *given, PyObject *kernel) {
+    const scan_op *op = record_of(kernel_in(kernel)->op);
+    if (!op->is_users)
+        return PyArray_DescrCheck(given);
+    bool are_types = PyTuple_Check(given) && PyTuple_Size(given) == op->traits->data;
+    for (int k = 0; are_types && k < op->traits->data; k++) {
+        PyObject *type = PyTuple_GetItem(given, k);
+        are_types = PyArray_DescrCheck(type) && format_of((PyArray_Descr *)type) != NO_FORMAT;
+    }
+    return are_types;
+}
+
 static bool read_cursor(cursor *c, PyObject *fields) {
     PyObject *o[CURSOR_OBJECTS], *key_arrays;
     ptrdiff_t position, lines = 1;
@@ -125,7 +137,7 @@ static bool read_cursor(cursor *c, PyObject *fields) {
         return !PyErr_Occurred();
     if (!check_kernel(o[KERNEL]))
         return false;
-    bool is_valid = position > 0 && c->key_arrays >= 0 && PyArray_DescrCheck(o[GIVEN]) &&
+    bool is_valid = position > 0 && c->key_arrays >= 0 && are_given_types(o[GIVEN], o[KERNEL]) &&
                     PyArray_DescrCheck(o[RESULT]) && PyTuple_Check(o[SECTION]) &&
                     (kernel_in(o[KERNEL])->options.by_time ? PyArray_DescrCheck(o[CLOCK])
                                                            : o[CLOCK] == Py_None);

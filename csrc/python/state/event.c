@@ -64,18 +64,33 @@ static PyObject *in_type(holder *held, PyObject *number, PyObject *type) {
     return PyErr_Occurred() ? NULL : number;
 }
 
+/* An operand of a user's step stays a scalar, so that it has no say in the results' type. */
+static PyObject *in_own_type(holder *held, PyObject *number, PyObject *types, int k) {
+    PyObject *type = PyTuple_GetItem(types, k), *array = type ? in_type(held, number, type) : NULL;
+    if (!array || array == number)
+        return array;
+    return hold(held, PyArray_Newshape((PyArrayObject *)array, &(PyArray_Dims){0}, NPY_CORDER));
+}
+
+static PyObject *as_python_number(holder *held, PyObject *number, bool is_numpy) {
+    return is_numpy ? hold(held, PyObject_CallMethod(number, "item", NULL)) : number;
+}
+
 bool read_event(holder *held, const cursor *now, const kernel *k, array_arguments *a) {
     const op_traits *t = record_of(k->op)->traits;
     for (int i = 0; i < t->data; i++) {
         PyObject **operand = &a->input[i];
         bool is_numpy = PyArray_IsScalar(*operand, Number) || PyArray_IsScalar(*operand, Bool);
         bool has_own_type = is_numpy && operands_of(t) == 1;
-        if (has_own_type)
+        bool may_convert = now->position && (is_numpy || is_python_number(*operand));
+        if (may_convert && record_of(k->op)->is_users)
+            *operand = in_own_type(held, as_python_number(held, *operand, is_numpy),
+                                   now->objects[GIVEN], i);
+        else if (has_own_type)
             *operand = hold(held, PyArray_FROM_O(*operand));
-        else if (now->position && !k->dtype && (is_numpy || is_python_number(*operand)))
-            *operand = in_type(
-                held, is_numpy ? hold(held, PyObject_CallMethod(*operand, "item", NULL)) : *operand,
-                now->objects[i ? RESULT : GIVEN]);
+        else if (may_convert && !k->dtype)
+            *operand = in_type(held, as_python_number(held, *operand, is_numpy),
+                               now->objects[i ? RESULT : GIVEN]);
         if (!*operand)
             return false;
     }

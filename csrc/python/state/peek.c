@@ -13,7 +13,8 @@ typedef struct {
     PyArrayObject *rows;
     scan_job job; /* only where there are outputs */
     window_shape shape;
-    word *outputs; /* for windows, and for states that are shown at a later time */
+    word *outputs;       /* for windows, and for states that are shown at a later time */
+    bool gives_payloads; /* for a user's step, whose results the package works out */
 } reader;
 
 static void find_job(reader *r, bool is_inclusive) {
@@ -32,6 +33,10 @@ static bool start_reader(holder *held, reader *r, state_object *state, ptrdiff_t
     const cursor *now = &state->now;
     r->state = state, r->outputs = NULL;
     shape s;
+    if ((r->gives_payloads = record_of(kernel_in(now->objects[KERNEL])->op)->is_users)) {
+        s.rank = 3, s.sizes[0] = count, s.sizes[1] = now->planes, s.sizes[2] = now->lines;
+        return (r->rows = new_like(held, NULL, &s, FORMAT_I64));
+    }
     s.rank = 1 + PyTuple_Size(now->objects[SECTION]), s.sizes[0] = count;
     if (s.rank > MAX_RANK)
         return FAIL(PyExc_ValueError, "the stream's cross-section has too many axes");
@@ -70,7 +75,9 @@ static bool read_row(reader *r, ptrdiff_t index, ptrdiff_t row, const int64_t *o
         show_later(&r->job, values, now->lines, time, r->outputs);
         values.data = r->outputs;
     }
-    if (now->lines)
+    if (r->gives_payloads)
+        memcpy(PyArray_GETPTR1(r->rows, index), values.data, r->state->store.width * sizeof(word));
+    else if (now->lines)
         convert()->narrow(PyArray_GETPTR1(r->rows, index), values, now->lines,
                           stored_format(r->rows));
     return true;

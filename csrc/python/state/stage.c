@@ -2,6 +2,7 @@
 
 #include "parallel/pages.h"
 #include "python/state/state.h"
+#include "python/users.h"
 #include "scan/saved.h"
 #include "scan/segments.h"
 
@@ -18,6 +19,43 @@ static bool is_shape(PyObject *sizes, const shape *s) {
     return is_same;
 }
 
+static bool refuse_chunk_type(PyArray_Descr *type, PyObject *had) {
+    return FAIL(PyExc_ValueError,
+                "this chunk has type %S, but the stream has %S; a stream with a dtype takes any",
+                type, had);
+}
+
+/* A scalar beside another operand has no say in the type. */
+static bool check_chunk_type(const scan_call *c, PyObject *had) {
+    bool has_type = c->operands == 1 || PyArray_NDIM(c->input[0]);
+    return !has_type || is_type(had, c->given_type) || refuse_chunk_type(c->given_type, had);
+}
+
+static bool check_operand_kinds(const scan_call *c, PyObject *types) {
+    for (int k = 0; k < c->operands; k++) {
+        PyArray_Descr *had = (PyArray_Descr *)PyTuple_GetItem(types, k);
+        if (!had)
+            return false;
+        if (PyArray_NDIM(c->input[k]) &&
+            operand_kind(array_format(c->input[k])) != operand_kind(format_of(had)))
+            return refuse_chunk_type(PyArray_DESCR(c->input[k]), (PyObject *)had);
+    }
+    return true;
+}
+
+static PyObject *given_types(const scan_call *c) {
+    if (!c->job.op->is_users)
+        return (PyObject *)c->given_type;
+    PyObject *types[MAX_OPERANDS];
+    for (int k = 0; k < c->operands; k++)
+        types[k] = (PyObject *)type_of(array_format(c->input[k]));
+    return hold(c->held, new_tuple_of(types, c->operands));
+}
+
+static PyArray_Descr *stream_type(const scan_call *c) {
+    return c->job.op->is_users ? type_of(c->job.type) : result_type(c, 0);
+}
+
 static bool check_chunk(scan_call *c, const cursor *before) {
     PyObject *const *had = before->objects;
     if ((had[CLOCK] == Py_None) != !c->times)
@@ -25,18 +63,13 @@ static bool check_chunk(scan_call *c, const cursor *before) {
     if (c->times && !is_type(had[CLOCK], PyArray_DESCR(c->times)))
         return FAIL(PyExc_ValueError, "times has type %S, but the stream has %S",
                     PyArray_DESCR(c->times), had[CLOCK]);
-    /* A scalar beside another operand has no say in the type. */
-    bool has_type = !c->kernel->dtype && (c->operands == 1 || PyArray_NDIM(c->input[0]));
-    if (has_type && !is_type(had[GIVEN], c->given_type))
-        return FAIL(
-            PyExc_ValueError,
-            "this chunk has type %S, but the stream has %S; a stream with a dtype takes any",
-            c->given_type, had[GIVEN]);
-    if (!is_type(had[RESULT], result_type(c, 0)))
+    if (!c->kernel->dtype &&
+        !(c->job.op->is_users ? check_operand_kinds : check_chunk_type)(c, had[GIVEN]))
+        return false;
+    if (!is_type(had[RESULT], stream_type(c)))
         return FAIL(PyExc_ValueError,
                     "the %s of this push would give the result the type %S, but the stream has %S",
-                    c->inputs > c->operands ? "bounds" : "operands", result_type(c, 0),
-                    had[RESULT]);
+                    c->inputs > c->operands ? "bounds" : "operands", stream_type(c), had[RESULT]);
     if (before->position > PTRDIFF_MAX - c->length)
         return FAIL(PyExc_ValueError, "the stream's position is out of range");
     return is_shape(had[SECTION], &c->section) ||
@@ -49,12 +82,12 @@ static bool advance(scan_call *c, cursor *next, const key_list *keys) {
     static char no_reset;
     scan_job *job = &c->job;
     if (!next->position) {
-        PyObject *section = shape_tuple(c->held, &c->section);
-        if (!section)
+        PyObject *section = shape_tuple(c->held, &c->section), *given;
+        if (!section || !(given = given_types(c)))
             return false;
         set_object(next, KERNEL, c->as_object);
-        set_object(next, GIVEN, c->given_type);
-        set_object(next, RESULT, result_type(c, 0));
+        set_object(next, GIVEN, given);
+        set_object(next, RESULT, stream_type(c));
         set_object(next, SECTION, section);
         set_object(next, CLOCK, c->times ? (PyObject *)PyArray_DESCR(c->times) : Py_None);
     }

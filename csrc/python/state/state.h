@@ -10,7 +10,8 @@
 
 #include "scan/window/track.h"
 
-/* The first fields of the package's Cursor. Each is None until a chunk has come. */
+/* The first fields of the package's Cursor. Each is None until a chunk has come. For a user's step,
+ * GIVEN has the type of each operand, and RESULT that of the floating results. */
 enum { KERNEL, GIVEN, RESULT, SECTION, CLOCK, LABELS, CURSOR_OBJECTS };
 
 typedef struct {

@@ -110,7 +110,7 @@ static step_items load_filled(worker *w, const step_block *b) {
     return in_buffer(s, w->inputs[0], false);
 }
 
-static void load_flags(worker *w) {
+void load_flags(worker *w) {
     const scan_job *job = w->plan->job;
     const slice flags = slice_of_flags(w), *s = &flags;
     if (has_array(job, SLOT_MASK))
@@ -145,7 +145,7 @@ static void load_block(worker *w, step_block *b, bool is_careful) {
     b->flags = is_careful ? FLAGS_IN_BYTES : plan->flags;
     b->exclusive = job->exclusive;
     b->keeps_nans = skips_nans(job) && job->nan == NAN_KEEP;
-    b->skims = false;
+    b->skims = job->is_total && !is_careful;
     b->prefetches = plan->prefetches;
     b->depth = plan->depth;
     /* Waiting faults change where they lie, and so must take each line once. */
@@ -160,6 +160,7 @@ static void load_block(worker *w, step_block *b, bool is_careful) {
     b->missing = has_array(job, SLOT_MISSING) ? w->missing : NULL;
     b->checks_faults = is_careful;
     b->identity = plan->identity;
+    b->is_speculative = w->is_speculative;
     b->skips_nans = job->nan != NAN_PROPAGATE;
     b->groups.codes = NULL;
     if (is_grouped(plan))
@@ -184,6 +185,8 @@ static unsigned call_kernel(worker *w, const step_block *b) {
 static bool runs_without_faults(worker *w, const step_block *b) {
     /* Rounding to float32 may overflow, but the kernels for groups leave that to a later pass. */
     unsigned watched = w->plan->traits->faults | (b->groups.codes ? 0 : FAULT_OVERFLOW);
+    if (w->plan->traits->is_opaque)
+        watched = 0;
     if (b->groups.codes && watched)
         note_groups(w, b);
     take_faults();
@@ -198,7 +201,7 @@ static bool runs_without_faults(worker *w, const step_block *b) {
  * outputs. */
 static void write_results(worker *w, bool rounds) {
     const step_plan *plan = w->plan;
-    for (int k = 0; k < plan->outputs; k++) {
+    for (int k = 0; k < plan->outputs && !plan->job->is_total; k++) {
         const view *out = &w->views[output_slot(plan->job, k)];
         if (rounds)
             w->faults |=
@@ -217,7 +220,7 @@ static void swap_states(worker *w) {
 
 static void end_block(worker *w) {
     slice flags = slice_of_flags(w);
-    if (has_array(w->plan->job, SLOT_MISSING))
+    if (has_array(w->plan->job, SLOT_MISSING) && !w->plan->job->is_total)
         write_items(&w->views[SLOT_MISSING], &flags, w->missing, false);
     swap_states(w);
 }
@@ -242,7 +245,7 @@ static bool step_quickly(worker *w) {
     const step_plan *plan = w->plan;
     step_block b;
     load_block(w, &b, false);
-    bool writes_through = plan->writes_as_is && aim_results(w, &b);
+    bool writes_through = plan->writes_as_is && !plan->job->is_total && aim_results(w, &b);
     if (!runs_without_faults(w, &b))
         return false;
     w->usage.written_in_place += writes_through * slice_size(&w->slice);
@@ -284,24 +287,31 @@ void step_range(worker *w, ptrdiff_t first, ptrdiff_t end) {
     }
 }
 
-bool speculate_range(worker *w, ptrdiff_t first, ptrdiff_t end) {
-    while (first < end) {
-        first = aim(w, first, end);
-        if (!step_quickly(w) || w->faults)
-            return false;
-    }
+static bool skim(worker *w) {
+    step_block b;
+    load_block(w, &b, false);
+    b.skims = true;
+    if (!runs_without_faults(w, &b))
+        return false;
+    swap_states(w);
     return true;
+}
+
+bool speculate_range(worker *w, ptrdiff_t first, ptrdiff_t end) {
+    bool is_sound = w->is_speculative = true;
+    while (is_sound && first < end) {
+        first = aim(w, first, end);
+        is_sound = (w->plan->traits->has_opaque_result ? skim : step_quickly)(w) && !w->faults;
+    }
+    w->is_speculative = false;
+    return is_sound;
 }
 
 bool skim_range(worker *w, ptrdiff_t first, ptrdiff_t end) {
     while (first < end) {
         first = aim(w, first, end);
-        step_block b;
-        load_block(w, &b, false);
-        b.skims = true;
-        if (!runs_without_faults(w, &b))
+        if (!skim(w))
             return false;
-        swap_states(w);
     }
     return true;
 }

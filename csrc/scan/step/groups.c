@@ -12,7 +12,10 @@
 enum { LONG_STREAK = 8 };
 
 /* A stream's saved state has the planes of one group after those of another. A group has its
- * results, its words, its waiting faults, and a last plane that is 0 until the group has begun. */
+ * results, its words, its waiting faults, and a last plane with its mark. Only a total tells the
+ * last two marks apart. */
+typedef enum { NOT_BEGUN, BEGUN, ALL_NULL } group_mark;
+
 typedef struct {
     char *data;
     ptrdiff_t plane_step;
@@ -68,6 +71,9 @@ static void resume(worker *w) {
             for (int k = 0; k <= words; k++)
                 plane(g->states, k)[group * g->width + line] =
                     *(const word *)(from + k * saved.plane_step);
+            if (w->plan->marks_nulls)
+                g->marks.data[group * g->width + line] =
+                    *(const word *)(from + (words + 1) * saved.plane_step);
             w->troubled |= *(const integer_word *)(from + words * saved.plane_step) != 0;
         }
     }
@@ -81,6 +87,8 @@ void start_groups(worker *w) {
     start_states(w);
     for (int k = 0; k < words + (faults_can_wait(w->plan) || job->is_stream); k++)
         start_afresh(w, k, k == words);
+    if (w->plan->marks_nulls)
+        passes()->fill(w->groups.marks.data, word_of(ALL_NULL), job->groups * w->groups.width);
     if (job->earlier_state)
         resume(w);
 }
@@ -97,13 +105,41 @@ void end_groups(worker *w) {
         save_plane(w, saved, next++, plane(g->results, p), g->width);
     for (int k = 0; k <= w->plan->traits->words; k++)
         save_plane(w, saved, next++, plane(g->states, k), g->width);
-    passes()->fill(w->spare.data, word_of(1), w->slice.lines);
-    save_plane(w, saved, next, w->spare.data, 0);
+    passes()->fill(w->spare.data, word_of(BEGUN), w->slice.lines);
+    if (w->plan->marks_nulls)
+        save_plane(w, saved, next, g->marks.data, g->width);
+    else
+        save_plane(w, saved, next, w->spare.data, 0);
+}
+
+static group_places places_of_slice(const worker *w) {
+    const scan_job *job = w->plan->job;
+    const group_states *g = &w->groups;
+    if (!g->codes)
+        return places_from(job, w->slice.first, g->width);
+    return (group_places){g->codes + (job->reverse ? w->slice.count - 1 : 0), job->reverse ? -1 : 1,
+                          job->groups - 1, g->width};
+}
+
+void mark_nulls(worker *w) {
+    const group_places places = places_of_slice(w);
+    const ptrdiff_t count = w->slice.count, lines = w->slice.lines;
+    const char *gaps = w->gaps, *resets = w->resets;
+    for (ptrdiff_t at = 0; at < count; at++) {
+        word *marks = w->groups.marks.data + place_at(&places, at);
+        for (ptrdiff_t line = 0; line < lines; line++, gaps++, resets++)
+            if (!*gaps || *resets)
+                marks[line] = word_of(*gaps ? ALL_NULL : BEGUN);
+    }
+}
+
+bool is_all_null(const worker *w, ptrdiff_t place) {
+    return w->plan->marks_nulls && bits_of(w->groups.marks.data[place]) == ALL_NULL;
 }
 
 void aim_at_groups(worker *w, step_block *b) {
     const scan_job *job = w->plan->job;
-    b->groups = places_from(job, w->slice.first, w->groups.width);
+    b->groups = places_of_slice(w);
     ptrdiff_t sample = smaller(b->count, 4 * LONG_STREAK), changes = 0;
     for (ptrdiff_t at = 1; at < sample; at++)
         changes += place_at(&b->groups, at) != place_at(&b->groups, at - 1);

@@ -31,7 +31,8 @@ typedef struct {
     word *batches; /* for rows */
 
     word identity;
-    bool skips_nans; /* as a policy, whoever finds them */
+    bool is_speculative; /* the states are guesses */
+    bool skips_nans;     /* as a policy, whoever finds them */
 
     /* Only for groups, whose states change where they lie, in `after`. */
     group_places groups;
@@ -70,6 +71,12 @@ typedef struct {
     /* By time: its result changes with time alone. So an exclusive scan, and a peek at a later
      * time, show the state that a missing element would leave. */
     bool ages;
+
+    bool marks_fresh; /* the second word is not 0 until a value has come */
+
+    /* A user's function may never end on a state that is not true. So an opaque step gets guesses
+     * only if it `forgets`, and then only from its own line. An opaque result gets none. */
+    bool is_opaque, has_opaque_result;
 
     /* The jobs that it is for. */
     bool is_complex;  /* inputs and results have two parts */

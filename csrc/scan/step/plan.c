@@ -9,7 +9,6 @@ enum {
     MIN_ROW = 20, /* shorter rows are gathered into columns, many at once */
     MIN_SKIMMED = 512,
     SKIMMING_TEAM = 3, /* for each line; one skim cannot keep more threads busy */
-    WIDEST_BUNDLE = 2048,
     DEPTH = 8,
     CROWDED_DEPTH = 4, /* for positions that share a set of the cache */
     FEW_LINES = 24,
@@ -46,7 +45,7 @@ static void choose_forms(step_plan *plan) {
         plan->casts |= is_lossy(x + k);
 
     bool has_bytes = is_segmented(job) || (has_array(job, SLOT_MASK) && !can_fill_gaps(job)) ||
-                     has_array(job, SLOT_MISSING) ||
+                     (has_array(job, SLOT_MISSING) && plan->kernels->may_lack()) ||
                      (skips_nans(job) && (plan->casts || !can_find_nans(t)));
     /* A group's start value, or its earlier chunks, may have a NaN to skip where x has none. */
     has_bytes |=
@@ -56,6 +55,9 @@ static void choose_forms(step_plan *plan) {
     plan->reads_floats = t->takes_floats && !is_grouped(plan) && !plan->casts &&
                          x->stored == FORMAT_F32 && outputs_hold(job, true);
     plan->writes_as_is = plan->reads_floats || outputs_hold(job, false);
+    plan->marks_nulls = job->is_total && has_array(job, SLOT_MISSING) &&
+                        job->op->algebra != ALGEBRA_COUNT &&
+                        (has_array(job, SLOT_MASK) || job->is_stream);
 }
 
 /* Whether each line should go alone, since together they would not fill the lanes and the team. */
@@ -121,6 +123,11 @@ static void choose_loops(step_plan *plan, bool is_columns) {
         is_long && plan->traits->gets_steady && plan->traits->gets_steady(plan->job);
 }
 
+int team_for_steps(const step_plan *plan) {
+    ptrdiff_t elements = smaller(count_elements(&plan->job->set), PTRDIFF_MAX / 64);
+    return team_for(elements * (1 + plan->traits->words));
+}
+
 void plan_steps(step_plan *plan, const scan_job *job) {
     const line_set *set = &job->set;
     plan->job = job;
@@ -132,16 +139,16 @@ void plan_steps(step_plan *plan, const scan_job *job) {
     plan->identity = identity_of(job);
     choose_forms(plan);
 
-    ptrdiff_t elements = count_elements(set);
     block_limits limits = {STEP_BLOCK, MIN_ROW, WIDEST_BUNDLE};
     if (is_grouped(plan))
         limits.max_lines =
             smaller(WIDEST_BUNDLE, larger(1, CACHED_STATES / plan->traits->words / job->groups));
-    plan->team = team_for(smaller(elements, PTRDIFF_MAX / 16) * (1 + plan->traits->words));
+    plan->team = team_for_steps(plan);
     plan->bundling = balance_bundling(set, &limits, plan->team);
     plan->tile = plan->strips = 0;
     ptrdiff_t neighbours = set->across.dims[plan->bundling.dimension].size;
-    plan->may_forget = (plan->traits->forgets || is_segmented(job)) && !is_grouped(plan);
+    bool resets_forget = is_segmented(job) && !plan->traits->is_opaque;
+    plan->may_forget = (plan->traits->forgets || resets_forget) && !is_grouped(plan);
     bool by_lines = neighbours == 1 || goes_by_lines(plan);
     if (by_lines)
         share_lines(plan);

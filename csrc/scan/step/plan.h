@@ -5,6 +5,7 @@
 
 enum {
     STEP_BLOCK = 2048,     /* elements, so that a block's buffers stay in the L1 cache */
+    WIDEST_BUNDLE = 2048,  /* lines */
     MIN_SPECULATED = 4096, /* positions; speculation does not pay on fewer */
 };
 
@@ -32,6 +33,8 @@ typedef struct {
     bool shares_pages;   /* threads share a new result's pages, and take turns to fault them in */
     bool non_temporal;   /* results bypass the cache */
 
+    bool marks_nulls; /* a total notes the runs that are all null */
+
     flag_source flags;
     bool casts;          /* some input's cast is more than widening */
     bool reads_floats;   /* the kernels convert float32 themselves */
@@ -45,5 +48,8 @@ INLINE bool is_grouped(const step_plan *plan) { return plan->job->codes; }
 INLINE bool faults_can_wait(const step_plan *plan) {
     return (plan->job->exclusive || plan->kernels->may_lack()) && plan->traits->faults;
 }
+
+/* The threads that its elements are worth. */
+int team_for_steps(const step_plan *plan);
 
 void plan_steps(step_plan *plan, const scan_job *job);

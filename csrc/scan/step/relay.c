@@ -100,7 +100,7 @@ static void run_tile(runner *r, baton *b, ptrdiff_t tile, ptrdiff_t first, ptrdi
     }
     step_range(&r->line, speculates || skims ? end_of_strips(&r->strips) : first, end);
     pass_baton(b, &r->line, tile);
-    if (skims)
+    if (skims || (speculates && plan->traits->has_opaque_result))
         finish_strips(&r->strips, &r->line);
 }
 
@@ -117,6 +117,8 @@ static unsigned relay_task(void *argument, char *scratch) {
         ptrdiff_t first = larger(tile * plan->tile - job->lead, 0),
                   end = smaller((tile + 1) * plan->tile - job->lead, plan->length);
         view_lines(&r.line, line);
+        if (plan->traits->is_opaque && plan->bundles > 1)
+            blank_states(&r.line); /* or the guess could be another line's state */
         view out = r.line.views[SLOT_OUT];
         claim_pages(job->pages, &out, first, end);
         if (r.held)

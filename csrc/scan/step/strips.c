@@ -80,12 +80,15 @@ void speculate_strips(strips *s, const worker *line, ptrdiff_t first, ptrdiff_t 
     }
 }
 
-ptrdiff_t rerun_strips(const strips *s, worker *line) {
+ptrdiff_t rerun_strips(strips *s, worker *line) {
     int words = line->plan->traits->words;
     ptrdiff_t stood = 0;
     for (int strip = 0; strip < line->plan->strips; strip++) {
         ptrdiff_t first = s->first + strip * s->length, at = 0;
         planes speculated = planes_at(s->checkpoints, strip);
+        word before[MAX_WORDS];
+        for (int k = 0; k < words; k++)
+            before[k] = *plane(line->states, k);
         for (bool has_met = false; at < s->length && !has_met;) {
             ptrdiff_t next = next_checkpoint(at, s->length);
             step_range(line, first + at, first + next);
@@ -93,10 +96,11 @@ ptrdiff_t rerun_strips(const strips *s, worker *line) {
             speculated = planes_from(speculated, words);
             at = next;
         }
-        if (at == s->length)
-            continue;
         stood += s->length - at;
-        copy_state(line, 0, &s->lanes, strip);
+        if (at < s->length)
+            copy_state(line, 0, &s->lanes, strip);
+        for (int k = 0; k < words; k++)
+            plane(s->lanes.states, k)[strip] = before[k];
     }
     return stood;
 }
@@ -113,6 +117,7 @@ void skim_strips(strips *s, worker *line, ptrdiff_t first, ptrdiff_t end) {
 }
 
 void finish_strips(strips *s, worker *line) {
+    s->lanes.faults = 0;
     step_range(&s->lanes, s->first, s->first + s->length);
     line->faults |= s->lanes.faults;
     line->usage.skimmed += line->plan->strips * s->length;

@@ -7,7 +7,8 @@
  * results are right.
  *
  * If results cost more than steps, there is no speculation. The line is first skimmed for the true
- * state before each strip, and the strips then start from those states. */
+ * state before each strip, and the strips then start from those states. An opaque result must see
+ * only true states, so there the speculation and the reruns are that skim. */
 #pragma once
 
 #include "scan/step/worker.h"
@@ -29,8 +30,8 @@ bool probe_line(strips *s, worker *line, ptrdiff_t *first, ptrdiff_t end);
 void speculate_strips(strips *s, const worker *line, ptrdiff_t first, ptrdiff_t end);
 
 /* Reruns each strip from the line's true state, as far as it must. Returns how many speculative
- * results stood. */
-ptrdiff_t rerun_strips(const strips *s, worker *line);
+ * results stood. The lanes are left with the true state before each strip, for finish_strips. */
+ptrdiff_t rerun_strips(strips *s, worker *line);
 
 /* Advances the line's state through most of [first, end), and leaves the results to
  * finish_strips. */

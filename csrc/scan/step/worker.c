@@ -14,6 +14,8 @@ INLINE void take_group_states(worker *w, ptrdiff_t lines, arena *a) {
     g->earlier = take_planes(a, words, w->count * g->width, 0);
     g->states = take_planes(a, words + 1, job->groups * g->width, 0);
     g->results = take_planes(a, job->is_stream * parts_of(job->type), job->groups * g->width, 0);
+    g->marks = take_planes(a, w->plan->marks_nulls, job->groups * g->width, 0);
+    g->codes = NULL;
 }
 
 INLINE void lay_out(worker *w, const step_plan *plan, const bundling *bundle, ptrdiff_t count,
@@ -22,6 +24,7 @@ INLINE void lay_out(worker *w, const step_plan *plan, const bundling *bundle, pt
     w->count = count;
     w->plan = plan;
     w->faults = 0;
+    w->is_speculative = false;
     w->usage = (path_usage){0};
     w->states = take_planes(a, plan->traits->words + 1, lines, 0);
     w->spare = take_planes(a, plan->traits->words + 1, lines, 0);
@@ -72,7 +75,7 @@ static void load_fixed_inputs(worker *w) {
         /* An input that is the same at every position is loaded once, with two exceptions. If the
          * job casts, data must be loaded with each block, which is when its NaNs are found. And a
          * lossy cast must not fault where every element is missing. */
-        w->is_fixed[k] = !v->along->dims[0].stride[v->slot] &&
+        w->is_fixed[k] = w->plan->length && !v->along->dims[0].stride[v->slot] &&
                          !(w->plan->casts && k < w->plan->traits->op->data) &&
                          !(is_lossy(&v->array) && w->plan->flags != FLAGS_NONE);
         if (w->is_fixed[k]) {
@@ -112,6 +115,21 @@ void blank_states(worker *w) {
                        w->slice.lines);
 }
 
+static void read_initial(worker *w) {
+    const scan_job *job = w->plan->job;
+    const slice section = {0, 1, w->slice.lines, false};
+    view initial = w->views[SLOT_INITIAL];
+    read_cast_slice(&initial, &section, w->states, w->staging);
+    for (int k = parts_of(job->type); k < w->plan->traits->words; k++) {
+        if (job->op->is_users) {
+            initial.array.data += job->initial_pitch;
+            gather(&initial, &section, (char *)plane(w->states, k));
+        } else {
+            passes()->fill(plane(w->states, k), 0, section.lines);
+        }
+    }
+}
+
 void start_states(worker *w) {
     const scan_job *job = w->plan->job;
     int words = w->plan->traits->words;
@@ -122,10 +140,7 @@ void start_states(worker *w) {
         for (ptrdiff_t line = 0; line < lines; line++)
             w->troubled |= bits_of(plane(w->states, words)[line]) != 0;
     } else if (has_array(job, SLOT_INITIAL)) {
-        read_cast_slice(&w->views[SLOT_INITIAL], &(slice){0, 1, lines, false}, w->states,
-                        w->staging);
-        for (int k = parts_of(job->type); k < words; k++)
-            passes()->fill(plane(w->states, k), 0, lines);
+        read_initial(w);
     } else {
         blank_states(w);
     }

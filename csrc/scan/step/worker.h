@@ -13,8 +13,10 @@ typedef struct {
 typedef struct {
     planes states; /* a plane has `width` words for each group */
     ptrdiff_t width;
-    planes earlier; /* the states before a block, so that it can be done again */
-    planes results; /* of all the states, for a stream */
+    planes earlier;       /* the states before a block, so that it can be done again */
+    planes results;       /* of all the states, for a stream */
+    planes marks;         /* if the plan `marks_nulls`: a group_mark for each state */
+    const int32_t *codes; /* optional: those of the slice's positions, in place of the job's */
 } group_states;
 
 typedef struct {
@@ -25,6 +27,7 @@ typedef struct {
     ptrdiff_t strip;      /* if not 0, the lanes are strips of one line, so many positions apart */
     planes states, spare; /* a kernel goes from one to the other, so a block can be done again */
     bool troubled;        /* some fault is waiting; if not, their plane counts as zero */
+    bool is_speculative;
     unsigned faults;
     path_usage usage;
 

@@ -56,6 +56,10 @@ def _adapter(*kinds: Any) -> Any:
     return getattr(module, "ADAPTER", module)  # where adapters share a class
 
 
+def _class_of(out: Any) -> Any:
+    return min(map(type, out), key=_precedence) if type(out) is tuple and out else out.__class__
+
+
 def _refuse_quantities(names: Sequence[str], operands: Inputs, out: Any) -> None:
     for name, value in zip(["out", *names], [out, *operands], strict=False):
         refuse_quantity(value, name)
@@ -65,8 +69,6 @@ def _refuse_quantities(names: Sequence[str], operands: Inputs, out: Any) -> None
 def scan_for(operation: Operation, *kinds: Any) -> Callable[..., Any]:
     """The `scan` of the adapter for an `out` and operands of these classes."""
     adapter = _adapter(*kinds)
-    if adapter is not _arrays and len(operation.results) > 1:
-        raise TypeError(f"{operation.name} has several results, so it takes only NumPy's arrays")
 
     def checked(kernel: Kernel, inputs: Inputs, frame: Frame, out: Any, state: Any) -> Any:
         _refuse_quantities(operation.operands, inputs, out)
@@ -80,14 +82,21 @@ def make_kernel(operation: Operation, options: dict[str, Any], inputs: Inputs, o
     _refuse_quantities([*options], [*options.values()], None)
     if operation.duration and is_time_span(options[operation.duration]):
         options["by_time"] = True
-    adapter = _adapter(out.__class__, *map(type, inputs[: len(operation.operands)]))
+    adapter = _adapter(_class_of(out), *map(type, inputs[: len(operation.operands)]))
     return Kernel(operation, **getattr(adapter, "plain_options", dict)(options))
 
 
 def scan(kernel: Kernel, inputs: Inputs, frame: Frame, out: Any, state: State | None) -> Any:
     operation = kernel.operation
     kinds = map(type, inputs[: len(operation.operands)])
-    return scan_for(operation, out.__class__, *kinds)(kernel, inputs, frame, out, state)
+    return scan_for(operation, _class_of(out), *kinds)(kernel, inputs, frame, out, state)
+
+
+def total(kernel: Kernel, inputs: Inputs, frame: Frame, out: Any) -> Any:
+    """As `scan` with such a kernel, but runs get their labels, and a lone one loses its axis."""
+    operands = inputs[: len(kernel.operation.operands)]
+    _refuse_quantities(kernel.operation.operands, operands, out)
+    return _adapter(_class_of(out), *map(type, operands)).total(kernel, inputs, frame, out)
 
 
 def reduce(call: Reduction) -> Any:

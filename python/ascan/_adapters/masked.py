@@ -12,7 +12,7 @@ from .._base.shapes import Shape
 from .._base.types import WEAK
 from .._inputs.arrays import admit, as_term
 from .._ops.calls import Arithmetic, Reduction
-from .._ops.kernel import Frame, Inputs, Kernel
+from .._ops.kernel import Frame, Inputs, Kernel, each_result
 from .._ops.registry import REDUCTIONS
 from .._state.cursor import State
 
@@ -35,12 +35,18 @@ def scan(kernel: Kernel, inputs: Inputs, frame: Frame, out: Any, state: State | 
     fits = all(shapes.broadcasts_to(one, shape) for one in own_shapes)
     mask = _union(**operands) if fits else nomask
     frame = frame._replace(mask=np.broadcast_to(mask, shape)) if mask.any() else frame
+    target = each_result(lambda one: _bare_out(one, *operands.values()), out)
     values, missing = _arrays.scan_nullable(
-        kernel, [*bare, *inputs[len(bare) :]], frame, _bare_out(out, *operands.values()), state
+        kernel, [*bare, *inputs[len(bare) :]], frame, target, state
     )
     if missing is None and mask is not nomask and not kernel.operation.always_skips:
         missing = np.zeros((), bool)
-    return _wrap(values, nomask if missing is None else missing, out, *operands.values())
+    mask = nomask if missing is None else missing
+    return each_result(lambda one, own: _wrap(one, mask, own, *operands.values()), values, out)
+
+
+def total(kernel: Kernel, inputs: Inputs, frame: Frame, out: Any) -> Any:
+    return _arrays.without_lone_run(scan(kernel, inputs, frame, out, None), frame)
 
 
 def reduce(call: Reduction) -> Any:
@@ -128,7 +134,7 @@ def _wrap(result: Any, mask: Any, out: Any, *operands: Any) -> Any:
         return np.ma.masked if mask else result[()] if isinstance(result, np.ndarray) else result
 
     wrapped: Any = MaskedArray(result, mask)
-    source = next(operand for operand in operands if isinstance(operand, MaskedArray))
+    source = next((one for one in operands if isinstance(one, MaskedArray)), wrapped)
     if source.dtype.kind == result.dtype.kind and np.can_cast(source.dtype, result.dtype):
         # This passes on the fill value. Reading `fill_value` would instead store a default in the
         # source that narrow types cannot hold.

@@ -57,7 +57,11 @@ WEIGHTS = STATISTIC | {
 }
 
 REDUCTION = SCAN | {
-    "axis": "An axis, a tuple of axes, or `None` for all.",
+    "axis": "An axis, a tuple of axes, or `None` for all. With `by` or `offsets`, one axis.",
+    "by": "Keys along the axis: an array, a tuple of them, or `Groups`.\n"
+    "The axis then gets an entry for each group, in the order of `Groups.codes`.",
+    "offsets": "The bounds of segments along the axis. It then gets an entry for each segment.",
+    "nan": '`"propagate"` takes a NaN as any other value. `"skip"` passes over it.',
     "keepdims": "Leave each reduced axis in the result, with a length of 1.",
 }
 

@@ -7,10 +7,11 @@ from typing import Any
 import polars as pl
 
 from .._adapters.arrow import expressions
-from .._ops.registry import FUNCTIONS, OPERATIONS
+from .._ops.registry import FUNCTIONS, OPERATIONS, Operation
+from .._ops.steps.step import definition_of
 from .help import without_parameters
 
-Evaluate = Callable[[str, Any, dict[str, Any]], Any]
+Evaluate = Callable[[Operation, Any, dict[str, Any]], Any]
 
 
 def register() -> None:
@@ -19,11 +20,21 @@ def register() -> None:
 
 
 def _namespace(evaluate: Evaluate) -> type:
-    return type(
-        "Scans",
-        (_Namespace,),
-        {name: _method(name, evaluate) for name in FUNCTIONS if name in OPERATIONS},
-    )
+    def scan(self: _Namespace, step: Any, /, *operands: Any, **options: Any) -> Any:
+        """Runs a step of `ascan.step` on this column and its other operands.
+
+        The options are the step's. Several results make a Struct.
+        """
+        if (definition := definition_of(step)) is None:
+            raise TypeError(f"scan takes a function made by ascan.step, not {step!r}")
+        operation = definition.operation(1 + len(operands))
+        for name in options.keys() & {"axis", "out", *operation.inputs}:
+            raise TypeError(f"scan() got an unexpected keyword argument {name!r}")
+        others = dict(zip(operation.inputs[1:], operands, strict=True))
+        return evaluate(operation, self._column, others | options)
+
+    methods = {name: _method(name, evaluate) for name in FUNCTIONS if name in OPERATIONS}
+    return type("Scans", (_Namespace,), methods | {"scan": scan})
 
 
 class _Namespace:
@@ -47,7 +58,7 @@ def _method(name: str, evaluate: Evaluate) -> Callable[..., Any]:
         options = dict(zip(positional, args, strict=False), **kwargs)
         if len(options) != len(args) + len(kwargs) or not required <= options.keys() <= known:
             signature.bind(self, *args, **kwargs)  # which words the error, but is slow
-        return evaluate(name, self._column, options)
+        return evaluate(OPERATIONS[name], self._column, options)
 
     vars(method)["__signature__"] = signature
     method.__name__, method.__doc__ = name, without_parameters(function.__doc__ or "", implied)

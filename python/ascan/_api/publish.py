@@ -17,6 +17,7 @@ from .._ops.kernel import Frame, Inputs
 from .._ops.registry import FUNCTIONS, REDUCTIONS, Operation, find_operation
 from .._state.disorder import name_key
 from .help import explained
+from .totals import run_total
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Keywords: TypeAlias = dict[str, Any]
@@ -92,8 +93,21 @@ def _dispatcher(declaration: Callable[..., Any]) -> Callable[[tuple[Any, ...], K
 def _reduce_for(operation: Operation, *_: type) -> Callable[..., Any]:
     def reduce(options: Keywords, inputs: Inputs, frame: Frame, out: Any, _: None) -> Any:
         name, keepdims = operation.reduction or "", bool(options["keepdims"])
-        call = Reduction(name, inputs[0], frame.axis, options.get("dtype"), out, keepdims)
-        return dispatch.reduce(call)
+        dtype, nan = options.get("dtype"), options.get("nan", "propagate")
+        if not isinstance(nan, str) or nan not in ("propagate", "skip"):
+            raise ValueError(f"nan must be 'propagate' or 'skip' in {name}, not {nan!r}")
+        if frame.by is None and frame.offsets is None:
+            return dispatch.reduce(
+                Reduction(name, inputs[0], frame.axis, dtype, out, keepdims, nan)
+            )
+        if keepdims:
+            raise ValueError("keepdims cannot be used with by or offsets, which keep the axis")
+        if isinstance(frame.axis, tuple):
+            if len(frame.axis) != 1:
+                raise ValueError(f"with by or offsets, {name} takes one axis, not {frame.axis}")
+            frame = frame._replace(axis=frame.axis[0])
+        own = {"dtype": dtype, "nan": nan, "compensated": True}
+        return run_total(operation, inputs, frame, own, out)
 
     return reduce
 

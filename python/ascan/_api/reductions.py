@@ -1,6 +1,6 @@
 """The reductions' signatures and documentation."""
 
-from typing import Any
+from typing import Any, Literal
 
 from .help import REDUCTION
 from .publish import published
@@ -15,12 +15,18 @@ def sum(
     dtype: ResultType = None,
     out: Any = None,
     keepdims: bool = False,
+    *,
+    by: Any = None,
+    offsets: Any = None,
+    nan: Literal["propagate", "skip"] = "propagate",
 ) -> Any:
     """The sum over axes, as `np.sum`, but accumulated in 64 bits and rounded once.
 
     >>> ascan.sum([[1, 2], [3, 4]], axis=1, keepdims=True)
     array([[3],
            [7]])
+    >>> ascan.sum([1, 2, 3], by=["a", "b", "a"])
+    array([4, 2])
     """
 
 
@@ -32,6 +38,10 @@ def prod(
     dtype: ResultType = None,
     out: Any = None,
     keepdims: bool = False,
+    *,
+    by: Any = None,
+    offsets: Any = None,
+    nan: Literal["propagate", "skip"] = "propagate",
 ) -> Any:
     """The product over axes, as `np.prod`, but accumulated in 64 bits and rounded once.
 

@@ -2,8 +2,17 @@
 
 from .arithmetic import arithmetic
 from .operands import aligned
-from .reductions import reduce, reduced_type
-from .scans import are_native, cast, result_type, scan, scan_nullable
+from .reductions import reduce, reduced_type, without_gaps
+from .scans import (
+    are_native,
+    cast,
+    result_type,
+    round_into,
+    scan,
+    scan_nullable,
+    total,
+    without_lone_run,
+)
 
 __all__ = [
     "aligned",
@@ -13,6 +22,10 @@ __all__ = [
     "reduce",
     "reduced_type",
     "result_type",
+    "round_into",
     "scan",
     "scan_nullable",
+    "total",
+    "without_gaps",
+    "without_lone_run",
 ]

@@ -52,6 +52,8 @@ def scan(
     missing = None
     if operation.results == ("filled",):
         values, missing = _filled(kernel, x, frame, nullable)
+    elif kernel.total:
+        values, missing = _total(kernel, x, frame, nullable)
     elif operation.gives_indices:
         values = _places(kernel, x, frame)
     else:
@@ -103,8 +105,35 @@ def _filled(kernel: Kernel, x: Array, frame: Frame, nullable: bool) -> tuple[Arr
     axis = kernel.operation.scan_axis(frame.axis, x.ndim)
     own: Array = np.broadcast_to(np.indices(x.shape, sparse=True)[axis or 0], x.shape)
     frame = frame._replace(mask=_gaps_and_mask(x, frame))
+    if kernel.total:
+        return _total_of_fill(kernel, x, own, frame._replace(axis=axis))
     chosen, missing = kernel.run([own], frame, None, None, nullable)
     return shapes.take_along(x, chosen, axis or 0), missing
+
+
+def _total_of_fill(kernel: Kernel, x: Array, own: Array, frame: Frame) -> tuple[Array, Any]:
+    chosen, missing = kernel.run([own], frame, None, None, True)
+    blank = np.full(chosen.shape, None if x.dtype == object else np.nan, x.dtype)
+    taken = shapes.take_along(x, chosen, frame.axis or 0) if x.size else blank
+    return np.where(missing, blank, taken), missing  # type: ignore[arg-type]
+
+
+def _total(kernel: Kernel, x: Array, frame: Frame, nullable: bool) -> tuple[Array, Any]:
+    """The last results of the whole scan, which is all that NumPy offers."""
+    axis = kernel.operation.scan_axis(frame.axis, x.ndim)
+    if axis is None:
+        raise ValueError(f"a total needs an axis for an input of rank {x.ndim}")
+    running = scan(kernel.replace(total=False), [x], frame, None, None, False)[0]
+    if x.shape[axis]:
+        totals = running.take([0 if kernel.reverse else -1], axis)
+    else:
+        identity = kernel.operation.ufunc.identity
+        blank = -1 if kernel.operation.gives_indices else np.nan if identity is None else identity
+        totals = np.full(shapes.reduced_shape(x.shape, [axis]), blank, running.dtype)
+    if kernel.operation.gives_indices and kernel.nan == "skip":
+        totals[find_gaps(x).all(axis, keepdims=True)] = -1
+    nulls = np.broadcast_to(False if frame.mask is None else frame.mask, x.shape)
+    return totals, nulls.all(axis, keepdims=True) if nullable else None
 
 
 def _places(kernel: Kernel, x: Array, frame: Frame) -> Array:

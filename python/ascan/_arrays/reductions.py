@@ -6,7 +6,7 @@ import numpy as np
 
 from .. import _core
 from .._base.shapes import outline, reduced_shape
-from .._base.types import WIDE, Array, DType, in_native_order
+from .._base.types import WIDE, Array, DType, in_native_order, is_integer
 from .._inputs.arrays import as_array, need_of, refuse_mask
 from .._inputs.casts import cast, check_types, deliver, faults_of, find_gaps
 from .._inputs.columns import warn_if_flattened
@@ -37,6 +37,8 @@ def reduce(call: Reduction) -> Any:
     x = as_array(call.x, "x", need_of(dtype))
     check_types(x=x.dtype, dtype=dtype)
     axes = _core.check_axes(call.axis, x.ndim)
+    if call.nan == "skip":
+        x = without_gaps(call.function, x)
     if dtype is not None:
         with faults_of(call.function):
             x = cast(x, dtype, "x")
@@ -52,6 +54,13 @@ def reduce(call: Reduction) -> Any:
     if call.out is not None:
         return deliver(result, call.out)
     return result if result.ndim else result[()]
+
+
+def without_gaps(function: str, x: Array) -> Array:
+    """With the identity in place of each NaN, NaT or None."""
+    if is_integer(x.dtype) or x.dtype.kind == "M" or not (gaps := find_gaps(x)).any():
+        return x
+    return np.where(gaps, np.array(REDUCTIONS[function].ufunc.identity).astype(x.dtype), x)
 
 
 def _totals(ufunc: np.ufunc, x: Array, axes: tuple[int, ...]) -> Any:

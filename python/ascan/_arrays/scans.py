@@ -3,7 +3,9 @@
 from typing import Any
 
 import numpy as np
+from ml_dtypes import bfloat16
 
+from .. import _core
 from .._base import shapes
 from .._base.types import WIDE, Array, DType, in_native_order, is_integer
 from .._inputs import casts
@@ -12,9 +14,10 @@ from .._inputs.clocks import with_clock
 from .._inputs.columns import warn_if_flattened
 from .._inputs.groups import as_codes
 from .._inputs.protocols import is_table
-from .._ops.kernel import Frame, Inputs, Kernel, Result
+from .._ops.kernel import Frame, Inputs, Kernel, Result, each_part, each_result
+from .._ops.registry import OPERATIONS
 from .._state.cursor import State, clock_type, cursor_of
-from . import foreign, slabs, times
+from . import foreign, slabs, steps, times
 from .operands import aligned, has_masked_settings, with_settings_unmasked
 
 
@@ -27,11 +30,27 @@ def scan(
                 f"out must be a masked array to hold the mask, not {type(out).__name__}"
             )
         values, missing = scan_nullable(kernel, inputs, frame, None, state)
-        return np.ma.MaskedArray(values, np.array(missing))
+        return np.ma.MaskedArray(values, np.array(False if missing is None else missing))
     if state is not None and _keeps_integers(kernel, state):
         values, missing = _scan(kernel, inputs, frame, None, state, True)
         return casts.deliver(np.where(missing, np.nan, values), out)  # type: ignore[arg-type]
     return _scan(kernel, inputs, frame, out, state, False)[0]
+
+
+def total(kernel: Kernel, inputs: Inputs, frame: Frame, out: Any) -> Any:
+    return without_lone_run(scan(kernel, inputs, frame, out), frame)
+
+
+def without_lone_run(totals: Any, frame: Frame) -> Any:
+    """Removes the axis if there is neither `by` nor `offsets`. For masked and lazy arrays too."""
+    if frame.by is not None or frame.offsets is not None:
+        return totals
+
+    def first(array: Any) -> Any:
+        axis = 0 if frame.axis is None else _core.check_axis(frame.axis, array.ndim)
+        return array[(slice(None),) * axis + (0,)]
+
+    return each_result(first, totals)
 
 
 def _keeps_integers(kernel: Kernel, state: State) -> bool:
@@ -56,6 +75,8 @@ def scan_nullable(
             frame = frame._replace(mask=np.broadcast_to(frame.mask, shape))
     values, missing = _scan(kernel, inputs, frame, out, state, True)
     missing = missing if missing is not None and missing.any() else None
+    if kernel.total:
+        return values, missing
     if frame.mask is not None and not kernel.operation.always_skips:
         missing = frame.mask if missing is None else missing | frame.mask
     if missing is None:
@@ -68,6 +89,14 @@ def scan_nullable(
     return values, missing
 
 
+def round_into(out: Array, value: Array) -> None:
+    """Rounds once, which a cast to bfloat16 does not."""
+    if out.dtype == bfloat16:
+        scan(Kernel(OPERATIONS["cumsum"]), [value[None]], Frame(0), out[None])
+    else:
+        np.copyto(out, value)
+
+
 def result_type(
     kernel: Kernel,
     outlines: Inputs,
@@ -75,9 +104,12 @@ def result_type(
     nullable: bool,
     checks_settings: bool,
     is_stream: bool,
-) -> DType:
+) -> Any:
     """As a kernel's `infer`, for any type. What `scan` would refuse, this does too."""
     operation, count = kernel.operation, len(kernel.operation.operands)
+    if operation.step or operation.gives_tuple:
+        types, _ = steps.infer(kernel, outlines, frame)
+        return types if operation.gives_tuple else types[0]
     outlines, frame = with_settings_unmasked(operation, outlines, frame)
     outlines = aligned(operation, outlines, frame.axis)
     # Beside another operand, the core takes an integer of any size as a float.
@@ -105,9 +137,13 @@ def result_type(
 def _scan(
     kernel: Kernel, inputs: Inputs, frame: Frame, out: Any, state: State | None, nullable: bool
 ) -> Result:
-    if not kernel.accepts(inputs, frame, out):
-        refuse_mask(out, "out")
+    is_ready = kernel.accepts(inputs, frame, out)
+    if not is_ready:
+        each_result(lambda one: refuse_mask(one, "out"), out)
         inputs, frame = _read(kernel, inputs, frame, state)
+    if kernel.operation.step:
+        return steps.run(kernel, inputs, frame, out, state, nullable)
+    if not is_ready:
         return _convert_and_run(kernel, inputs, frame, out, state, nullable)
     run = _run_window if kernel.operation.is_window else Kernel.run
     return run(kernel, inputs, frame, out, state, nullable)
@@ -134,7 +170,7 @@ def _read(
     inputs = [admit(one, name, need) for name, one in zip(operation.inputs, inputs, strict=True)]
     frame = Frame(
         frame.axis,
-        admit(frame.initial, "initial"),
+        each_part(lambda one: admit(one, "initial"), frame.initial),
         admit(frame.reset, "reset"),
         admit(frame.offsets, "offsets"),
         None if frame.by is None else as_codes(frame.by),

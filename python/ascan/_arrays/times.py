@@ -32,7 +32,9 @@ def scan(
     is_direct = isinstance(out, np.ndarray) and in_native_order(out.dtype) == dtype
     target = np.asarray(out) if is_direct else None
     if kernel.operation.algebra == "sum" and state is None and _sums_as_integers(x, frame):
-        sums, missing = kernel.run([ticks(x)], frame, None if target is None else ticks(target))
+        sums, missing = kernel.run(
+            [ticks(x)], frame, None if target is None else ticks(target), None, nullable
+        )
         values = sums.view(dtype)
     else:
         values, missing = kernel.run([x], frame, target, state, nullable)

@@ -1,10 +1,11 @@
-"""The oldest release of each library that an adapter works with, as in pyproject.toml."""
+"""The oldest release of each library that ascan works with, as in pyproject.toml."""
 
 import re
 from importlib import import_module
 
 OLDEST = {
     "dask": "2025.5",
+    "numba": "0.68",
     "pandas": "2.2.2",
     "polars": "1.36.1",
     "pyarrow": "16",

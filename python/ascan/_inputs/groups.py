@@ -6,7 +6,8 @@ import numpy as np
 
 from .. import _core
 from .._base.types import PLAIN, Array
-from .._ops.kernel import Codes
+from .._ops.kernel import Codes, Frame
+from .group_keys import as_key_array
 from .keys import are_series, combine, number_keys, select
 from .protocols import dims_of, offers
 
@@ -25,11 +26,12 @@ class Groups:
     """
 
     __module__ = "ascan"
-    __slots__ = ("_codes", "_distinct", "_labelled", "_orders")
+    __slots__ = ("_codes", "_distinct", "_labelled", "_orders", "_origins")
 
     _codes: Array
     _distinct: list[Any]  # for each array of keys, those of the groups
     _labelled: list[Any]  # the arguments whose labels an input must share
+    _origins: list[tuple[Any, Any]]  # each array's name and pandas' type, or None, for labels
     _orders: Any  # the rows sorted by group, which the first window leaves for later ones
 
     def __init__(self, *keys: Any) -> None:
@@ -37,12 +39,14 @@ class Groups:
             (keys,) = keys
         if not keys:
             raise ValueError("by needs at least one array of keys")
-        self._codes, self._distinct, self._labelled = _read(keys[0])
+        self._codes, self._distinct, self._labelled, self._origins = _read(keys[0])
         for more in keys[1:]:
             self._refine(*_read(more))
         self._orders = _core.new_orders()
 
-    def _refine(self, codes: Array, distinct: list[Any], labelled: list[Any]) -> None:
+    def _refine(
+        self, codes: Array, distinct: list[Any], labelled: list[Any], origins: list[Any]
+    ) -> None:
         count = len(distinct[0])
         pairs = combine(self._codes, codes, count)
         del self._codes
@@ -50,12 +54,13 @@ class Groups:
         old, new = np.divmod(pairs[firsts], max(count, 1))
         self._distinct = [select(one, old) for one in self._distinct]
         self._distinct += [select(one, new) for one in distinct]
-        self._labelled = self._labelled + labelled
+        self._labelled, self._origins = self._labelled + labelled, self._origins + origins
 
     def __getstate__(self) -> tuple[None, dict[str, Any]]:
         return None, {name: getattr(self, name) for name in self.__slots__ if name != "_orders"}
 
     def __setstate__(self, state: tuple[None, dict[str, Any]]) -> None:
+        self._origins = [(None, None)] * len(state[1]["_distinct"])  # an older pickle has none
         for name, value in state[1].items():
             setattr(self, name, value)
         self._orders = _core.new_orders()
@@ -70,12 +75,38 @@ class Groups:
         codes.flags.writeable = False  # copying or unpickling has made it writable again
         return codes
 
+    @property
+    def keys(self) -> tuple[Array, ...]:
+        """For each array of keys, a read-only one of the groups' keys, in the order of the codes.
+
+        It holds objects where its type would lose a null or a digit. Zoned times are in UTC.
+        """
+        return tuple(map(as_key_array, self._distinct))
+
     def __repr__(self) -> str:
         return f"<ascan.Groups: {len(self._codes)} rows in {len(self)} groups>"
 
 
 def as_groups(by: Any) -> Groups:
     return by if isinstance(by, Groups) else Groups(by)
+
+
+def groups_in_memory(frame: Frame, is_lazy: bool) -> Groups | None:
+    """Those of a total. If that is lazy, they must give its shape without any computation."""
+    by = frame.by[:1] if type(frame.by) is list else frame.by  # which may hold Series
+    keys = by if type(by) in (tuple, list) else [by]
+    for name, values in (("by", keys), ("offsets", [frame.offsets])):
+        if is_lazy and any(map(_is_lazy, values)):
+            raise TypeError(
+                f"{name} must be in memory for a lazy total, whose length depends on it; "
+                "compute it first"
+            )
+    return None if frame.by is None else as_groups(frame.by)
+
+
+def _is_lazy(value: Any) -> bool:
+    """A DataArray's own data counts, and not its coordinates."""
+    return offers(value.data if dims_of(value) else value, "__dask_graph__")
 
 
 def as_codes(by: Any) -> Codes:
@@ -94,10 +125,19 @@ def labelled_keys(by: Any) -> list[Any]:
     return [by] if offers(by, "iloc") or dims_of(by) else []
 
 
-def _read(keys: Any) -> tuple[Array, list[Any], list[Any]]:
+def _read(keys: Any) -> tuple[Array, list[Any], list[Any], list[Any]]:
     if are_series(keys):
         keys = Groups(*keys)
     if isinstance(keys, Groups):
-        return keys._codes, keys._distinct, keys._labelled
+        return keys._codes, keys._distinct, keys._labelled, keys._origins
     codes, distinct = number_keys(keys)
-    return codes, [distinct], [] if type(keys) in PLAIN else labelled_keys(keys)
+    if type(keys) in PLAIN:
+        return codes, [distinct], [], [(None, None)]
+    has_name = (offers(keys, "to_frame") or dims_of(keys)) and offers(keys, "name")
+    name = keys.name if has_name and keys.name != "" else None
+    return (
+        codes,
+        [distinct],
+        labelled_keys(keys),
+        [(name, keys.dtype if offers(keys, "isna") else None)],
+    )

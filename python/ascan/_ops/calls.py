@@ -12,6 +12,7 @@ class Reduction(NamedTuple):
     dtype: Any = None
     out: Any = None
     keepdims: bool = False
+    nan: str = "propagate"
 
 
 class Arithmetic(NamedTuple):

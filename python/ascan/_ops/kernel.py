@@ -1,6 +1,6 @@
 """What a Kernel runs on, and what it gives. `_core.pyi` describes the class itself."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from fractions import Fraction
 from typing import Any, NamedTuple, TypeAlias
 
@@ -24,6 +24,18 @@ class Frame(NamedTuple):
     mask: Any = None  # from an adapter: bools that broadcast to the operands, True where missing
 
 
+class Parts(tuple[Any, ...]):
+    """An `initial` that has a value for each part of a user's state."""
+
+
+def each_part(function: Callable[[Any], Any], initial: Any) -> Any:
+    return Parts(map(function, initial)) if type(initial) is Parts else function(initial)
+
+
+def parts_of(initial: Any) -> Sequence[Any]:
+    return initial if type(initial) is Parts else [initial]
+
+
 class Codes(NamedTuple):
     """Keys that have been numbered."""
 
@@ -42,6 +54,19 @@ class Clock(NamedTuple):
 
 # The values, and where they are missing or else None.
 Result: TypeAlias = tuple[Any, Array | None]
+
+
+def each_result(function: Callable[..., Any], results: Any, *others: Any) -> Any:
+    """Calls the function for one result, or for each of a tuple. It also takes its own of each of
+    `others`, which are shaped alike or None."""
+    if type(results) is not tuple:
+        return function(results, *others)
+    return tuple(map(function, results, *(one or [None] * len(results) for one in others)))
+
+
+def join_results(function: Callable[[list[Any]], Any], pieces: Sequence[Any]) -> Any:
+    """Calls the function for all the pieces of one result, or for those of each of a tuple."""
+    return each_result(lambda *own: function([*own]), *pieces)
 
 
 _core.use_classes(Frame, Codes, Clock)

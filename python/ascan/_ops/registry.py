@@ -29,7 +29,7 @@ class Operation:
     coefficients: int
     parameters: Mapping[str, str]  # each is a "count", a "real" or a "flag"
     options: tuple[str, ...]  # the common ones that it takes
-    results: tuple[str, ...]  # each is a "value", "filled", an "integer" or an "index"
+    results: tuple[str, ...]  # each is a "value", "filled", an "integer", "index" or "flag"
     algebra: str | None
     reduction: str | None
     duration: str | None
@@ -39,6 +39,8 @@ class Operation:
     mixes_ranks: bool
     may_lack: bool
     is_window: bool
+    step: Any = None  # the Step, if it is a user's
+    sequels: tuple["Operation", ...] = ()  # those that give the rest of that step's results
 
     @cached_property
     def operands(self) -> tuple[str, ...]:
@@ -68,12 +70,26 @@ class Operation:
     def gives_indices(self) -> bool:
         return self.results == ("index",)
 
+    @cached_property
+    def gives_tuple(self) -> bool:
+        return self.step.results.container is not None if self.step else len(self.results) > 1
+
+    @property
+    def result_count(self) -> int:
+        return sum(len(one.results) for one in (self, *self.sequels))
+
+    @property
+    def token(self) -> str:
+        """Tells it from every other operation, as the name of a user's step need not."""
+        return self.step.definition.token if self.step else self.name
+
     def scan_axis(self, axis: Any, ndim: int) -> int | None:
         """The axis counted from 0, or None to flatten."""
         return _core.scan_axis(self, axis, ndim)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return find_operation, (self.name,)
+        reduced = self.step.reduced(self.data) if self.step else (find_operation, (self.name,))
+        return tuple(reduced)
 
 
 OPERATIONS: dict[str, Operation] = {}
@@ -82,8 +98,8 @@ REDUCTIONS: dict[str, Operation] = {}  # each has the operation of its scan
 FUNCTIONS: dict[str, Callable[..., Any]] = {}
 
 
-def register(records: Sequence[int], context: int = 0) -> Operation:
-    """Checks a record and adds its operation. One that makes no sense is a ValueError.
+def describe(records: Sequence[int], context: int = 0) -> Operation:
+    """Checks a record and gives its operation. One that makes no sense is a ValueError.
 
     `records` has the address of a `scan_op` for each instruction set, or one for all. Its kernels
     get the pointer `context`. What these point to must live as long as the process.
@@ -91,7 +107,12 @@ def register(records: Sequence[int], context: int = 0) -> Operation:
     fields = _core.register(list(records), context)
     fields |= {name: tuple(fields[name]) for name in ("inputs", "options", "results")}
     fields["parameters"] = dict(fields["parameters"])
-    operation = Operation(**fields)
+    return Operation(**fields)
+
+
+def register(records: Sequence[int], context: int = 0) -> Operation:
+    """As `describe`, and the operation can then be found by its name."""
+    operation = describe(records, context)
     if OPERATIONS.setdefault(operation.name, operation) is not operation:
         raise ValueError(f"there is already an operation named {operation.name!r}")
     if operation.reduction:

@@ -17,8 +17,8 @@ class Cursor(NamedTuple):
     """All of a State but its keys. The first five fields count only once an element has come."""
 
     kernel: Kernel  # that of the first chunk
-    given: DType  # the type of x
-    result: DType
+    given: Any  # the type of x; for a user's step, a tuple with that of each operand
+    result: DType  # for a user's step, that of the floating results
     section: Shape
     clock: DType | None  # the type of `times`
     labels: Any  # whatever a stream keeps of those across its chunks

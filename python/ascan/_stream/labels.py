@@ -10,7 +10,7 @@ from .._base.types import Array
 from .._inputs.keys import as_list
 from .._inputs.names import named_columns
 from .._inputs.protocols import dims_of, is_table, offers
-from .._ops.kernel import Frame
+from .._ops.kernel import Frame, parts_of
 
 
 class Labels(NamedTuple):
@@ -19,11 +19,13 @@ class Labels(NamedTuple):
 
     @classmethod
     def before_any(cls, initial: Any) -> "Labels":
-        if offers(initial, "iloc"):
-            return cls([], {None: np.asarray(initial.index)})
-        return cls(
-            [], _columns(initial, Frame()) if is_row(initial) else _coordinates(initial, None)
-        )
+        indexes: dict[Any, Array] = {}
+        for part in parts_of(initial):
+            if offers(part, "iloc"):
+                indexes[None] = np.asarray(part.index)
+            else:
+                indexes |= _columns(part, Frame()) if is_row(part) else _coordinates(part, None)
+        return cls([], indexes)
 
     def with_next(self, operands: Sequence[Any], frame: Frame) -> "Labels":
         if frame.axis is None and any(map(dims_of, operands)):

@@ -15,7 +15,7 @@ from .._inputs.clocks import in_plain_form, is_time_span, with_clock, with_text_
 from .._inputs.datetimes import is_time
 from .._inputs.protocols import dims_of, offers
 from .._inputs.quantities import refuse_quantity
-from .._ops.kernel import Frame, Inputs, Kernel
+from .._ops.kernel import Frame, Inputs, Kernel, each_part
 from .._ops.registry import FUNCTIONS, Operation
 from .._state.cursor import Cursor, State, cursor_of
 from .labels import Labels, is_row
@@ -38,8 +38,13 @@ class Options(NamedTuple):
         axis = axis if axis is None or isinstance(axis, str) else _core.as_index(axis, "axis")
         labels = Labels.before_any(initial)
         if initial is not None:
-            values = as_array(initial, "initial")  # as a rule only a check: adapters want labels
-            initial = values[0] if is_row(initial) else initial
+            # As a rule these are only checks, since adapters want labels.
+            values = each_part(lambda one: as_array(one, "initial"), initial)
+            if operation.step:
+                operation.step.words_of(values)
+            initial = each_part(
+                lambda one: as_array(one, "initial")[0] if is_row(one) else one, initial
+            )
         own = _own_options(operation, given)
         settings = tuple(own.pop(name) for name in operation.settings)
         frame = Frame(axis, copy.deepcopy(initial))
@@ -80,6 +85,8 @@ class Options(NamedTuple):
     def _check(self) -> None:
         """The types and shapes of the chunks are not known yet. All else is."""
         kernel, operation = with_text_parsed(self.kernel), self.kernel.operation
+        if operation.step:
+            return  # it may not compile for operands of just any type
         if self.frame.initial is not None and "initial" not in operation.options:
             raise TypeError(f"{operation.name} has no option 'initial'")
         times = None
@@ -113,12 +120,25 @@ class Options(NamedTuple):
             kernel = with_text_parsed(kernel)
         if not is_plain:
             labels = labels.with_next(operands, frame)
-        if cursor.position and inputs[0] is np.ma.masked:  # a float64, whatever it came from
-            inputs = [np.ma.MaskedArray(np.zeros((), cursor.given), True), *inputs[1:]]
+        if cursor.position:
+            inputs = [*inputs]
+            for k, dtype in enumerate(cursor.given if kernel.operation.step else [cursor.given]):
+                if inputs[k] is np.ma.masked:  # a float64, whatever it came from
+                    inputs[k] = np.ma.MaskedArray(np.zeros((), dtype), True)
         return dispatch.scan(kernel, inputs, frame, out, state), labels
 
-    def first_result(self, cursor: Cursor) -> Array:
+    def with_operands(self, count: int) -> "Options":
+        """For a user's step, which may take other numbers of them."""
+        operation = self.kernel.operation.step.definition.operation(count)
+        return self._replace(kernel=Kernel(operation, **self.kernel.options))
+
+    def first_result(self, cursor: Cursor) -> Any:
         """That of a key's first element, if it is skipped."""
+        if self.kernel.operation.step:
+            shape = (1, *cursor.section)
+            frame = Frame(0, self.plain_initial(cursor), mask=np.ones(shape, bool))
+            operands = [np.zeros(shape, dtype) for dtype in cursor.given]
+            return _arrays.scan(self.kernel.replace(dtype=cursor.result), operands, frame)
         element = cursor.given if is_integer(cursor.result) else cursor.result
         gaps = np.zeros((1, *cursor.section), element)
         if not is_integer(element):
@@ -132,23 +152,31 @@ class Options(NamedTuple):
     def trial(self, cursor: Cursor, x: Any, state: State, mask: Array | None = None) -> Array:
         """The results of a plain chunk such as the cursor describes, but with the axis first."""
         kernel = self.kernel_for(cursor.clock)
-        shape, initial = np.shape(x) or (1,), self.frame.initial
-        if dims_of(initial) and cursor.labels and cursor.labels.dims:
-            initial = getattr(initial, "variable", initial).set_dims(cursor.labels.dims)
+        shape = np.shape(x) or (1,)
         others = [np.zeros(shape, cursor.result)] * (len(kernel.operation.operands) - 1)
         times = None if cursor.clock is None else np.zeros(shape[0], cursor.clock)
         by = np.zeros(shape[0], int) if cursor.key_arrays else None
-        frame = Frame(0, admit(initial, "initial"), by=by, times=times, mask=mask)
+        frame = Frame(0, self.plain_initial(cursor), by=by, times=times, mask=mask)
         inputs = [x, *others, *self.settings]
         values: Array = _arrays.scan_nullable(with_text_parsed(kernel), inputs, frame, None, state)[
             0
         ]
         return values
 
+    def plain_initial(self, cursor: Cursor) -> Any:
+        """Without labels, and with the dimensions in the order of the cross-section."""
+
+        def plain(part: Any) -> Any:
+            if dims_of(part) and cursor.labels and cursor.labels.dims:
+                part = getattr(part, "variable", part).set_dims(cursor.labels.dims)
+            return admit(part, "initial")
+
+        return each_part(plain, self.frame.initial)
+
 
 def _own_options(operation: Operation, given: dict[str, Any]) -> dict[str, Any]:
     """The settings and the parameters, with the defaults of the public function."""
-    parameters = inspect.signature(FUNCTIONS[operation.name]).parameters
+    parameters = {} if operation.step else inspect.signature(FUNCTIONS[operation.name]).parameters
     names = [*operation.settings, *operation.parameters]
     for name, value in given.items():
         if name not in names:

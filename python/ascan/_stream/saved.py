@@ -3,7 +3,7 @@
 Every later release must read each version that has been written.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from math import prod
 from typing import Any
@@ -11,13 +11,17 @@ from typing import Any
 import numpy as np
 from ml_dtypes import bfloat16
 
-from .._base.shapes import outline
+from .._base.shapes import broadcasts_to, outline
 from .._base.types import FLOAT64, WIDE, Array, is_integer
 from .._inputs import clocks
 from .._inputs.arrays import admit
 from .._inputs.datetimes import from_objects
 from .._inputs.key_values import value_of
 from .._inputs.protocols import dims_of, offers
+from .._ops.kernel import Parts, each_part
+from .._ops.registry import FUNCTIONS
+from .._ops.steps.layout import TYPES, Layout
+from .._ops.steps.step import definition_of
 from .._state.contents import MISSING, RESET, Contents, Tails
 from .._state.cursor import Cursor, State
 from .labels import Labels
@@ -42,8 +46,8 @@ def write(options: Options, contents: Contents) -> dict[str, Any]:
         "exclusive": kernel.exclusive,
         "reverse": kernel.reverse,
         "nan": "propagate" if kernel.operation.always_skips else kernel.nan,
-        "initial": _plain(frame.initial, "initial"),
-        "initial_dims": dims_of(frame.initial) or None,
+        "initial": _of_initial(lambda one: _plain(one, "initial"), frame.initial),
+        "initial_dims": _of_initial(lambda one: dims_of(one) or None, frame.initial),
         "options": {name: _plain(value, name) for name, value in own.items()},
         "unit": None,  # the format has this field, and reading ignores it
         "dims": labels.dims,
@@ -51,6 +55,9 @@ def write(options: Options, contents: Contents) -> dict[str, Any]:
         "key_arrays": cursor.key_arrays,
         "position": cursor.position,
     }
+    if step := kernel.operation.step:
+        saved["scan"], saved["operands"] = step.definition.public, kernel.operation.data
+        saved["start_types"] = _type_names(step.layout)
     if not cursor.position:
         return saved
     if isinstance(payloads, Tails):
@@ -58,13 +65,23 @@ def write(options: Options, contents: Contents) -> dict[str, Any]:
     else:
         saved["state"] = payloads if cursor.key_arrays else payloads[0]
     return saved | {
-        "chunk_type": cursor.given.name,
+        "chunk_type": tuple(one.name for one in cursor.given) if step else cursor.given.name,
         "result_type": cursor.result.name,
         "section": cursor.section,
         "segmented": cursor.segmented,
         "times_type": None if cursor.clock is None else cursor.clock.name,
         "keys": keys if cursor.key_arrays else None,
     }
+
+
+def _of_initial(function: Callable[[Any], Any], initial: Any) -> Any:
+    found = each_part(function, initial)
+    return tuple(found) if type(found) is Parts else found
+
+
+def _type_names(layout: Layout) -> Any:
+    names = tuple(TYPES[kind].name for kind in layout.kinds)
+    return names if layout.container else names[0]
 
 
 def _plain(value: Any, name: str) -> Any:
@@ -91,6 +108,19 @@ def check_version(saved: Any) -> None:
         )
 
 
+def check_step(saved: Any) -> None:
+    """The step's code may have changed since, but not the types of its state."""
+    if "start_types" not in saved:
+        return
+    if (definition := definition_of(saved.get("scan"))) is None:
+        raise ValueError(f"the stream was saved with the step {saved.get('scan')!r}, which is none")
+    if (now := _type_names(definition.layout)) != saved["start_types"]:
+        raise ValueError(
+            f"the stream was saved when the start of {definition.name} had the types "
+            f"{saved['start_types']}, but it now has {now}"
+        )
+
+
 @contextmanager
 def as_damage() -> Iterator[None]:
     try:
@@ -100,18 +130,28 @@ def as_damage() -> Iterator[None]:
         raise ValueError(f"the saved stream is damaged: {cause}") from error
 
 
-def read_arguments(saved: Any) -> tuple[str, dict[str, Any]]:
-    """The scan's name, and the other arguments of its stream."""
+def read_arguments(saved: Any) -> tuple[Any, dict[str, Any]]:
+    """The scan, and the other arguments of its stream."""
     for flag in ("exclusive", "reverse"):
         _check(saved[flag] in (False, True), flag)
     arguments = {
         name: saved[name] for name in ("axis", "dtype", "exclusive", "reverse", "nan", "initial")
     }
-    if saved["initial_dims"]:
-        import xarray
+    initial, dims = saved["initial"], saved["initial_dims"]
+    if type(saved.get("start_types")) is tuple and initial is not None:
+        arguments["initial"] = tuple(_named(*pair) for pair in zip(initial, dims, strict=True))
+    else:
+        arguments["initial"] = _named(initial, dims)
+    scan = saved["scan"] if "start_types" in saved else FUNCTIONS[saved["scan"]]
+    return scan, {**saved["options"], **arguments}
 
-        arguments["initial"] = xarray.Variable(saved["initial_dims"], saved["initial"])
-    return saved["scan"], {**saved["options"], **arguments}
+
+def _named(values: Any, dims: Any) -> Any:
+    if not dims:
+        return values
+    import xarray
+
+    return xarray.Variable(dims, values)
 
 
 def read_contents(saved: Any, options: Options) -> Contents:
@@ -124,13 +164,16 @@ def read_contents(saved: Any, options: Options) -> Contents:
         _check("state" not in saved, "position")
         return blank._replace(cursor=cursor)
 
-    cursor, model = _read_cursor(saved, options, cursor._replace(position=position))
+    cursor = _read_cursor(saved, options, cursor._replace(position=position))
+    cursor, planes = (_complete_for_step if options.kernel.operation.step else _complete)(
+        options, cursor
+    )
     keys = _read_keys(saved) if key_arrays else saved["keys"]
     _check(key_arrays or keys is None, "keys")
     count = len(keys) if key_arrays else 1
     if options.kernel.operation.is_window:
         return Contents(cursor, keys, _read_tails(saved, cursor, count))
-    return Contents(cursor, keys, _read_states(saved, cursor, count, model))
+    return Contents(cursor, keys, _read_states(saved, cursor, count, planes))
 
 
 def _read_labels(saved: Any) -> Labels:
@@ -141,17 +184,17 @@ def _read_labels(saved: Any) -> Labels:
     return Labels(saved["dims"], saved["labels"])
 
 
-def _read_cursor(saved: Any, options: Options, cursor: Cursor) -> tuple[Cursor, Contents]:
-    """Also gives a model of the state."""
+def _read_cursor(saved: Any, options: Options, cursor: Cursor) -> Cursor:
     section, axis, dims = saved["section"], options.frame.axis, cursor.labels.dims
     _check(type(section) is tuple and all(map(_is_count, section)), "section")
     _check(saved["segmented"] in (False, True), "segmented")
     clock = saved["times_type"] if saved["version"] > 1 else None
-    names = saved["chunk_type"], saved["result_type"]
+    is_step = bool(options.kernel.operation.step)
+    names = saved["result_type"], *(saved["chunk_type"] if is_step else [saved["chunk_type"]])
     _check(all(type(name) is str for name in names), "chunk_type or result_type")
-    given, result = map(np.dtype, names)
+    result, *given = map(np.dtype, names)
     cursor = cursor._replace(
-        given=given,
+        given=tuple(given) if is_step else given[0],
         result=result,
         clock=None if clock is None else np.dtype(clock),
         section=section,
@@ -162,17 +205,38 @@ def _read_cursor(saved: Any, options: Options, cursor: Cursor) -> tuple[Cursor, 
     _check(len(dims) in (0, len(section)), "dims")
     for dim, labels in cursor.labels.indexes.items():
         _check(dim not in dims or len(labels) in (1, section[dims.index(dim)]), "labels")
-    model = _model(options, cursor)
+    return cursor
+
+
+def _complete_for_step(options: Options, cursor: Cursor) -> tuple[Cursor, int]:
+    """As `_complete`. It makes no trial, since a user's step must see only true elements."""
+    kernel, step = options.kernel, options.kernel.operation.step
+    _check(WIDE.get(cursor.result) == FLOAT64, "result_type")
+    _check(kernel.dtype is None or kernel.dtype == cursor.result, "result_type")
+    _check(cursor.clock is None, "times_type")
+    if options.frame.initial is not None:
+        _check(
+            broadcasts_to(step.words_of(options.plain_initial(cursor)).shape[1:], cursor.section),
+            "initial",
+        )
+    status_plane = 1 + len(step.layout.kinds)
+    planes = status_plane + 1 + bool(cursor.key_arrays)
+    return cursor._replace(kernel=kernel, status_plane=status_plane), planes
+
+
+def _complete(options: Options, cursor: Cursor) -> tuple[Cursor, int]:
+    """Adds what follows from the saved fields. Also gives how many planes a state has."""
+    given, result, model = cursor.given, cursor.result, _model(options, cursor)
     if model.cursor.result != result and len(options.kernel.operation.operands) > 1:
         model = _model(options, cursor._replace(given=result))  # x may have been a scalar
     # The model's chunk is nullable. Plain integers give a window floats instead.
     is_floated = options.kernel.operation.is_window and options.kernel.dtype is None
     is_floated = is_floated and is_integer(given) and result == FLOAT64
     _check(model.cursor.result == result or is_floated, "result_type")
-    _check(str(model.cursor.clock) == str(clock), "times_type")
-    return cursor._replace(
-        kernel=model.cursor.kernel, status_plane=model.cursor.status_plane
-    ), model
+    _check(str(model.cursor.clock) == str(cursor.clock), "times_type")
+    planes = 0 if isinstance(model.payloads, Tails) else model.payloads.shape[1]
+    kernel, status_plane = model.cursor.kernel, model.cursor.status_plane
+    return cursor._replace(kernel=kernel, status_plane=status_plane), planes
 
 
 def _fits(axis: Any, rank: int, labels: Labels) -> bool:
@@ -232,10 +296,10 @@ def _told_apart(key: Any, place: int, values: set[Any]) -> Any:
     return key
 
 
-def _read_states(saved: Any, cursor: Cursor, count: int, model: Contents) -> Array:
+def _read_states(saved: Any, cursor: Cursor, count: int, planes: int) -> Array:
     is_keyed, has_times = bool(cursor.key_arrays), cursor.clock is not None
     lacks_held = saved["version"] < 3 and cursor.kernel.exclusive and has_times
-    shape = (count, model.payloads.shape[1] - lacks_held, prod(cursor.section))
+    shape = (count, planes - lacks_held, prod(cursor.section))
     states = _read_array(saved, "state", _WORD, shape[not is_keyed :]).reshape(shape)
     if lacks_held:
         # All the rows of version 2 count as earlier. Two words of time follow the held result.

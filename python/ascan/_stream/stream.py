@@ -3,28 +3,32 @@
 import copy
 import sys
 from collections.abc import Callable
+from operator import setitem
 from typing import Any, Literal
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import DTypeLike
 
 from .._adapters.tracing import is_dynamo_tracing
 from .._inputs.clocks import as_limit
 from .._inputs.keys import as_list
+from .._ops.kernel import each_result, parts_of
 from .._ops.registry import FUNCTIONS, OPERATIONS
+from .._ops.steps.step import definition_of
 from .._state.contents import Contents
 from .._state.cursor import State, cursor_of
 from .._state.disorder import name_key
-from . import saved
+from . import saved, steps
 from .options import Options
 
 
 class Stream:
     """A scan that takes its data chunk by chunk, and gives the bits of a single call.
 
-    `scan` is any of ascan's scans, windows or weights. The other arguments are that function's,
-    and `**options` are those that only it has, such as `window`. With `reverse`, push the last
-    chunk first. `copy.copy` forks a stream, and a pickled one goes on in any later release.
+    `scan` is any of ascan's scans, windows or weights, or a function made by `step`. The other
+    arguments are that function's, and `**options` are those that only it has, such as `window`.
+    With `reverse`, push the last chunk first. `copy.copy` forks a stream, and a pickled one goes on
+    in any later release.
 
     >>> stream = ascan.Stream(ascan.cumsum)
     >>> stream.push([1, 2], by=["a", "b"])
@@ -50,13 +54,20 @@ class Stream:
         **options: Any,
     ) -> None:
         scans = {name: function for name, function in FUNCTIONS.items() if name in OPERATIONS}
-        if not any(scan is known for known in scans.values()):
-            raise TypeError(f"scan must be one of ascan's {', '.join(scans)}; got {scan!r}")
+        if definition := definition_of(scan):
+            operation = definition.operation(definition.counts[-1])
+            initial = definition.layout.as_initial(initial)
+        elif any(scan is known for known in scans.values()):
+            operation = OPERATIONS[scan.__name__]
+        else:
+            raise TypeError(
+                f"scan must be one of ascan's {', '.join(scans)}, or made by step; got {scan!r}"
+            )
         common = {"dtype": dtype, "exclusive": exclusive, "reverse": reverse, "nan": nan}
-        self._options = Options.read(OPERATIONS[scan.__name__], axis, initial, common, options)
+        self._options = Options.read(operation, axis, initial, common, options)
         self._operands = len(self._options.kernel.operation.operands)
         self._state = State()
-        self._of_unknown_keys: NDArray[Any] | None = None
+        self._of_unknown_keys: Any = None
 
     def push(
         self,
@@ -92,6 +103,8 @@ class Stream:
         self, chunk: tuple[Any, ...], named: dict[str, Any], by: Any
     ) -> tuple[Options, tuple[Any, ...]]:
         operation = self._options.kernel.operation
+        if operation.step and not named:
+            return self._with_operands(len(chunk)), chunk
         missing = operation.positional[len(chunk) :]
         if len(chunk) > self._operands or named.keys() - operation.settings != set(missing):
             raise TypeError(f"push takes {' and '.join(operation.positional)} for {operation.name}")
@@ -107,7 +120,15 @@ class Stream:
                     trial[each, chunk, None, None, by, None]
         return options, chunk
 
-    def peek(self, by: Any = None, *, times: Any = None) -> NDArray[Any]:
+    def _with_operands(self, count: int) -> Options:
+        """A step with defaults may take fewer, but as many in each push as in the first."""
+        options, cursor = self._options.with_operands(count), cursor_of(self._state)
+        if cursor.position and count != len(cursor.given):
+            raise TypeError(f"push takes {len(cursor.given)} operands in this stream, not {count}")
+        self._options, self._operands = options, count
+        return options
+
+    def peek(self, by: Any = None, *, times: Any = None) -> Any:
         """The running value of each key in `by`, or of a stream without keys. It changes nothing.
 
         `by` may be one scalar, and `times` too. With `times`, a window by time or `ewm_sum` gives
@@ -121,11 +142,18 @@ class Stream:
         """
         if times is not None and self._options.timed is None:
             raise TypeError("peek takes times only if the stream's pushes have them")
+        rows: Any
         rows, unknown = self._state.peek(by, times)
+        if step := self._options.kernel.operation.step:
+            is_known = None if unknown is None else ~unknown
+            each = steps.results(step, rows, is_known, cursor_of(self._state))
+            rows = tuple(each) if step.results.container else each[0]
         if unknown is not None:
             if self._of_unknown_keys is None:
                 self._of_unknown_keys = self._options.first_result(cursor_of(self._state))
-            rows[unknown] = self._of_unknown_keys
+            each_result(
+                lambda own, first: setitem(own, unknown, first), rows, self._of_unknown_keys
+            )
         return rows
 
     def expire(self, before: Any) -> int:
@@ -154,12 +182,16 @@ class Stream:
     def carry(self) -> Any:
         """The running value, unrounded; with `by`, a dict of one for each key.
 
-        Until an element has come, it is `initial` or None.
+        For a step of your own it is the state. Until an element has come, it is `initial` or None.
         """
+        step, initial = self._options.kernel.operation.step, self._options.frame.initial
         if (found := self._state.running_values()) is None:
             is_keyed = cursor_of(self._state).key_arrays
-            return {} if is_keyed else copy.deepcopy(self._options.frame.initial)
-        keys, values = found
+            if step and initial is not None:
+                initial = step.layout.joined(parts_of(initial))
+            return {} if is_keyed else copy.deepcopy(initial)
+        keys = found[0]
+        values = steps.carries(step, found[1], cursor_of(self._state)) if step else found[1]
         return values[0] if keys is None else dict(zip(as_list(keys), values, strict=True))
 
     def __copy__(self) -> "Stream":
@@ -178,7 +210,10 @@ class Stream:
 
     def __setstate__(self, fields: Any) -> None:
         saved.check_version(fields)
+        saved.check_step(fields)
         with saved.as_damage():
             function, arguments = saved.read_arguments(fields)
-            Stream.__init__(self, FUNCTIONS[function], **arguments)
+            Stream.__init__(self, function, **arguments)
+            if definition_of(function):
+                self._with_operands(fields["operands"])
             self._state = saved.read_contents(fields, self._options).restored()

@@ -11,12 +11,12 @@ import numpy as np
 
 from ... import _arrays
 from ..._base import shapes
-from ..._base.types import Array, is_integer
+from ..._base.types import is_integer
 from ..._inputs.arrays import admit
 from ..._inputs.columns import Column, gaps_of, numbers_of, presence_of, side_by_side, unpack
 from ..._inputs.datetimes import check_zones
 from ..._inputs.protocols import is_columnar
-from ..._ops.kernel import Frame, Inputs, Kernel
+from ..._ops.kernel import Frame, Inputs, Kernel, each_result
 from ..._state.cursor import State
 from . import decimals
 
@@ -24,8 +24,8 @@ from . import decimals
 _BATCH, _LEAST_COLUMNS = 2**17, 8
 
 
-def scan(kernel: Kernel, inputs: Inputs, frame: Frame, state: State | None) -> Column | Array:
-    """For a fill of what is no number, it gives the rows to take from the column."""
+def scan(kernel: Kernel, inputs: Inputs, frame: Frame, state: State | None) -> Any:
+    """As `run`. For a fill of what is no number, it gives the rows to take from the column."""
     operation, x = kernel.operation, inputs[0]
     if not is_columnar(x):
         return run(kernel, inputs, frame, state)
@@ -44,16 +44,19 @@ def scan(kernel: Kernel, inputs: Inputs, frame: Frame, state: State | None) -> C
         raise refusal_in_a_stream(kernel)
     if not is_fill:
         return decimals.scan(kernel, found, frame)
-    # A row that cannot be filled keeps its own number, and so its null.
-    rows: Array = _arrays.scan(kernel, [np.arange(len(x))], frame._replace(mask=gaps_of(x, found)))
-    return rows
+    # A row that cannot be filled keeps its own number, and so its null. A total masks it instead.
+    arguments = kernel, [np.arange(len(x))], frame._replace(mask=gaps_of(x, found))
+    if not kernel.total:
+        return _arrays.scan(*arguments)
+    rows, missing = _arrays.scan_nullable(*arguments)
+    return rows if missing is None else np.ma.MaskedArray(rows, missing)
 
 
 def refusal_in_a_stream(kernel: Kernel) -> TypeError:
     return TypeError(f"a Stream of {kernel.name} takes only numbers and times; cast the column")
 
 
-def scan_each(kernel: Kernel, columns: Sequence[Any], frame: Frame) -> Iterator[Column | Array]:
+def scan_each(kernel: Kernel, columns: Sequence[Any], frame: Frame) -> Iterator[Any]:
     """Short columns of numbers go in batches, since a call for each would cost more than a copy.
 
     The result of a batch is one Column of rank 2.
@@ -72,8 +75,8 @@ def scan_each(kernel: Kernel, columns: Sequence[Any], frame: Frame) -> Iterator[
                 yield run(kernel, [side_by_side(found)], frame, None)
 
 
-def run(kernel: Kernel, inputs: Inputs, frame: Frame, state: State | None) -> Column:
-    """Each input is a Column, a library's column, an array or a number."""
+def run(kernel: Kernel, inputs: Inputs, frame: Frame, state: State | None) -> Any:
+    """Each input is a Column, a library's column, an array or a number. Each result is a Column."""
     operation = kernel.operation
     columns = [*map(as_column, inputs, operation.inputs)]
     values, mask, format = columns[0]
@@ -84,7 +87,8 @@ def run(kernel: Kernel, inputs: Inputs, frame: Frame, state: State | None) -> Co
         frame = frame._replace(mask=mask)
     if isinstance(frame.initial, datetime) and format.startswith("ts"):
         check_zones(frame.initial.tzinfo, columns[0].zone, values.dtype)
-    return Column(*_arrays.scan_nullable(kernel, arrays, frame, None, state), format)
+    results, missing = _arrays.scan_nullable(kernel, arrays, frame, None, state)
+    return each_result(lambda one: Column(one, missing, format), results)
 
 
 def _with_others(kernel: Kernel, columns: list[Column], axis: Any) -> tuple[list[Any], Any]:

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from ..._inputs.datetimes import check_zones
-from ..._ops.registry import FUNCTIONS, OPERATIONS
+from ..._ops.registry import FUNCTIONS, Operation
 from .matching import only_item
 from .polars import zone_of
 
@@ -18,18 +18,30 @@ Options = dict[str, Any]
 _FRAME = ("initial", "reset", "times")
 
 
-def on_series(name: str, column: pl.Series, options: Options) -> pl.Series:
+def on_series(operation: Operation, column: pl.Series, options: Options) -> pl.Series:
     if isinstance(initial := options.get("initial"), pl.Series):
         check_zones(zone_of(initial), zone_of(column), column.dtype)
         options = options | {"initial": only_item(initial) if len(column) else None}
-    result: pl.Series = FUNCTIONS[name](**{OPERATIONS[name].inputs[0]: column}, **options)
+    if operation.step:
+        return _run_step(operation, column, dict(options))
+    result: pl.Series = FUNCTIONS[operation.name](**{operation.inputs[0]: column}, **options)
     return result
 
 
-def on_expression(name: str, column: pl.Expr, options: Options) -> pl.Expr:
+def _run_step(operation: Operation, column: pl.Series, options: Options) -> pl.Series:
+    """Several results make a Struct."""
+    others = [options.pop(name) for name in operation.inputs[1:]]
+    results: pl.Series = operation.step.definition.public(column, *others, **options)
+    if not operation.gives_tuple:
+        return results
+    names = operation.step.results.fields or [f"field_{k}" for k in range(len(results))]
+    return pl.DataFrame([*map(pl.Series.alias, results, names)]).to_struct(column.name)
+
+
+def on_expression(operation: Operation, column: pl.Expr, options: Options) -> pl.Expr:
     by = options.get("by")
     keys = by if isinstance(by, tuple | list) and by and all(map(_is_column, by)) else [by]
-    given = [(one, options.get(one)) for one in (*OPERATIONS[name].inputs[1:], *_FRAME)]
+    given = [(one, options.get(one)) for one in (*operation.inputs[1:], *_FRAME)]
     given = [pair for pair in (*given, *(("by", one) for one in keys)) if _is_column(pair[1])]
     names = [one for one, _ in given]
     # In a struct, an expression for several columns is several keys, and not several scans.
@@ -37,7 +49,7 @@ def on_expression(name: str, column: pl.Expr, options: Options) -> pl.Expr:
         pl.struct(_as_expression(one)) if n == "by" else _as_expression(one) for n, one in given
     ]
     constants = {one: value for one, value in options.items() if one not in names}
-    return pl.map_batches([column, *inputs, pl.lit(True)], _Call(name, names, constants))
+    return pl.map_batches([column, *inputs, pl.lit(True)], _Call(operation, names, constants))
 
 
 def _is_column(value: Any) -> bool:
@@ -63,7 +75,7 @@ class _Call:
     The last input tells that call from a real one, in which it is a single True.
     """
 
-    name: str
+    operation: Operation
     names: list[str]  # of the arguments that are inputs after the column
     constants: Options
     trials: dict[tuple[Any, ...], pl.Series] = field(default_factory=dict)  # by the inputs' types
@@ -72,7 +84,7 @@ class _Call:
         *inputs, witness = batch
         if len(witness) == 1 and witness.item():
             options = self._options(inputs[1:]) if self.names else self.constants
-            return on_series(self.name, inputs[0], options)
+            return on_series(self.operation, inputs[0], options)
         types = tuple(one.dtype for one in inputs)
         if types not in self.trials:
             self.trials[types] = self._trial(types)
@@ -86,7 +98,7 @@ class _Call:
     def _trial(self, types: tuple[Any, ...]) -> pl.Series:
         """The result on no rows."""
         column, *others = (pl.Series(dtype=one) for one in types)
-        arrays = ("times", *OPERATIONS[self.name].inputs)
+        arrays = ("times", *self.operation.inputs)
         options = {
             name: np.asarray(value)[:0]
             if name in arrays and isinstance(value, np.ndarray | list | tuple) and np.ndim(value)
@@ -96,5 +108,5 @@ class _Call:
         }
         # Polars would hide the cause here. The real call raises it again.
         with suppress(TypeError, ValueError):
-            return on_series(self.name, column, options)
+            return on_series(self.operation, column, options)
         return column

@@ -20,6 +20,10 @@ class Selection:
         self._places = [k for k, name in enumerate(self._names) if name not in passed]
         self.columns = [self._all[k] for k in self._places]
 
+    @property
+    def names(self) -> list[Any]:
+        return [self._names[k] for k in self._places]
+
     def replaced(self, results: Sequence[Any]) -> list[Any]:
         """All the table's columns, with these in place of the selected."""
         placed = dict(zip(self._places, results, strict=True))
@@ -63,7 +67,7 @@ class Selection:
         names, columns = names_of(other), columns_of(other)
         if names == self._names:
             return [columns[k] for k in self._places]
-        if names == [self._names[k] for k in self._places]:
+        if names == self.names:
             return columns
         raise ValueError(f"{name} must have the input's columns {self._names}, but has {names}")
 

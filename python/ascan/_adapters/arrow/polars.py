@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from ..._base.types import Array
@@ -9,6 +10,7 @@ from ..._base.versions import require
 from ..._inputs.arrow import Column, Exported
 from ..._inputs.clocks import with_polars_text_parsed
 from ..._ops.kernel import Kernel
+from .columns import from_masked
 from .tables import Library
 
 require("polars")
@@ -24,7 +26,9 @@ class Polars(Library):
         return pl.DataFrame([*map(pl.Series.alias, columns, model.columns)])
 
     def take(self, column: pl.Series, rows: Array) -> pl.Series:
-        return column.gather(rows)
+        return column.gather(
+            self.column(None, from_masked(rows, "")) if np.ma.is_masked(rows) else rows
+        )
 
     def operate(self, function: str, a: Any, b: Any) -> Any:
         return a + b if function == "add" else a - b

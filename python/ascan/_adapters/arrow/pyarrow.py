@@ -33,6 +33,7 @@ class PyArrow(Library):
         return type(model).from_arrays(columns, schema=pa.schema(fields, model.schema.metadata))
 
     def take(self, column: Any, rows: Array) -> Any:
+        rows = pa.array(rows)  # a masked row is null
         try:
             if str(column.type) not in _WITHOUT_VIEWS:
                 return column.take(rows)

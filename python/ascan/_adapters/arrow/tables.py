@@ -11,12 +11,12 @@ from ..._base.shapes import shape_of
 from ..._base.types import Array
 from ..._inputs.arrays import need_of, need_of_kernel
 from ..._inputs.clocks import with_clock
-from ..._inputs.columns import Column, columns_of, numbers_of, stacked, unpack
+from ..._inputs.columns import Column, columns_of, names_of, numbers_of, stacked, unpack
 from ..._inputs.groups import as_codes
 from ..._inputs.names import named_columns, with_names_resolved
 from ..._inputs.protocols import is_columnar, is_table
 from ..._ops.calls import Arithmetic, Reduction
-from ..._ops.kernel import Frame, Inputs, Kernel
+from ..._ops.kernel import Frame, Inputs, Kernel, Parts, each_part, each_result, join_results
 from ..._ops.registry import REDUCTIONS
 from ..._state.cursor import State, clock_type
 from .. import masked
@@ -71,7 +71,21 @@ class Library(ABC):
             kernel = self.with_duration(kernel, frame.times)
         if len(operands) > 1 and max(map(len, map(shape_of, operands))) > 1:
             return _arrays.scan(kernel, inputs, frame, None, state)  # a column cannot hold it
-        return self._wrapped(columns.scan(kernel, inputs, frame, state), model)
+        results = columns.scan(kernel, inputs, frame, state)
+        return each_result(lambda one: self._wrapped(one, model), results)
+
+    def total(self, kernel: Kernel, inputs: Inputs, frame: Frame, out: Any) -> Any:
+        """With one run for each line, a column gives a scalar, as in `reduce`."""
+
+        def shaped(totals: Any) -> Any:
+            if not isinstance(totals, self.containers):
+                return _arrays.without_lone_run(totals, frame)
+            if is_table(model) or frame.by is not None or frame.offsets is not None:
+                return totals
+            return _as_scalar(totals)
+
+        model = self._model(inputs[: len(kernel.operation.operands)], out)
+        return each_result(shaped, self.scan(kernel, inputs, frame, out, None))
 
     def reduce(self, call: Reduction) -> Any:
         x = self._model([call.x], call.out)
@@ -128,20 +142,39 @@ class Library(ABC):
         axis = 0 if frame.axis is None else _core.check_axis(frame.axis, 2)
         if axis and kernel.include_initial:
             raise ValueError("include_initial across a table would need a column with no name")
-        passed = {*named_columns(frame.by, table, "by", axis)}
-        chosen = Selection(table, passed.union(named_columns(frame.times, table, "times", axis)))
+        if axis and kernel.total and (frame.by is not None or frame.offsets is not None):
+            raise ValueError("totals by group across a table would need columns with no names")
+        keys = [*dict.fromkeys(named_columns(frame.by, table, "by", axis))]
+        chosen = Selection(table, {*keys, *named_columns(frame.times, table, "times", axis)})
         kernel, frame = self._shared(kernel, frame._replace(axis=axis), table, state)
         if axis or state or not chosen.columns:
             results = _scan_together(kernel, inputs, frame, state, chosen)
         else:
             results = _scan_apart(kernel, inputs, frame, chosen)
+
+        def wrap(own: list[Any]) -> Any:
+            scanned = self._as_columns(own, chosen)
+            if not kernel.total:
+                return self.table(table, chosen.replaced(scanned))
+            return scanned[0] if axis else self._with_keys(scanned, chosen, keys, frame.by)
+
+        return join_results(wrap, [*results])
+
+    def _with_keys(self, totals: list[Any], chosen: Selection, keys: list[Any], by: Any) -> Any:
+        """The columns that were named as keys come first. One of times is dropped."""
+        table, names = chosen.table, [*keys, *chosen.names]
+        firsts = _core.factorize(by.codes)[1] if keys else np.arange(0)
+        model = table if names == names_of(table) else table.select(names)
+        return self.table(model, [*(self.take(table[name], firsts) for name in keys), *totals])
+
+    def _as_columns(self, results: list[Column | Array], chosen: Selection) -> list[Any]:
         scanned: list[Any] = []
         for result in results:
             if isinstance(result, Column) and result.values.ndim == 2 and not result.is_decimal:
-                scanned += self._split(result, table)
+                scanned += self._split(result, chosen.table)
             else:
                 scanned.append(self._wrapped(result, chosen.columns[len(scanned)]))
-        return self.table(table, chosen.replaced(scanned))
+        return scanned
 
     def _split(self, result: Column, table: Any) -> list[Any]:
         """Columns that lie side by side. Slices of one long column are the quickest to make."""
@@ -185,30 +218,39 @@ class Library(ABC):
 
 def _scan_together(
     kernel: Kernel, inputs: Inputs, frame: Frame, state: State | None, chosen: Selection
-) -> Iterable[Column | Array]:
+) -> Iterable[Any]:
     if state and decimals.is_exact(kernel) and any(unpack(c).is_decimal for c in chosen.columns):
         raise columns.refusal_in_a_stream(kernel)
     need = need_of_kernel(kernel)
     named = zip(kernel.operation.inputs, inputs, strict=True)
     wholes = [chosen.whole(one, name, need, kernel.operation.mixes_ranks) for name, one in named]
-    if is_table(frame.initial):
-        frame = frame._replace(initial=chosen.parts(frame.initial, "initial", True))
-    return [columns.run(kernel, wholes, frame, state)]
+    initial = each_part(
+        lambda one: chosen.parts(one, "initial", True) if is_table(one) else one, frame.initial
+    )
+    return [columns.run(kernel, wholes, frame._replace(initial=initial), state)]
 
 
-def _scan_apart(
-    kernel: Kernel, inputs: Inputs, frame: Frame, chosen: Selection
-) -> Iterable[Column | Array]:
+def _scan_apart(kernel: Kernel, inputs: Inputs, frame: Frame, chosen: Selection) -> Iterable[Any]:
     if len(inputs) == 1 and frame.initial is None and frame.reset is None:
         return columns.scan_each(kernel, chosen.columns, frame)
-    across = ("initial", *kernel.operation.settings)
-    names = (*kernel.operation.inputs, "reset", "initial")
-    named = zip(names, (*inputs, frame.reset, frame.initial), strict=True)
-    parts = [chosen.parts(one, name, name in across) for name, one in named]
+    named = zip((*kernel.operation.inputs, "reset"), (*inputs, frame.reset), strict=True)
+    parts = [chosen.parts(one, name, name in kernel.operation.settings) for name, one in named]
+    starts = each_part(lambda one: chosen.parts(one, "initial", True), frame.initial)
+    parts.append([*map(Parts, zip(*starts, strict=True))] if type(starts) is Parts else starts)
     return [
         columns.scan(kernel, own, frame._replace(reset=reset, initial=initial), None)
         for *own, reset, initial in zip(*parts, strict=True)
     ]
+
+
+def _as_scalar(column: Any) -> Any:
+    """Its only item. A number or a time is NumPy's."""
+    found = unpack(column)
+    if found.nulls is not None:
+        return None
+    if found.values is None:
+        return column.to_pylist()[0] if hasattr(column, "to_pylist") else column.item()
+    return decimals.as_number(found, 0) if found.is_decimal else found.values[0]
 
 
 def _total(call: Reduction) -> Column:

@@ -13,3 +13,4 @@ from .classes import for_both_classes  # noqa: E402
 arithmetic = for_both_classes(operators.arithmetic)
 reduce = for_both_classes(reductions.reduce)
 scan = for_both_classes(scans.scan)
+total = for_both_classes(scans.total)

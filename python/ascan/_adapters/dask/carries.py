@@ -170,7 +170,7 @@ class Monotone(Rounded):
                 ufunc(earlier, slab, out=out)
             else:
                 ufunc(earlier, slab, out=slab, where=reached is None or span.of(reached))
-                totals.round_into(out, slab)
+                _arrays.round_into(out, slab)
         return result
 
 

@@ -13,7 +13,7 @@ from dask.core import flatten
 from dask.highlevelgraph import HighLevelGraph
 
 from ..._ops.calls import Arithmetic, Reduction
-from ..._ops.kernel import Frame
+from ..._ops.kernel import Frame, Parts, each_result
 
 
 class _NamedGraph(UserDict[Any, Any]):
@@ -32,15 +32,17 @@ def for_both_classes(adapter: Callable[..., Any]) -> Callable[..., Any]:
         def convert(value: Any) -> Any:
             if isinstance(value, Frame | Reduction | Arithmetic):
                 return type(value)(*map(convert, value))
-            if type(value) is tuple:
-                return tuple(map(convert, value))
+            if type(value) in (tuple, Parts):
+                return type(value)(map(convert, value))
             if isinstance(value, Lazy) or not isinstance(value, da.Array):
                 return value
             planned.append(value)
             return with_graph(value)
 
         result = adapter(*(convert(tuple(one) if type(one) is list else one) for one in arguments))
-        return _with_expression(result, planned[0]) if planned else result
+        if not planned:
+            return result
+        return each_result(lambda one: _with_expression(one, planned[0]), result)
 
     return run
 

@@ -18,14 +18,16 @@ from dask.task_spec import DataNode, Task, TaskRef
 from ... import _core
 from ..._base.shapes import shape_of
 from ..._inputs.arrays import as_array, as_term
+from ..._inputs.groups import groups_in_memory, labelled_keys
 from ..._inputs.names import named_columns, with_names_resolved
 from ..._ops.calls import Arithmetic, Reduction
-from ..._ops.kernel import Frame, Inputs, Kernel
+from ..._ops.kernel import Frame, Inputs, Kernel, Parts, each_part, parts_of
 from ..._ops.registry import REDUCTIONS
 from ..._state.cursor import State
 from .. import labelled
 from ..pandas import frames as eager
 from ..pandas.columns import goes_alone, to_array, to_frame, to_presence, to_series, types_of
+from ..pandas.totals import with_runs_labelled
 from . import fills
 from . import reduce as reduce_array
 from . import scan as scan_arrays
@@ -39,6 +41,20 @@ _LABELLED = (pd.Series, pd.DataFrame)
 
 def scan(kernel: Kernel, inputs: Inputs, frame: Frame, out: Any, state: State | None) -> Any:
     eager.refuse_options(out, kernel.dtype)
+    if not kernel.operation.gives_tuple:
+        return _scan(kernel, inputs, frame, state, None)
+    places = range(kernel.operation.result_count)
+    return tuple(_scan(kernel, inputs, frame, state, place) for place in places)
+
+
+def total(kernel: Kernel, inputs: Inputs, frame: Frame, out: Any) -> Any:
+    return scan(kernel, inputs, frame, out, None)
+
+
+def _scan(
+    kernel: Kernel, inputs: Inputs, frame: Frame, state: State | None, place: int | None
+) -> Any:
+    """Of several results, it gives the one in that place."""
     labelled.refuse_include_initial(kernel)
     if state is not None:
         raise TypeError("a Stream cannot take a Dask Series or DataFrame; scan all of it, lazily")
@@ -53,22 +69,34 @@ def scan(kernel: Kernel, inputs: Inputs, frame: Frame, out: Any, state: State | 
     if axis:
         inputs = [_slot(query, one, is_cut=np.ndim(one) == 2) for one in inputs]
         reset = _slot(query, frame.reset, is_cut=np.ndim(frame.reset) == 2)
-        frame = frame._replace(reset=reset, initial=_slot(query, frame.initial, is_cut=True))
-        return _by_partition(query, partial(_across, kernel), *frame, *inputs)
+        starts = [_slot(query, one, is_cut=True) for one in parts_of(frame.initial)]
+        across = partial(_across, kernel, place, type(frame.initial) is Parts)
+        frame = frame._replace(reset=reset, initial=None)
+        return _by_partition(query, across, *frame, *inputs, *starts)
 
     passed = named_columns(frame.by, meta) + named_columns(frame.times, meta, "times")
+    if (
+        kernel.total
+        and with_names_resolved(frame.by, meta) is not frame.by
+        and _has_names(frame.by)
+    ):
+        raise TypeError("by must be in memory for a lazy total, whose length depends on it")
     if kernel.by_time:
         kernel, frame = labelled.with_default_times(kernel, frame, model.index)
     inputs = [_slot(query, one) for one in inputs]
     frame = frame._replace(
-        initial=_initial(query, frame.initial),
+        initial=each_part(partial(_initial, query), frame.initial),
         reset=_slot(query, frame.reset),
         offsets=_constant(frame.offsets),
-        by=_named(query, frame.by, "by"),
+        by=groups_in_memory(frame, True) if kernel.total else _named(query, frame.by, "by"),
         times=_named(query, frame.times, "times"),
     )
-    build = partial(_build_scan, kernel, inputs, frame, passed)
-    return query.result(build, kernel.name, sorted(kernel.options.items()), *inputs, *frame)
+    build = partial(_build_scan, kernel, inputs, frame, passed, place)
+    if kernel.total:
+        labels = [query.slot(one) for one in labelled_keys(frame.by) if _is_labelled(one)]
+        build = partial(_build_totals, kernel, inputs, frame, passed, place, labels)
+    options = kernel.operation.token, place, sorted(kernel.options.items())
+    return query.result(build, *options, *inputs, *frame, is_total=kernel.total)
 
 
 def reduce(call: Reduction) -> Any:
@@ -139,6 +167,10 @@ def _constant(value: Any) -> Any:
     return deepcopy(value) if isinstance(value, np.ndarray | list) else value
 
 
+def _has_names(by: Any) -> bool:
+    return any(map(np.isscalar, by if type(by) in (tuple, list) else [by]))
+
+
 def _named(query: Query, value: Any, argument: str) -> Any:
     found = with_names_resolved(value, query.model._meta, argument)
     if type(found) is tuple:
@@ -173,9 +205,19 @@ def _build_each(function: Any, arguments: Inputs, name: str, tables: list[Table]
     return meta, [Task(None, function, *(given(one, i) for one in arguments)) for i in rows], {}
 
 
-def _across(kernel: Kernel, *arguments: Any) -> Any:
-    count = len(Frame._fields)
-    return eager.scan(kernel, arguments[count:], Frame(*arguments[:count]), None, None)
+def _across(kernel: Kernel, place: int | None, has_parts: bool, *arguments: Any) -> Any:
+    """The arguments are the frame's fields, the inputs, and the parts of `initial`."""
+    first, end = len(Frame._fields), len(Frame._fields) + len(kernel.operation.inputs)
+    initial = Parts(arguments[end:]) if has_parts else arguments[end]
+    frame = Frame(*arguments[:first])._replace(initial=initial)
+    inputs = arguments[first:end]
+    if kernel.total:
+        return _picked(eager.total(kernel, inputs, frame, None), place)
+    return _picked(eager.scan(kernel, inputs, frame, None, None), place)
+
+
+def _picked(results: Any, place: int | None) -> Any:
+    return results if place is None else results[place]
 
 
 def _reduce_across(call: Reduction, x: Any) -> Any:
@@ -190,40 +232,19 @@ def _operate(*fields: Any) -> Any:
 
 
 def _build_scan(
-    kernel: Kernel, inputs: Inputs, frame: Frame, passed: list[Any], name: str, tables: list[Table]
+    kernel: Kernel,
+    inputs: Inputs,
+    frame: Frame,
+    passed: list[Any],
+    place: int | None,
+    name: str,
+    tables: list[Table],
 ) -> Any:
-    operation, model = kernel.operation, tables[0]
-    unwrap = to_presence if operation.algebra == "count" else to_array
-    metas = [tables[one.position].meta if type(one) is Slot else None for one in inputs]
-    by = frame.by if type(frame.by) is tuple else (frame.by,)
-    keys = [_chunks(f"by{k}-{name}", tables, one, "by") for k, one in enumerate(by)]
-    frame = frame._replace(
-        by=None if frame.by is None else tuple(keys),
-        times=_chunks(f"times-{name}", tables, frame.times, "times"),
-    )
-    groups, results, types = _column_groups(kernel, model.meta, metas, passed), [], []
-    for number, group in enumerate(groups):
-        read = partial(_input, f"{number}-{name}", tables, group)
-        parts = [_select(one, group) for one in metas[: len(operation.operands)]]
-        own = frame._replace(reset=read(frame.reset, "reset", to_array, True))
-        if np.ndim(frame.initial) and not isinstance(frame.initial, Slot):
-            own = own._replace(initial=eager.select(frame.initial, group))
-        elif type(frame.initial) is Slot:
-            own = own._replace(initial=read(frame.initial, "initial", np.asarray, False))
-        types.append(types_of(*parts))
-        if _goes_alone(kernel, types[-1]):
-            columns = [Task(None, _select, model.partition(i), group) for i in range(model.length)]
-            results.append(fills.fill(kernel, f"rows-{number}-{name}", columns, own))
-            continue
-        arrays = [
-            read(one, argument, unwrap, operation.mixes_ranks)
-            for one, argument in zip(inputs, operation.inputs, strict=True)
-        ]
-        results.append(scan_arrays(kernel, arrays, own, None, None))
-
+    model = tables[0]
+    groups, types, results = _scan_groups(kernel, inputs, frame, passed, place, name, tables)
     wrap = partial(_wrap, groups, types)
     outlines = [
-        _select(model.meta, group) if _goes_alone(kernel, own) else _no_rows(result)
+        _select(model.meta, group) if _goes_alone(kernel, own) else _zeros(result)
         for group, own, result in zip(groups, types, results, strict=True)
     ]
     tasks = [
@@ -233,10 +254,98 @@ def _build_scan(
     return wrap(model.meta, *outlines), tasks, _graph(results)
 
 
+def _build_totals(
+    kernel: Kernel,
+    inputs: Inputs,
+    frame: Frame,
+    passed: list[Any],
+    place: int | None,
+    labels: list[Slot],
+    name: str,
+    tables: list[Table],
+) -> Any:
+    """`labels` are the Series among the keys, whose labels are checked in each partition."""
+    groups, types, results = _scan_groups(kernel, inputs, frame, passed, place, name, tables)
+    checks = [_chunks(f"by{k}-{name}", tables, one, "by", _nothing) for k, one in enumerate(labels)]
+    wrap = partial(_wrap_totals, groups, types, tables[0].meta, passed, frame.by, frame.offsets)
+    chunks = [_chunk(one, 0) for one in results]
+    chunks += [_chunk(one, i) for one in checks for i in range(one.npartitions)]
+    meta = wrap(*(_zeros(one, one.shape[0]) for one in results))
+    meta = meta.iloc[:0] if _is_labelled(meta) else meta
+    return meta, [Task(None, wrap, *chunks)], _graph([*results, *checks])
+
+
+def _nothing(partition: Any) -> Any:
+    return np.zeros(0)
+
+
+def _wrap_totals(
+    groups: list[Any],
+    types: list[Any],
+    meta: Any,
+    passed: list[Any],
+    by: Any,
+    offsets: Any,
+    *results: Any,
+) -> Any:
+    """There may be more results than groups of columns, which are only waited for."""
+    runs = len(by) if by is not None else 1 if offsets is None else len(offsets) - 1
+    model = meta.reset_index(drop=True).reindex(range(runs))
+    totals = _wrap(groups, types, model, *results[: len(groups)])
+    totals = totals.drop(columns=passed) if passed else totals
+    return with_runs_labelled(totals, 0, by, offsets is not None)
+
+
+def _scan_groups(
+    kernel: Kernel,
+    inputs: Inputs,
+    frame: Frame,
+    passed: list[Any],
+    place: int | None,
+    name: str,
+    tables: list[Table],
+) -> tuple[list[Any], list[Any], list[Any]]:
+    """The groups of columns that go together, their types, and their results as Dask arrays."""
+    operation, model = kernel.operation, tables[0]
+    unwrap = to_presence if operation.algebra == "count" else to_array
+    metas = [tables[one.position].meta if type(one) is Slot else None for one in inputs]
+    by = frame.by if type(frame.by) is tuple else (frame.by,)
+    keys = [_chunks(f"by{k}-{name}", tables, one, "by") for k, one in enumerate(by)]
+    frame = frame._replace(
+        by=frame.by if frame.by is None or kernel.total else tuple(keys),
+        times=_chunks(f"times-{name}", tables, frame.times, "times"),
+    )
+    groups, results, types = _column_groups(kernel, model.meta, metas, passed), [], []
+    for number, group in enumerate(groups):
+        read = partial(_input, f"{number}-{name}", tables, group)
+        parts = [_select(one, group) for one in metas[: len(operation.operands)]]
+        own = frame._replace(reset=read(frame.reset, "reset", to_array, True))
+        own = own._replace(initial=each_part(partial(_initial_of, read, group), frame.initial))
+        types.append(types_of(*parts))
+        if _goes_alone(kernel, types[-1]):
+            columns = [Task(None, _select, model.partition(i), group) for i in range(model.length)]
+            results.append(fills.fill(kernel, f"rows-{number}-{name}", columns, own))
+            continue
+        arrays = [
+            read(one, argument, unwrap, operation.mixes_ranks)
+            for one, argument in zip(inputs, operation.inputs, strict=True)
+        ]
+        results.append(_picked(scan_arrays(kernel, arrays, own, None, None), place))
+    return groups, types, results
+
+
+def _initial_of(read: Callable[..., Any], group: Any, value: Any) -> Any:
+    if type(value) is Slot:
+        return read(value, "initial", np.asarray, False)
+    return eager.select(value, group) if np.ndim(value) else value
+
+
 def _goes_alone(kernel: Kernel, types: list[Any]) -> bool:
     """Whether it is a fill of a column that no array of numbers can hold."""
     is_fill = kernel.operation.results == ("filled",)
     is_alone = bool(types) and (goes_alone(kernel, types[0]) or (is_fill and types[0] == "O"))
+    if is_alone and is_fill and kernel.total:
+        raise TypeError(f"on Dask, the total of {kernel.name} takes only numbers and times")
     if is_alone and not is_fill:
         raise TypeError(
             f"{kernel.name} cannot keep decimals exact on Dask; pass dtype=float, or compute first"
@@ -281,7 +390,7 @@ def _input(
         read = partial(_unwrap, unwrap, group, rank)
         if argument == "reset":
             read = partial(_then, READERS[argument], read)
-        return _chunks(f"{argument}-{name}", tables, value, argument, read)
+        return _chunks(f"{argument}{value.position}-{name}", tables, value, argument, read)
     if isinstance(value, pd.Series):
         value = to_array(value)[None]
     elif not shape_of(value) or tables[0].meta.ndim == 1:
@@ -329,8 +438,8 @@ def _read(read: Callable[[Any], Any], argument: str, label: Any, partition: Any,
     return read(partition if label is None else with_names_resolved(label, partition, argument))
 
 
-def _no_rows(array: Any) -> Any:
-    empty = np.zeros((0, *array.shape[1:]), array.dtype)
+def _zeros(array: Any, rows: int = 0) -> Any:
+    empty = np.zeros((rows, *array.shape[1:]), array.dtype)
     return np.ma.MaskedArray(empty) if np.ma.isMaskedArray(array._meta) else empty
 
 

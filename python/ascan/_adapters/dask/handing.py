@@ -2,35 +2,64 @@
 
 import operator
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ... import _arrays
+from ..._base.types import Array
 from ..._inputs.groups import as_codes
+from ..._ops.kernel import Frame, each_result
 from ..._state.cursor import State
 from ..._state.disorder import move_row
 from . import totals
 from .blocks import Block, as_masked
-from .grid import Grid
+from .grid import Grid, moved
 from .layers import Layers, state_of, with_changes
 from .links import Link
 from .pacing import LEAD
 
+# What a total of indices gives a run with no values, if it has a state.
+_NO_INDEX = np.iinfo(np.int64).min
 
-def add_line(grid: Grid, links: list[Link], initial: Any, include_initial: bool) -> None:
+
+class Totals(NamedTuple):
+    """What a block of a total gives."""
+
+    runs: Array  # those that it has, in increasing order
+    values: Any  # their totals so far
+    empty: Block  # the same block without its rows
+
+    @classmethod
+    def of(cls, block: Block, initial: Any, runs: Array, values: Any) -> "Totals":
+        axis, order, times = block.axis, runs.argsort(), block.frame.times
+        shape = moved(block.shape, axis, 0)
+        inputs = [np.zeros(shape, one.dtype) if np.ndim(one) else one for one in block.inputs]
+        frame = Frame(axis, initial, times=None if times is None else times[:0].copy())
+        empty = block._replace(inputs=inputs, frame=frame, shape=shape)
+        return cls(runs[order], each_result(lambda one: one.take(order, axis), values), empty)
+
+    def of_no_rows(self) -> Any:
+        return _scan(self.empty, None, self.empty.frame.initial)
+
+
+def add_line(
+    grid: Grid, links: list[Link], initial: Any, include_initial: bool, restarts: bool
+) -> None:
     def push(turn: int, handed: Any) -> tuple[Any, ...]:
         start = initial if links[turn].needed < 0 else None
         return _push, links[turn].block, handed, start, include_initial and not turn
 
-    _add_chain(grid, links, push, lambda turn: (_restart, links[turn].block))
+    _add_chain(
+        grid, links, push, (lambda turn: (_restart, links[turn].block)) if restarts else None
+    )
 
 
 def _add_chain(
     grid: Grid,
     links: list[Link],
     push: Callable[[int, Any], tuple[Any, ...]],
-    restart: Callable[[int], tuple[Any, ...]],
+    restart: Callable[[int], tuple[Any, ...]] | None,
 ) -> None:
     """`push` and `restart` give a turn's function and arguments. Those give a result and a state.
 
@@ -43,7 +72,7 @@ def _add_chain(
         leaving = pushed = grid.add("push", index, *push(turn, states[-1]))
         grid.add("", index, operator.getitem, pushed, 0)
         prerequisite = states[-LEAD]
-        if needed < turn < len(links) - 1 and links[turn + 1].needed == turn:
+        if restart and needed < turn < len(links) - 1 and links[turn + 1].needed == turn:
             states, prerequisite = [None] * LEAD, None
             leaving = grid.add("restart", index, *restart(turn))
             grid.pace(leaving, None)
@@ -64,12 +93,13 @@ def _push(
     return _scan(block, state, initial, include_initial), state
 
 
-def _scan(block: Block, state: State, initial: Any, include_initial: bool = False) -> Any:
+def _scan(block: Block, state: State | None, initial: Any, include_initial: bool = False) -> Any:
     kernel = block.kernel.replace(include_initial=include_initial)
     arguments = kernel, block.inputs, block.frame._replace(initial=initial), None, state
     try:
         if block.is_masked:
-            return as_masked(*_arrays.scan_nullable(*arguments))
+            values, missing = _arrays.scan_nullable(*arguments)
+            return each_result(lambda one: as_masked(one, missing), values)
         return _arrays.scan(*arguments)
     except ValueError as error:
         move_row(error, block.start)
@@ -84,6 +114,7 @@ def add_grouped_line(
     finished: list[Any],
     axis: int,
     is_indexed: bool,
+    restarts: bool,
 ) -> None:
     """`keys` give the pieces of each array, and `finished` the keys to drop after each block."""
     places = grid.places(axis) if is_indexed else [None] * len(links)
@@ -103,12 +134,14 @@ def add_grouped_line(
     def restart(turn: int) -> tuple[Any, ...]:
         return _restart_groups, links[turn].block, *arguments(turn, turn)
 
-    _add_chain(grid, links, push, restart)
+    _add_chain(grid, links, push, restart if restarts else None)
 
 
 def _restart_groups(block: Block, initial: Any, origin: Any, finished: Any, *keys: Any) -> Any:
     """Skips the groups that end here, since their unused sums might overflow."""
-    skipped = np.isin(keys[-1], finished).reshape(-1, *[1] * (len(block.shape) - block.axis - 1))
+    skipped = np.isin(keys[-1], [] if finished is None else finished).reshape(
+        -1, *[1] * (len(block.shape) - block.axis - 1)
+    )
     mask = skipped if block.frame.mask is None else skipped | block.frame.mask
     block = block.with_frame(mask=np.broadcast_to(mask, block.shape))._replace(is_masked=True)
     return _push_groups(block, None, initial, origin, finished, *keys)
@@ -122,5 +155,9 @@ def _push_groups(
     state = state_of(layers, by)
     result = _scan(block.with_frame(by=by), state, initial)
     if origin is not None:
+        is_none = np.asarray(result) == _NO_INDEX if block.kernel.total else False
         result += origin[block.kernel.reverse]  # a stream that runs backward counts down from -1
+        np.copyto(np.asarray(result), -1, where=is_none)
+    if block.kernel.total:
+        result = Totals.of(block, initial, by.distinct[0].astype(np.intp), result)
     return result, with_changes(layers, state, finished if len(keys) == 1 else None)

@@ -34,14 +34,22 @@ def reduce(call: Reduction) -> Any:
     axes = _core.check_axes(call.axis, x.ndim)
     element = _arrays.reduced_type(function, x.dtype, _core.as_dtype(call.dtype))
 
-    grid = Grid(f"{function}-{tokenize(x, axes, call.dtype, keepdims)}", x)
+    grid = Grid(f"{function}-{tokenize(x, axes, call.dtype, keepdims, call.nan)}", x)
     block = grid.cut(x, "x", range(x.ndim))
     kept = [d for d in range(x.ndim) if keepdims or d not in axes]
     for first in grid.indices(without=axes):
         spans = (range(x.numblocks[d]) if d in axes else [i] for d, i in enumerate(first))
         parts = [
             grid.add(
-                "partial", index, _partial, function, block(index), axes, element, index == first
+                "partial",
+                index,
+                _partial,
+                function,
+                block(index),
+                axes,
+                element,
+                call.nan,
+                index == first,
             )
             for index in itertools.product(*spans)
         ]
@@ -57,12 +65,13 @@ def reduce(call: Reduction) -> Any:
 
 
 def _partial(
-    function: str, block: Any, axes: tuple[int, ...], element: DType, is_first: bool
+    function: str, block: Any, axes: tuple[int, ...], element: DType, nan: str, is_first: bool
 ) -> _Partial:
     x, mask = (
         np.asarray(np.ma.filled(block, REDUCTIONS[function].ufunc.identity)),
         np.ma.getmask(block),
     )
+    x = _arrays.without_gaps(function, x) if nan == "skip" else x
     x = totals.cast(x, element) if totals.is_rounded(element) else casts.cast(x, element, "x")
     total = (
         Sum.of(x, axes)
@@ -86,7 +95,7 @@ def _merge(function: str, *parts: _Partial) -> _Partial:
 def _finish(whole: _Partial, dropped: tuple[int, ...], element: DType) -> Any:
     value = whole.total.value
     result = np.empty_like(value, element)
-    totals.round_into(result, value)
+    _arrays.round_into(result, value)
     if whole.is_masked:
         hidden = np.broadcast_to(whole.hidden & whole.has_mask, result.shape)
         result = np.ma.MaskedArray(result, hidden.copy())

@@ -1,6 +1,7 @@
 """Checks a scan on Dask arrays, cuts it into blocks, and has each line of them made a graph."""
 
 import math
+import operator
 from functools import partial
 from typing import Any
 
@@ -14,10 +15,11 @@ from ..._base.shapes import shape_of
 from ..._base.types import BOOL, WIDE, Array, DType, in_native_order
 from ..._inputs import clocks, datetimes
 from ..._inputs.arrays import admit, as_array
+from ..._inputs.groups import groups_in_memory
 from ..._inputs.quantities import refuse_quantity
-from ..._ops.kernel import Codes, Frame, Inputs, Kernel
+from ..._ops.kernel import Codes, Frame, Inputs, Kernel, Parts, each_part, parts_of
 from ..._state.cursor import State
-from . import carries, carrying, halos, handing
+from . import carries, carrying, halos, handing, runs
 from .blocks import make_block
 from .flatten import flatten, flatten_like
 from .grid import Grid, moved
@@ -31,16 +33,25 @@ def scan(kernel: Kernel, inputs: Inputs, frame: Frame, out: Any, state: State | 
     refuse_out(out)
     if state is not None:
         raise TypeError("a Stream cannot take Dask arrays; scan the whole array, which is lazy")
+    if kernel.total:
+        frame = frame._replace(by=groups_in_memory(frame, True))
     frame = with_columns_as_arrays(frame, inputs)
     inputs, checked = _read_inputs(kernel, inputs, frame.axis), _read_frame(frame)
     element, axis = _infer(kernel, inputs, checked)
-    if checked.initial is not None and not isinstance(checked.initial, Lazy):
+    if kernel.operation.step:
+        if not any(one is None or isinstance(one, Lazy) for one in parts_of(checked.initial)):
+            kernel.operation.step.words_of(checked.initial)  # only a check
+    elif checked.initial is not None and not isinstance(checked.initial, Lazy):
         widen = datetimes.exact_initial if datetimes.is_time(element) else _core.widen_initial
         checked = checked._replace(initial=widen(admit(frame.initial, "initial"), element).copy())
     if axis is None:
         (x,) = inputs
         inputs, checked = [flatten(x)], checked._replace(reset=flatten_like(x, checked.reset))
     return _graph(kernel, inputs, checked._replace(axis=axis or 0), element)
+
+
+def total(kernel: Kernel, inputs: Inputs, frame: Frame, out: Any) -> Any:
+    return _arrays.without_lone_run(scan(kernel, inputs, frame, out, None), frame)
 
 
 def _read_inputs(kernel: Kernel, inputs: Inputs, axis: Any) -> Inputs:
@@ -55,24 +66,24 @@ def _read_inputs(kernel: Kernel, inputs: Inputs, axis: Any) -> Inputs:
 
 
 def _read_frame(frame: Frame) -> Frame:
-    def read(name: str) -> Any:
-        value = getattr(frame, name)
+    def read(name: str, value: Any) -> Any:
         refuse_quantity(value, name)
         is_ready = value is None or isinstance(value, Lazy)
         return value if is_ready else own_copy(as_array(value, name))
 
-    offsets = read("offsets")
+    offsets = read("offsets", frame.offsets)
     if isinstance(offsets, Lazy) and (offsets.ndim != 1 or offsets.dtype.kind not in "iu"):
         _core.check_offsets(outline(offsets, 1), 0)
     by = None if frame.by is None else as_key_arrays(frame.by)
-    return Frame(frame.axis, read("initial"), read("reset"), offsets, by, _as_times(frame.times))
+    initial, reset = each_part(partial(read, "initial"), frame.initial), read("reset", frame.reset)
+    return Frame(frame.axis, initial, reset, offsets, by, _as_times(frame.times))
 
 
-def _infer(kernel: Kernel, inputs: Inputs, frame: Frame) -> tuple[DType, int | None]:
+def _infer(kernel: Kernel, inputs: Inputs, frame: Frame) -> tuple[Any, int | None]:
     """The result's type, and the axis. The errors are those that arrays would get."""
     count = len(kernel.operation.operands)
     # With any size unknown, only ranks are compared here; the grid compares what sizes it can.
-    given = [*inputs, frame.reset, frame.initial, frame.times]
+    given = [*inputs, frame.reset, *parts_of(frame.initial), frame.times]
     size = None if all(is_known(*shape_of(one)) for one in given) else 1
     operands, settings = [outline(one, size) for one in inputs[:count]], inputs[count:]
     at_hand = not any(isinstance(one, Lazy) or (size and shape_of(one)) for one in settings)
@@ -83,7 +94,7 @@ def _infer(kernel: Kernel, inputs: Inputs, frame: Frame) -> tuple[DType, int | N
     length = math.prod(shape) if axis is None else shape[axis]
     outlined = Frame(
         axis,
-        outline(frame.initial, size),
+        each_part(partial(outline, size=size), frame.initial),
         outline(frame.reset, size),
         None if frame.offsets is None else [0, length],
         None if frame.by is None else Codes(shapes.outline((length,), np.int32), min(length, 1)),
@@ -95,7 +106,7 @@ def _infer(kernel: Kernel, inputs: Inputs, frame: Frame) -> tuple[DType, int | N
         clocks.with_clock(kernel, outlined),
         nullable=np.ma.isMaskedArray(meta(1, BOOL, *inputs)),
         checks_settings=at_hand,
-        is_stream=not carries.has_carry(kernel.operation),
+        is_stream=kernel.total or not carries.has_carry(kernel.operation),
     )
     return element, axis
 
@@ -117,9 +128,10 @@ def _as_setting(value: Any, argument: str) -> Any:
     return value if is_ready else as_operand(admit(value, argument), argument)
 
 
-def _graph(kernel: Kernel, inputs: Inputs, frame: Frame, element: DType) -> Any:
+def _graph(kernel: Kernel, inputs: Inputs, frame: Frame, element: Any) -> Any:
     operation, axis = kernel.operation, frame.axis
-    name = f"{kernel.name}-{token(sorted(kernel.options.items()), *inputs, *frame)}"
+    arguments = *inputs, *frame._replace(initial=None), *parts_of(frame.initial)
+    name = f"{kernel.name}-{token(operation.token, sorted(kernel.options.items()), *arguments)}"
     operands = inputs[: len(operation.operands)]
     grid = Grid(name, *[one for one in operands if shape_of(one)] or [np.zeros(1)])
     axes = range(len(grid.shape))
@@ -131,9 +143,7 @@ def _graph(kernel: Kernel, inputs: Inputs, frame: Frame, element: DType) -> Any:
 
     pieces = list(map(cut, inputs, operation.inputs))
     reset, times = cut(frame.reset, "reset"), cut(frame.times, "times")
-    initial = grid.cut(
-        frame.initial, "initial", section[len(section) - len(shape_of(frame.initial)) :]
-    )
+    initial = _cut_initial(grid, frame.initial, section)
     count = len(grid.chunks[axis])
     # An error about times names a row, if finding its place holds no block up.
     is_placed = operation.gives_indices or (kernel.by_time and is_known(*grid.chunks[axis]))
@@ -141,24 +151,53 @@ def _graph(kernel: Kernel, inputs: Inputs, frame: Frame, element: DType) -> Any:
     offsets = [None] * count if frame.offsets is None else _cut_offsets(grid, frame)
 
     keys = [] if frame.by is None else cut_keys(grid, frame.by, axis)
+    if kernel.total and not keys:
+        keys = [runs.cut_runs(grid, frame)]
     add_line = _choose_line(grid, kernel, operands, frame, keys, element)
     of_pieces = partial(make_block, kernel.replace(include_initial=False), axis)
 
     def block(index: tuple[int, ...]) -> Task:
-        own = reset(index), offsets[index[axis]], places[index[axis]], times(index)
+        bounds = None if kernel.total else offsets[index[axis]]
+        own = reset(index), bounds, places[index[axis]], times(index)
         return Task(None, of_pieces, *own, *(piece(index) for piece in pieces))
 
     order = range(count)[:: -1 if kernel.reverse else 1]
     by_groups = frame.by and needed_by_groups(grid, frame.by, axis, kernel.reverse)
     for first in grid.indices(without=[axis]):
         line = [moved(first, axis, i) for i in order]
-        needs = by_groups or needed_turns(grid, frame, kernel.reverse, line, offsets)
+        # A total has no place to restart from a reset.
+        bounding = frame._replace(reset=None) if kernel.total else frame
+        needs = by_groups or needed_turns(grid, bounding, kernel.reverse, line, offsets)
         add_line(grid, list(map(Link, line, map(block, line), needs)), initial(first))
 
     chunks, sizes = list(grid.chunks), list(grid.chunks[axis])
     sizes[order[0]] += kernel.include_initial
     chunks[axis] = tuple(sizes)
-    return grid.result(chunks, meta(len(axes), element, *inputs))
+    outline = meta(len(axes), element[0] if operation.gives_tuple else element, *inputs)
+    results = grid.result(chunks, outline)
+    if kernel.total:
+        results = runs.gathered(results, frame, kernel.reverse, outline)
+    if not operation.gives_tuple:
+        return results
+    return tuple(
+        results.map_blocks(operator.getitem, k, meta=meta(len(axes), dtype, *inputs))
+        for k, dtype in enumerate(element)
+    )
+
+
+def _cut_initial(grid: Grid, initial: Any, section: list[int]) -> Any:
+    """The function from a block's index to its piece."""
+    cuts = [
+        grid.cut(one, "initial", section[len(section) - len(shape_of(one)) :])
+        for one in parts_of(initial)
+    ]
+    if type(initial) is not Parts:
+        return cuts[0]
+    return lambda index: Task(None, _as_parts, *(cut(index) for cut in cuts))
+
+
+def _as_parts(*parts: Any) -> Parts:
+    return Parts(parts)
 
 
 def _choose_line(
@@ -166,14 +205,18 @@ def _choose_line(
 ) -> Any:
     """The function that adds the tasks of one line of blocks."""
     operation, axis = kernel.operation, frame.axis
-    hand_on = partial(handing.add_line, include_initial=kernel.include_initial)
-    if frame.by is not None:
+    # A restart would give a user's functions states that are not true.
+    restarts = not operation.step
+    hand_on = partial(handing.add_line, include_initial=kernel.include_initial, restarts=restarts)
+    if keys:
+        finished = frame.by and finished_keys(grid, frame.by, axis, kernel.reverse)
         hand_on = partial(
             handing.add_grouped_line,
             keys=keys,
-            finished=finished_keys(grid, frame.by, axis, kernel.reverse),
+            finished=finished or [None] * len(grid.chunks[axis]),
             axis=axis,
             is_indexed=operation.gives_indices,
+            restarts=restarts,
         )
     if operation.is_window:
         outline = meta(1, element, *operands)
@@ -185,13 +228,13 @@ def _choose_line(
             outline=outline,
             add_handing_line=hand_on,
         )
-    if frame.by is not None:
+    if keys or not carries.has_carry(operation):
         return hand_on
     types = [in_native_order(one.dtype) for one in operands if hasattr(one, "dtype")]
     has_kernels = all(one in WIDE for one in (*types, kernel.dtype or BOOL))
     # Times, and what is cast from a type without kernels, have all the options but no carries.
     is_converted = not has_kernels and (element in WIDE or datetimes.is_time(element))
-    if not carries.has_carry(operation) or (is_converted and not operation.gives_indices):
+    if is_converted and not operation.gives_indices:
         return hand_on
     is_segmented = frame.reset is not None or frame.offsets is not None
     method = carries.method_for(kernel, axis, element, has_kernels, is_segmented)

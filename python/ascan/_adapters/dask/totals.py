@@ -5,7 +5,6 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
-from ml_dtypes import bfloat16
 
 from ... import _arrays, _core
 from ..._base import shapes, types
@@ -40,14 +39,6 @@ def cast(x: Array, dtype: DType, nan: str = "propagate") -> Array:
     kernel = Kernel(OPERATIONS["cumsum"], dtype=dtype, nan=nan)
     result: Array = _arrays.scan(kernel, [x[None]], Frame(0))[0, ...]
     return result
-
-
-def round_into(out: Array, value: Array) -> None:
-    """Rounds once, which a cast to bfloat16 does not."""
-    if out.dtype == bfloat16:
-        _arrays.scan(Kernel(OPERATIONS["cumsum"]), [value[None]], Frame(0), out[None])
-    else:
-        np.copyto(out, value)
 
 
 def running_any(flags: Array, axis: int, reverse: bool) -> Array:

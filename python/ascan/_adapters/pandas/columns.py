@@ -8,7 +8,7 @@ import pandas as pd
 from ..._base.types import Array
 from ..._inputs.arrow import Exported
 from ..._inputs.columns import Column, gaps_of, numbers_of, unpack
-from ..._ops.kernel import Frame, Kernel
+from ..._ops.kernel import Frame, Kernel, each_result
 from ..._state.cursor import State
 from ..arrow import columns, decimals
 
@@ -71,10 +71,10 @@ def goes_alone(kernel: Kernel, dtype: Any) -> bool:
 
 def scan_alone(kernel: Kernel, column: Any, frame: Frame, state: State | None) -> Any:
     result = columns.scan(kernel, [column], frame, state)
-    if isinstance(result, Column):
-        return _in_arrow(result)
+    if isinstance(result, tuple):
+        return each_result(_in_arrow, result)
     if not isinstance(column.dtype, pd.ArrowDtype):
-        return column.array.take(result)
+        return column.array.take(np.ma.filled(result, -1), allow_fill=True)
     from ..arrow.pyarrow import ADAPTER
 
     return pd.arrays.ArrowExtensionArray(ADAPTER.take(column.array.__arrow_array__(), result))
@@ -128,7 +128,7 @@ def to_series(values: Any, types: list[Any]) -> Any:
     return pd.Series(column, dtype=column.dtype, copy=False)
 
 
-def series_like(model: Any, values: Any, operands: Any) -> Any:
+def series_like(model: Any, values: Any, operands: Any, is_total: bool = False) -> Any:
     """A result of these operands, with the labels, name and attributes of the Series `model`."""
     is_stored_as_it_is = (
         values.dtype.kind != "M"
@@ -137,7 +137,9 @@ def series_like(model: Any, values: Any, operands: Any) -> Any:
     )
     column = values if is_stored_as_it_is else _to_column(values, types_of(*operands))
     # The public constructor alone takes as long as a whole method of pandas.
-    blocks = model._mgr.from_array(column, model.index.view())
+    blocks = model._mgr.from_array(
+        column, pd.RangeIndex(len(column)) if is_total else model.index.view()
+    )
     return _SERIES._constructor_from_mgr(blocks, blocks.axes).__finalize__(model)
 
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from datetime import datetime
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,12 +15,12 @@ from ..._base.types import FLOAT64, DType
 from ..._inputs.arrays import as_array
 from ..._inputs.clocks import with_clock
 from ..._inputs.datetimes import check_zones
-from ..._inputs.groups import as_codes, labelled_keys
+from ..._inputs.groups import as_codes, as_groups, labelled_keys
 from ..._inputs.names import named_columns, with_names_resolved
 from ..._inputs.protocols import is_columnar, is_table
 from ..._inputs.quantities import refuse_quantity
 from ..._ops.calls import Reduction
-from ..._ops.kernel import Codes, Frame, Inputs, Kernel
+from ..._ops.kernel import Codes, Frame, Inputs, Kernel, each_part, each_result, join_results
 from ..._ops.registry import REDUCTIONS
 from ..._state.cursor import State, clock_type
 from .. import dispatch
@@ -38,6 +39,7 @@ from .columns import (
     to_series,
     types_of,
 )
+from .totals import with_runs_labelled
 
 _LABELLED = (pd.Series, pd.DataFrame)
 _AXES = {"index": 0, "rows": 0, "columns": 1}
@@ -50,11 +52,51 @@ _ALL = slice(None)
 def scan(kernel: Kernel, inputs: Inputs, frame: Frame, out: Any, state: State | None) -> Any:
     refuse_options(out, kernel.dtype)
     refuse_include_initial(kernel)
-    operation, model = kernel.operation, None
-    for operand in inputs[: len(operation.operands)]:
+    operation, model = kernel.operation, _model(kernel, inputs)
+    unwrap = to_presence if operation.algebra == "count" else to_array
+    frame, passed = _resolved(frame, model)
+    if passed:
+        return _scan_the_rest(kernel, inputs, frame, state, model, passed)
+    kernel, frame = _unlabelled_frame(kernel, frame, model, state)
+    if isinstance(model, pd.DataFrame):
+        return _scan_columns(kernel, inputs, frame, state, model, unwrap)
+    if len(inputs) == 1 and (is_decimal(dtype := inputs[0].dtype) or goes_alone(kernel, dtype)):
+        values = scan_alone(kernel, model, frame, state)
+        return each_result(lambda one: series_like(model, one, (), kernel.total), values)
+    arrays = [
+        unwrap(one) if one is model else _input(one, operation.inputs[k], model, 0)
+        for k, one in enumerate(inputs)
+    ]
+    values = dispatch.scan(kernel, arrays, frame, None, state)
+    operands = inputs[: len(operation.operands)]
+    return each_result(lambda one: series_like(model, one, operands, kernel.total), values)
+
+
+def total(kernel: Kernel, inputs: Inputs, frame: Frame, out: Any) -> Any:
+    refuse_options(out, kernel.dtype)
+    model = _model(kernel, inputs)
+    frame, passed = _resolved(frame, model)
+    frame = frame._replace(by=None if frame.by is None else as_groups(frame.by))
+    if passed:
+        totals = _scan_the_rest(kernel, inputs, frame, None, model, passed)
+    else:
+        totals = scan(kernel, inputs, frame, None, None)
+    axis = _core.check_axis(position_of(frame.axis), model.ndim)
+    has_offsets = frame.offsets is not None
+    return each_result(lambda one: with_runs_labelled(one, axis, frame.by, has_offsets), totals)
+
+
+def _model(kernel: Kernel, inputs: Inputs) -> Any:
+    """The operand that gives the result its labels."""
+    model = None
+    for operand in inputs[: len(kernel.operation.operands)]:
         if isinstance(operand, _LABELLED) and (model is None or operand.ndim > model.ndim):
             model = operand
-    unwrap = to_presence if operation.algebra == "count" else to_array
+    return model
+
+
+def _resolved(frame: Frame, model: Any) -> tuple[Frame, list[Any]]:
+    """With what the names in `by` and `times` stand for. Also gives the columns among those."""
     passed: list[Any] = []
     if frame.by is not None or frame.times is not None:
         axis = position_of(frame.axis)
@@ -62,25 +104,13 @@ def scan(kernel: Kernel, inputs: Inputs, frame: Frame, out: Any, state: State | 
             passed += named_columns(getattr(frame, name), model, name, axis)
             found = with_names_resolved(getattr(frame, name), model, name, axis)
             frame = frame._replace(**{name: found})
-    if passed:
-        return _scan_the_rest(kernel, inputs, frame, state, model, passed)
-    kernel, frame = _unlabelled_frame(kernel, frame, model, state)
-    if isinstance(model, pd.DataFrame):
-        return _scan_columns(kernel, inputs, frame, state, model, unwrap)
-    if len(inputs) == 1 and (is_decimal(dtype := inputs[0].dtype) or goes_alone(kernel, dtype)):
-        return series_like(model, scan_alone(kernel, model, frame, state), ())
-    arrays = [
-        unwrap(one) if one is model else _input(one, operation.inputs[k], model, 0)
-        for k, one in enumerate(inputs)
-    ]
-    values = dispatch.scan(kernel, arrays, frame, None, state)
-    return series_like(model, values, inputs[: len(operation.operands)])
+    return frame, passed
 
 
 def _scan_the_rest(
     kernel: Kernel, inputs: Inputs, frame: Frame, state: State | None, model: Any, passed: list[Any]
 ) -> Any:
-    """The columns that were named as keys or times pass through."""
+    """The columns that were named as keys or times pass through, but not into a total."""
     is_passed = np.zeros(len(model.columns), bool)
     for name in passed:
         is_passed[model.columns.get_loc(name)] = True
@@ -93,7 +123,10 @@ def _scan_the_rest(
 
     frame = frame._replace(reset=rest(frame.reset))
     scanned = scan(kernel, [*map(rest, inputs)], frame, None, state)
-    return label(join([scanned, model.iloc[:, groups[1]]], groups), model.axes, model)
+    if kernel.total:
+        return scanned
+    others = model.iloc[:, groups[1]]
+    return each_result(lambda one: label(join([one, others], groups), model.axes, model), scanned)
 
 
 def _scan_columns(
@@ -112,14 +145,17 @@ def _scan_columns(
     pieces = []
     for group in groups:
         parts = [select(one, group) for one in inputs]
-        own = frame._replace(reset=select(frame.reset, group), initial=select(frame.initial, group))
+        initial = each_part(partial(select, group=group), frame.initial)
+        own = frame._replace(reset=select(frame.reset, group), initial=initial)
         types = types_of(*parts[:count], *series)
         if frame.axis == 0 and _is_labelled(parts[0]) and types and goes_alone(kernel, types[0]):
             pieces.append(_scan_each(kernel, parts[0], own, state))
             continue
         arrays = [unwrap(one) if _is_labelled(one) else one for one in parts]
-        pieces.append(to_frame(dispatch.scan(kernel, arrays, own, None, state), types))
-    return label(join(pieces, groups), model.axes, model)
+        values = dispatch.scan(kernel, arrays, own, None, state)
+        pieces.append(each_result(partial(to_frame, types=types), values))
+    labels = [None if kernel.total and d == frame.axis else one for d, one in enumerate(model.axes)]
+    return join_results(lambda own: label(join(own, groups), labels, model), pieces)
 
 
 def _scan_each(kernel: Kernel, columns: Any, frame: Frame, state: State | None) -> Any:
@@ -270,6 +306,10 @@ def _codes(by: Any, labels: Any) -> Codes:
 
 
 def initial_of(value: Any, model: Any, axis: int) -> Any:
+    return each_part(lambda part: _start_values(part, model, axis), value)
+
+
+def _start_values(value: Any, model: Any, axis: int) -> Any:
     _check_zone(value, model)
     initial = _match(value, "initial", model, _scan_axis_first(model, axis)[1:])
     if _is_labelled(value):
@@ -314,5 +354,6 @@ def join(pieces: list[Any], groups: list[Any]) -> Any:
 
 def label(result: Any, labels: list[Any], model: Any) -> Any:
     for name, index in zip(("index", "columns"), labels, strict=False):
-        setattr(result, name, index.view())
+        if index is not None:
+            setattr(result, name, index.view())
     return result.__finalize__(model)  # the name, attrs and flags

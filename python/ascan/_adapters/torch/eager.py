@@ -16,9 +16,9 @@ from ..._inputs.arrays import admit
 from ..._inputs.groups import as_codes
 from ..._ops.calls import Arithmetic, Reduction
 from ..._ops.kernel import Codes, Frame, Inputs, Kernel
-from ..._ops.registry import OPERATIONS
+from ..._ops.registry import OPERATIONS, REDUCTIONS
 from ..._state.cursor import State
-from . import conventions, modes, operators, views
+from . import conventions, modes, operators, steps, views
 from .calls import Call, Scan, operands_of, tensors_of, updated
 from .lifting import lift
 
@@ -33,9 +33,11 @@ def plain_options(options: dict[str, Any]) -> dict[str, Any]:
     return options | {"dtype": _plain_type(options["dtype"])} if "dtype" in options else options
 
 
-def scan(kernel: Kernel, inputs: Inputs, frame: Frame, out: Any, state: State | None) -> Tensor:
+def scan(kernel: Kernel, inputs: Inputs, frame: Frame, out: Any, state: State | None) -> Any:
     if frame.axis is not None and type(frame.axis) is not int:
         frame = frame._replace(axis=_index(frame.axis))
+    if kernel.operation.step or kernel.operation.gives_tuple:
+        return steps.scan(kernel, inputs, frame, out, state)
     if frame.by is not None and type(frame.by) is not Codes:
         keys = frame.by if isinstance(frame.by, tuple) else (frame.by,)
         has_tensor = state is None and any(isinstance(one, Tensor) for one in keys)
@@ -53,6 +55,12 @@ def reduce(call: Reduction) -> Tensor:
     axis = call.axis
     if axis is not None:
         axis = tuple(map(_index, axis)) if isinstance(axis, tuple) else _index(axis)
+    if call.nan == "skip" and isinstance(x := call.x, Tensor):
+        views.check_tensor(x, "x")
+        may_have_nans = x.is_floating_point() or x.is_complex()
+        identity = REDUCTIONS[call.function].ufunc.identity
+        x = x.masked_fill(x.isnan(), identity) if may_have_nans else x
+        call = call._replace(x=x, nan="propagate")
     return _run(call._replace(axis=axis, dtype=_plain_type(call.dtype)))
 
 
@@ -154,6 +162,10 @@ def _plain_type(dtype: Any) -> Any:
     if (dtype := _core.as_dtype(dtype)) is not None:
         views.torch_type(dtype, "dtype")
     return dtype
+
+
+def plain_axis(axis: Any) -> int | None:
+    return None if axis is None else _index(axis)
 
 
 def _index(axis: Any) -> int:

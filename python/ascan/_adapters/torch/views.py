@@ -116,7 +116,10 @@ def _run(function: Any, arguments: tuple[Any, ...], models: list[Tensor], out: A
         torch.autograd.graph.increment_version(out)
         function(*arguments)
         return cast(Tensor, out)
-    result = _core.allocating(models, function, arguments)
+    return as_result(_core.allocating(models, function, arguments), models)
+
+
+def as_result(result: Any, models: list[Tensor]) -> Tensor:
     if isinstance(owner := getattr(result, "base", None), Tensor):
         return owner
     # Reductions, and what has gone through NumPy, are in its memory.

@@ -17,21 +17,41 @@ from ..._inputs.groups import labelled_keys
 from ..._inputs.names import with_names_resolved
 from ..._inputs.protocols import dims_of, is_columnar
 from ..._ops.calls import Arithmetic, Reduction
-from ..._ops.kernel import Frame, Inputs, Kernel
+from ..._ops.kernel import Frame, Inputs, Kernel, each_part, each_result
 from ..._state.cursor import State
 from .. import dispatch
 from ..labelled import arithmetic as by_operator
 from ..labelled import check_unlabelled, refuse_include_initial, with_default_times
+from . import runs
 
 Dims = tuple[Hashable, ...]
 
 
 def scan(kernel: Kernel, inputs: Inputs, frame: Frame, out: Any, state: State | None) -> Any:
     if not any(isinstance(one, DataArray) for one in inputs[: len(kernel.operation.operands)]):
-        dispatch.scan(kernel, inputs, frame, _arrange_out(out), state)
-        return out
+        results = dispatch.scan(kernel, inputs, frame, each_result(_arrange_out, out), state)
+        return each_result(lambda one, own: one if own is None else own, results, out)
     refuse_include_initial(kernel)
     return scan_by_name(kernel, inputs, frame, out, state)
+
+
+def total(kernel: Kernel, inputs: Inputs, frame: Frame, out: Any) -> Any:
+    labelled = [
+        one for one in inputs[: len(kernel.operation.operands)] if isinstance(one, DataArray)
+    ]
+    if not labelled:
+        return scan(kernel, inputs, frame, out, None)
+    model = max(labelled, key=np.ndim)
+    dims = tuple(dict.fromkeys(dim for one in (model, *labelled) for dim in one.dims))
+    if not dims or (frame.axis is None and len(dims) > 1):
+        return scan_by_name(kernel, inputs, frame, out, None)  # a scalar, or else an error
+    dim = dims[_core.check_axis(_position(frame.axis, dims) or 0, len(dims))]
+    frame = frame._replace(by=with_names_resolved(frame.by, model, axis=dim))
+    frame = runs.with_groups(frame, labelled)
+    totals = scan_by_name(kernel, inputs, frame, runs.as_target(out, frame, dim, dims), None)
+    if out is not None:
+        return out
+    return each_result(lambda one: runs.with_runs_labelled(one, frame, dim), totals)
 
 
 def scan_by_name(
@@ -64,18 +84,31 @@ def scan_by_name(
         kernel, frame = with_default_times(kernel, frame, _labels_along(labelled, along))
     frame = Frame(
         axis,
-        _arrange(frame.initial, "initial", _without(dims, (axis,))),
+        each_part(lambda one: _arrange(one, "initial", _without(dims, (axis,))), frame.initial),
         _arrange(frame.reset, "reset", dims),
         frame.offsets,
         _keys(with_names_resolved(frame.by, model, axis=next(iter(along), 0)), labelled, along),
         _arrange_times(frame.times, along),
     )
-    result = dispatch.scan(kernel, arranged, frame, _arrange_out(out, dims), state)
-    if out is not None:
-        return out
-    first, last = labelled[0], labelled[-1]
-    coords = first.coords if first is last else first.coords.merge(last.coords).coords
-    return _labelled_like(first, result if dims else result[0], coords, dims)
+    target = each_result(lambda one: _arrange_out(one, dims), out)
+    results = dispatch.scan(kernel, arranged, frame, target, state)
+
+    def wrap(result: Any, own_out: Any) -> Any:
+        if own_out is not None:
+            return own_out
+        sources = (
+            [without_labels_along(one, along) for one in labelled] if kernel.total else labelled
+        )
+        return _labelled_like(labelled[0], result if dims else result[0], _merged(sources), dims)
+
+    return each_result(wrap, results, out)
+
+
+def _merged(operands: list[DataArray]) -> Any:
+    coords: Any = operands[0].coords
+    for other in operands[1:]:
+        coords = coords if other is operands[0] else coords.merge(other.coords).coords
+    return coords
 
 
 def reduce(call: Reduction) -> Any:
@@ -196,6 +229,9 @@ def _without(dims: Dims, axes: tuple[int, ...]) -> Dims:
 
 
 def _check_labels(**arguments: Any) -> None:
+    for name in ("initial", "out"):
+        if isinstance(arguments.get(name), tuple):
+            arguments |= {f"{name}[{k}]": one for k, one in enumerate(arguments.pop(name))}
     for name, value in arguments.items():
         if isinstance(value, pd.Series | pd.DataFrame):
             raise TypeError(f"{name} is a pandas object among DataArrays; make it a DataArray too")

@@ -1,5 +1,6 @@
 """xarray's Datasets, which go variable by variable."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,11 +13,11 @@ from ..._inputs.groups import Groups, labelled_keys
 from ..._inputs.names import named_columns, with_names_resolved
 from ..._inputs.quantities import refuse_quantity
 from ..._ops.calls import Arithmetic, Reduction
-from ..._ops.kernel import Frame, Inputs, Kernel
+from ..._ops.kernel import Frame, Inputs, Kernel, each_part
 from ..._ops.registry import REDUCTIONS, Operation
 from ..._state.cursor import State
 from .. import labelled
-from . import arrays
+from . import arrays, runs
 
 
 def scan(kernel: Kernel, inputs: Inputs, frame: Frame, out: Any, state: State | None) -> Any:
@@ -35,22 +36,45 @@ def scan(kernel: Kernel, inputs: Inputs, frame: Frame, out: Any, state: State | 
     }
     passed |= _bounds(dataset)
     is_lazy = any(getattr(one, "chunks", None) for one in (by if type(by) is tuple else [by]))
-    if by is not None and not is_lazy:
+    if kernel.total:
+        by = runs.with_groups(frame._replace(by=by), dataset.data_vars.values()).by
+    elif by is not None and not is_lazy:
         by = Groups(by)
 
     results, named = {}, dict(zip(kernel.operation.inputs, inputs, strict=True))
     for name, variable in dataset.data_vars.items():
         if dim in variable.dims and name not in passed and _takes(kernel.operation, variable):
             members = [_member(one, argument, name) for argument, one in named.items()]
-            initial, reset = (_member(getattr(frame, n), n, name) for n in ("initial", "reset"))
+            initial = each_part(partial(_member, argument="initial", name=name), frame.initial)
+            reset = _member(frame.reset, "reset", name)
             own = frame._replace(axis=dim, initial=initial, reset=reset, by=by, times=times)
-            results[name] = _scan_variable(kernel, members, own, name).variable
-    return dataset.assign(results)
+            results[name] = _scan_variable(kernel, members, own, name)
+
+    def wrap(own: dict[Any, Any]) -> Any:
+        variables = {name: one.variable for name, one in own.items()}
+        if not kernel.total:
+            return dataset.assign(variables)
+        totals = _with_reduced(dataset, (dim,), variables)
+        return runs.with_runs_labelled(totals, frame._replace(by=by), dim)
+
+    if not kernel.operation.gives_tuple:
+        return wrap(results)
+    places = range(kernel.operation.result_count)
+    return tuple(wrap({name: several[k] for name, several in results.items()}) for k in places)
+
+
+def total(kernel: Kernel, inputs: Inputs, frame: Frame, out: Any) -> Any:
+    return scan(kernel, inputs, frame, out, None)
 
 
 def _scan_variable(kernel: Kernel, inputs: Inputs, frame: Frame, name: Any) -> Any:
     x = inputs[0]
-    if kernel.operation.results == ("filled",) and x.chunks and x.dtype == object:
+    if (
+        kernel.operation.results == ("filled",)
+        and x.chunks
+        and x.dtype == object
+        and not kernel.total
+    ):
         return _fill_lazily(kernel, x, frame)
     try:
         return arrays.scan(kernel, inputs, frame, None, None)
@@ -84,6 +108,11 @@ def reduce(call: Reduction) -> Any:
         if name not in bounds and _takes(operation, one)
         if (own := tuple(dim for dim in dims if dim in one.dims))
     }
+    return _with_reduced(x, dims, results)
+
+
+def _with_reduced(x: xr.Dataset, dims: tuple[Any, ...], results: dict[Any, Any]) -> Any:
+    """Whatever else has these dimensions is dropped."""
     others = arrays.without_labels_along(x, dims).drop_dims(dims, errors="ignore")
     merged = others.assign(results)
     return merged[[name for name in x.data_vars if name in merged]].assign_coords(others.coords)

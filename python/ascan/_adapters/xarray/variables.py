@@ -8,7 +8,7 @@ from xarray import DataArray, Variable
 from ..._inputs.arrays import as_array, need_of, need_of_kernel
 from ..._inputs.columns import Need
 from ..._ops.calls import Arithmetic, Reduction
-from ..._ops.kernel import Frame, Inputs, Kernel
+from ..._ops.kernel import Frame, Inputs, Kernel, each_result
 from ..._state.cursor import State
 from . import arrays
 
@@ -21,7 +21,14 @@ def scan(kernel: Kernel, inputs: Inputs, frame: Frame, out: Any, state: State | 
         arrays.scan_by_name if any(isinstance(one, DataArray) for one in operands) else arrays.scan
     )
     result = run(kernel, [*operands, *inputs[len(names) :]], frame, out, state)
-    return result.variable if out is None else out
+    return each_result(lambda one, own: one.variable if own is None else own, result, out)
+
+
+def total(kernel: Kernel, inputs: Inputs, frame: Frame, out: Any) -> Any:
+    names, need = kernel.operation.operands, need_of_kernel(kernel)
+    operands = [_as_data_array(one, name, need) for name, one in zip(names, inputs, strict=False)]
+    totals = arrays.total(kernel, [*operands, *inputs[len(names) :]], frame, out)
+    return each_result(lambda one: one.variable, totals) if out is None else out
 
 
 def reduce(call: Reduction) -> Any:

@@ -1,0 +1,1 @@
+"""Users' steps. Only `functions` and `loops` import numba, and only a call imports them."""
