@@ -33,6 +33,7 @@ bench: $(VENV)/tools-bench
 	$(BIN)/python benchmarks/totals.py
 	$(BIN)/python benchmarks/steps.py
 	$(BIN)/python benchmarks/windows.py
+	$(BIN)/python benchmarks/orders.py
 	$(BIN)/python benchmarks/feeds.py
 	$(BIN)/python benchmarks/adapters.py
 	$(BIN)/python benchmarks/crowd.py

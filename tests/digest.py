@@ -72,6 +72,7 @@ def scans(whole):
         if not one.takes(whole.dtype):
             continue
         rng = exact_generator(name, whole.dtype.name, whole.shape)
+        apart = exact_generator(name, "variant", whole.dtype.name, whole.shape)
         turn = zlib.crc32(f"{name} {whole.dtype.name}".encode()) + 2 * SHAPES.index(whole.shape)
         x, turns = share(one, as_accepted(name, whole.copy()), turn)
         for axis, k in turns:
@@ -80,8 +81,11 @@ def scans(whole):
             own = one.own(rng, args)
             # The plain frame keeps its operands: a drawn gate soon forgets, and one near 1 never.
             yield name, function(**spelt(name, args | own if k else own | args))
+            if variant := one.variant(apart, args | own):
+                yield f"{name}+{next(iter(variant))}", function(**spelt(name, args | own | variant))
             if "window" in own and x.dtype == np.float64 and (axis, k) == (0, turn % 3):
-                yield name, function(**spelt(name, args | {"window": 3000, "min_periods": 1}))
+                long = {"window": 3000, "min_periods": 1, "q": 0.3}
+                yield name, function(**spelt(name, args | {k: long[k] for k in long.keys() & own}))
 
 
 def results(x):

@@ -26,6 +26,15 @@
     X(rolling_std) \
     X(rolling_cov) \
     X(rolling_corr) \
+    X(rolling_slope) \
+    X(rolling_skew) \
+    X(rolling_kurt) \
+    X(rolling_count) \
+    X(rolling_median) \
+    X(rolling_quantile) \
+    X(rolling_rank) \
+    X(rolling_argmax) \
+    X(rolling_argmin) \
     X(ewm_sum) \
     X(ewm_mean) \
     X(ewm_var) \

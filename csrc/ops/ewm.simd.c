@@ -221,9 +221,9 @@ static const char *settle(scan_options *options, int form, bool needs_two) {
 
 // clang-format off
 #define WEIGHING \
-    RATES, {"adjust", PARAMETER_FLAG}, {"ignore_na", PARAMETER_FLAG}, \
-    {"min_periods", PARAMETER_CAPACITY}
-#define BIAS_FLAG {"bias", PARAMETER_FLAG}
+    RATES, {"adjust", PARAMETER_FLAG, NULL}, {"ignore_na", PARAMETER_FLAG, NULL}, \
+    {"min_periods", PARAMETER_CAPACITY, NULL}
+#define BIAS_FLAG {"bias", PARAMETER_FLAG, NULL}
 #define OF_X .inputs = {{"x", NULL}}
 #define OF_PAIR .inputs = {{"x", NULL}, {"y", NULL}}, .mixes_ranks = true
 // clang-format on

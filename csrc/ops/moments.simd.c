@@ -108,8 +108,8 @@ DEFINE_MOMENT(cummean, 4, (mean_step, mean, has_no_values, .has_taken_nan = has_
 DEFINE_MOMENT(cumvar, 6,
               (variance_step, variance, has_too_few, .steady = {has_too_few, never, variance},
                .has_taken_nan = has_taken_nan),
-              false, .parameters = {{"ddof", PARAMETER_COUNT}}, .needs_exact_inputs = true);
+              false, .parameters = {{"ddof", PARAMETER_COUNT, NULL}}, .needs_exact_inputs = true);
 DEFINE_MOMENT(cumstd, 6,
               (variance_step, deviation, has_too_few, .steady = {has_too_few, never, deviation},
                .has_taken_nan = has_taken_nan),
-              false, .parameters = {{"ddof", PARAMETER_COUNT}}, .needs_exact_inputs = true);
+              false, .parameters = {{"ddof", PARAMETER_COUNT, NULL}}, .needs_exact_inputs = true);

@@ -10,8 +10,8 @@ enum { ALPHA, SPAN, COM, HALFLIFE, AFTER_RATES };
 
 // clang-format off
 #define RATES \
-    {"alpha", PARAMETER_REAL}, {"span", PARAMETER_REAL}, {"com", PARAMETER_REAL}, \
-    {"halflife", PARAMETER_REAL}
+    {"alpha", PARAMETER_REAL, NULL}, {"span", PARAMETER_REAL, NULL}, \
+    {"com", PARAMETER_REAL, NULL}, {"halflife", PARAMETER_REAL, NULL}
 // clang-format on
 
 static const char *find_alpha(const word given[], word *alpha, word *decay) {

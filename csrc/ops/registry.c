@@ -102,9 +102,13 @@ static const char *check_window(const scan_job *job, const window_kernels *k) {
     REQUIRE(inputs_of(t) == t->data && t->data <= (is_integer(job->type) ? 1 : MAX_WINDOW_DATA),
             "a window takes two operands of floats or one of integers, and no other input");
     REQUIRE(k->inputs == t->data + is_integer(job->type), "a window was compiled for other inputs");
-    REQUIRE(t->outputs == 1 && t->results[0] == RESULT_VALUE && !(t->formats & COMPLEXES),
-            "a window has one real output, of the elements' type");
-    REQUIRE(!job->op->parameters[WINDOW_DDOF + 1].name, "a window has at most four parameters");
+    REQUIRE(t->outputs == 1 && t->results[0] != RESULT_FILLED && t->results[0] != RESULT_INDEX &&
+                !(t->formats & COMPLEXES),
+            "a window has one real output");
+    REQUIRE(is_holistic(k) ? t->data == 1 : t->results[0] != RESULT_PLACE,
+            "only a holistic window gives places, and it takes one operand");
+    REQUIRE(is_holistic(k) || !job->op->parameters[OWN_PARAMETER + 1].name,
+            "a window of summaries has one parameter of its own");
     REQUIRE(always_skips(t) && !(t->options & TAKES_INITIAL),
             "a window takes neither nan nor initial");
     return NULL;
@@ -114,7 +118,7 @@ static const char *check_kernels(registered_op *r, const scan_job *job) {
     const scan_kernels *kernels = find_kernels(job);
     REQUIRE(kernels && kernels->engine < ENGINES, "it lacks kernels for a job that it accepts");
     bool is_window = kernels->engine == ENGINE_WINDOW, is_first = r->engine == ENGINES;
-    bool may_lack = is_window ||
+    bool may_lack = (is_window && job->op->algebra != ALGEBRA_COUNT) ||
                     (kernels->engine == ENGINE_STEP && ((const step_kernels *)kernels)->may_lack());
     if (is_first)
         r->engine = kernels->engine, r->may_lack = may_lack;
@@ -124,6 +128,7 @@ static const char *check_kernels(registered_op *r, const scan_job *job) {
             "its kernels are for different engines");
     if (is_window)
         return check_window(job, (const window_kernels *)kernels);
+    REQUIRE(job->op->traits->results[0] != RESULT_PLACE, "only a window gives places");
     if (kernels->engine == ENGINE_STEP)
         return check_step(job, ((const step_kernels *)kernels)->traits);
     const op_traits *t = job->op->traits;

@@ -1,7 +1,7 @@
 /* What the records of the moving windows share. */
 #pragma once
 
-#include "scan/window/define.h"
+#include "scan/window/kernels.h"
 
 /* With fewer values than `least`, a result is missing whatever min_periods says. */
 static inline const char *settle_window(scan_options *options, word least) {
@@ -11,12 +11,16 @@ static inline const char *settle_window(scan_options *options, word least) {
         p[MIN_PERIODS] = by_time ? 1 : p[WINDOW_SIZE];
     if (!by_time && p[MIN_PERIODS] > p[WINDOW_SIZE])
         return "min_periods must not exceed window";
-    if (p[CENTER] && (by_time || options->exclusive))
-        return by_time ? "center cannot be used with times"
-                       : "center cannot be used with exclusive";
+    if (options->exclusive && (p[CENTER] || p[CLOSED]))
+        return p[CENTER] ? "center cannot be used with exclusive"
+                         : "closed cannot be used with exclusive, which is the same as 'left'";
+    if (p[CLOSED] && !by_time)
+        return "closed needs times";
     p[MIN_PERIODS] = fmax(p[MIN_PERIODS], least);
     /* A run's first window has its own element, and any later ones that the run has. */
-    word own = !options->exclusive, later = p[CENTER] ? floor((p[WINDOW_SIZE] - 1) / 2) : 0;
+    bool is_open = p[CLOSED] == CLOSED_LEFT || p[CLOSED] == CLOSED_NEITHER;
+    word own = p[CENTER] || !(options->exclusive || is_open);
+    word later = !p[CENTER] ? 0 : by_time ? INFINITY : floor((p[WINDOW_SIZE] - 1) / 2);
     if (p[MIN_PERIODS] > own + later)
         options->why_not_integer =
             "an integer dtype cannot hold a missing result, so it needs min_periods=1 and no "
@@ -27,14 +31,29 @@ static inline const char *settle_window(scan_options *options, word least) {
 
 static inline const char *needs_values(scan_options *options) { return settle_window(options, 1); }
 
+enum { DDOF = OWN_PARAMETER };
+
 static inline const char *needs_more_than_ddof(scan_options *options) {
-    return settle_window(options, 1 + options->parameters[WINDOW_DDOF]);
+    return settle_window(options, 1 + options->parameters[DDOF]);
 }
 
 // clang-format off
+#define WINDOW_ENDS \
+    {"center", PARAMETER_FLAG, NULL}, {"closed", CHOICES("", "right", "left", "both", "neither")}
 #define WINDOW_PARAMETERS \
-    {"window", PARAMETER_SIZE}, {"min_periods", PARAMETER_CAPACITY}, {"center", PARAMETER_FLAG}
+    {"window", PARAMETER_SIZE, NULL}, {"min_periods", PARAMETER_CAPACITY, NULL}, WINDOW_ENDS
 // clang-format on
+
+/* The record of a window that has these op_traits. The rest are its other fields. */
+#define ANY_WINDOW_RECORD(function, operands, shape, ...)                                          \
+    const scan_op PER_ISA(function) = {                                                            \
+        .name = #function,                                                                         \
+        .traits = shape,                                                                           \
+        .inputs = {{"x", NULL}, {operands == 2 ? "y" : NULL, NULL}},                               \
+        .identity = zero_of,                                                                       \
+        .duration = "window",                                                                      \
+        .mixes_ranks = true,                                                                       \
+        __VA_ARGS__}
 
 /* The record of a statistic of one operand or of a pair, whose kernels function_kernels chooses. */
 #define WINDOW_RECORD(function, operands, accepted, ...)                                           \
@@ -42,13 +61,5 @@ static inline const char *needs_more_than_ddof(scan_options *options) {
                                                 .outputs = 1,                                      \
                                                 .formats = accepted,                               \
                                                 .options = TAKES_DTYPE | TAKES_EXCLUSIVE};         \
-    const scan_op PER_ISA(function) = {                                                            \
-        .name = #function,                                                                         \
-        .traits = &function##_traits,                                                              \
-        .inputs = {{"x", NULL}, {operands == 2 ? "y" : NULL, NULL}},                               \
-        .element_type = floated_integers,                                                          \
-        .identity = zero_of,                                                                       \
-        .kernels = function##_kernels,                                                             \
-        .duration = "window",                                                                      \
-        .mixes_ranks = true,                                                                       \
-        __VA_ARGS__}
+    ANY_WINDOW_RECORD(function, operands, &function##_traits, .element_type = floated_integers,    \
+                      .kernels = function##_kernels, __VA_ARGS__)

@@ -1,5 +1,7 @@
-/* The sum and the extremes of a window. Integers stay exact. */
-#include "ops/rolling.h"
+/* The sum, the extremes and the count of a window. Integers stay exact. */
+#include "base/whole.h"
+#include "ops/weighted.h"
+#include "scan/window/define.h"
 
 enum { TOTAL = 1 };
 
@@ -35,6 +37,8 @@ DEFINE_TOTAL(signed_lowest, signed_min, INT64_MAX, true);
 DEFINE_TOTAL(unsigned_lowest, unsigned_min, -1, true);
 
 static const scan_kernels *rolling_sum_kernels(const scan_job *job) {
+    if (has_weights(job->parameters))
+        return &PER_ISA(weighted_sum).common.common;
     return is_integer(job->type) ? &integer_sum.common : &real_sum.common;
 }
 
@@ -48,11 +52,43 @@ static const scan_kernels *rolling_min_kernels(const scan_job *job) {
     return &by_domain[domain_of(job->type)]->common;
 }
 
-static const char *may_be_empty(scan_options *options) { return settle_window(options, 0); }
+static const char *may_be_empty(scan_options *options) { return settle_weights(options, 0); }
 
-WINDOW_RECORD(rolling_sum, 1, ORDERED & ~(1 << FORMAT_BOOL), .parameters = {WINDOW_PARAMETERS},
-              .settle = may_be_empty, .nullable_type = widened_integers);
+WINDOW_RECORD(rolling_sum, 1, ORDERED & ~(1 << FORMAT_BOOL),
+              .parameters = {WINDOW_PARAMETERS, WEIGHTS_PARAMETER}, .settle = may_be_empty,
+              .nullable_type = widened_integers);
 WINDOW_RECORD(rolling_max, 1, ORDERED, .parameters = {WINDOW_PARAMETERS}, .settle = needs_values,
               .nullable_type = same_type);
 WINDOW_RECORD(rolling_min, 1, ORDERED, .parameters = {WINDOW_PARAMETERS}, .settle = needs_values,
               .nullable_type = same_type);
+
+/* The engine keeps the count itself. */
+INLINE summary count_step(summary s, UNUSED const vec x[], UNUSED mask missing) { return s; }
+INLINE summary count_merge(summary older, UNUSED summary newer) { return older; }
+INLINE vec count(summary s, UNUSED const vec parameter[]) {
+    return (vec)as_integers(s.word[COUNT]);
+}
+
+DEFINE_WINDOW(counter, 1, 1, .step = count_step, .merge = count_merge, .result = count);
+
+static const scan_kernels *count_kernels(UNUSED const scan_job *job) { return &counter.common; }
+
+/* It has no min_periods, so its later parameters move up to their usual places. */
+static const char *settle_count(scan_options *options) {
+    word *p = options->parameters;
+    p[CLOSED] = p[CLOSED - 1], p[CENTER] = p[CENTER - 1], p[MIN_PERIODS] = 0;
+    return settle_window(options, 0);
+}
+
+static format always_real(UNUSED format given, UNUSED setting_types settings) { return FORMAT_F64; }
+
+static const op_traits count_traits = {.data = 1,
+                                       .outputs = 1,
+                                       .results = {RESULT_INTEGER},
+                                       .formats = FLOATING,
+                                       .options = TAKES_EXCLUSIVE};
+
+ANY_WINDOW_RECORD(rolling_count, 1, &count_traits,
+                  .parameters = {{"window", PARAMETER_SIZE, NULL}, WINDOW_ENDS},
+                  .element_type = always_real, .kernels = count_kernels, .algebra = ALGEBRA_COUNT,
+                  .settle = settle_count);

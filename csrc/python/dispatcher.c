@@ -30,9 +30,8 @@ typedef struct {
     const registered_op *op;
     int binary;
     int operands, inputs, parameters;
-    /* Of the signature's parameters: those that may be positional come first, and of those the
-     * required ones. */
-    int positional, required;
+    int positional;    /* how many of the signature's parameters may be; they come first */
+    uint64_t required; /* a bit for each that has no default */
     uint8_t place[ROLES];
     arguments defaults;
     /* These are borrowed from `kept`. */
@@ -43,9 +42,10 @@ typedef struct {
 
 /* Returns false, with no exception, if the call does not fit the signature. */
 static bool bind(const dispatcher *d, PyObject *args, PyObject *keywords, arguments *a) {
-    Py_ssize_t count = PyTuple_Size(args), required = smaller(count, d->required);
+    Py_ssize_t count = PyTuple_Size(args);
     if (count < 0 || count > d->positional)
         return false;
+    uint64_t lacking = d->required >> count << count;
     *a = d->defaults;
     for (Py_ssize_t k = 0; k < count; k++)
         a->by_place[d->place[k]] = PyTuple_GetItem(args, k);
@@ -56,9 +56,9 @@ static bool bind(const dispatcher *d, PyObject *args, PyObject *keywords, argume
         if (k < count)
             return false;
         a->by_place[d->place[k]] = value;
-        required += k < d->required;
+        lacking &= ~(UINT64_C(1) << k);
     }
-    return required == d->required;
+    return !lacking;
 }
 
 /* What an option is if nothing says otherwise. */
@@ -84,7 +84,9 @@ static PyObject *options_of(holder *held, const dispatcher *d, const roles *give
 static bool has_plain_parameters(const dispatcher *d, const roles *given) {
     for (int k = 0; k < d->parameters; k++) {
         PyObject *value = given->option[COMMON_OPTIONS + k];
-        if (value != Py_None && !holds_only_numbers(value, 0))
+        bool is_choice =
+            d->kind == SCAN && record_of(d->op)->parameters[k].kind == PARAMETER_CHOICE;
+        if (value != Py_None && !is_choice && !holds_only_numbers(value, 0))
             return false;
     }
     return true;
@@ -243,7 +245,7 @@ static bool read_signature(dispatcher *d, PyObject *defaults) {
         d->place[k] = role - d->defaults.by_place;
         if (fallback)
             *role = fallback;
-        d->required += !fallback;
+        d->required |= (uint64_t)!fallback << k;
     }
     return true;
 }

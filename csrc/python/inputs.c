@@ -136,6 +136,17 @@ static bool check_integer_results(const scan_call *c) {
     return true;
 }
 
+static bool check_places_fit(const scan_call *c) {
+    if (c->job.op->traits->results[0] != RESULT_PLACE || !is_integer(c->job.result))
+        return true;
+    word rows = c->state ? (word)c->state->now.position + c->length : c->length;
+    if (!c->job.by_time)
+        rows = fmin(c->state ? INFINITY : rows, c->job.parameters[WINDOW_SIZE]);
+    return rows <= (uint64_t)bits_of(highest_of(c->job.result)) ||
+           FAIL(PyExc_ValueError, "dtype %S cannot count all the rows that a window may have",
+                result_type(c, 0));
+}
+
 /* A stream's first chunk decides whether nullable integers stay integers. */
 static bool has_had_floats(const state_object *s) {
     return s && s->now.position && !is_integer(format_of((PyArray_Descr *)s->now.objects[RESULT]));
@@ -143,7 +154,7 @@ static bool has_had_floats(const state_object *s) {
 
 static bool find_number_types(scan_call *c, setting_types settings) {
     const scan_op *op = c->job.op;
-    PyArray_Descr *dtype = c->kernel->dtype;
+    PyArray_Descr *asked = c->kernel->dtype, *dtype = casts_inputs(c->kernel) ? asked : NULL;
     format common = NO_FORMAT, first = NO_FORMAT;
     for (int k = 0; k < c->operands; k++) {
         format own = array_format(c->input[k]);
@@ -154,9 +165,9 @@ static bool find_number_types(scan_call *c, setting_types settings) {
         else if ((common = promote(common, own)) == NO_FORMAT)
             return false;
     }
-    format (*rule)(format, setting_types) =
-        c->is_nullable && op->nullable_type && !has_had_floats(c->state) ? op->nullable_type
-                                                                         : op->element_type;
+    bool stays_exact = c->is_nullable && op->nullable_type && !c->kernel->options.why_floating &&
+                       !has_had_floats(c->state);
+    format (*rule)(format, setting_types) = stays_exact ? op->nullable_type : op->element_type;
     format type =
         dtype ? format_of(dtype) : rule(common == NO_FORMAT ? FORMAT_F64 : common, settings);
     for (int k = 0; k < c->operands; k++) {
@@ -169,11 +180,12 @@ static bool find_number_types(scan_call *c, setting_types settings) {
         type = type == FORMAT_F64 ? FORMAT_C128 : FORMAT_C64;
     }
     c->job.type = type;
+    c->job.result = asked ? format_of(asked) : FORMAT_F64; /* which only a place keeps */
     c->job.result = result_format(&c->job, 0);
     c->given_type = type_of(first == NO_FORMAT ? type : first);
     return (op->traits->formats >> type & 1 ||
             check_element_type(op, type_of(type), input_name(c, 0))) &&
-           check_integer_results(c);
+           check_integer_results(c) && check_places_fit(c);
 }
 
 /* Gives every input an array, and the scalars among them the accumulator's type. */

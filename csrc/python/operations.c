@@ -28,11 +28,10 @@ static PyObject *input_names(const scan_op *op) {
 }
 
 static PyObject *parameter_kinds(const registered_op *r) {
-    static const char *const kinds[] = {[PARAMETER_COUNT] = "count",
-                                        [PARAMETER_CAPACITY] = "count",
-                                        [PARAMETER_SIZE] = "count",
-                                        [PARAMETER_REAL] = "real",
-                                        [PARAMETER_FLAG] = "flag"};
+    static const char *const kinds[] = {
+        [PARAMETER_COUNT] = "count",  [PARAMETER_CAPACITY] = "count", [PARAMETER_SIZE] = "count",
+        [PARAMETER_REAL] = "real",    [PARAMETER_FLAG] = "flag",      [PARAMETER_CHOICE] = "choice",
+        [PARAMETER_SERIES] = "series"};
     const scan_parameter *parameters = record_of(r)->parameters;
     PyObject *pairs = PyList_New(0);
     for (int k = 0; pairs && k < r->parameters; k++)
@@ -41,11 +40,9 @@ static PyObject *parameter_kinds(const registered_op *r) {
 }
 
 static PyObject *result_kinds(const op_traits *t) {
-    static const char *const kinds[] = {[RESULT_VALUE] = "value",
-                                        [RESULT_FILLED] = "filled",
-                                        [RESULT_INTEGER] = "integer",
-                                        [RESULT_INDEX] = "index",
-                                        [RESULT_FLAG] = "flag"};
+    static const char *const kinds[] = {[RESULT_VALUE] = "value", [RESULT_FILLED] = "filled",
+                                        [RESULT_PLACE] = "place", [RESULT_INTEGER] = "integer",
+                                        [RESULT_INDEX] = "index", [RESULT_FLAG] = "flag"};
     PyObject *names = PyList_New(0);
     for (int k = 0; names && k < t->outputs; k++)
         append(&names, PyUnicode_FromString(kinds[t->results[k]]));

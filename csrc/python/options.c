@@ -49,6 +49,50 @@ static bool read_real(const scan_parameter *p, PyObject *value, word *real) {
     return isfinite(*real) || FAIL(PyExc_ValueError, "%s must be finite, not %R", p->name, value);
 }
 
+static bool read_choice(const scan_parameter *p, PyObject *value, word *number) {
+    int first = !*p->choices[0];
+    *number = 0;
+    if (first && value == Py_None)
+        return true;
+    for (int k = first; PyUnicode_Check(value) && p->choices[k]; k++)
+        if (PyUnicode_CompareWithASCIIString(value, p->choices[k]) == 0)
+            return *number = k, true;
+    char list[100] = "";
+    for (int k = first; p->choices[k]; k++)
+        snprintf(list + strlen(list), sizeof list - strlen(list), "%s'%s'",
+                 k == first          ? ""
+                 : p->choices[k + 1] ? ", "
+                                     : " or ",
+                 p->choices[k]);
+    return FAIL(PyExc_ValueError, "%s must be %s, not %R", p->name, list, value);
+}
+
+static bool read_series(holder *held, kernel *k, const char *name, PyObject *value, word *address) {
+    *address = 0;
+    if (value == Py_None)
+        return true;
+    PyArrayObject *array = read_array(held, value, name);
+    if (!array)
+        return false;
+    format f = format_of(PyArray_DESCR(array));
+    if (PyArray_NDIM(array) != 1 || f == NO_FORMAT || domain_of(f) == COMPLEX)
+        return FAIL(PyExc_ValueError,
+                    "%s must be a 1-D array of real numbers, but has shape %S and type %S", name,
+                    tuple_of_sizes(held, array), PyArray_DESCR(array));
+    int flags =
+        NPY_ARRAY_IN_ARRAY | NPY_ARRAY_ENSURECOPY | NPY_ARRAY_ENSUREARRAY | NPY_ARRAY_FORCECAST;
+    if (!(array = hold(held, PyArray_FromArray(array, PyArray_DescrFromType(NPY_DOUBLE), flags))))
+        return false;
+    PyArray_CLEARFLAGS(array, NPY_ARRAY_WRITEABLE);
+    const word *numbers = PyArray_DATA(array);
+    k->series = (PyObject *)array, k->options.series_length = PyArray_SIZE(array);
+    for (ptrdiff_t i = 0; i < PyArray_SIZE(array); i++)
+        if (!isfinite(numbers[i]))
+            return FAIL(PyExc_ValueError, "%s must be finite, but item %zd is not", name, i);
+    *address = word_of((intptr_t)numbers);
+    return true;
+}
+
 static bool read_parameter(holder *held, kernel *k, int place, PyObject *value) {
     const scan_parameter *p = &record_of(k->op)->parameters[place];
     word *number = &k->options.parameters[place];
@@ -60,6 +104,10 @@ static bool read_parameter(holder *held, kernel *k, int place, PyObject *value) 
     }
     if (p->kind == PARAMETER_FLAG)
         return (*number = PyObject_IsTrue(value)) >= 0;
+    if (p->kind == PARAMETER_CHOICE)
+        return read_choice(p, value, number);
+    if (p->kind == PARAMETER_SERIES)
+        return read_series(held, k, p->name, value, number);
     if (p->kind == PARAMETER_REAL ? read_real(p, value, number)
                                   : read_count(held, p, value, number))
         return true;
@@ -93,6 +141,7 @@ bool read_kernel(holder *held, kernel *k, const registered_op *op, PyObject *con
     const scan_op *record = record_of(k->op = op);
     scan_options *o = &k->options;
     *o = (scan_options){0};
+    k->series = Py_None;
     if (!read_flag(given[EXCLUSIVE], &o->exclusive) || !read_flag(given[REVERSE], &o->reverse) ||
         !read_flag(given[INCLUDE_INITIAL], &o->include_initial) ||
         !read_flag(given[BY_TIME], &o->by_time) || !read_flag(given[TOTAL], &o->is_total) ||
@@ -109,7 +158,11 @@ bool read_kernel(holder *held, kernel *k, const registered_op *op, PyObject *con
             return false;
     }
     const char *objection = record->settle ? record->settle(o) : NULL;
-    return !objection || FAIL(PyExc_ValueError, "%s", objection);
+    if (objection)
+        return FAIL(PyExc_ValueError, "%s", objection);
+    return !o->why_floating || !k->dtype ||
+           !(PyDataType_ISINTEGER(k->dtype) || PyDataType_ISBOOL(k->dtype)) ||
+           FAIL(PyExc_TypeError, "dtype cannot be %S, since %s", k->dtype, o->why_floating);
 }
 
 /* Scalars aside. */
@@ -126,6 +179,10 @@ static bool have_one_rank(PyObject *const operands[], int count) {
 bool accepts(const registered_op *op, const array_arguments *a) {
     const op_traits *t = record_of(op)->traits;
     if (!are_native(a, operands_of(t), inputs_of(t)) || record_of(op)->has_sequel)
+        return false;
+    /* The package finds the gaps among any numbers that a count has no kernels for. */
+    if (record_of(op)->algebra == ALGEBRA_COUNT && !(t->formats & COMPLEXES) &&
+        !(PyArray_Check(a->input[0]) && !PyArray_ISCOMPLEX((PyArrayObject *)a->input[0])))
         return false;
     /* The core would broadcast as NumPy does. The package lays a 1-D operand along the axis. */
     if (record_of(op)->mixes_ranks && !have_one_rank(a->input, operands_of(t)))
@@ -160,6 +217,10 @@ PyObject *plain_option(holder *held, const kernel *k, int place, PyObject *value
         return value;
     if (!p || p->kind == PARAMETER_FLAG)
         return PyObject_IsTrue(value) > 0 ? Py_True : Py_False;
+    if (p->kind == PARAMETER_SERIES)
+        return k->series;
+    if (p->kind == PARAMETER_CHOICE && value != Py_None)
+        return hold(held, PyUnicode_FromObject(value));
     return value == Py_None            ? value
            : p->kind == PARAMETER_REAL ? hold(held, PyNumber_Float(value))
                                        : read_integer(held, value, p->name);

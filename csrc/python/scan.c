@@ -96,7 +96,7 @@ static bool find_target(scan_call *c, int output, PyObject *out, bool may_share,
     bool shares = t->out && may_share && takes_results_directly(t->out, type);
     /* Any other `out` is filled from the accumulator's type. */
     if (t->out && !c->kernel->dtype && !is_integer(result_format(&c->job, output)))
-        type = type_of(widest_of(c->job.type));
+        type = type_of(widest_of(result_format(&c->job, output)));
     t->rest = t->whole = shares ? t->out : new_result(c->held, largest_operand(c), &s, type);
     if (!t->whole || !c->kernel->options.include_initial)
         return t->whole;

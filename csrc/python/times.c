@@ -3,17 +3,24 @@
 #include "python/state/state.h"
 #include "scan/times.h"
 
+/* The greatest integers that are <= and < a number, from its floor. They stop at UINT64_MAX. */
+static void bound_ages(PyObject *floor, bool is_whole, uint64_t *within, uint64_t *below) {
+    *within = PyLong_AsUnsignedLongLong(floor);
+    *below = *within - (is_whole && !PyErr_Occurred());
+    PyErr_Clear();
+}
+
 /* From the number itself, since a float64 would round a long duration. */
-static bool read_ages(job_times *t, PyObject *duration) {
-    PyObject *whole = PyNumber_Long(duration);
+static bool read_ages(holder *held, job_times *t, PyObject *duration) {
+    PyObject *whole = hold(held, PyNumber_Long(duration)), *one, *half;
     int is_whole = whole ? PyObject_RichCompareBool(whole, duration, Py_EQ) : -1;
-    if (is_whole >= 0) {
-        t->age_within = PyLong_AsUnsignedLongLong(whole); /* UINT64_MAX if it overflows */
-        t->age_below = t->age_within - (is_whole && !PyErr_Occurred());
-        PyErr_Clear();
-    }
-    Py_XDECREF(whole);
-    return is_whole >= 0;
+    if (is_whole < 0 || !(one = hold(held, PyLong_FromLong(1))) ||
+        !(half = hold(held, PyNumber_Rshift(whole, one))))
+        return false;
+    bool is_even = is_whole && !(PyLong_AsUnsignedLongLongMask(whole) & 1);
+    bound_ages(whole, is_whole, &t->age_within, &t->age_below);
+    bound_ages(half, is_even, &t->half_within, &t->half_below);
+    return true;
 }
 
 static bool read_clock(scan_call *c, PyObject *clock) {
@@ -28,7 +35,7 @@ static bool read_clock(scan_call *c, PyObject *clock) {
     t->has_nat = PyArray_ISDATETIME(c->times);
     if (!(t->duration > 0 && isfinite(t->duration)))
         return FAIL(PyExc_ValueError, "times have no valid duration");
-    return read_ages(t, duration);
+    return read_ages(c->held, t, duration);
 }
 
 bool read_times(scan_call *c) {

@@ -19,7 +19,8 @@ typedef struct {
     bool are_real;
     bool has_nat; /* they are NumPy's datetimes or timedeltas, and not plain integers */
     word duration;
-    uint64_t age_within, age_below; /* the greatest integer ages that are <= and < the duration */
+    uint64_t age_within, age_below;   /* the greatest integer ages that are <= and < the duration */
+    uint64_t half_within, half_below; /* the same for half of it */
 } job_times;
 
 struct scan_job {
@@ -64,6 +65,8 @@ INLINE slot output_slot(const scan_job *job, int output) {
 }
 
 INLINE format result_format(const scan_job *job, int output) {
+    if (job->op->traits->results[output] == RESULT_PLACE)
+        return job->result;
     if (!gives_int64(job->op->traits, output))
         return job->type;
     return job->op->traits->results[output] == RESULT_FLAG ? FORMAT_BOOL : FORMAT_I64;

@@ -30,6 +30,7 @@ enum {
 typedef enum {
     RESULT_VALUE,   /* a number of the elements' type */
     RESULT_FILLED,  /* the element itself or, in a missing one's place, an earlier one */
+    RESULT_PLACE,   /* a rank or a distance, in float64 or in `dtype`, which casts no input */
     RESULT_INTEGER, /* an int64, such as a count */
     RESULT_INDEX,   /* an int64 position along the axis */
     RESULT_FLAG,    /* a bool, which kernels give as an int64 */
@@ -68,12 +69,18 @@ typedef enum {
     PARAMETER_SIZE,     /* an integer from 1 */
     PARAMETER_REAL,     /* a finite number, or None for NaN */
     PARAMETER_FLAG,
+    PARAMETER_CHOICE, /* one of some texts, as its number from 0 */
+    PARAMETER_SERIES, /* finite numbers in a row, as the bits of their address; or None for 0 */
 } parameter_kind;
 
 typedef struct {
     const char *name; /* NULL past the last */
     parameter_kind kind;
+    const char *const *choices; /* they end in NULL; a first that is empty stands for None */
 } scan_parameter;
+
+#define CHOICES(...)                                                                               \
+    PARAMETER_CHOICE, (const char *const[]) { __VA_ARGS__, NULL }
 
 typedef enum { NAN_PROPAGATE, NAN_SKIP, NAN_KEEP } nan_policy;
 
@@ -86,6 +93,8 @@ typedef struct {
     bool is_total, is_compensated;
     nan_policy nan;
     word parameters[MAX_PARAMETERS];
+    ptrdiff_t series_length;  /* of the one parameter that may be a series */
+    const char *why_floating; /* set if the results are fractions: the error for an integer dtype */
     /* Set if these options leave some results missing whatever the input is. It is the error to
      * raise for an integer result, which cannot show a missing value. */
     const char *why_not_integer;

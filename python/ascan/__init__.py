@@ -3,6 +3,13 @@
 from ml_dtypes import bfloat16
 
 from ._api.arithmetic import add, divide, multiply, subtract
+from ._api.orders import (
+    rolling_argmax,
+    rolling_argmin,
+    rolling_median,
+    rolling_quantile,
+    rolling_rank,
+)
 from ._api.reductions import prod, sum
 from ._api.scans import cumargmax, cumargmin, cummax, cummin, cumprod, cumsum, linrec, logcumsumexp
 from ._api.steps import bounded_cumsum, cumcount, cummean, cumstd, cumvar, ffill
@@ -11,10 +18,14 @@ from ._api.users import step
 from ._api.weights import ewm_corr, ewm_cov, ewm_mean, ewm_std, ewm_sum, ewm_var
 from ._api.windows import (
     rolling_corr,
+    rolling_count,
     rolling_cov,
+    rolling_kurt,
     rolling_max,
     rolling_mean,
     rolling_min,
+    rolling_skew,
+    rolling_slope,
     rolling_std,
     rolling_sum,
     rolling_var,
@@ -55,11 +66,20 @@ __all__ = [
     "logcumsumexp",
     "multiply",
     "prod",
+    "rolling_argmax",
+    "rolling_argmin",
     "rolling_corr",
+    "rolling_count",
     "rolling_cov",
+    "rolling_kurt",
     "rolling_max",
     "rolling_mean",
+    "rolling_median",
     "rolling_min",
+    "rolling_quantile",
+    "rolling_rank",
+    "rolling_skew",
+    "rolling_slope",
     "rolling_std",
     "rolling_sum",
     "rolling_var",

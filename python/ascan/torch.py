@@ -4,4 +4,7 @@
 to run a graph that was traced in another process.
 """
 
+from ._adapters.torch import compiled as _compiled  # noqa: F401
+from ._adapters.torch import operators as _operators  # noqa: F401
+
 __all__: list[str] = []

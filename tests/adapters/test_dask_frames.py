@@ -45,7 +45,7 @@ TABLE = NUMBERS.assign(
     flag=RNG.random(N) < 0.2,
     seen=with_gaps(WHEN, WHEN.dtype),
 )
-OPTIONS = {"window": 4, "alpha": 0.3, "lower": -1}
+OPTIONS = {"window": 4, "alpha": 0.3, "lower": -1, "q": 0.3}
 
 
 @pytest.fixture(autouse=True)

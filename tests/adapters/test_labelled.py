@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import xarray as xr
+from oracles.windows import arity
 from support import PUBLIC, assert_same_bits
 from xarray.testing import assert_identical
 
@@ -20,9 +21,10 @@ each_function = pytest.mark.parametrize("name", PUBLIC)
 
 
 def call(name, x, axis=None, **options):
-    operands = [0.5, x] if name == "linrec" else [x, x] if name.endswith(("cov", "corr")) else [x]
+    operands = [0.5, x] if name == "linrec" else [x] * arity(name)
     if name.startswith(("rolling_", "ewm_")):
         options.setdefault("window" if name.startswith("rolling_") else "halflife", 2)
+    options |= {"q": 0.3} if name == "rolling_quantile" else {}
     return getattr(ascan, name)(*operands, axis=axis, **options)
 
 
@@ -57,7 +59,7 @@ def each_variable(data, scan, others=()):
 
 # The variables besides the numbers that a function can scan.
 OTHERS = {name: ["checked"] for name in ("cummax", "cummin", "cumargmax", "cumargmin", "ffill")}
-OTHERS["cumcount"] = ["checked", "note"]
+OTHERS["cumcount"] = OTHERS["rolling_count"] = ["checked", "note"]
 
 
 @each_function

@@ -35,8 +35,11 @@ def frame():
 
 def required(name):
     """The positional arguments and options that a method cannot do without."""
-    args = ["y"] * name.endswith(("linrec", "cov", "corr")) + [3] * name.startswith("rolling_")
-    return args, {"halflife": 2} if name.startswith("ewm_") else {}
+    args = ["y"] * name.endswith(("linrec", "cov", "corr", "slope")) + [3] * name.startswith(
+        "rolling_"
+    )
+    options = {"halflife": 2} if name.startswith("ewm_") else {}
+    return args, options | ({"q": 0.3} if name == "rolling_quantile" else {})
 
 
 def method(column, name, spell=str, **options):

@@ -51,9 +51,11 @@ def draw(*shape, dtype=torch.float64):
 
 
 def call(name, x, axis=0, **options):
-    operands = [x, x * x] if name.endswith(("linrec", "cov", "corr", *ARITHMETIC)) else [x]
+    is_pair = name.endswith(("linrec", "cov", "corr", "slope", *ARITHMETIC))
+    operands = [x, x * x] if is_pair else [x]
     if name.startswith(("rolling_", "ewm_")):
         options["window" if name.startswith("rolling_") else "halflife"] = 3
+    options |= {"q": 0.3} if name == "rolling_quantile" else {}
     options |= {} if name in ARITHMETIC else {"axis": axis}
     return getattr(ascan, name)(*operands, **options)
 

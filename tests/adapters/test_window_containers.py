@@ -19,7 +19,7 @@ from kernels.test_windows import call, each_function, generators, reaching
 from numpy.testing import assert_allclose
 from oracles.loops import assert_same, pick
 from oracles.scans import rough_data, sprinkle
-from oracles.windows import INTEGRAL, WINDOWS, arity, assert_right, cut, draw
+from oracles.windows import INTEGRAL, WINDOWS, arity, assert_right, cut, draw, in_integers
 from pandas.testing import assert_frame_equal, assert_series_equal
 from support import ISAS, assert_same_bits, running_on
 
@@ -27,6 +27,8 @@ import ascan
 from ascan import Stream, ewm_mean, ewm_var, rolling_cov, rolling_max, rolling_mean, rolling_sum
 
 inf, nan = np.inf, np.nan
+PANDAS_METHODS = ["sum", "mean", "min", "max", "var", "std", "cov", "corr"]
+PANDAS_METHODS += ["median", "rank", "skew", "kurt"]
 
 
 @pytest.fixture(autouse=True)
@@ -52,7 +54,7 @@ def test_a_stream_that_is_saved_and_moved_has_the_bits_of_one_call(name, rng):
     while "offsets" in options or "center" in options:
         operands, options = draw(name, rng, masked=masked)
     if name in INTEGRAL and operands[0].dtype.kind == "i":
-        options |= {"dtype": "i8", "min_periods": 1, "exclusive": False}
+        options = in_integers(name, options, "i8")
     expected, axis = call(name, *operands, **options), options["axis"]
     own = {k: v for k, v in options.items() if k not in ("reset", "by", "times")}
     stream, length = Stream(getattr(ascan, name), **own), expected.shape[axis]
@@ -147,6 +149,7 @@ def test_later_times_take_the_first_type():
 def test_what_a_stream_refuses():
     for error, scan, options in [
         (ValueError, rolling_sum, dict(window=3, center=True)),
+        (ValueError, rolling_sum, dict(window=np.timedelta64(3, "s"), center=True)),
         (ValueError, rolling_sum, dict(window=0)),
         (TypeError, rolling_sum, {}),
         (TypeError, rolling_sum, dict(window=3, ddof=1)),
@@ -178,7 +181,7 @@ def test_what_a_stream_refuses():
 @given(generators)
 def test_masked_arrays_follow_exact_arithmetic(name, rng):
     operands, options = draw(name, rng, pick(rng, "f8", "i8"), masked=True)
-    if name in INTEGRAL and operands[0].dtype.kind == "i":
+    if name in INTEGRAL and operands[0].dtype.kind == "i" and "weights" not in options:
         options["dtype"] = pick(rng, None, "i8")
     if arity(name) == 2 and rng.random() < 0.5:
         operands[0] = operands[0].data
@@ -233,7 +236,7 @@ def prices():
     return frame
 
 
-@pytest.mark.parametrize("name", WINDOWS)
+@pytest.mark.parametrize("name", [name for name in WINDOWS if name[8:] in PANDAS_METHODS])
 def test_matches_the_methods_of_pandas(name, prices):
     other = [prices.iloc[::-1].set_axis(prices.index)] * (arity(name) - 1)
     for window in (4, "45min", pd.Timedelta("1h"), np.timedelta64(2000, "s")):
@@ -345,7 +348,7 @@ def test_a_tensor_has_the_bits_of_its_array(name):
 @each_function
 def test_a_gradient_is_refused(name):
     x, options = [torch.tensor([1.0, 3, 8]) for _ in range(arity(name))], reaching(name, 2)
-    expected = call(name, *x, **options)
+    expected = call(name, *x, dtype=torch.float32, **options)
     x[-1].requires_grad_()
     with pytest.raises(TypeError, match="gradient"):
         call(name, *x, **options)

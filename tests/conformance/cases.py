@@ -55,6 +55,7 @@ def is_given(name, args, option):
 
 def only(name, args, *kept):
     kept = {*kept, "axis", *entry(name).operands, *entry(name).needs}
+    kept |= {"times"} if "closed" in kept else set()
     return {key: value for key, value in args.items() if key in kept}
 
 
@@ -84,4 +85,5 @@ def rough(args, rng):
 
 
 def arrays(args):
-    return {key: value for key, value in args.items() if np.ndim(value)}
+    """Those that go with the data, which `weights` do not."""
+    return {key: value for key, value in args.items() if np.ndim(value) and key != "weights"}

@@ -52,8 +52,8 @@ def test_each_option_alone(name):
         for _ in range(30):
             args = only(name, mix(name, rng, shapes=TABLES, having=option), option)
             # An option that changed nothing was not tested.
-            y, plain = checked(name, args), call(name, only(name, args))
-            mattered += option in entry(name).needs or y.tobytes() != plain.tobytes()
+            y, rest = checked(name, args), {k: v for k, v in args.items() if k != option}
+            mattered += option in entry(name).needs or y.tobytes() != call(name, rest).tobytes()
             if mattered == 3:
                 break
         assert mattered, f"{option} never changed the result"
@@ -93,7 +93,7 @@ def test_times_may_be_instants_or_durations(name):
     for dtype in TIMES * 3:
         args = mix(name, rng, having="times")
         args["times"], unit = args["times"].astype("i8"), np.datetime_data(dtype)[0]
-        spans = {k: np.timedelta64(args[k], unit) for k in entry(name).needs if k in args}
+        spans = {k: np.timedelta64(args[k], unit) for k in ("window", "halflife") if k in args}
         assert_same(call(name, args | spans, times=args["times"].view(dtype)), checked(name, args))
 
 
@@ -127,9 +127,11 @@ def test_dtype_casts_the_input_and_names_the_result(name):
             args = rough(mix(name, rng, [source]), rng) | {"dtype": dtype}
             y = call(name, args)
             assert y.dtype == dtype
-            assert_same(
-                y, call(name, changed(name, args, lambda v, t=dtype: v.astype(t)), dtype=None)
-            )
+            if entry(name).casts:
+                args = changed(name, args, lambda v, t=dtype: v.astype(t))
+                assert_same(y, call(name, args, dtype=None))
+            else:
+                assert_same(y, round_once(call(name, args, dtype=None), dtype))
 
 
 @each_function_with("dtype")
@@ -137,7 +139,8 @@ def test_a_narrow_result_is_the_wide_one_rounded_once(name):
     rng = generator(name)
     for dtype in types(name, ["f2", BFLOAT16, "f4", "c8"]) * 2:
         args = rough(mix(name, rng, [dtype]), rng) | {"dtype": None}
-        assert_same(call(name, args), round_once(call(name, changed(name, args, widen)), dtype))
+        wide = call(name, changed(name, args, widen))
+        assert_same(call(name, args), round_once(wide, dtype) if entry(name).casts else wide)
 
 
 # out

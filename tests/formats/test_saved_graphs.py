@@ -9,6 +9,7 @@ from oracles.groups import grouped
 from oracles.loops import loop
 from oracles.scans import linrec_loop, reference
 from oracles.windows import exact
+from support import run_python
 
 import ascan
 import ascan.torch  # registers the operators that the graphs name
@@ -123,6 +124,12 @@ def test_the_fifth_format():
     """The calls on arrays have their own oracles."""
     arguments = [A, B, np.array([5, 5, 0, 5])]
     check_graph("export-5.pt2", arguments, every_function(*arguments))
+
+
+def test_one_import_lets_a_fresh_process_load_a_graph():
+    path = str(FIXTURES / "export-1.pt2")
+    code = f"import ascan.torch, torch; print(torch.export.load({path!r}).graph)"
+    assert "torch.ops.ascan.call" in run_python(code)
 
 
 def test_schemas_only_grow_at_the_end():

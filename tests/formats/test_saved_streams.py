@@ -239,3 +239,10 @@ def test_keys_of_version_2_that_python_compares_in_its_own_way():
     stream.__setstate__(stream.__getstate__() | {"version": 2, "keys": [t0, t1, object()]})
     assert stream.push([8, 8], by=[t1, t0]).tolist() == [10, 9]
     assert stream.carry["<object 2>"] == 4
+
+
+def test_a_variance_of_version_2_goes_on_rounding_large_integers():
+    stream = ascan.Stream(ascan.cumvar)
+    stream.push([2**60])
+    stream.__setstate__(stream.__getstate__() | {"version": 2})
+    assert stream.push([2**60 + 257]).tolist() == [256**2 / 2]

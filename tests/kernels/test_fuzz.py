@@ -241,7 +241,7 @@ def check_step(rng, seed):
 
 def check_statistic(rng, seed):
     """A small call against exact arithmetic, or a large one against its plainest layout."""
-    name = pick(rng, [*windows.WINDOWS, *windows.WEIGHTS])
+    name = pick(rng, [*windows.WINDOWS, windows.COUNT, *windows.WEIGHTS])
     function = getattr(ascan, name)
     if rng.random() < 0.4:
         operands, options = windows.draw(name, rng, masked=rng.random() < 0.3)
@@ -252,14 +252,21 @@ def check_statistic(rng, seed):
     operands = [windows.draw_values(rng, shape, dtype) for _ in range(windows.arity(name))]
     options = windows.draw_options(name, rng, shape, axis)
     if "window" in options and "times" not in options and rng.random() < 0.5:
-        options["window"] = int(rng.choice([30, 256, 1024, 2048, 5000]) + rng.integers(-1, 2))
+        options["window"] = int(
+            rng.choice([30, 64, 128, 256, 1024, 2048, 5000]) + rng.integers(-1, 2)
+        )
+        if "weights" in options:
+            options["weights"] = windows.draw_weights(rng, options["window"])
     with running_on("baseline", 1):
         rows = [np.ascontiguousarray(np.moveaxis(x, axis, -1)) for x in operands]
         moved = {k: np.moveaxis(v, axis, -1) for k, v in options.items() if np.ndim(v) > 1}
         expected = np.moveaxis(function(*rows, **options | moved | {"axis": -1}), -1, axis)
     with running_on(pick(rng, ISAS), pick(rng, [1, 2, 3, 7])):
         disguised = [disguise(rng, x) for x in operands]
-        assert_same_bits(run_into(rng, function, disguised, expected, **options), expected)
+        if name == windows.COUNT:
+            assert_same_bits(function(*disguised, **options), expected)
+        else:
+            assert_same_bits(run_into(rng, function, disguised, expected, **options), expected)
 
 
 def check_reduction(rng, seed):
@@ -334,8 +341,8 @@ def test_random_calls_agree_with_the_oracles(part):
         check = pick(
             rng,
             [check_scan] * 3
-            + [check_step] * 2
-            + [check_reduction, check_arithmetic, check_statistic],
+            + [check_step, check_statistic] * 2
+            + [check_reduction, check_arithmetic],
         )
         isa, threads = pick(rng, ISAS), pick(rng, [None, None, 1, 2, 3, 7])
         try:

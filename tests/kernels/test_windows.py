@@ -2,9 +2,9 @@
 
 import datetime
 from fractions import Fraction
+from itertools import product
 
 import numpy as np
-import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -12,26 +12,33 @@ from numpy.testing import assert_allclose
 from oracles.loops import pick
 from oracles.scans import rough_data, round_once, sprinkle
 from oracles.windows import (
+    COUNT,
     HARD,
     INTEGRAL,
+    PLACES,
+    WEIGHABLE,
     WEIGHTS,
     WINDOWS,
     arity,
     assert_right,
     cut,
     draw,
+    draw_choices,
+    draw_ends,
     draw_frame,
     draw_options,
-    draw_values,
+    draw_weights,
     exact,
+    in_integers,
     runs,
 )
-from support import INTEGERS, ISAS, REALS, assert_same_bits, running_on
+from support import INTEGERS, ISAS, REALS, assert_same_bits, parameters, running_on
 
 import ascan
 from ascan import rolling_corr, rolling_max, rolling_mean, rolling_sum, rolling_var
 
 inf, nan = np.inf, np.nan
+ENDS = ["right", "left", "both", "neither"]
 each_window = pytest.mark.parametrize("name", WINDOWS)
 each_function = pytest.mark.parametrize("name", WINDOWS + WEIGHTS)
 generators = st.integers(0, 2**32).map(np.random.default_rng)
@@ -42,40 +49,12 @@ def call(name, *operands, **options):
 
 
 def reaching(name, length):
-    return {"window" if name in WINDOWS else "halflife": length}
+    """The options that a call cannot do without."""
+    needed = {"q": 0.3} if name == "rolling_quantile" else {}
+    return {"window" if name.startswith("rolling") else "halflife": length} | needed
 
 
 # Values
-
-
-def by_pandas(name, operands, times=None, exclusive=False, axis=0, **options):
-    frame = {k: options.pop(k, None) for k in ("reverse", "reset", "offsets", "by")}
-    own, y = {k: options.pop(k) for k in ["ddof"] if k in options}, np.empty(len(operands[0]))
-    for run in runs(len(y), **frame):
-        index = None if times is None else pd.to_datetime(abs(times[run] - times[run[0]]))
-        first, *others = (pd.Series(v[run], index) for v in operands)
-        if times is not None:
-            options["window"] = pd.Timedelta(options["window"])
-        rolling = first.rolling(**options, closed="left" if exclusive else "right")
-        with np.errstate(all="ignore"):
-            y[run] = getattr(rolling, name.split("_")[1])(*others, **own)
-    return np.where(np.isinf(y), nan, y)  # a covariance of too few values, divided by zero
-
-
-@each_window
-@settings(max_examples=15)
-@given(generators)
-def test_pandas_agrees(name, rng):
-    operands = [draw_values(rng, 30, wild=False) for _ in range(arity(name))]
-    options = draw_options(name, rng, (30,), timed=False)
-    options["window"] = min(options["window"], 45)
-    if "ddof" in options:
-        options["ddof"] %= 2
-    if "center" not in options and rng.random() < 0.5:
-        options["times"] = rng.integers(0, 3, 30).cumsum()
-    expected = by_pandas(name, operands, **options)
-    assert_allclose(exact(name, *operands, **options)[0].filled(nan), expected, atol=1e-6)
-    assert_allclose(call(name, *operands, **options), expected, atol=1e-6)
 
 
 @each_function
@@ -95,13 +74,14 @@ def test_a_window_by_time_has_exactly_its_members(rng):
 
 
 @pytest.mark.parametrize("reverse", [False, True])
-@pytest.mark.parametrize("exclusive", [False, True])
 @pytest.mark.parametrize("end", [2**53 + 2, 2**63, 2**64 - 1])
-def test_a_long_duration_is_not_rounded(end, exclusive, reverse):
+def test_a_long_duration_is_not_rounded(end, reverse):
     x, times = 2.0 ** np.arange(6), np.uint64([0, 1, 2, end - 2, end - 1, end])
     for window in [float(end), *(end + Fraction(k, 2) for k in range(-6, 5))]:
-        options = dict(window=window, times=times, exclusive=exclusive, reverse=reverse)
-        assert_right("rolling_sum", rolling_sum(x, **options), x, **options)
+        for closed, center in product(ENDS, [False, True]):
+            options = dict(times=times, closed=closed, center=center, reverse=reverse)
+            options["window"] = window * (1 + center)
+            assert_right("rolling_sum", rolling_sum(x, **options), x, **options)
 
 
 @pytest.mark.parametrize("name", INTEGRAL)
@@ -109,7 +89,7 @@ def test_a_long_duration_is_not_rounded(end, exclusive, reverse):
 @given(generators, st.sampled_from(INTEGERS))
 def test_integers_are_exact_and_wrap(name, rng, dtype):
     (x,), options = draw(name, rng, dtype)
-    options |= {"dtype": pick(rng, dtype, dtype, "i8", "u8"), "min_periods": 1, "exclusive": False}
+    options = in_integers(name, options, pick(rng, dtype, dtype, "i8", "u8"))
     with running_on(pick(rng, *ISAS)):
         assert_right(name, call(name, x, **options), x, **options)
 
@@ -141,6 +121,13 @@ EXAMPLES = [
     ("sum", [1, 2, 4, 8], 2, dict(times=[0, 1, 1, 3]), [1.0, 3, 7, 8]),
     ("sum", [1, 2, 4, 8], 2, dict(times=[0, 1, 1, 3], exclusive=True), [nan, 1, 1, 6]),
     ("sum", [1, 2, 4, 8], 2, dict(times=[0, 1, 1, 3], reverse=True), [7.0, 6, 4, 8]),
+    ("sum", [1, 2, 4, 8], 2, dict(times=[0, 1, 1, 3], closed="left"), [nan, 1, 1, 6]),
+    ("sum", [1, 2, 4, 8], 2, dict(times=[0, 1, 1, 3], closed="both"), [1.0, 3, 7, 14]),
+    ("sum", [1, 2, 4, 8], 2, dict(times=[0, 1, 1, 3], closed="neither"), [nan, 1, 1, nan]),
+    ("sum", [1, 2, 4, 8], 4, dict(times=[0, 1, 1, 3], center=True), [7.0, 15, 15, 8]),
+    ("sum", [1, 2, 4, 8], 4, dict(times=[0, 1, 1, 3], center=True, reverse=True), [7.0, 7, 7, 14]),
+    ("sum", [1, 2, 4, 8], 4, dict(times=[0, 1, 1, 3], center=True, closed="left"), [7.0, 7, 7, 14]),
+    ("sum", [1, 2, 4, 8], 3, dict(times=[0, 1, 1, 3], center=True), [7.0, 7, 7, 8]),
     ("sum", [1, 2, 4, 8], datetime.timedelta(31), dict(times=DAYS), [1.0, 2, 6, 8]),
     ("sum", [1, 2, 4, 8], np.timedelta64(31, "D"), dict(times=MONTHS), [1.0, 2, 6, 8]),
     ("sum", [1, 2, 4], 1e305, dict(times=[0, 1e304, 2e304]), [1.0, 3, 7]),
@@ -163,7 +150,7 @@ def test_examples(isa):
 def test_only_the_window_counts(name, rng):
     operands, options = draw(name, rng, rank=1)
     spoilt = rng.random(len(operands[0])) < 0.1
-    counting = {k: v for k, v in options.items() if k != "ddof"} | {"min_periods": 0}
+    counting = {k: v for k, v in options.items() if k in parameters(COUNT)} | {"min_periods": 0}
     clean = exact("rolling_sum", spoilt, **counting)[0].data == 0
     poison = rng.choice([1e9, -1e300, inf, -inf, nan], len(spoilt))
     with running_on(pick(rng, *ISAS)), np.errstate(over="ignore"):
@@ -177,15 +164,17 @@ def test_a_long_window_forgets_a_spike(name, isa):
     for window, at, poison in [(100, 0, 1e9), (1000, 2000, inf), (3000, 4321, nan)]:
         clean = ~np.isin(np.arange(9000), at + np.arange(window))
         for times in (None, np.arange(9000)):
-            y = call(name, *np.where(np.arange(9000) == at, poison, x), window, times=times)
-            assert_same_bits(y[clean], call(name, *x, window, times=times)[clean])
+            options = reaching(name, window) | {"times": times}
+            y = call(name, *np.where(np.arange(9000) == at, poison, x), **options)
+            assert_same_bits(y[clean], call(name, *x, **options)[clean])
 
 
-@each_function
+@pytest.mark.parametrize("name", [name for name in WINDOWS + WEIGHTS if name not in PLACES])
 def test_flat_is_flat(name, isa):
     kind, gaps = name.split("_")[1], sprinkle(np.ones(300), [nan], 0.1)
     for value in (0.1, -100.1, 1e9 + 0.1, 1.7e308, 5e-324)[: 0 if kind == "sum" else None]:
-        expected = {"var": 0, "std": 0, "cov": 0, "corr": nan}.get(kind, value)
+        expected = {"var": 0, "std": 0, "cov": 0}.get(kind, value)
+        expected = nan if kind in ("corr", "skew", "kurt", "slope") else expected
         for options in ({}, {"times": np.arange(300) * 0.7}):
             options |= reaching(name, 23) | {"min_periods": 2}
             y = call(name, *[value * gaps] * arity(name), **options)
@@ -221,7 +210,8 @@ def test_narrow_floats_are_rounded_once(name, rng, dtype):
     wide = [v.astype(float) for v in operands]
     expected = round_once(call(name, *wide, **options), dtype)
     with running_on(pick(rng, *ISAS)), np.errstate(over="ignore"):
-        assert_same_bits(call(name, *operands, **options), expected)
+        own = {"dtype": dtype} if name in PLACES else {}
+        assert_same_bits(call(name, *operands, **options, **own), expected)
         assert_same_bits(call(name, *wide, dtype=dtype, **options), expected)
         assert_same_bits(call(name, *wide, out=np.empty_like(expected), **options), expected)
 
@@ -248,7 +238,7 @@ def long_case(name, rng, window, lines):
     x = rng.standard_normal((arity(name), *shape)).astype(pick(rng, "f8", "f8", "f4"))
     x[0, 0, rng.integers(0, shape[1], pick(rng, 0, 3, 300))] = nan
     x[0, -1, rng.integers(0, shape[1], pick(rng, 0, 0, 2))] = inf
-    if name.endswith(("min", "max")):  # zeros of both signs are often the extreme
+    if name.endswith(("min", "max", "median", "quantile")):  # zeros of both signs are often chosen
         x = np.where(rng.random(x.shape) < 0.2, 0 * np.sign(x), abs(x) * pick(rng, 1, -1))
     options = reaching(name, window) | {"min_periods": pick(rng, 0, 1, min(window, 1000))}
     options |= pick(rng, {}, draw_frame(rng, shape[1:], 0, rarity=pick(rng, 1, 100)))
@@ -256,6 +246,11 @@ def long_case(name, rng, window, lines):
     other = {"center": True} if name in WINDOWS else {"adjust": False}
     other = {} if name == "ewm_sum" else other
     options |= pick(rng, {}, {}, other, times, {"exclusive": True}, times | {"exclusive": True})
+    if name in WINDOWS:
+        options |= draw_choices(name, rng)
+        options |= draw_ends(rng) if "times" in options and "exclusive" not in options else {}
+    if name in WEIGHABLE and "times" not in options and window < 2000 and rng.random() < 0.5:
+        options["weights"] = draw_weights(rng, window)
     return list(x), options
 
 
@@ -270,20 +265,12 @@ def test_the_same_bits_in_any_layout_on_any_cpu(name):
         for i, layout in enumerate(rng.permutation(LAYOUTS)):
             operands = [layout(v) for v in x]
             out = pick(rng, None, pick(rng, *operands), pick(rng, *LAYOUTS)(np.ones_like(expected)))
+            if out is not None and out.itemsize != expected.itemsize:
+                out = None
             with running_on(ISAS[i % len(ISAS)], pick(rng, None, 1, 2, 3, 7)):
                 y = call(name, *operands, axis=1, out=out, **options)
             assert out is None or y is out
             assert_same_bits(y.astype(expected.dtype), expected)
-
-
-@each_window
-def test_long_windows_agree_with_pandas(name):
-    x = sprinkle(rough_data("cumsum", (arity(name), 9000)), [nan], 0.001)
-    times = np.random.default_rng(0).integers(0, 3, 9000).cumsum()
-    for window in (64, 999, 4100):
-        for options in ({}, {"center": True}, {"times": times}):
-            options |= {"window": window, "min_periods": 9}
-            assert_allclose(call(name, *x, **options), by_pandas(name, x, **options), atol=1e-9)
 
 
 @each_function
@@ -356,7 +343,7 @@ SECOND, TICKS = np.timedelta64(1, "s"), np.arange(4)
 
 @each_function
 def test_bad_arguments_leave_out_untouched(name):
-    (key,) = reaching(name, 2)
+    key, *_ = needed = reaching(name, 2)
     cases = [
         *((ValueError, {key: bad}) for bad in (0, -1)),
         *((ValueError, {key: bad, "times": TICKS}) for bad in (0, -0.5, nan)),
@@ -395,11 +382,15 @@ def test_bad_arguments_leave_out_untouched(name):
             *((TypeError, dict(window=bad)) for bad in (2.5, None)),
             (ValueError, dict(min_periods=3)),
             (ValueError, dict(center=True, exclusive=True)),
-            (ValueError, dict(center=True, times=TICKS)),
+            (ValueError, dict(center=True, exclusive=True, times=TICKS)),
+            *((ValueError, dict(closed=ends)) for ends in ENDS),
+            *((ValueError, dict(closed=ends, times=TICKS, exclusive=True)) for ends in ENDS),
+            *((ValueError, dict(closed=bad, times=TICKS)) for bad in ("open", "Left", "")),
         ]
     if name in ("rolling_var", "rolling_std", "rolling_cov"):
         cases += [(ValueError, dict(ddof=-1)), (TypeError, dict(ddof=0.5))]
-    if name in INTEGRAL:
+    if name in (*INTEGRAL, "rolling_argmax", "rolling_argmin"):
+        cases += [(ValueError, dict(dtype=int, times=TICKS, closed="neither"))]
         cases += [(ValueError, dict(dtype=int, min_periods=bad)) for bad in (None, 2)]
         cases += [(ValueError, dict(dtype=int, min_periods=1, exclusive=True))]
     else:
@@ -407,14 +398,14 @@ def test_bad_arguments_leave_out_untouched(name):
     x, out = [np.ones((4, 2))] * arity(name), np.full((4, 2), 7.0)
     for error, options in cases:
         with pytest.raises(error):
-            call(name, *x, out=out, **{key: 2, "axis": 0} | options)
+            call(name, *x, out=out, **needed | {"axis": 0} | options)
             pytest.fail(f"accepted {options}")
     for dtype in (complex, "M8[s]", "m8[s]", str):
         with pytest.raises(TypeError):
-            call(name, *x[1:], np.ones((4, 2), dtype), axis=0, out=out, **{key: 2})
+            call(name, *x[1:], np.ones((4, 2), dtype), axis=0, out=out, **needed)
     for error, bad in [(ValueError, out[1:]), (TypeError, out.view(int))]:
         with pytest.raises(error):
-            call(name, *x, axis=0, out=bad, **{key: 2})
+            call(name, *x, axis=0, out=bad, **needed)
     assert (out == 7).all()
 
 

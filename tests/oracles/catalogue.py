@@ -5,7 +5,7 @@ A new operation needs one entry, and nothing else in the tests:
 - A plain loop goes in `ORACLES` of loops.py, and is then here too.
 - An associative scan goes in `CATALOGUE`, with a ufunc, an identity and the scan whose types it
   has: `"cumhypot": associative("logcumsumexp", (np.hypot, 0))`.
-- So does a statistic of windows, with a rule like `windows.statistic` and the statistic whose
+- So does a statistic of windows, with a rule like those of statistics.py and the statistic whose
   types and options it has: `"rolling_range": statistic("rolling_mean", rule=exact_range)`.
 - Anything else is an `Entry` of its own, as `linrec_adjoint` is.
 
@@ -32,12 +32,15 @@ class Entry(NamedTuple):
     # (rng, arguments so far) -> its other arguments. The digest draws these too, so no libm.
     own: Callable = lambda rng, args: {}
     operands: tuple = ("x",)
-    needs: tuple = ()  # the options of which a call must have one
+    needs: tuple = ()  # the options that a call cannot do without, or must have one of
     gives_indices: bool = False
     # Where Dask regroups the steps: (arguments) -> some whose result is the same in any order.
     orderless: Callable | None = None
     # For a private operation: (the package, **arguments) -> a public result that it computes.
     through: Callable | None = None
+    casts: bool = True  # if not, the result is float64 or `dtype`, and the input is left as it is
+    # (rng, arguments so far) -> those of another kind of window, which the digest hashes apart.
+    variant: Callable = lambda rng, args: {}
 
 
 FRAME = loops.SEGMENTS | {"by"}
@@ -153,7 +156,23 @@ def draw_window(name, rng, args):
         is_integer = args["x"].dtype.kind in "iu"
         if name in windows.INTEGRAL and is_integer and pick(rng, False, True):
             own |= {"dtype": args["x"].dtype, "min_periods": 1}
-    return own | (loops.draw_ddof(rng, None) if name.endswith(("var", "std", "cov")) else {})
+    own |= loops.draw_ddof(rng, None) if name.endswith(("var", "std", "cov")) else {}
+    own |= windows.draw_choices(name, rng)
+    if name in windows.PLACES and args["x"].dtype.kind in "iu" and pick(rng, False, True):
+        own = windows.in_integers(name, own, np.dtype(pick(rng, "i2", "u4", "i8")))
+    if name == windows.COUNT:
+        del own["min_periods"]
+    return own
+
+
+def draw_variant(name, rng, args):
+    """Other ends for a window by time, or weights for one by count."""
+    is_integer = np.dtype(args.get("dtype", float)).kind in "iu"
+    if "times" in args:
+        return {} if args.get("exclusive") else windows.draw_ends(rng, is_integer)
+    if name in windows.WEIGHABLE and not is_integer:
+        return {"weights": windows.draw_weights(rng, args["window"]).tolist()}
+    return {}
 
 
 def draw_weights(name, rng, args):
@@ -169,12 +188,13 @@ def draw_weights(name, rng, args):
 
 
 def statistic(name, **rule):
-    is_window = name in windows.WINDOWS
+    is_window, casts = name in windows.WINDOWS, name not in windows.PLACES
+    needs = ("window", "q") if name == "rolling_quantile" else ("window",)
 
     def expect(x, y=None, dtype=None, **options):
-        result = np.dtype(dtype or windows.result_type(name, x))
+        result = np.dtype(dtype or windows.result_type(name, x, options.get("weights")))
         operands = [v for v in (x, y) if v is not None]
-        if is_real(result):
+        if is_real(result) and casts:
             operands = [v.astype(result).astype(float) for v in operands]
         wide = float if is_real(result) else result
         expected = windows.exact(name, *operands, dtype=wide, **rule, **options)
@@ -202,8 +222,27 @@ def statistic(name, **rule):
         compare,
         partial(draw_window if is_window else draw_weights, name),
         ("x", "y")[: windows.arity(name)],
-        ("window",) if is_window else ("alpha", "span", "com", "halflife"),
+        needs if is_window else ("alpha", "span", "com", "halflife"),
+        casts=casts,
+        **{"variant": partial(draw_variant, name)} if is_window else {},
     )
+
+
+def counts(x, **options):
+    y = windows.exact(windows.COUNT, x, dtype="i8", **options)[0]
+    return y if np.ma.isMaskedArray(x) else y.data
+
+
+COUNT = Entry(
+    taking(True, "mM"),
+    lambda rng, shape, axis, dtype: windows.draw_values(rng, shape, dtype),
+    FRAME | {"exclusive", "times"},
+    counts,
+    loops.assert_same,
+    partial(draw_window, windows.COUNT),
+    needs=("window",),
+    variant=partial(draw_variant, windows.COUNT),
+)
 
 
 # The gradients of linrec, for a gradient `x` of its result. Small whole numbers keep them exact.
@@ -254,6 +293,7 @@ CATALOGUE = {
     "logcumsumexp": associative("logcumsumexp"),
     **{name: stepwise(name) for name in loops.ORACLES},
     **{name: statistic(name) for name in windows.WINDOWS + windows.WEIGHTS},
+    windows.COUNT: COUNT,
     "linrec_adjoint": ADJOINT,
 }
 
@@ -304,7 +344,9 @@ def draw(name, rng, shape, axis, dtype=float, masked=False):
         args = {k: np.where(v != v, np.ones_like(v), v) for k, v in args.items()}
         args["x"] = np.ma.array(args["x"], mask=rng.random(shape) < pick(rng, 0, 0.2, 0.2, 0.7))
     args |= {"axis": axis} | {k: v for k, v in options.items() if k in one.options}
-    return args | one.own(rng, args)
+    args |= one.own(rng, args)
+    variant = one.variant(rng, args)
+    return args | variant if variant and rng.random() < 0.6 else args
 
 
 def assert_right(name, actual, args):

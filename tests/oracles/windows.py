@@ -6,6 +6,7 @@ An oracle gives each result with the error allowed to it. None is a result with 
 import datetime
 import decimal
 import math
+from bisect import bisect_left, bisect_right
 from decimal import Decimal
 from fractions import Fraction
 from functools import cache
@@ -14,24 +15,30 @@ import numpy as np
 
 from oracles.loops import UNIT, as_accepted, broadcasting_shape, pick
 from oracles.scans import sprinkle
+from oracles.statistics import MISSING, RULES, Window
 
 inf, nan = math.inf, math.nan
-WINDOWS = [f"rolling_{s}" for s in ("sum", "mean", "min", "max", "var", "std", "cov", "corr")]
+COUNT = "rolling_count"  # it has no `min_periods`, `dtype` or `out`, so it is not in WINDOWS
+WINDOWS = [f"rolling_{kind}" for kind in RULES if kind != "count"]
 WEIGHTS = [f"ewm_{s}" for s in ("sum", "mean", "var", "std", "cov", "corr")]
 INTEGRAL = ["rolling_sum", "rolling_min", "rolling_max"]
+PLACES = ["rolling_rank", "rolling_argmax", "rolling_argmin"]  # these never cast their input
+WEIGHABLE = ["rolling_sum", "rolling_mean"]
 SECONDS = {"W": 604800, "D": 86400, "h": 3600, "m": 60, "s": 1}
 SECONDS |= {f"{prefix}s": Fraction(1, 1000**i) for i, prefix in enumerate("munpfa", 1)}
 
 
 def arity(name):
-    return 1 + name.endswith(("cov", "corr"))
+    return 1 + name.endswith(("cov", "corr", "slope"))
 
 
-def result_type(name, x):
+def result_type(name, x, weights=None):
     """Without `dtype`."""
+    if name in (COUNT, *PLACES):
+        return np.dtype("i8" if name == COUNT else "f8")
     if x.dtype.kind not in "biu":
         return x.dtype
-    if name not in INTEGRAL or not np.ma.isMaskedArray(x):
+    if name not in INTEGRAL or not np.ma.isMaskedArray(x) or weights is not None:
         return np.dtype(float)
     return np.zeros(1, x.dtype).sum().dtype if name == "rolling_sum" else x.dtype.newbyteorder("=")
 
@@ -61,55 +68,41 @@ def runs(length, reverse=False, reset=None, offsets=None, by=None):
     return found
 
 
-def members(i, length, window, times, exclusive, center):
+def span(i, window, times, exclusive, center, closed):
+    """Where row i's window starts and stops in its run. One by count may reach past the ends."""
     if times is None:
-        end = i + 1 - exclusive + center * ((window - 1) // 2)
-        return range(max(end - window, 0), min(end, length))
-    oldest = times[i] - window
-    if exclusive:
-        return [j for j in range(i) if oldest <= times[j] < times[i]]
-    return [j for j in range(i + 1) if oldest < times[j]]
+        stop = i + 1 - exclusive + center * ((window - 1) // 2)
+        return stop - window, stop
+    closed = "left" if exclusive else closed or "right"
+    back, ahead = (Fraction(window, 2),) * 2 if center else (window, 0)
+    start = (bisect_left if closed in ("left", "both") else bisect_right)(times, times[i] - back)
+    stop = (bisect_right if closed in ("right", "both") else bisect_left)(times, times[i] + ahead)
+    return start, stop if center else min(stop, i + 1)
 
 
-def statistic(kind, pairs, ddof):
-    """Of pairs of whole numbers and infinities. The errors are those of N13."""
-    n, x, y = len(pairs), [pair[0] for pair in pairs], [pair[1] for pair in pairs]
-    wild = sum(v for v in x + y if type(v) is float)
-    if n < {"sum": 0, "mean": 1, "min": 1, "max": 1, "corr": 1}.get(kind, ddof + 1):
-        return None, 0
-    if kind in ("min", "max"):
-        best = min(x) if kind == "min" else max(x)
-        return best if type(best) is float else Fraction(best, UNIT), 0
-    if wild:
-        return wild if kind in ("sum", "mean") else nan, 0
-    if kind == "sum":
-        return Fraction(sum(x), UNIT), n * 2**-52 * (sum(map(abs, x)) / UNIT)
-    if kind == "mean":
-        return sum(x) / (n * UNIT), n * 2**-51 * (max(map(abs, x)) / UNIT) * (min(x) != max(x))
-
-    def spread(a, b):
-        return n * sum(p * q for p, q in zip(a, b, strict=True)) - sum(a) * sum(b)
-
-    xy, bound, divisor = spread(x, y), n * n * 1e-15, n * (n - ddof) * UNIT**2
-    if kind in ("var", "std"):
-        value = math.sqrt(xy / divisor) if kind == "std" else xy / divisor
-        return value, bound * value
-    xx, yy = spread(x, x), spread(y, y)
-    if kind == "cov":
-        return xy / divisor, bound * math.sqrt(xx / divisor) * math.sqrt(yy / divisor)
-    return (math.sqrt(xy * xy / (xx * yy)) * (1 if xy > 0 else -1), bound) if xx * yy else (nan, 0)
-
-
-def moving(
-    kind, pairs, times, exclusive, window, min_periods=None, center=False, ddof=1, rule=statistic
-):
-    least = min_periods if min_periods is not None else window if times is None else 1
+def moving(kind, pairs, times, exclusive, wanted, window, rule=None, **own):
+    """The result of each row of a run. One that is not `wanted` is allowed any error."""
+    least, center, closed = (own.pop(key, None) for key in ("min_periods", "center", "closed"))
+    if least is None:
+        least = 0 if kind == "count" else window if times is None else 1
+    least = max(least, kind not in ("sum", "count"))
     window = window if times is None else whole(window)
     pairs = [pair and [v if math.isinf(v) else whole(v) for v in pair] for pair in pairs]
-    for i in range(len(pairs)):
-        inside = [pairs[j] for j in members(i, len(pairs), window, times, exclusive, center)]
-        inside = [pair for pair in inside if pair]
-        yield rule(kind, inside, ddof) if len(inside) >= least else (None, 0)
+    for i, is_wanted in enumerate(wanted):
+        if not is_wanted:
+            yield 0, inf
+            continue
+        start, stop = span(i, window, times, exclusive, bool(center), closed)
+        last = min(stop, len(pairs)) - 1
+        rows = [j for j in range(max(start, 0), last + 1) if pairs[j]]
+        ranked = pairs[i if center else last] if rows else None
+        inside = Window(
+            *([pairs[j][side] for j in rows] for side in (0, 1)),
+            [last - j for j in rows],
+            [j - start for j in rows],
+            ranked and ranked[0],
+        )
+        yield (rule or RULES[kind])(inside, **own) if len(rows) >= least else MISSING
 
 
 DIGITS = decimal.Context(60, Emin=decimal.MIN_EMIN, Emax=decimal.MAX_EMAX)
@@ -209,15 +202,21 @@ def decayed(pairs, times, exclusive, ignore_na=False, min_periods=0, **rate):
         yield shown if exclusive else result()
 
 
-def exact(name, *operands, axis=0, dtype=None, times=None, exclusive=False, **options):
-    """The results, masked where there are too few values, and the error allowed to each."""
+def exact(name, *operands, axis=0, dtype=None, times=None, exclusive=False, sample=None, **options):
+    """The results, masked where there are too few values, and the error allowed to each.
+
+    Long windows are slow, so `sample` may name the only places along the axis to work out.
+    """
     frame = {k: options.pop(k, None) for k in ("reverse", "offsets", "by")}
     reset, kind, dtype = options.pop("reset", False), name.split("_")[1], np.dtype(dtype)
     x, y = np.ma.asarray(operands[0]), np.ma.asarray(operands[-1])
     missing = np.ma.filled(x != x, True) | np.ma.filled(y != y, True)
     if np.ndim(reset) == 1:
         reset = np.moveaxis(np.array(reset, ndmin=missing.ndim), -1, axis)
-    columns = [*(np.where(missing, 0, v.data).astype(dtype) for v in (x, y)), missing, reset]
+    if name == COUNT:
+        x = y = np.ma.zeros(x.shape)
+    cast = dtype if name not in PLACES else x.dtype if x.dtype.kind in "iu" else float
+    columns = [*(np.where(missing, 0, v.data).astype(cast) for v in (x, y)), missing, reset]
     columns = [np.moveaxis(np.broadcast_to(v, missing.shape), axis, -1) for v in columns]
     shape, sign = columns[0].shape, -1 if frame["reverse"] else 1
     values, errors, few = np.zeros(shape, object), np.zeros(shape), np.zeros(shape, bool)
@@ -228,8 +227,9 @@ def exact(name, *operands, axis=0, dtype=None, times=None, exclusive=False, **op
             pairs = [None if holes[i] else (xs[i], ys[i]) for i in run]
             ticks = times and [times[i] for i in run]
             with decimal.localcontext(DIGITS):
-                if name in WINDOWS:
-                    results = list(moving(kind, pairs, ticks, exclusive, **options))
+                if name.startswith("rolling"):
+                    wanted = [sample is None or i in sample for i in run]
+                    results = list(moving(kind, pairs, ticks, exclusive, wanted, **options))
                 elif kind == "sum":
                     results = list(decayed(pairs, ticks, exclusive, **options))
                 else:
@@ -246,8 +246,8 @@ def exact(name, *operands, axis=0, dtype=None, times=None, exclusive=False, **op
 
 def assert_right(name, actual, *operands, **options):
     """For float64 and integer results."""
-    if name in INTEGRAL and options.get("dtype") is None:
-        options["dtype"] = result_type(name, np.asanyarray(operands[0]))
+    if name in (*INTEGRAL, COUNT) and options.get("dtype") is None:
+        options["dtype"] = result_type(name, np.asanyarray(operands[0]), options.get("weights"))
     expected, errors = exact(name, *operands, **options)
     masked = any(map(np.ma.isMaskedArray, operands))
     assert_within(name, actual, expected, errors, masked, options)
@@ -330,8 +330,49 @@ def draw_frame(rng, shape, axis, rarity=1):
     return frame | {"reverse": pick(rng, False, True)}
 
 
+def draw_weights(rng, window):
+    """Positive ones that round, or any that add exactly, so that it is plain if their sum is 0."""
+    return pick(rng, rng.uniform(0.1, 3, window), rng.integers(-2, 5, window) / 4)
+
+
+def draw_ends(rng, holds_own_row=False):
+    """Of a window by time that is not exclusive."""
+    choices = (None, "right", "both") + ("left", "neither") * (not holds_own_row)
+    return {"closed": pick(rng, *choices)} | pick(rng, {}, {"center": True})
+
+
+def draw_choices(name, rng):
+    """The options of an order statistic or a higher moment."""
+    interpolations = ("linear", "linear", "lower", "higher", "midpoint", "nearest")
+    choices = {
+        "quantile": {"q": (0, 0.1, 0.25, 1 / 3, 0.5, 0.9, 1), "interpolation": interpolations},
+        "rank": {
+            "method": ("average", "min", "max"),
+            "ascending": (True, False),
+            "pct": (False, True),
+        },
+        "argmax": {"ties": ("first", "last")},
+        "argmin": {"ties": ("first", "last")},
+        "skew": {"bias": (False, True)},
+        "kurt": {"bias": (False, True)},
+    }.get(name.split("_")[1], {})
+    return {key: pick(rng, *values) for key, values in choices.items()}
+
+
+def in_integers(name, options, dtype):
+    """The nearest options that give an integer result, and none missing where no value is."""
+    options = options | {"dtype": dtype, "min_periods": 1, "exclusive": False}
+    options.pop("weights", None)
+    if options.get("closed") in ("left", "neither"):
+        options["closed"] = "both"
+    if name == "rolling_rank":
+        options |= {"method": "min" if options.get("method") == "min" else "max", "pct": False}
+    return options
+
+
 def draw_options(name, rng, shape, axis=0, timed=None):
     """A random mix of the options that may go together."""
+    is_window = name.startswith("rolling")
     options, length = draw_frame(rng, shape, axis), shape[axis]
     if rng.random() < 0.4 if timed is None else timed:
         # Times start again wherever they may.
@@ -340,14 +381,18 @@ def draw_options(name, rng, shape, axis=0, timed=None):
             gaps = rng.choice([0, 0, 1, 1, 1, 2, 3, 9], len(run))
             ticks[sorted(run)] = np.minimum(gaps.cumsum(), 99)
         options["times"], duration = draw_times(rng, ticks, pick(rng, 1, 2, 3, 7, 20))
-        options["window" if name in WINDOWS else "halflife"] = duration
+        options["window" if is_window else "halflife"] = duration
     options |= {"axis": axis, "exclusive": pick(rng, False, False, True)}
-    if name in WINDOWS:
+    if is_window:
         window = options.setdefault("window", pick(rng, 1, 2, 3, 4, 5, 8, 9, 17, 10**18))
         most = 4 if "times" in options else min(window, 6)
-        options["min_periods"] = pick(rng, None, 0, 1, 1, int(rng.integers(most + 1)))
-        if "times" not in options and not options["exclusive"] and rng.random() < 0.4:
-            options["center"] = True
+        if name != COUNT:
+            options["min_periods"] = pick(rng, None, 0, 1, 1, int(rng.integers(most + 1)))
+        if not options["exclusive"]:
+            options |= draw_ends(rng) if "times" in options else pick(rng, {}, {"center": True})
+        if name in WEIGHABLE and "times" not in options and window < 99 and rng.random() < 0.4:
+            options["weights"] = draw_weights(rng, window)
+        options |= draw_choices(name, rng)
     else:
         options |= {"adjust": pick(rng, True, False), "min_periods": pick(rng, 0, 0, 1, 2, 5)}
         if name == "ewm_sum":

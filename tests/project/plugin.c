@@ -77,7 +77,7 @@ static const scan_kernels *count_kernels(UNUSED const scan_job *job) { return &c
                             .identity = zero_of,                                                   \
                             .kernels = choice,                                                     \
                             __VA_ARGS__}
-#define OF_X .inputs = {{"x", NULL}}, .parameters = {{"least", PARAMETER_COUNT}}
+#define OF_X .inputs = {{"x", NULL}}, .parameters = {{"least", PARAMETER_COUNT, NULL}}
 
 RECORD(late_sum, &sum_traits, sum_kernels, OF_X);
 RECORD(late_count, &count_traits, count_kernels, OF_X);

@@ -55,7 +55,7 @@ def variables(library, seed):
     keys = rng.choice([1.0, 2.0, np.nan], (2, n))
     times = np.datetime64("2026", "us") + rng.integers(1, 300, n).cumsum().astype("m8[s]")
     flag = bool(seed % 2)
-    names = {"w": 4, "m": 2, "n": 2, "h": 3.0, "h0": 0.25, "axis": 1, "dim": 1}
+    names = {"w": 4, "m": 2, "n": 2, "q": 0.3, "h": 3.0, "h0": 0.25, "axis": 1, "dim": 1}
     names |= dict.fromkeys("abcir", flag)
     if library == "NumPy":
         return names | {"x": gappy[0], "axis": 0, "a": 0.5, "b": full[0], "np": np, "scipy": scipy}
@@ -73,7 +73,11 @@ def variables(library, seed):
     frame = pd.DataFrame({"x": s, "a": key, "b": keys[1]})
     names |= {"s": s, "key": key, "df": frame, "u": other, "t": s.index.to_series()}
     if library == "pandas":
-        return names | {"df": frame.assign(t=times).reset_index(drop=True)}
+        return names | {
+            "df": frame.assign(t=times).reset_index(drop=True),
+            "np": np,
+            "scipy": scipy,
+        }
     return names | {"da": xr.DataArray(gappy.reshape(3, 4, 10), dims=["x", "y", "day"])}
 
 
@@ -134,6 +138,27 @@ def test_differences_from_pandas():
     )
 
 
+def test_differences_in_the_order_statistics_of_pandas_and_bottleneck():
+    huge, close, s = pd.Series([1.5e308] * 2), pd.Series([2**53 + 1, 2**53]), pd.Series([1, 4, 2])
+    assert huge.rolling(2).median()[1] == bn.move_median(huge, 2)[1] == INF
+    assert ascan.rolling_median(huge, 2)[1] == 1.5e308
+    assert (ascan.rolling_rank(close, 2)[1], close.rolling(2).rank()[1]) == (1, 1.5)
+    assert (ascan.rolling_argmax(close, 2, ties="last")[1], bn.move_argmax(close, 2)[1]) == (1, 0)
+    assert (ascan.rolling_argmax([1, 1], 2)[1], bn.move_argmax([1, 1], 2)[1]) == (1, 0)
+    assert (ascan.rolling_rank(s, 3, center=True)[1], s.rolling(3, center=True).rank()[1]) == (3, 2)
+    assert (ascan.rolling_count(s, 2).dtype, s.rolling(2).count().dtype) == ("i8", "f8")
+    assert_array_equal(s.rolling(1, closed="both").sum(), ascan.rolling_sum(s, 2, min_periods=1))
+
+
+def test_differences_in_the_types_and_weights_of_polars():
+    x = pl.Series([1.0, None, 3])
+    assert x.rolling_rank(2, "min").dtype == pl.UInt32
+    assert ascan.rolling_rank(x, 2, method="min").dtype == pl.Float64
+    assert ascan.rolling_sum(x, 2, weights=[1, 2], min_periods=1).to_list() == [2, 1, 6]
+    with pytest.raises(pl.exceptions.PanicException, match="null"):
+        x.rolling_sum(2, [1, 2], min_samples=1)
+
+
 @pytest.mark.parametrize(
     ("theirs", "ours", "their_result", "our_result"),
     [
@@ -147,6 +172,17 @@ def test_differences_from_pandas():
          [1, NAN, None, NAN], [1, 1, 1, 2]),
         ("x.rolling_max(2, min_samples=1)", "rolling_max(x, 2, min_periods=1)",
          [1, NAN, NAN, 3], [1, 1, None, 3]),
+        ("x.rolling_median(4, min_samples=1)[3:]", "rolling_median(x, 4, min_periods=1)[3:]",
+         [3], [2]),
+        ("low.rolling_median(2)", "rolling_median(low, 2)", [None, NAN], [None, -INF]),
+        ("t.rolling_quantile(0.5, window_size=2)",
+         "rolling_quantile(t, 2, q=0.5, interpolation='nearest')",
+         [None, 1, 2, 3], [None, 0, 1, 2]),
+        ("x.rolling_rank(2, min_samples=1)", "rolling_rank(x, 2, min_periods=1)",
+         [1, 2, None, 1], [1, None, None, 1]),
+        ("(t * 0.0).rolling_skew(4)[3:]", "rolling_skew(t * 0.0, 4, bias=True)[3:]", [NAN], [None]),
+        ("low.rolling_sum(2, [0, 1])", "rolling_sum(low, 2, weights=[0, 1])",
+         [None, NAN], [None, 1]),
         ("x[2:].rolling_sum_by(t[:2], '1i')", "rolling_sum(x[2:], '1i', times=t[:2])",
          [0, 3], [None, 3]),
         ("t.rolling_sum_by(t // 2, '1i')", "rolling_sum(t, '1i', times=t // 2)",
@@ -155,6 +191,7 @@ def test_differences_from_pandas():
 )  # fmt: skip
 def test_differences_from_polars(theirs, ours, their_result, our_result):
     names = vars(ascan) | {"x": pl.Series([1.0, NAN, None, 3.0]), "t": pl.Series([0, 1, 2, 3])}
+    names["low"] = pl.Series([-INF, 1])
     np.testing.assert_equal(eval(theirs, names).to_list(), their_result)
     np.testing.assert_equal(eval(ours, names).to_list(), our_result)
 

@@ -85,6 +85,7 @@ def lazy(x: Array, plain: NDArray[np.float64]) -> None:
     assert_type(ascan.cumsum(x), Array)
     assert_type(ascan.cumcount(x=x, axis=0), Array)
     assert_type(ascan.rolling_corr(x, x, 3), Array)
+    assert_type(ascan.rolling_quantile(x, 3, q=0.5, closed="both"), Array)
     assert_type(ascan.ewm_mean(x, span=3), Array)
     assert_type(ascan.linrec(plain, x), Array)
     assert_type(ascan.linrec(x, 1), Array)

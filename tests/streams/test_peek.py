@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
+from oracles.loops import pick
 from oracles.windows import arity
 from support import PUBLIC, assert_same_bits, parameters
 
@@ -71,7 +72,8 @@ def test_a_stream_without_keys_has_one_row():
 @pytest.mark.parametrize("name", WINDOWS)
 def test_with_times_a_row_is_what_a_missing_element_would_get(name, seed, exclusive, reverse):
     rng, way = np.random.default_rng(seed), -1 if reverse else 1
-    options = own_options(name) | {"window": 6, "min_periods": 1}
+    options = own_options(name) | {"window": 6}
+    options |= {} if exclusive else {"closed": pick(rng, "right", "left", "both", "neither")}
     stream = Stream(getattr(ascan, name), exclusive=exclusive, reverse=reverse, **options)
     times = way * rng.integers(0, 3, 40).cumsum()
     for time in times:

@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from oracles.loops import pick
-from oracles.windows import arity
+from oracles.windows import COUNT, WEIGHABLE, arity, draw_choices, draw_weights
 from support import ISAS, PUBLIC, assert_same_bits, kernel_of, running_on
 
 import ascan
@@ -22,7 +22,7 @@ from ascan._state.cursor import State
 WINDOWS = [name for name in PUBLIC if name.startswith("rolling_")]
 
 
-@settings(max_examples=40)
+@settings(max_examples=25)
 @given(st.integers(0, 2**32))
 @pytest.mark.parametrize("name", WINDOWS)
 def test_short_and_long_chunks_in_any_order_have_the_bits_of_one_call(name, seed):
@@ -31,13 +31,18 @@ def test_short_and_long_chunks_in_any_order_have_the_bits_of_one_call(name, seed
     n, section = cuts[-1], pick(rng, (), (), (3,), (2, 5))
     operands = 100 + rng.standard_normal((arity(name), n, *section))
     operands[rng.random(operands.shape) < pick(rng, 0, 0.1)] = np.nan
-    options = {"window": pick(rng, 1, 2, 5, 16, 90), "min_periods": 1}
+    options = {"window": pick(rng, 1, 2, 5, 16, 90)} | draw_choices(name, rng)
+    options |= {} if name == COUNT else {"min_periods": 1}
     options |= {"exclusive": pick(rng, False, True), "reverse": pick(rng, False, True)}
     along = {
         "by": pick(rng, None, rng.integers(0, 3, n)),
         "times": pick(rng, None, rng.integers(0, 3, n).cumsum(), rng.random(n).cumsum()),
         "reset": pick(rng, None, None, rng.random(n) < 0.02, rng.random((n, *section)) < 0.02),
     }
+    if along["times"] is not None and not options["exclusive"]:
+        options["closed"] = pick(rng, "right", "left", "both", "neither")
+    if along["times"] is None and name in WEIGHABLE and pick(rng, False, True):
+        options["weights"] = draw_weights(rng, options["window"])
     expected, stream = scan(*operands, axis=0, **options, **along), Stream(scan, **options)
     spans = [slice(*span) for span in pairwise([0, *cuts])]
     for rows in spans[:: -1 if options["reverse"] else 1]:

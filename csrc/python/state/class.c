@@ -4,6 +4,7 @@
 #include "python/state/contents.h"
 #include "python/state/peek.h"
 #include "python/state/push.h"
+#include "scan/window/memo.h"
 
 static bool take_from_all(holder *held, state_object *s, PyObject *layers, PyObject *by) {
     key_list keys;
@@ -99,7 +100,8 @@ static ptrdiff_t count_bytes(const state_object *s) {
     for (ptrdiff_t row = 0; s->now.has_tracks && row < s->kept; row++) {
         key_tracks *k = payload_at(store, row);
         for (ptrdiff_t line = 0; line < count_tracks(k, &s->now); line++)
-            bytes += track_bytes(tracks_in(k) + line) + (k->parts ? sizeof(track) : 0);
+            bytes += ring_bytes(&tracks_in(k)[line].ring) + memo_bytes(tracks_in(k)[line].memo) +
+                     (k->parts ? sizeof(track) : 0);
     }
     return bytes;
 }

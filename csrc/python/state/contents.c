@@ -175,7 +175,7 @@ bool restore_contents(holder *held, state_object *s, PyObject *fields, PyObject 
         return FAIL(PyExc_ValueError, "the payloads do not fit the state");
     now->planes = words ? PyArray_DIM(words, 1) : now->planes;
     shape_payloads(s, now);
-    ptrdiff_t groups = visit_keys(&s->store, &keys, NULL, PyArray_DATA(rows));
+    ptrdiff_t groups = visit_keys(&s->store, &keys, NULL, PyArray_DATA(rows), NULL);
     s->kept = count_rows(&s->store);
     if (groups != keys.count)
         return groups >= 0 && FAIL(PyExc_ValueError, "some keys are equal");
@@ -206,7 +206,7 @@ static bool start_like(holder *held, state_object *s, const state_object *other,
     if (!keys || !s->now.position)
         return true;
     PyArrayObject *rows = new_line(held, keys->count, FORMAT_I64);
-    return rows && visit_keys(&s->store, keys, NULL, PyArray_DATA(rows)) >= 0;
+    return rows && visit_keys(&s->store, keys, NULL, PyArray_DATA(rows), NULL) >= 0;
 }
 
 bool take_from(holder *held, state_object *s, state_object *other, const key_list *keys) {

@@ -6,6 +6,7 @@
 #include "python/options.h"
 #include "python/scan.h"
 #include "scan/step/later.h"
+#include "scan/window/memo.h"
 
 /* Writes the values of keys, as the rows of an array. */
 typedef struct {
@@ -17,13 +18,13 @@ typedef struct {
     bool gives_payloads; /* for a user's step, whose results the package works out */
 } reader;
 
-static void find_job(reader *r, bool is_inclusive) {
+static void find_job(reader *r) {
     const cursor *now = &r->state->now;
     scan_job *job = &r->job;
     start_job(job, kernel_in(now->objects[KERNEL]));
-    job->type = job->result = format_of((PyArray_Descr *)now->objects[RESULT]);
+    job->result = format_of((PyArray_Descr *)now->objects[RESULT]);
+    job->type = now->has_tracks ? now->element : job->result;
     job->times = now->times;
-    job->exclusive &= !is_inclusive;
     job->given_inputs = 0;
     choose_kernels(job);
 }
@@ -46,11 +47,15 @@ static bool start_reader(holder *held, reader *r, state_object *state, ptrdiff_t
         return false;
     if (!now->lines || (is_inclusive && !now->has_tracks))
         return true;
-    find_job(r, is_inclusive);
-    if (now->has_tracks)
+    find_job(r);
+    if (now->has_tracks) {
         r->shape = window_shape_of(&r->job, r->job.by_time ? timeline_in(now) : (timeline){0});
-    else if (!((const step_kernels *)r->job.kernels)->traits->ages)
+        if (is_inclusive)
+            include_own_time(&r->shape.ruler, &r->job);
+        r->shape.ends_in_gap = !is_inclusive && !r->shape.ruler.exclusive;
+    } else if (!((const step_kernels *)r->job.kernels)->traits->ages) {
         return true;
+    }
     PyArrayObject *outputs = new_line(held, OUTPUTS * now->lines, FORMAT_F64);
     return outputs && (r->outputs = PyArray_DATA(outputs));
 }

@@ -64,7 +64,7 @@ static bool goes_directly(const cursor *now, PyObject *chosen, const array_argum
     if (!k || k->options.by_time != has_times ||
         (has_times && !(now->position && now->times.duration)))
         return false;
-    bool shows_floats = now->position && now->has_tracks && !k->dtype &&
+    bool shows_floats = now->position && record_of(k->op)->nullable_type && !k->dtype &&
                         is_integer(format_of((PyArray_Descr *)now->objects[RESULT]));
     return !shows_floats && (!k->dtype || format_of(k->dtype) != NO_FORMAT) && accepts(k->op, a);
 }

@@ -6,8 +6,6 @@
 #include "scan/saved.h"
 #include "scan/segments.h"
 
-enum { AHEAD = 8 };
-
 static bool is_type(PyObject *type, PyArray_Descr *other) {
     return PyArray_EquivTypes((PyArray_Descr *)type, other);
 }
@@ -19,16 +17,17 @@ static bool is_shape(PyObject *sizes, const shape *s) {
     return is_same;
 }
 
-static bool refuse_chunk_type(PyArray_Descr *type, PyObject *had) {
-    return FAIL(PyExc_ValueError,
-                "this chunk has type %S, but the stream has %S; a stream with a dtype takes any",
-                type, had);
+static bool refuse_chunk_type(const scan_call *c, PyArray_Descr *type, PyObject *had) {
+    const op_traits *t = c->job.op->traits;
+    bool may_cast = t->options & TAKES_DTYPE && t->results[0] != RESULT_PLACE;
+    return FAIL(PyExc_ValueError, "this chunk has type %S, but the stream has %S%s", type, had,
+                may_cast ? "; a stream with a dtype takes any" : "");
 }
 
 /* A scalar beside another operand has no say in the type. */
 static bool check_chunk_type(const scan_call *c, PyObject *had) {
     bool has_type = c->operands == 1 || PyArray_NDIM(c->input[0]);
-    return !has_type || is_type(had, c->given_type) || refuse_chunk_type(c->given_type, had);
+    return !has_type || is_type(had, c->given_type) || refuse_chunk_type(c, c->given_type, had);
 }
 
 static bool check_operand_kinds(const scan_call *c, PyObject *types) {
@@ -38,7 +37,7 @@ static bool check_operand_kinds(const scan_call *c, PyObject *types) {
             return false;
         if (PyArray_NDIM(c->input[k]) &&
             operand_kind(array_format(c->input[k])) != operand_kind(format_of(had)))
-            return refuse_chunk_type(PyArray_DESCR(c->input[k]), (PyObject *)had);
+            return refuse_chunk_type(c, PyArray_DESCR(c->input[k]), (PyObject *)had);
     }
     return true;
 }
@@ -63,7 +62,7 @@ static bool check_chunk(scan_call *c, const cursor *before) {
     if (c->times && !is_type(had[CLOCK], PyArray_DESCR(c->times)))
         return FAIL(PyExc_ValueError, "times has type %S, but the stream has %S",
                     PyArray_DESCR(c->times), had[CLOCK]);
-    if (!c->kernel->dtype &&
+    if (!casts_inputs(c->kernel) &&
         !(c->job.op->is_users ? check_operand_kinds : check_chunk_type)(c, had[GIVEN]))
         return false;
     if (!is_type(had[RESULT], stream_type(c)))
@@ -104,6 +103,7 @@ static bool advance(scan_call *c, cursor *next, const key_list *keys) {
     next->status_plane = parts_of(job->result) + job->kernels->status_plane;
     next->lines = space_size(&job->set.across);
     next->times = job->times;
+    next->element = job->type;
     return true;
 }
 
@@ -118,13 +118,13 @@ static void *allocate(ptrdiff_t count, ptrdiff_t each, size_t size) {
     return memory ? memory : PyErr_NoMemory();
 }
 
-static bool visit(scan_call *c, const key_list *keys) {
+static bool visit(scan_call *c, const key_list *keys, word *payloads) {
     staged_push *p = &c->state->push;
     int32_t *codes = c->codes && !keys->codes ? PyArray_DATA(c->codes) : NULL;
     if (codes && keys->count != c->length)
         return FAIL(PyExc_ValueError, "by has changed its length");
     if (!(p->rows = allocate(keys->count, 1, sizeof *p->rows)) ||
-        (p->groups = visit_keys(&c->state->store, keys, codes, p->rows)) < 0)
+        (p->groups = visit_keys(&c->state->store, keys, codes, p->rows, payloads)) < 0)
         return false;
     if (keys->codes && p->groups != c->job.groups)
         return FAIL(PyExc_ValueError, "by has keys that are equal at one time, and not at another");
@@ -132,23 +132,18 @@ static bool visit(scan_call *c, const key_list *keys) {
     return true;
 }
 
-static bool stage_payloads(scan_call *c) {
+/* Groups go on from copies of their payloads, in place. */
+static bool stage_payloads(scan_call *c, const key_list *keys) {
     key_store *store = &c->state->store;
     staged_push *p = &c->state->push;
-    ptrdiff_t width = store->width;
-    if (width != p->next.planes * p->next.lines)
+    if (store->width != p->next.planes * p->next.lines)
         return FAIL(PyExc_ValueError, "the stream's state has the wrong size");
-    if (!(p->payloads = allocate(p->groups, width, sizeof(word))))
+    if (!(p->payloads = allocate(keys->count, store->width, sizeof(word))) ||
+        !visit(c, keys, c->codes && c->state->kept ? p->payloads : NULL))
         return false;
     c->job.set.arrays[SLOT_STATE] = (operand){(char *)p->payloads, FORMAT_F64, FORMAT_F64, false};
-    if (!c->state->kept)
-        return true;
-    c->job.earlier_state = c->codes ? (char *)p->payloads : payload_at(store, p->rows[0]);
-    for (ptrdiff_t group = 0; c->codes && group < p->groups; group++) {
-        __builtin_prefetch(payload_at(store, p->rows[smaller(group + AHEAD, p->groups - 1)]));
-        memcpy(p->payloads + group * width, payload_at(store, p->rows[group]),
-               width * sizeof(word));
-    }
+    if (c->state->kept)
+        c->job.earlier_state = c->codes ? (char *)p->payloads : payload_at(store, p->rows[0]);
     return true;
 }
 
@@ -227,6 +222,7 @@ bool stage_push(scan_call *c) {
         return true;
     shape_payloads(s, &p->next);
     order_lines(&c->job.set.across);
-    return visit(c, &keys) && (p->next.has_tracks ? stage_tracks(c) : stage_payloads(c)) &&
+    return (p->next.has_tracks ? visit(c, &keys, NULL) && stage_tracks(c)
+                               : stage_payloads(c, &keys)) &&
            (!c->times || !s->kept || recall_times(c));
 }

@@ -2,7 +2,7 @@
 
 #include "python/options.h"
 
-enum { AHEAD = 8 };
+enum { AHEAD = 32 };
 
 PyTypeObject *state_class;
 
@@ -89,8 +89,7 @@ static void settle(state_object *s) {
     for (ptrdiff_t k = 0; k < p->track_count; k++)
         commit_track(&p->tracks[k]);
     for (ptrdiff_t group = 0; p->payloads && group < p->groups; group++) {
-        __builtin_prefetch(payload_at(&s->store, p->rows[smaller(group + AHEAD, p->groups - 1)]),
-                           1);
+        prefetch_row(&s->store, p->rows[smaller(group + AHEAD, p->groups - 1)]);
         memcpy(payload_at(&s->store, p->rows[group]), p->payloads + group * width,
                width * sizeof(word));
     }

@@ -22,6 +22,7 @@ typedef struct {
     bool has_tracks;
     ptrdiff_t planes, lines; /* of a payload; for tracks, of an element */
     int status_plane;
+    format element;  /* of those in tracks */
     job_times times; /* with no duration until a chunk has brought one */
 } cursor;
 

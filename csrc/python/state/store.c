@@ -3,7 +3,7 @@
 #include "keys/numbering.h"
 #include "parallel/pages.h"
 
-enum { AHEAD = 16 };
+enum { AHEAD = 32, BATCH = 256 };
 
 bool store_init(key_store *s) {
     *s = (key_store){0};
@@ -89,15 +89,10 @@ INLINE ptrdiff_t look_up(const key_store *s, int64_t token, PyObject *value) {
     return UNKNOWN_KEY;
 }
 
-/* It also prefetches for later keys: first their entries, and nearer the time their rows. */
 INLINE ptrdiff_t find_integer(key_store *s, const key_list *keys, ptrdiff_t index, bool adds) {
     int64_t token = keys->integers ? keys->integers[index] : 0;
-    if (index + 2 * AHEAD < keys->count) {
-        prefetch_entry(&s->table, keys->integers[index + 2 * AHEAD]);
-        ptrdiff_t label = s->table.entries[home_of(&s->table, keys->integers[index + AHEAD])].label;
-        if (label)
-            __builtin_prefetch(row_at(s, label - 1));
-    }
+    if (index + AHEAD < keys->count)
+        prefetch_entry(&s->table, keys->integers[index + AHEAD]);
     ptrdiff_t row = look_up(s, token, NULL);
     return row == UNKNOWN_KEY && adds ? add_row(s, token, (key_object){0}) : row;
 }
@@ -128,20 +123,36 @@ ptrdiff_t find_row(key_store *s, const key_list *keys, ptrdiff_t index) {
     return (keys->columns ? find_object : find_integer)(s, keys, index, false);
 }
 
-ptrdiff_t visit_keys(key_store *s, const key_list *keys, int32_t *codes, ptrdiff_t *rows) {
+/* Rows are fetched a batch at a time, so that the waits for memory overlap. */
+static bool find_batch(key_store *s, const key_list *keys, ptrdiff_t first, ptrdiff_t count,
+                       ptrdiff_t *found) {
+    for (ptrdiff_t k = 0; k < count; k++) {
+        found[k] = keys->columns ? find_object(s, keys, first + k, true)
+                                 : find_integer(s, keys, first + k, true);
+        if (found[k] == KEY_ERROR)
+            return false;
+        prefetch_row(s, found[k]);
+    }
+    return true;
+}
+
+ptrdiff_t visit_keys(key_store *s, const key_list *keys, int32_t *codes, ptrdiff_t *rows,
+                     word *payloads) {
     /* A row's mark is above this once the row has been visited, by its number and one. */
     const int64_t marks = s->marks;
-    ptrdiff_t groups = 0;
+    ptrdiff_t groups = 0, found[BATCH];
     s->marks += keys->count;
     for (ptrdiff_t index = 0; index < keys->count; index++) {
-        ptrdiff_t row =
-            keys->columns ? find_object(s, keys, index, true) : find_integer(s, keys, index, true);
-        if (row == KEY_ERROR)
+        if (index % BATCH == 0 &&
+            !find_batch(s, keys, index, smaller(BATCH, keys->count - index), found))
             return -1;
+        ptrdiff_t row = found[index % BATCH];
         int64_t *mark = row_at(s, row) + MARK;
         if (*mark <= marks) {
             if (groups == MAX_GROUPS)
                 return PyErr_Format(PyExc_ValueError, "by has more than %d groups", MAX_GROUPS), -1;
+            if (payloads)
+                memcpy(payloads + groups * s->width, payload_at(s, row), s->width * sizeof(word));
             rows[groups++] = row;
             *mark = marks + groups;
         }

@@ -28,6 +28,12 @@ INLINE int64_t *row_at(const key_store *s, ptrdiff_t row) {
 
 INLINE void *payload_at(const key_store *s, ptrdiff_t row) { return row_at(s, row) + PAYLOAD; }
 
+/* Its two ends, which as a rule is all of it. */
+INLINE void prefetch_row(const key_store *s, ptrdiff_t row) {
+    __builtin_prefetch(row_at(s, row) + MARK, 1);
+    __builtin_prefetch(row_at(s, row + 1) - 1, 1);
+}
+
 INLINE ptrdiff_t count_rows(const key_store *s) { return s->table.count; }
 
 bool store_init(key_store *s);
@@ -42,9 +48,10 @@ enum { UNKNOWN_KEY = -1, KEY_ERROR = -2 };
 ptrdiff_t find_row(key_store *s, const key_list *keys, ptrdiff_t index);
 
 /* Numbers the keys in order of first appearance, and gives new ones the last rows, with payloads of
- * zeros. It fills in the optional `codes` of the keys, and `rows` of the numbers. Returns how many
- * those are, or -1. */
-ptrdiff_t visit_keys(key_store *s, const key_list *keys, int32_t *codes, ptrdiff_t *rows);
+ * zeros. It fills in the optional `codes` of the keys, and for each number its row and an
+ * optional copy of its payload. Returns how many numbers there are, or -1. */
+ptrdiff_t visit_keys(key_store *s, const key_list *keys, int32_t *codes, ptrdiff_t *rows,
+                     word *payloads);
 
 /* The row here of the key in another store's row, which is added if need be; or KEY_ERROR. */
 ptrdiff_t adopt_key(key_store *s, const key_store *from, ptrdiff_t row);

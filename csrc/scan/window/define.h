@@ -103,7 +103,7 @@ INLINE void emit(variant v, const window_buffers *b, const vec parameter[], ptrd
 }
 
 INLINE void spread_parameters(vec parameter[], const window_buffers *b) {
-    UNROLLED (k, WINDOW_DDOF + 1) {
+    UNROLLED (k, OWN_PARAMETER + 1) {
         parameter[k] = splat(b->parameters[k]);
     }
 }
@@ -274,7 +274,7 @@ INLINE bool run_vectors(variant v, const counted_panes *given) {
         c.buffers.is_careful = false;
         store_summary(v, c.buffers.suffixes, 0, blank(v));
     }
-    vec parameter[WINDOW_DDOF + 1];
+    vec parameter[OWN_PARAMETER + 1];
     spread_parameters(parameter, &c.buffers);
     pane_loop loop = {.until_prefetch = c.ahead ? 1 : PTRDIFF_MAX};
     if (v.one_line && !v.is_short) {
@@ -317,21 +317,18 @@ INLINE bool run_skim(variant v, const counted_panes *given) {
 INLINE bool run_timed(variant v, const timed_panes *given) {
     const timed_panes t = *given;
     const window_buffers *b = &t.buffers;
-    vec parameter[WINDOW_DDOF + 1];
+    vec parameter[OWN_PARAMETER + 1];
     spread_parameters(parameter, b);
     vec unsound = {0};
     for (ptrdiff_t pane = 0, at = t.first; pane < t.panes; pane++) {
         ptrdiff_t cut = at, end = t.ends[pane];
         scan_suffixes(v, b, blank(v), b->inputs, cut, cut - t.starts[cut]);
-        summary s = blank(v), shown = s;
-        for (; at < end; at++) {
-            if (t.ordinals && at > cut && t.ordinals[at] != t.ordinals[at - 1])
-                shown = s;
-            s = take(v, s, b->inputs, at * b->pitch);
-            emit(
-                v, b, parameter, at * b->pitch,
-                merged(v, load_summary(v, b->suffixes, cut - t.starts[at]), t.ordinals ? shown : s),
-                &unsound);
+        summary s = blank(v);
+        for (ptrdiff_t taken = cut; at < end; at++) {
+            while (taken < t.stops[at])
+                s = take(v, s, b->inputs, taken++ * b->pitch);
+            emit(v, b, parameter, at * b->pitch,
+                 merged(v, load_summary(v, b->suffixes, cut - t.starts[at]), s), &unsound);
         }
     }
     return in_any_line(v, is_nan(unsound));
@@ -360,7 +357,7 @@ INLINE bool run_live(variant v, const live_window *given) {
             store_summary(v, w.suffixes, place, s);
         }
     }
-    vec parameter[WINDOW_DDOF + 1], unsound = {0};
+    vec parameter[OWN_PARAMETER + 1], unsound = {0};
     spread_parameters(parameter, &b);
     for (ptrdiff_t i = 0; i < vectors; i++) {
         summary s = w.taken == w.cut ? blank(v) : load_summary(v, w.prefix, i);

@@ -11,8 +11,11 @@
 
 enum { MAX_WINDOW_DATA = 2 };
 
-/* The parameters, once they are settled. */
-enum { WINDOW_SIZE, MIN_PERIODS, CENTER, WINDOW_DDOF };
+/* The parameters, once they are settled. A statistic's own come last. */
+enum { WINDOW_SIZE, MIN_PERIODS, CENTER, CLOSED, OWN_PARAMETER };
+
+/* Which ends of a window by time belong to it. */
+enum { CLOSED_BY_DEFAULT, CLOSED_RIGHT, CLOSED_LEFT, CLOSED_BOTH, CLOSED_NEITHER };
 
 /* The planes of a buffer of results. */
 enum { RESULTS, LACKS, OUTPUTS };
@@ -48,9 +51,8 @@ typedef struct {
 typedef struct {
     window_buffers buffers;
     ptrdiff_t first, panes;
-    const int64_t *ends;     /* of each pane */
-    const int64_t *starts;   /* of each position's window */
-    const int64_t *ordinals; /* for an exclusive scan, whose windows stop before equal times */
+    const int64_t *ends;           /* of each pane */
+    const int64_t *starts, *stops; /* of each position's window */
 } timed_panes;
 
 /* The elements that a stream has kept. A position's row has a plane of `lines` words for each
@@ -90,10 +92,12 @@ typedef struct {
 
 typedef struct {
     scan_kernels common;
-    int words;
+    int words;  /* of a summary; 0 if these are the first member of holistic_kernels */
     int inputs; /* planes: one for each operand, or for an integer its values and its gaps */
     window_loops lanes, line;
 } window_kernels;
+
+INLINE bool is_holistic(const window_kernels *k) { return !k->words; }
 
 INLINE const window_loops *loops_for(const window_kernels *k, ptrdiff_t lines) {
     return lines == 1 ? &k->line : &k->lanes;

@@ -2,6 +2,7 @@
 
 #include "base/move.h"
 #include "parallel/parallel.h"
+#include "scan/window/memo.h"
 #include "scan/window/timed.h"
 #include "scan/window/window.h"
 

@@ -15,6 +15,7 @@ enum {
     PIECE_COST = 64,    /* of starting the lanes, in positions */
     GROUP_STRIP = 128,
     TILES_PER_THREAD = 4,
+    HOLISTIC_COST = 16,
 };
 
 /* In positions: the length that a buffer aims for, the longest pane that goes whole, and the parts
@@ -45,6 +46,22 @@ static bool goes_across(window_plan *plan) {
     return !plan->bundling.by_rows && (by_time || 2 * plan->bundling.lines >= isa.lanes);
 }
 
+/* A holistic kernel takes one line, so a bundle need only be wide enough to use whole cache lines.
+ * A stretch is long beside its halo, which short windows read once for each lane. */
+static void choose_stretches(window_plan *plan) {
+    enum { WIDEST = 16, LEAST = 1024, ELEMENTS = 4096, LONGEST_IN_BUNDLES = 4096 };
+    const line_set *set = &plan->job->set;
+    plan->bundling = balance_bundling(set, &(block_limits){ELEMENTS, 0, WIDEST}, 1);
+    plan->goes_across = !plan->has_own_segments && !plan->bundling.by_rows &&
+                        space_size(&set->across) > 1 && plan->size <= LONGEST_IN_BUNDLES;
+    if (!plan->goes_across)
+        plan->bundling = (bundling){.dimension = set->across.rank - 1, .lines = 1};
+    plan->width = plan->bundling.lines;
+    plan->bundles = count_bundles(set, &plan->bundling);
+    plan->count = smaller(plan->length, larger(LEAST, ELEMENTS / plan->width));
+    plan->stretch = larger(larger(plan->count, smaller(32 * plan->size, ELEMENTS)), 3 * plan->size);
+}
+
 static void choose_lanes(window_plan *plan) {
     const line_set *set = &plan->job->set;
     bool by_time = plan->job->by_time;
@@ -58,7 +75,7 @@ static void choose_lanes(window_plan *plan) {
     plan->width = plan->goes_across || by_time ? plan->bundling.lines : isa.lanes;
     plan->bundles = count_bundles(set, &plan->bundling);
     if (by_time)
-        plan->count = larger(for_bundles.part, TIMED_BUFFER / plan->width);
+        plan->stretch = plan->count = larger(for_bundles.part, TIMED_BUFFER / plan->width);
     else if (plan->width <= 2 * isa.lanes)
         choose_buffers(plan, for_strips);
     else if (fits_whole && !plan->in_parts)
@@ -80,7 +97,7 @@ static ptrdiff_t strips_to_fill_lanes(const window_plan *plan) {
 
 static void choose_tiles(window_plan *plan) {
     const scan_job *job = plan->job;
-    ptrdiff_t length = plan->length, lanes = plan->goes_across || job->by_time ? 1 : isa.lanes;
+    ptrdiff_t length = plan->length, lanes = plan->goes_across || plan->stretch ? 1 : isa.lanes;
     /* The strips of a line: so many that the lanes and the team have work, and none is long. */
     ptrdiff_t shares = plan->team == 1 ? 1 : plan->team * TILES_PER_THREAD;
     ptrdiff_t strips = plan->has_own_segments ? 1 : divide_up(shares * lanes, plan->bundles);
@@ -100,14 +117,15 @@ static void choose_tiles(window_plan *plan) {
     plan->tiles = length <= plan->tile ? 1 : divide_up(length, plan->tile);
 
     if (job->codes && plan->width <= isa.lanes && !is_segmented(job)) {
-        ptrdiff_t strip = round_up(larger(GROUP_STRIP, PANES_IN_STRIP * plan->size), plan->size);
+        ptrdiff_t panes = is_holistic(plan->kernels) ? 4 * PANES_IN_STRIP : PANES_IN_STRIP;
+        ptrdiff_t strip = round_up(larger(GROUP_STRIP, panes * plan->size), plan->size);
         ptrdiff_t tiles = length / larger(job->groups * strip, TILE_ELEMENTS / 8);
         if ((plan->in_shares = tiles >= shares && tiles > 1))
             plan->strip = strip, plan->tiles = tiles;
     }
     plan->team = smaller(plan->team, plan->tiles * plan->bundles);
     /* Buffers need only hold a strip, unless that is shorter than a square to transpose. */
-    if (!job->by_time && !plan->in_parts && plan->strip >= isa.lanes)
+    if (!plan->stretch && !plan->in_parts && plan->strip >= isa.lanes)
         plan->count = smaller(plan->count, plan->strip + (plan->shift > 0) * plan->size);
 }
 
@@ -153,11 +171,12 @@ void plan_windows(window_plan *plan, const scan_job *job) {
     plan->has_own_segments = has_own_segments(job);
     bool is_one_run = !job->codes && !is_segmented(job) && !job->tracks;
     plan->cuts_runs = !is_one_run;
-    plan->is_careful = needs_lacks(job);
+    plan->is_careful = needs_lacks(job) || is_holistic(plan->kernels);
     plan->size = 1;
-    plan->shift = plan->in_parts = plan->in_shares = 0;
+    plan->stretch = plan->shift = plan->in_parts = plan->in_shares = 0;
     ptrdiff_t elements = count_elements(&job->set);
     ptrdiff_t cost = (1 + 2 * plan->kernels->words) * (job->by_time ? 4 : 1);
+    cost += is_holistic(plan->kernels) * HOLISTIC_COST;
     plan->team = team_for(smaller(elements, PTRDIFF_MAX / 64) * cost);
     plan->prefetches = !job->codes && is_worth_prefetching(elements, &job->set.arrays[SLOT_X]);
     if (!job->by_time) {
@@ -166,7 +185,10 @@ void plan_windows(window_plan *plan, const scan_job *job) {
         plan->size = size < longest ? size : longest;
         plan->shift = job->parameters[CENTER] ? (plan->size - 1) / 2 : -job->exclusive;
     }
-    if (is_one_run && !job->by_time && elements == plan->length && elements < MIN_STRIPPED) {
+    if (is_holistic(plan->kernels) && !job->by_time) {
+        choose_stretches(plan);
+        choose_tiles(plan);
+    } else if (is_one_run && !job->by_time && elements == plan->length && elements < MIN_STRIPPED) {
         take_as_one_piece(plan);
     } else {
         choose_lanes(plan);

@@ -10,6 +10,8 @@ typedef struct {
     bool has_own_segments;
     bool cuts_runs; /* if not, each line is one run */
 
+    ptrdiff_t stretch; /* the rows to aim for in one; 0 if the job goes by strips instead */
+
     /* For windows by count. */
     ptrdiff_t size;
     ptrdiff_t shift; /* from an element to the position whose window it shows */
@@ -34,7 +36,7 @@ typedef struct {
 
 /* Among floats the plane LACKS is not needed, since just the results that are NaN are missing. */
 INLINE bool needs_lacks(const scan_job *job) {
-    return has_array(job, SLOT_MISSING) && is_integer(job->type);
+    return has_array(job, SLOT_MISSING) && is_integer(job->result);
 }
 
 void plan_windows(window_plan *plan, const scan_job *job);

@@ -2,25 +2,56 @@
  * duration, so a cut does not depend on where a chunk or a tile begins. */
 #pragma once
 
+#include <float.h>
+
 #include "scan/times.h"
+#include "scan/window/kernels.h"
+
+/* How far a window reaches from its own time, in one direction. */
+typedef struct {
+    uint64_t ticks; /* for integers */
+    bool is_closed;
+} reach;
 
 typedef struct {
     timeline line;
-    bool exclusive, reverse;
-    uint64_t reach, period; /* for integers: the greatest age in a window, and a pane's span */
+    bool reverse;
+    bool exclusive;  /* a window stops before the rows of its own time */
+    bool is_centred; /* if so, all that follows is for half the duration */
+    reach back, ahead;
     word duration;
-    word grid; /* a pane's span for floats: a power of two, whose multiples are exact */
+    uint64_t period; /* a pane's span for integers */
+    word grid;       /* and for floats: a power of two, whose multiples are exact */
 } ruler;
 
 INLINE uint64_t smaller_unsigned(uint64_t a, uint64_t b) { return a < b ? a : b; }
 
 static inline ruler ruler_of(const scan_job *job, timeline line) {
     const job_times *t = &job->times;
-    ruler r = {line, job->exclusive, job->reverse, .duration = t->duration};
-    r.period = t->age_below + (t->age_below < UINT64_MAX);
-    r.reach = job->exclusive ? t->age_within : t->age_below;
-    r.grid = r.line.is_real ? ldexp(1, ilogb(t->duration)) : 0;
+    int closed = job->exclusive ? CLOSED_LEFT : job->parameters[CLOSED];
+    bool has_start = closed == CLOSED_LEFT || closed == CLOSED_BOTH;
+    bool has_end = closed != CLOSED_LEFT && closed != CLOSED_NEITHER;
+    ruler r = {line, job->reverse, .is_centred = job->parameters[CENTER], .duration = t->duration};
+    uint64_t within = r.is_centred ? t->half_within : t->age_within;
+    uint64_t below = r.is_centred ? t->half_below : t->age_below;
+    r.exclusive = !has_end && !r.is_centred;
+    if (r.is_centred) {
+        /* Half of an odd subnormal number lies between two floats, so both ends round inward. */
+        bool is_odd = t->duration / 2 * 2 != t->duration;
+        r.duration = (t->duration - is_odd * DBL_TRUE_MIN) / 2;
+        has_start |= is_odd, has_end |= is_odd;
+    }
+    r.back = (reach){has_start ? within : below, has_start};
+    r.ahead = (reach){has_end ? within : below, has_end};
+    r.period = below + (below < UINT64_MAX);
+    r.grid = line.is_real ? ldexp(1, ilogb(fmax(r.duration, DBL_TRUE_MIN))) : 0;
     return r;
+}
+
+/* Turns a window that stops before its own time into the one that ends there. */
+INLINE void include_own_time(ruler *r, const scan_job *job) {
+    if (r->exclusive)
+        r->back = (reach){job->times.age_below, false}, r->exclusive = false;
 }
 
 /* Another thread may have changed the times since they were checked. The window of a NaN could
@@ -32,14 +63,25 @@ INLINE int64_t finite_ordinal_at(const ruler *r, ptrdiff_t at) {
     return ordinal;
 }
 
+INLINE int64_t real_reaching_back(int64_t ordinal, word duration, bool is_closed) {
+    /* The difference, and what its rounding has lost. */
+    word time = real_of_ordinal(ordinal), edge = time - duration, taken = edge - time;
+    word error = (time - (edge - taken)) - (duration + taken);
+    return ordinal_of_real(edge) + (is_closed ? error > 0 : error >= 0);
+}
+
 /* The lowest ordinal in the window of `ordinal`. */
 INLINE int64_t earliest_with(const ruler *r, int64_t ordinal) {
-    if (!r->line.is_real)
-        return (uint64_t)ordinal - smaller_unsigned(r->reach, (uint64_t)ordinal ^ INT64_MIN);
-    /* The difference, and what its rounding has lost. */
-    word time = real_of_ordinal(ordinal), edge = time - r->duration, taken = edge - time;
-    word error = (time - (edge - taken)) - (r->duration + taken);
-    return ordinal_of_real(edge) + (r->exclusive ? error > 0 : error >= 0);
+    if (r->line.is_real)
+        return real_reaching_back(ordinal, r->duration, r->back.is_closed);
+    return (uint64_t)ordinal - smaller_unsigned(r->back.ticks, (uint64_t)ordinal ^ INT64_MIN);
+}
+
+/* The highest, if it is centred. */
+INLINE int64_t latest_with(const ruler *r, int64_t ordinal) {
+    if (r->line.is_real)
+        return -real_reaching_back(-ordinal, r->duration, r->ahead.is_closed);
+    return (uint64_t)ordinal + smaller_unsigned(r->ahead.ticks, (uint64_t)INT64_MAX - ordinal);
 }
 
 static inline int64_t last_in_pane(const ruler *r, int64_t ordinal) {

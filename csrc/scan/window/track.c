@@ -2,27 +2,19 @@
 
 #include <stdlib.h>
 
-#include "base/control.h"
 #include "parallel/pages.h"
-#include "parallel/parallel.h"
 
 enum { SHORTEST_RING = 2, LONGEST_IDLE_RING = 16 };
-
-typedef struct memo {
-    ptrdiff_t room; /* in words */
-    ptrdiff_t first, cut,
-        stop;  /* the suffixes reach back to the first, and the prefix to the last */
-    int lanes; /* of the instruction set that laid it out */
-    bool has_overflowed;
-    word summaries[];
-} memo;
 
 window_shape window_shape_of(const scan_job *job, timeline line) {
     word size = job->parameters[WINDOW_SIZE];
     return (window_shape){(const window_kernels *)job->kernels,
                           job->parameters,
+                          job->type,
+                          job->result,
                           job->by_time,
                           job->exclusive,
+                          false,
                           size < 0x1p62 ? size : 0x1p62,
                           job->by_time ? ruler_of(job, line) : (ruler){.line = line}};
 }
@@ -35,11 +27,6 @@ static void forget_memo(track *t) {
 void free_track(track *t) {
     free(t->ring.data);
     forget_memo(t);
-}
-
-ptrdiff_t track_bytes(const track *t) {
-    return t->ring.length * t->ring.pitch * sizeof(word) +
-           (t->memo ? sizeof(memo) + t->memo->room * sizeof(word) : 0);
 }
 
 static bool shares_ring(const staged_track *s) { return s->next.ring.data == s->home->ring.data; }
@@ -116,9 +103,8 @@ INLINE int64_t ordinal_in_ring(const element_ring *r, ptrdiff_t position) {
     return bits_of(ring_row(r, position)[r->pitch - 1]);
 }
 
-/* The first position up to `cut` that is in the window of an ordinal. As a rule it is near the
- * track's first, so the search gallops from there. */
-INLINE ptrdiff_t find_start(const track *t, const ruler *r, int64_t ordinal, ptrdiff_t cut) {
+/* As a rule it is near the track's first, so the search gallops from there. */
+ptrdiff_t find_start(const track *t, const ruler *r, int64_t ordinal, ptrdiff_t cut) {
     int64_t earliest = earliest_with(r, ordinal);
     ptrdiff_t low = t->first, high = cut;
     for (ptrdiff_t step = 0; low < high; step = 2 * step + 1) {
@@ -156,51 +142,4 @@ word *extend_track(staged_track *s, const window_shape *shape, int64_t ordinal) 
     if (shape->by_time)
         row[t->ring.pitch - 1] = word_of(t->latest);
     return row;
-}
-
-/* Starts a memo for another pane, which has `words` in all. */
-static bool renew(memo **place, ptrdiff_t words, ptrdiff_t first, ptrdiff_t cut) {
-    ptrdiff_t room = *place ? (*place)->room : 0;
-    if (room < words || room > 2 * words + 64) {
-        size_t bytes = sizeof(memo) + (room = words) * sizeof(word);
-        free(*place);
-        if (!(*place = malloc(bytes)))
-            return false;
-        prefer_huge_pages((char *)*place, bytes);
-    }
-    **place = (memo){room, first, cut, cut, isa.lanes, false};
-    return true;
-}
-
-int show_window(const track *t, memo **place, const window_shape *shape, int64_t ordinal,
-                planes outputs) {
-    live_window w = {t->ring,
-                     t->first,
-                     t->cut,
-                     t->end,
-                     .depth = -1,
-                     .outputs = outputs,
-                     .parameters = shape->parameters};
-    if (shape->by_time) {
-        w.cut = ordinal > t->last_in_pane ? t->end : t->cut;
-        w.start = find_start(t, &shape->ruler, ordinal, w.cut);
-        w.stop = shape->exclusive && ordinal == t->latest ? t->tied : t->end;
-    }
-    ptrdiff_t lines = t->ring.lines;
-    bool has_lanes = lines >= isa.lanes;
-    ptrdiff_t words = shape->kernels->words * (has_lanes ? round_up(lines, isa.lanes) : lines);
-    memo *m = *place;
-    if (!m || m->cut != w.cut || m->first > w.start || m->lanes != isa.lanes) {
-        w.depth = w.cut - t->first;
-        if (!renew(place, (2 + w.depth) * words, t->first, w.cut))
-            return OUT_OF_MEMORY;
-        m = *place;
-    }
-    w.prefix = m->summaries, w.suffixes = m->summaries + words;
-    w.taken = m->stop <= w.stop ? m->stop : w.cut;
-    m->stop = w.stop;
-    bool is_unsound = (has_lanes ? shape->kernels->lanes : shape->kernels->line).live(&w);
-    /* An overflow is a fault only once a result shows it. */
-    m->has_overflowed |= (take_faults() & FAULT_OVERFLOW) != 0;
-    return is_unsound && m->has_overflowed ? FAULT_OVERFLOW : 0;
 }

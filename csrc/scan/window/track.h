@@ -1,9 +1,5 @@
 /* A track is what a stream keeps of one run of windows: the elements of its latest window, and
- * where its pane began. It covers all the lines, unless they have differed in their resets.
- *
- * It also has a memo of summaries: the current pane's prefix, and the suffixes of the pane before.
- * With that a window costs O(1), and O(w) once in each pane. The memo follows from the elements, so
- * it is never saved or copied, and may be thrown away. */
+ * where its pane began. It covers all the lines, unless they have differed in their resets. */
 #pragma once
 
 #include "scan/window/kernels.h"
@@ -16,16 +12,18 @@ typedef struct {
     ptrdiff_t cut;                /* where the latest pane begins */
     ptrdiff_t tied;               /* by time: where the elements of the latest time begin */
     int64_t latest, last_in_pane; /* ordinals */
-    struct memo *memo;
+    struct memo *memo;            /* optional; one allocation */
 } track;
 
 /* How a stream's windows slide. */
 typedef struct {
     const window_kernels *kernels;
     const word *parameters;
+    format type, result;
     bool by_time, exclusive;
-    ptrdiff_t size; /* by count */
-    ruler ruler;    /* by time */
+    bool ends_in_gap; /* each window is that of a missing element which is not in the track */
+    ptrdiff_t size;   /* by count */
+    ruler ruler;      /* by time */
 } window_shape;
 
 window_shape window_shape_of(const scan_job *job, timeline line);
@@ -53,14 +51,11 @@ INLINE void restart_track(staged_track *s, ptrdiff_t phase) {
 /* Gives the row for a new element's inputs, or NULL if there is no memory. */
 word *extend_track(staged_track *s, const window_shape *shape, int64_t ordinal);
 
-/* Writes the results of the latest window; by time, of the window at `ordinal`, which must not be
- * before the latest. Returns the faults, or OUT_OF_MEMORY. */
-int show_window(const track *t, struct memo **memo, const window_shape *shape, int64_t ordinal,
-                planes outputs);
+/* The first position up to `cut` that is in the window of an ordinal. */
+ptrdiff_t find_start(const track *t, const ruler *r, int64_t ordinal, ptrdiff_t cut);
 
 /* Copies some of the lines. Returns whether there was memory. */
 bool copy_track(track *to, const track *from, bool by_time, ptrdiff_t first_line, ptrdiff_t lines);
 void free_track(track *t);
 
-/* Those of its ring and its memo. */
-ptrdiff_t track_bytes(const track *t);
+INLINE ptrdiff_t ring_bytes(const element_ring *r) { return r->length * r->pitch * sizeof(word); }

@@ -6,6 +6,7 @@
 #include "parallel/parallel.h"
 #include "scan/times.h"
 #include "scan/window/counted.h"
+#include "scan/window/holistic.h"
 #include "scan/window/timed.h"
 
 typedef struct {
@@ -18,7 +19,7 @@ typedef struct {
 typedef struct {
     piece_buffers io;
     counted_buffers counted;
-    timed_buffers timed;
+    stretch_buffers stretch;
     run_list runs;
     piece run;
 } window_worker;
@@ -26,7 +27,7 @@ typedef struct {
 INLINE size_t lay_out(window_worker *w, const window_plan *plan, word *scratch) {
     arena a = {scratch, 0};
     piece_buffers_init(&w->io, plan, &a);
-    if (!plan->job->by_time)
+    if (!plan->stretch)
         counted_buffers_init(&w->counted, &w->io, &a);
     return a.used * sizeof(word);
 }
@@ -35,8 +36,8 @@ static void start_worker(window_worker *w, const shared_job *job, char *scratch)
     lay_out(w, job->plan, (word *)scratch);
     w->run.order = job->grouping.order;
     w->runs = (run_list){0};
-    w->timed.memory = NULL;
-    w->timed.room = 0;
+    w->stretch.memory = NULL;
+    w->stretch.room = 0;
 }
 
 static unsigned cutting_task(void *argument, char *scratch) {
@@ -49,7 +50,9 @@ static unsigned cutting_task(void *argument, char *scratch) {
 
 static bool run_range(window_worker *w, ptrdiff_t first, ptrdiff_t end) {
     if (w->io.plan->job->by_time)
-        return slide_timed(&w->timed, &w->io, &w->run, first, end);
+        return slide_timed(&w->stretch, &w->io, &w->run, first, end);
+    if (w->io.plan->stretch)
+        return slide_holistic(&w->stretch, &w->io, &w->run, first, end);
     add_counted(&w->counted, &w->run, first, end);
     return true;
 }
@@ -97,8 +100,8 @@ static unsigned window_task(void *argument, char *scratch) {
                                             run_tile(&w, &w.runs, tile)
                                       : run_tile(&w, &job->runs, tile);
     }
-    if (plan->job->by_time) {
-        free(w.timed.memory);
+    if (plan->stretch) {
+        free(w.stretch.memory);
     } else {
         if (w.counted.waiting)
             finish_counted(&w.counted);
@@ -120,6 +123,7 @@ static void report_plan(const window_plan *plan, plan_report *report) {
     REPORT(report, *plan, width);
     REPORT(report, *plan, count);
     REPORT(report, *plan, strip);
+    REPORT(report, *plan, stretch);
     REPORT(report, *plan, tiles);
     REPORT(report, *plan, team);
 }

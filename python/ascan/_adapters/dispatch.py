@@ -11,6 +11,7 @@ from importlib import import_module
 from typing import Any
 
 from .. import _arrays
+from .._inputs.arrays import with_plain_series
 from .._inputs.clocks import is_time_span
 from .._inputs.quantities import may_be_quantity, refuse_quantity
 from .._ops.calls import Arithmetic, Reduction
@@ -80,6 +81,7 @@ def scan_for(operation: Operation, *kinds: Any) -> Callable[..., Any]:
 def make_kernel(operation: Operation, options: dict[str, Any], inputs: Inputs, out: Any) -> Kernel:
     """From options that may be in a form which only the inputs' adapter knows."""
     _refuse_quantities([*options], [*options.values()], None)
+    options = with_plain_series(operation, options)
     if operation.duration and is_time_span(options[operation.duration]):
         options["by_time"] = True
     adapter = _adapter(_class_of(out), *map(type, inputs[: len(operation.operands)]))

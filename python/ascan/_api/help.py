@@ -38,9 +38,17 @@ WINDOW = STATISTIC | {
     "With `times`, a duration: the elements in (t - window, t].",
     "min_periods": "Missing values (NaN, masked or null) are skipped, and with fewer others than\n"
     "this the result is missing. By default `window`, or 1 with `times`.",
-    "center": "Put the element in the middle of its window.",
+    "center": "Put the element in the middle of its window: with `times`,\n"
+    "in (t - window / 2, t + window / 2].",
+    "closed": 'With `times`, the ends that belong to a window: `"right"` by default, `"left"`,\n'
+    '`"both"` or `"neither"`.',
+    "weights": "A finite number for each place of the window, the oldest first.",
     "times": "Times or numbers along the axis, which never decrease in a segment or group.",
 }
+
+MOMENT = WINDOW | {"bias": "If True, do not correct for a sample's bias. Two values then suffice."}
+PLACE = WINDOW | {"dtype": "The result's type, by default float64. It does not cast the input."}
+EXTREME = PLACE | {"ties": 'Of equal values, the `"first"` in the scan or the `"last"` counts.'}
 
 WEIGHTS = STATISTIC | {
     "alpha": "Each element multiplies the earlier weights by 1 - alpha.\n"

@@ -1,11 +1,13 @@
 """The signatures and documentation of the moving windows."""
 
-from typing import Any
+from typing import Any, Literal, TypeAlias
 
-from .help import WINDOW
+from .help import MOMENT, WINDOW
 from .publish import published
 from .scans import Axis
 from .typing import ResultType, of_pair, of_x
+
+Closed: TypeAlias = Literal["right", "left", "both", "neither"] | None
 
 
 @of_x
@@ -19,12 +21,14 @@ def rolling_mean(
     *,
     min_periods: int | None = None,
     center: bool = False,
+    closed: Closed = None,
     times: Any = None,
     exclusive: bool = False,
     reverse: bool = False,
     reset: Any = None,
     offsets: Any = None,
     by: Any = None,
+    weights: Any = None,
 ) -> Any:
     """The mean of each moving window. No value outside a window changes a bit of its result.
 
@@ -32,6 +36,8 @@ def rolling_mean(
     array([nan, 1.5, 4. , 7. ])
     >>> ascan.rolling_mean([1, 2, 6, 8], 5, times=[0, 1, 9, 10])
     array([1. , 1.5, 6. , 7. ])
+    >>> ascan.rolling_mean([4, 8, 0], 2, weights=[1, 3])
+    array([nan,  7.,  2.])
     """
 
 
@@ -46,12 +52,14 @@ def rolling_sum(
     *,
     min_periods: int | None = None,
     center: bool = False,
+    closed: Closed = None,
     times: Any = None,
     exclusive: bool = False,
     reverse: bool = False,
     reset: Any = None,
     offsets: Any = None,
     by: Any = None,
+    weights: Any = None,
 ) -> Any:
     """The sum of each moving window. No value outside a window changes a bit of its result.
 
@@ -74,6 +82,7 @@ def rolling_min(
     *,
     min_periods: int | None = None,
     center: bool = False,
+    closed: Closed = None,
     times: Any = None,
     exclusive: bool = False,
     reverse: bool = False,
@@ -101,6 +110,7 @@ def rolling_max(
     *,
     min_periods: int | None = None,
     center: bool = False,
+    closed: Closed = None,
     times: Any = None,
     exclusive: bool = False,
     reverse: bool = False,
@@ -128,6 +138,7 @@ def rolling_var(
     *,
     min_periods: int | None = None,
     center: bool = False,
+    closed: Closed = None,
     times: Any = None,
     exclusive: bool = False,
     reverse: bool = False,
@@ -156,6 +167,7 @@ def rolling_std(
     *,
     min_periods: int | None = None,
     center: bool = False,
+    closed: Closed = None,
     times: Any = None,
     exclusive: bool = False,
     reverse: bool = False,
@@ -185,6 +197,7 @@ def rolling_cov(
     *,
     min_periods: int | None = None,
     center: bool = False,
+    closed: Closed = None,
     times: Any = None,
     exclusive: bool = False,
     reverse: bool = False,
@@ -212,6 +225,7 @@ def rolling_corr(
     *,
     min_periods: int | None = None,
     center: bool = False,
+    closed: Closed = None,
     times: Any = None,
     exclusive: bool = False,
     reverse: bool = False,
@@ -223,4 +237,108 @@ def rolling_corr(
 
     >>> ascan.rolling_corr([1, 2, 4, 4], [2, 4, 0, 1], 2)
     array([nan,  1., -1., nan])
+    """
+
+
+@of_pair
+@published(WINDOW)
+def rolling_slope(
+    x: Any,
+    y: Any,
+    window: Any,
+    axis: Axis = None,
+    dtype: ResultType = None,
+    out: Any = None,
+    *,
+    min_periods: int | None = None,
+    center: bool = False,
+    closed: Closed = None,
+    times: Any = None,
+    exclusive: bool = False,
+    reverse: bool = False,
+    reset: Any = None,
+    offsets: Any = None,
+    by: Any = None,
+) -> Any:
+    """The least-squares slope of `y` on `x` in each moving window; NaN where `x` is constant.
+
+    >>> ascan.rolling_slope([0, 1, 2, 3], [5, 7, 9, 8], 3)
+    array([nan, nan, 2. , 0.5])
+    """
+
+
+@of_x
+@published(MOMENT)
+def rolling_skew(
+    x: Any,
+    window: Any,
+    axis: Axis = None,
+    dtype: ResultType = None,
+    out: Any = None,
+    *,
+    min_periods: int | None = None,
+    center: bool = False,
+    closed: Closed = None,
+    times: Any = None,
+    exclusive: bool = False,
+    reverse: bool = False,
+    reset: Any = None,
+    offsets: Any = None,
+    by: Any = None,
+    bias: bool = False,
+) -> Any:
+    """The skew of each moving window. It needs three values, and is NaN if they are equal.
+
+    >>> ascan.rolling_skew([1, 2, 3, 10], 3).round(3)
+    array([ nan,  nan, 0.  , 1.63])
+    """
+
+
+@of_x
+@published(MOMENT)
+def rolling_kurt(
+    x: Any,
+    window: Any,
+    axis: Axis = None,
+    dtype: ResultType = None,
+    out: Any = None,
+    *,
+    min_periods: int | None = None,
+    center: bool = False,
+    closed: Closed = None,
+    times: Any = None,
+    exclusive: bool = False,
+    reverse: bool = False,
+    reset: Any = None,
+    offsets: Any = None,
+    by: Any = None,
+    bias: bool = False,
+) -> Any:
+    """The excess kurtosis of each moving window. It needs four values that are not all equal.
+
+    >>> ascan.rolling_kurt([1, 2, 3, 4, 4], 4).round(3)
+    array([   nan,    nan,    nan, -1.2  , -1.289])
+    """
+
+
+@of_x
+@published(WINDOW)
+def rolling_count(
+    x: Any,
+    window: Any,
+    axis: Axis = None,
+    *,
+    center: bool = False,
+    closed: Closed = None,
+    times: Any = None,
+    exclusive: bool = False,
+    reverse: bool = False,
+    reset: Any = None,
+    offsets: Any = None,
+    by: Any = None,
+) -> Any:
+    """How many values of each moving window are not missing, as int64. `x` may be of any type.
+
+    >>> ascan.rolling_count([1, np.nan, np.nan, 4], 2)
+    array([1, 1, 0, 1])
     """

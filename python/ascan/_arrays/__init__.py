@@ -4,21 +4,18 @@ from .arithmetic import arithmetic
 from .operands import aligned
 from .reductions import reduce, reduced_type, without_gaps
 from .scans import (
-    are_native,
-    cast,
     result_type,
     round_into,
     scan,
     scan_nullable,
     total,
+    with_foreign_cast,
     without_lone_run,
 )
 
 __all__ = [
     "aligned",
-    "are_native",
     "arithmetic",
-    "cast",
     "reduce",
     "reduced_type",
     "result_type",
@@ -26,6 +23,7 @@ __all__ = [
     "scan",
     "scan_nullable",
     "total",
+    "with_foreign_cast",
     "without_gaps",
     "without_lone_run",
 ]

@@ -68,7 +68,7 @@ def _check(kernel: Kernel, operands: list[Array], frame: Frame, is_stream: bool)
     types = zip(operation.operands, (one.dtype for one in operands), strict=True)
     name, dtype = next(pair for pair in types if in_native_order(pair[1]) not in WIDE)
     _core.has_kernels(dtype, name)
-    name = name if kernel.dtype is None else "dtype"
+    name = name if kernel.dtype is None or operation.gives_places else "dtype"
     if dtype.kind == "c" and not operation.takes_complex:
         raise TypeError(f"{function} is not defined for complex numbers; {name} is {dtype}")
     if operation.results == ("filled",):

@@ -15,7 +15,7 @@ from .._inputs.columns import warn_if_flattened
 from .._inputs.groups import as_codes
 from .._inputs.protocols import is_table
 from .._ops.kernel import Frame, Inputs, Kernel, Result, each_part, each_result
-from .._ops.registry import OPERATIONS
+from .._ops.registry import OPERATIONS, Operation
 from .._state.cursor import State, clock_type, cursor_of
 from . import foreign, slabs, steps, times
 from .operands import aligned, has_masked_settings, with_settings_unmasked
@@ -55,7 +55,8 @@ def without_lone_run(totals: Any, frame: Frame) -> Any:
 
 def _keeps_integers(kernel: Kernel, state: State) -> bool:
     """Whether a stream of windows began with nullable integers. A plain chunk still gets floats."""
-    if not kernel.operation.is_window or kernel.dtype is not None:
+    operation = kernel.operation
+    if not operation.is_window or operation.results != ("value",) or kernel.dtype is not None:
         return False
     cursor = cursor_of(state)
     return cursor.position > 0 and is_integer(cursor.result)
@@ -118,12 +119,12 @@ def result_type(
         for one in outlines[:count]
     ]
     casts.check_types(dtype=kernel.dtype)
-    if not are_native(operands, kernel.dtype):
-        if (dtype := kernel.dtype) is not None:
+    if not _are_native(operands, kernel.dtype):
+        if (dtype := kernel.dtype) is not None and not operation.gives_places:
             _check_cast(kernel, operands)
             operands = [shapes.outline(one.shape, dtype) for one in operands]
         outlines = [*operands, *outlines[count:]]
-    if not are_native(operands, None):
+    if not _has_kernels(operation, operands):
         x = operands[0]
         if x.dtype.kind not in operation.datetime_kinds:
             return foreign.result_type(kernel, operands, frame, is_stream)
@@ -191,9 +192,8 @@ def _convert_and_run(
         for name, one in zip(names, inputs, strict=False)
     ]
     operands = [*aligned(operation, operands, frame.axis)]
-    if kernel.dtype is not None and not are_native(operands, kernel.dtype):
-        operands, frame = cast(kernel, list(map(np.asarray, operands)), frame, kernel.dtype)
-    if are_native(operands, None):
+    operands, frame = with_foreign_cast(kernel, operands, frame)
+    if _has_kernels(operation, operands):
         run = _run_window if operation.is_window else Kernel.run
         return run(kernel, [*operands, *settings], frame, out, state, nullable)
     x = np.asarray(operands[0])
@@ -202,7 +202,13 @@ def _convert_and_run(
     return foreign.scan(kernel, list(map(np.asarray, operands)), frame, out, state, nullable)
 
 
-def are_native(operands: Inputs, dtype: DType | None) -> bool:
+def _has_kernels(operation: Operation, operands: Inputs) -> bool:
+    """Or else the core has the right refusal. A count takes any type, even without kernels."""
+    is_counted = operation.algebra == "count" and not operation.takes_complex
+    return _are_native(operands, None) and not (is_counted and operands[0].dtype.kind == "c")
+
+
+def _are_native(operands: Inputs, dtype: DType | None) -> bool:
     types = [one.dtype for one in operands if type(one) is not int]
     return all(in_native_order(one) in WIDE for one in types) and (dtype is None or dtype in WIDE)
 
@@ -222,10 +228,12 @@ def _hides_gaps(kernel: Kernel, x: Array) -> bool:
     return is_to_integer and kernel.nan != "propagate" and not is_integer(x.dtype)
 
 
-def cast(
-    kernel: Kernel, operands: list[Array], frame: Frame, dtype: DType
-) -> tuple[list[Array], Frame]:
-    """Does the cast of `dtype=`, as far as the core cannot."""
+def with_foreign_cast(kernel: Kernel, given: list[Any], frame: Frame) -> tuple[list[Any], Frame]:
+    """Does the cast of `dtype=`, where the core cannot."""
+    dtype = kernel.dtype
+    if dtype is None or _are_native(given, dtype) or kernel.operation.gives_places:
+        return given, frame
+    operands = list(map(np.asarray, given))
     _check_cast(kernel, operands)
     x, mask = operands[0], frame.mask
     if _hides_gaps(kernel, x):

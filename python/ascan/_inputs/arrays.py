@@ -14,6 +14,7 @@ import numpy as np
 from .. import _core
 from .._base.types import WIDE, Array, is_integer
 from .._ops.kernel import Kernel
+from .._ops.registry import Operation
 from . import columns, datetimes
 from .columns import Need
 from .protocols import (
@@ -41,7 +42,14 @@ def need_of_kernel(kernel: Kernel) -> Need:
     operation = kernel.operation
     if operation.algebra == "count":
         return Need.GAPS
-    return need_of(kernel.dtype, operation.takes_integers)
+    return Need.EXACT if operation.gives_places else need_of(kernel.dtype, operation.takes_integers)
+
+
+def with_plain_series(operation: Operation, options: dict[str, Any]) -> dict[str, Any]:
+    """Such a parameter may come in any container."""
+    names = (name for name, kind in operation.parameters.items() if kind == "series")
+    given = (name for name in names if options.get(name) is not None)
+    return options | {name: admit(options[name], name, Need.FLOATS) for name in given}
 
 
 def admit(value: Any, name: str, need: Need = Need.EXACT) -> Any:

@@ -27,9 +27,9 @@ class Operation:
     inputs: tuple[str, ...]  # x first; then other data, coefficients and settings
     data: int
     coefficients: int
-    parameters: Mapping[str, str]  # each is a "count", a "real" or a "flag"
+    parameters: Mapping[str, str]  # each is a "count", "real", "flag", "choice" or "series"
     options: tuple[str, ...]  # the common ones that it takes
-    results: tuple[str, ...]  # each is a "value", "filled", an "integer", "index" or "flag"
+    results: tuple[str, ...]  # each is a "value", "filled", "place", "integer", "index" or "flag"
     algebra: str | None
     reduction: str | None
     duration: str | None
@@ -82,6 +82,11 @@ class Operation:
     def token(self) -> str:
         """Tells it from every other operation, as the name of a user's step need not."""
         return self.step.definition.token if self.step else self.name
+
+    @property
+    def gives_places(self) -> bool:
+        """If so, `dtype` is only the result's, and casts no input."""
+        return self.results == ("place",)
 
     def scan_axis(self, axis: Any, ndim: int) -> int | None:
         """The axis counted from 0, or None to flatten."""

@@ -26,7 +26,7 @@ class Tails(NamedTuple):
     def rows(self, cursor: Cursor) -> Rows:
         """If the state has keys, each row has its key's number for one."""
         shape = (len(self.values), *cursor.section)
-        values = self.values.view(WIDE[cursor.result]).astype(cursor.result).swapaxes(0, 1)
+        values = self.values.view(WIDE[cursor.element]).astype(cursor.element).swapaxes(0, 1)
         mask, reset = (self.flags & flag != 0 for flag in (MISSING, RESET))
         # Lines that share their resets stay together in a state, which is quicker.
         is_shared = (reset == reset[:, :1]).all()

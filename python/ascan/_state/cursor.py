@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 from .. import _core
 from .._base.shapes import Shape
-from .._base.types import DType
+from .._base.types import FLOAT64, DType
 from .._core import State as State
 from .._inputs.clocks import in_stream_type
 from .._inputs.groups import as_codes
@@ -26,6 +26,12 @@ class Cursor(NamedTuple):
     key_arrays: int | None  # how many each chunk has, once there has been one
     segmented: bool
     status_plane: int  # of a payload: the faults that no result has shown yet
+
+    @property
+    def element(self) -> DType:
+        """The type in which a window holds its elements."""
+        (kind,) = self.kernel.operation.results
+        return self.result if kind == "value" else self.given if kind == "place" else FLOAT64
 
 
 def cursor_of(state: State) -> Cursor:

@@ -10,7 +10,7 @@ import numpy as np
 from .. import _arrays, _core
 from .._adapters import dispatch
 from .._base.types import Array, is_integer
-from .._inputs.arrays import admit, as_array
+from .._inputs.arrays import admit, as_array, with_plain_series
 from .._inputs.clocks import in_plain_form, is_time_span, with_clock, with_text_parsed
 from .._inputs.datetimes import is_time
 from .._inputs.protocols import dims_of, offers
@@ -139,7 +139,8 @@ class Options(NamedTuple):
             frame = Frame(0, self.plain_initial(cursor), mask=np.ones(shape, bool))
             operands = [np.zeros(shape, dtype) for dtype in cursor.given]
             return _arrays.scan(self.kernel.replace(dtype=cursor.result), operands, frame)
-        element = cursor.given if is_integer(cursor.result) else cursor.result
+        keeps_type = is_integer(cursor.result) or self.kernel.operation.gives_places
+        element = cursor.given if keeps_type else cursor.result
         gaps = np.zeros((1, *cursor.section), element)
         if not is_integer(element):
             gaps[...] = "NaT" if is_time(element) else np.nan
@@ -182,13 +183,14 @@ def _own_options(operation: Operation, given: dict[str, Any]) -> dict[str, Any]:
         if name not in names:
             raise TypeError(f"a Stream of {operation.name} has no option {name!r}")
         refuse_quantity(value, name)
-        if np.ndim(value):
+        if operation.parameters.get(name) != "series" and np.ndim(value):
             raise TypeError(f"{name} must be a scalar in a Stream, but has shape {np.shape(value)}")
     for name in names:
         if name not in given and parameters[name].default is parameters[name].empty:
             raise TypeError(f"a Stream of {operation.name} needs the option {name!r}")
     if given.get("center"):
         raise ValueError("center cannot be used in a Stream, which has not seen the later elements")
+    given = with_plain_series(operation, given)
     if (duration := operation.duration) and duration in given:
         given = given | {duration: in_plain_form(given[duration], duration)}
     return {name: copy.deepcopy(given.get(name, parameters[name].default)) for name in names}

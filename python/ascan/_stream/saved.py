@@ -86,7 +86,7 @@ def _type_names(layout: Layout) -> Any:
 
 def _plain(value: Any, name: str) -> Any:
     """In a form that needs no library but NumPy."""
-    if name != "initial" and clocks.is_time_span(value):
+    if name != "initial" and (type(value) is str or clocks.is_time_span(value)):
         return value
     value = admit(value, name)
     dtype = getattr(value, "dtype", None)
@@ -137,6 +137,10 @@ def read_arguments(saved: Any) -> tuple[Any, dict[str, Any]]:
     arguments = {
         name: saved[name] for name in ("axis", "dtype", "exclusive", "reverse", "nan", "initial")
     }
+    # Before version 3 any statistic rounded 64-bit integers, as it now does with a dtype.
+    types = saved.get("chunk_type"), saved.get("result_type")
+    if saved["version"] < 3 and types in (("int64", "float64"), ("uint64", "float64")):
+        arguments["dtype"] = "float64"
     initial, dims = saved["initial"], saved["initial_dims"]
     if type(saved.get("start_types")) is tuple and initial is not None:
         arguments["initial"] = tuple(_named(*pair) for pair in zip(initial, dims, strict=True))
@@ -320,9 +324,9 @@ def _read_tails(saved: Any, cursor: Cursor, count: int) -> Tails:
     values = _read_array(saved, "state", _WORD, (rows, cursor.kernel.operation.data, lines))
     flags = _read_array(saved, "tail_flags", np.uint8, (rows, lines))
     _check(bool((flags <= MISSING | RESET).all()), "tail_flags")
-    wide = values.view(WIDE[cursor.result])
+    wide = values.view(WIDE[cursor.element])
     with np.errstate(all="ignore"):
-        is_exact = (wide.astype(cursor.result).astype(wide.dtype) == wide) | (wide != wide)
+        is_exact = (wide.astype(cursor.element).astype(wide.dtype) == wide) | (wide != wide)
     _check(bool((is_exact | (flags & MISSING != 0)[:, None]).all()), "state")
     return Tails(values, flags, _read_array(saved, "tail_times", _WORD, (rows,)), lengths)
 

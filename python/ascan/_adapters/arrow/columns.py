@@ -38,7 +38,7 @@ def scan(kernel: Kernel, inputs: Inputs, frame: Frame, state: State | None) -> A
     if not is_fill and not (found.is_decimal and decimals.is_exact(kernel)):
         # Integers serve as well where the result is a float anyway, and are then checked.
         whole = not operation.takes_integers if kernel.dtype is None else is_integer(kernel.dtype)
-        first = numbers_of(x, operation.inputs[0], found, whole)
+        first = numbers_of(x, operation.inputs[0], found, whole or operation.gives_places)
         return run(kernel, [first, *inputs[1:]], frame, state)
     if state is not None:
         raise refusal_in_a_stream(kernel)

@@ -18,6 +18,7 @@ from dask.task_spec import Task
 from ... import _arrays
 from ..._base.types import Array, is_integer
 from ..._inputs import clocks, datetimes
+from ..._inputs.casts import find_gaps
 from ..._ops.kernel import Frame, Kernel
 from ..._state.disorder import move_row
 from ..._state.rows import Rows, join
@@ -47,25 +48,10 @@ def add_line(
 ) -> None:
     sizes = [grid.chunks[frame.axis][link.index[frame.axis]] for link in links]
     bounds = [0, *itertools.accumulate(sizes)]
-    window = 0 if kernel.by_time else kernel.options["window"]
-    ahead = (window - 1) // 2 if kernel.options["center"] else 0
-    before = None
-    after: list[Halo] | None = None if ahead else [[] for _ in links]
-    if frame.by is None and is_known(*sizes):
-        after = _halos(bounds, [(stop, min(stop + ahead, bounds[-1])) for stop in bounds[1:]])
-        if (
-            frame.reset is None
-            and frame.offsets is None
-            and isinstance(frame.times, np.ndarray | None)
-        ):
-            reach = (
-                partial(_first_needed, window=window) if window else _reach_by_time(kernel, frame)
-            )
-            spans = itertools.pairwise(bounds)
-            before = _halos(
-                bounds, [(reach(start) if start < stop else start, start) for start, stop in spans]
-            )
-    if before is None and not ahead:
+    before, after = _known_halos(kernel, frame, bounds) if is_known(*sizes) else (None, None)
+    if not _looks_ahead(kernel):
+        after = [[] for _ in links]
+    if before is None and not _looks_ahead(kernel):
         blocks = (Task(None, _as_declared, link.block, outline) for link in links)
         return add_handing_line(
             grid,
@@ -95,6 +81,33 @@ def add_line(
         grid.add("", link.index, _finish, outline, len(earlier), *earlier, part, *later)
 
 
+def _looks_ahead(kernel: Kernel) -> bool:
+    return bool(kernel.options["center"] and (kernel.by_time or kernel.options["window"] > 2))
+
+
+def _known_halos(kernel: Kernel, frame: Frame, bounds: list[int]) -> list[list[Halo] | None]:
+    """Those before each block and after it, as far as the positions or the times tell them."""
+    if frame.by is not None:
+        return [None, None]
+    is_one_run = frame.reset is None and frame.offsets is None
+    first_needed: Callable[[int], int]
+    if not kernel.by_time:
+        window = kernel.options["window"]
+        first_needed = partial(_first_needed, window=window)
+
+        def stop_needed(stop: int) -> int:
+            return int(min(stop + (window - 1) // 2, bounds[-1]))
+
+    elif is_one_run and isinstance(frame.times, np.ndarray):
+        first_needed, stop_needed = _reach_by_time(kernel, frame)
+    else:
+        return [None, None]
+    spans = [*itertools.pairwise(bounds)]
+    before = [(first_needed(start) if start < stop else start, start) for start, stop in spans]
+    after = [(stop, stop_needed(stop) if start < stop else stop) for start, stop in spans]
+    return [_halos(bounds, before) if is_one_run else None, _halos(bounds, after)]
+
+
 def _halos(bounds: list[int], spans: list[tuple[int, int]]) -> list[Halo] | None:
     """Those that have these spans of positions. None if they would take too many tasks."""
     turns = [
@@ -119,19 +132,25 @@ def _first_needed(start: int, window: int) -> int:
     return max(0, (start - 1) // window - 1) * window
 
 
-def _reach_by_time(kernel: Kernel, frame: Frame) -> Callable[[int], int]:
-    """From a block's first position, the first that it needs."""
+def _reach_by_time(kernel: Kernel, frame: Frame) -> tuple[Any, Any]:
+    """From a block's start, the first position that it needs; and from its stop, their end."""
     timed = clocks.with_clock(kernel, frame).times
     ticks = datetimes.ticks(timed.times) if datetimes.is_time(timed.times.dtype) else timed.times
     way, span = -1 if kernel.reverse else 1, math.ceil(timed.duration)
-    ticks = ticks[::way]
+    ticks, reach = ticks[::way], timed.duration if ticks.dtype.kind == "f" else span
 
-    def reach(start: int) -> int:
+    def ordinal(tick: Any) -> Any:
+        return way * tick.item()
+
+    def first_needed(start: int) -> int:
         # Always take the row before too, so that a fall in the times between blocks is noticed.
-        edge = way * ticks[start].item() - (timed.duration if ticks.dtype.kind == "f" else span)
-        return bisect.bisect_left(ticks, edge, 0, max(start - 1, 0), key=lambda t: way * t.item())
+        edge = ordinal(ticks[start]) - reach
+        return bisect.bisect_left(ticks, edge, 0, max(start - 1, 0), key=ordinal)
 
-    return reach
+    def stop_needed(stop: int) -> int:
+        return bisect.bisect_right(ticks, ordinal(ticks[stop - 1]) + reach, stop, key=ordinal)
+
+    return first_needed, stop_needed
 
 
 def _add_chain(
@@ -139,7 +158,6 @@ def _add_chain(
 ) -> list[list[Any]]:
     """For each block, the rows that it needs of the earlier ones, or else of the later ones."""
     by, axis, reverse, way = frame.by, frame.axis, kernel.reverse != backward, -1 if backward else 1
-    window = (kernel.options["window"] - 1) // 2 if backward else kernel.options["window"]
     finished = None if by is None else finished_keys(grid, by, axis, reverse)
     needs = [link.needed for link in links]
     if backward:
@@ -159,14 +177,12 @@ def _add_chain(
             states[turn] if following < turn else None,
             finished and finished[link.index[axis]],
         )
-        states.append(
-            grid.add(f"{name}s", link.index, _keep, earlier, part, window, backward, done)
-        )
+        states.append(grid.add(f"{name}s", link.index, _keep, earlier, part, backward, done))
     return rows[::way]
 
 
 def _keep(layers: Layers | None, part: "Part", *how: Any) -> Layers:
-    return neighbours.keep(layers or (), part.rows, *how)
+    return neighbours.keep(layers or (), part.kernel, part.rows, *how)
 
 
 def _kept(layers: Layers, part: "Part", backward: bool) -> "Part":
@@ -193,8 +209,9 @@ class Part(NamedTuple):
 
 def _rows(block: Block, *keys: Any) -> Part:
     kernel, inputs, frame = block.kernel, [*map(np.asarray, block.inputs)], block.frame
-    if kernel.dtype is not None and not _arrays.are_native(inputs, kernel.dtype):
-        inputs, frame = _arrays.cast(kernel, inputs, frame, kernel.dtype)
+    inputs, frame = _arrays.with_foreign_cast(kernel, inputs, frame)
+    if kernel.operation.algebra == "count":
+        inputs = [np.where(find_gaps(inputs[0]), np.float32(np.nan), np.float32(0))]
     rows = Rows.of(kernel, inputs, clocks.with_clock(kernel, frame), keys)
     return Part(rows, kernel, block.axis, block.is_masked, block.start)
 

@@ -11,7 +11,7 @@ import numpy as np
 from ... import _core
 from ..._base.types import WIDE, Array, in_native_order
 from ..._inputs.groups import as_codes
-from ..._ops.kernel import Frame, Kernel
+from ..._ops.kernel import Kernel
 from ..._ops.registry import OPERATIONS
 from ..._state.contents import Contents
 from ..._state.rows import Rows
@@ -20,21 +20,42 @@ from .layers import Layers, state_of, with_changes
 _BITS = np.dtype(np.uint64)
 
 
-def keep(layers: Layers, rows: Rows, window: int, backward: bool, finished: Array | None) -> Layers:
-    """Adds the rows that later windows need; with `backward`, each group's first `window`."""
+def keep(
+    layers: Layers, kernel: Kernel, rows: Rows, backward: bool, finished: Array | None
+) -> Layers:
+    """Adds the rows that later windows need, or with `backward` those that earlier ones do."""
     words = np.stack(
         [one.astype(WIDE[in_native_order(one.dtype)]).view(_BITS) for one in rows.operands], -1
     )
-    mask, reset = rows.mask, rows.reset
+    mask, reset, times = rows.mask, rows.reset, rows.times
     if backward and reset is not None:
         # No earlier row sees one that begins a segment, nor any after it.
         mask = reset if mask is None else mask | reset
+        if times is not None:
+            times = _with_last_times(times, reset.all(tuple(range(1, reset.ndim))), kernel.reverse)
     mask, reset = (one if one is None else one[..., None] for one in (mask, reset))
-    by = as_codes(tuple(rows.keys)) if rows.keys else None
-    state = state_of(layers, by)
-    kernel = Kernel(OPERATIONS["rolling_max"], window=window, dtype=_BITS, reverse=backward)
-    kernel.run([words], Frame(0, reset=reset, by=by, mask=mask), None, state, True)
+    rows = rows._replace(operands=[words], mask=mask, reset=reset, times=times)
+    options = {"window": kernel.duration, "dtype": _BITS, "reverse": kernel.reverse != backward}
+    if kernel.by_time:
+        options |= {"by_time": True, "closed": "both"}
+    elif backward:
+        options["window"] = (kernel.duration - 1) // 2
+    inputs, frame = rows.arguments(kernel)
+    frame = frame._replace(by=frame.by and as_codes(frame.by))
+    state = state_of(layers, frame.by)
+    Kernel(OPERATIONS["rolling_max"], **options).run(inputs, frame, None, state, True)
     return with_changes(layers, state, finished if len(rows.keys) == 1 else None)
+
+
+def _with_last_times(times: Array, where: Any, reverse: bool) -> Array:
+    """Gives some rows a time that no other comes after. Times may start again in each segment."""
+    if times.dtype.kind == "f":
+        last = np.finfo(times.dtype).min if reverse else np.finfo(times.dtype).max
+    elif times.dtype.kind in "iu":
+        last = np.iinfo(times.dtype).min if reverse else np.iinfo(times.dtype).max
+    else:
+        last = np.int64((1 - 2**63) if reverse else (2**63 - 1)).view(times.dtype)
+    return np.where(where, np.array(last, times.dtype), times)
 
 
 def kept(layers: Layers, own: Rows, backward: bool) -> Rows:
@@ -57,7 +78,8 @@ def kept(layers: Layers, own: Rows, backward: bool) -> Rows:
         operands,
         first(rows.mask),
         None if backward else first(rows.reset),
-        None,
+        rows.times,
         [one[firsts] for one in own.keys],
+        own.duration,
     )
     return rows.mapped(np.flipud) if backward else rows

@@ -42,10 +42,11 @@ def _is_reduction(name: str) -> bool:
 def call(name: str, args: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
     given = dict(zip(_parameter_names(name), args, strict=False)) | keywords
     # A graph has no place for a shape that depends on a tensor's value, nor for keys or times that
-    # are no tensors.
+    # are no tensors. It holds weights as constants, which an array is not.
     by, times = given.get("by"), given.get("times")
     arrays = [*(by if isinstance(by, tuple) else [by]), times]
     fits = all(one is None or isinstance(one, Tensor) for one in arrays)
+    fits = fits and isinstance(given.get("weights"), list | tuple | None)
     # Nor has it one for a length that depends on the keys.
     fits &= not _is_reduction(name) or (by is None and given.get("offsets") is None)
     has_tensor = any(isinstance(one, Tensor) for one in (*args, *keywords.values()))

@@ -112,7 +112,7 @@ def _with_plain_options(call: Scan) -> Scan:
         value = kernel.options[name]
         if name == call.operation.duration and kernel.by_time:
             plain[name] = _plain_duration(value, name)
-        elif value is not None and kind != "flag":
+        elif value is not None and kind in ("count", "real"):
             plain[name] = min(value, _LARGEST) if kind == "count" else float(value)
     return call._replace(kernel=kernel.replace(**plain)) if plain else call
 

@@ -36,13 +36,16 @@ _OPTIONS = [
     Argument("nan", "str", "propagate"),
     *(Argument(name, "Tensor?", None) for name in ("by", "times")),
 ]
-_PARAMETER_TYPES = {"count": "int?", "real": "float?", "flag": "bool"}
+_PARAMETER_TYPES = {"count": "int?", "real": "float?", "flag": "bool", "choice": "str"}
+# The first windows did not have these parameters, so they come last.
+_ADDED = {"closed": "str?", "weights": "float[]?"}
 
 
 def _of_scan(operation: Operation) -> list[Argument]:
     parameters = [
         Argument(name, "Scalar?" if name == operation.duration else _PARAMETER_TYPES[kind])
         for name, kind in operation.parameters.items()
+        if name not in _ADDED
     ]
     return [
         *(Argument(name, "Tensor") for name in operation.positional),
@@ -50,6 +53,7 @@ def _of_scan(operation: Operation) -> list[Argument]:
         *parameters,
         *(one for one in _OPTIONS if one.name in operation.options),
         _OUT_DTYPE,
+        *(Argument(name, _ADDED[name], None) for name in operation.parameters if name in _ADDED),
     ]
 
 
@@ -91,6 +95,8 @@ def arguments_of(lifted: Lifted) -> list[Any]:
     if isinstance(call, Scan):
         values = dict(zip(Frame._fields, call.frame, strict=True), **call.kernel.options)
         values.update(zip(call.operation.inputs, call.inputs, strict=True))
+        if values.get("weights") is not None:
+            values["weights"] = values["weights"].tolist()
     else:
         values = call._asdict() | {f"{name}_is_number": True for name in numbers}
     if isinstance(call, Reduction) and call.axis is not None:
