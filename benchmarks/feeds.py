@@ -35,7 +35,13 @@ def repeated(call: Callable[..., Any], argument: Any) -> Burst:
 def rows_into(scan: Callable[..., Any], **options: Any) -> Burst:
     stream = Stream(scan, **options)
     stream.push(prices(options.get("window", 1)))
-    return repeated(stream.push, prices(1))
+    rows = list(prices(EVENTS, 1))
+
+    def burst() -> None:
+        for row in rows:
+            stream.push(row)
+
+    return burst
 
 
 def events_into(scan: Callable[..., Any], **options: Any) -> Burst:
@@ -68,7 +74,7 @@ def peeks() -> Burst:
     return burst
 
 
-def time_events(make: Callable[[], Burst], target: float, bursts: int) -> list[Any]:
+def time_events(make: Callable[[], Burst], target: float | None, bursts: int) -> list[Any]:
     """The mean of all the bursts, in turns with the peer."""
     calls, totals = (make(), repeated(np.cumsum, SMALL)), [0.0, 0.0]
     for _, (k, call) in itertools.product(range(bursts), enumerate(calls)):
@@ -104,6 +110,13 @@ def pushes() -> Iterator[Row]:
         ("one row, `cummax`", partial(rows_into, ascan.cummax), 1, 10),
         ("one row, `rolling_mean` 20", partial(rows_into, ascan.rolling_mean, window=20), 0.6, 10),
         ("the same, 1,000,000", partial(rows_into, ascan.rolling_mean, window=10**6), 0.6, 50),
+        (
+            "one row, `rolling_median` 21",
+            partial(rows_into, ascan.rolling_median, window=21),
+            None,
+            10,
+        ),
+        ("the same, 100,001", partial(rows_into, ascan.rolling_median, window=100_001), None, 10),
         (
             "one event, `rolling_mean` over about 100 values",
             partial(events_into, ascan.rolling_mean, window=span),
@@ -142,6 +155,7 @@ def memory() -> Iterator[Row]:
         (ascan.rolling_mean, True),
         (ascan.rolling_std, False),
         (ascan.rolling_corr, True),
+        (ascan.rolling_median, False),
     ]:
         name = f"`{scan.__name__}` of 100 values" + ", by time" * is_timed
         yield name, partial(measure_keys, scan, is_timed, window=100)

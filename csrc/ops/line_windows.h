@@ -12,6 +12,14 @@ INLINE ptrdiff_t positions_of(const line_windows *w) {
     return w->starts ? w->length : w->count + w->size - 1;
 }
 
+/* Whether the windows suit an algorithm in vectors, which is quicker only for short ones. */
+INLINE bool are_short(const line_windows *w, ptrdiff_t longest) {
+    bool is_short = !w->starts && w->size <= longest;
+    if (w->report)
+        add_fact(w->report, "short_windows", is_short * w->count);
+    return is_short;
+}
+
 INLINE mask has_too_few(const word *parameters, vec count) {
     return above(splat(parameters[MIN_PERIODS]), count);
 }

@@ -57,7 +57,7 @@ static bool slide(const line_windows *w) {
     arena a = {w->scratch, 0};
     const word *counts = count_values(w, &a);
     int64_t *keys = order_keys(w, BY_VALUE, w->parameters[IS_MAXIMUM], &a);
-    if (!w->starts && w->size <= LONGEST_DOUBLED)
+    if (are_short(w, LONGEST_DOUBLED))
         double_spans(w, keys, counts, &a);
     else
         follow_queue(w, keys, counts, &a);

@@ -153,7 +153,7 @@ static void slide_by_sorting(const line_windows *w) {
 }
 
 static bool slide(const line_windows *w) {
-    if (w->starts || w->size > LONGEST_IN_LANES || !slide_in_lanes(w))
+    if (!are_short(w, LONGEST_IN_LANES) || !slide_in_lanes(w))
         slide_by_sorting(w);
     return false;
 }

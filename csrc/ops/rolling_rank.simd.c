@@ -104,7 +104,7 @@ static bool slide(const line_windows *w) {
     arena a = {w->scratch, 0};
     const word *counts = count_values(w, &a);
     const int64_t *keys = order_keys(w, BY_VALUE, !w->parameters[ASCENDING], &a);
-    if (!w->starts && w->size <= LONGEST_COMPARED)
+    if (are_short(w, LONGEST_COMPARED))
         compare_all(w, keys, counts);
     else
         count_in_order(w, keys, counts, &a);

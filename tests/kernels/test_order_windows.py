@@ -300,3 +300,9 @@ def test_arguments_that_are_required_or_absent():
             rolling_count([1.0], **{"window": 1} | options)
     with pytest.raises(ValueError, match="axis"):
         rolling_count([[1.0]], 1)
+
+
+def test_the_least_negative_number_is_no_zero(isa):
+    x = np.resize([-5e-324, -0.0, 0.0], 300)
+    for q, expected in [(0, -5e-324), (0.5, -0.0), (1, 0.0)]:
+        assert_same_bits(rolling_quantile(x, 3, q=q)[2:], np.full(298, expected))

@@ -385,3 +385,22 @@ def test_threads_share_the_sort_unless_groups_are_small(two_threads, groups, tea
 
 def test_a_result_with_start_values_is_new_too(two_threads):
     assert_has(explain("cumsum", np.zeros(2 * LONG), include_initial=True), "shares_pages")
+
+
+@pytest.mark.parametrize(
+    ("function", "own", "long"),
+    [
+        ("rolling_median", [], 1000),
+        ("rolling_rank", ["min", True, False], 1000),
+        ("rolling_argmax", ["first"], 5000),
+    ],
+)
+def test_only_short_order_statistics_go_in_vectors(function, own, long, isa):
+    x = noise(LENGTH)
+    assert explain(function, x, 4, 1, False, None, *own)["short_windows"] == LENGTH
+    assert explain(function, x, long, 1, False, None, *own)["short_windows"] == 0
+
+
+def test_order_statistics_read_strided_lines_in_bundles():
+    assert_has(explain("rolling_median", noise((300, 64)), 5), "goes_across", width=16)
+    assert_has(explain("rolling_median", noise((64, 300)), 5, axis=1), width=1)

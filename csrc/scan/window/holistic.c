@@ -29,6 +29,7 @@ void slide_lines(stretch_buffers *s, piece_buffers *io, const piece *run, ptrdif
         transpose(plane(s->inputs, k), plane(rows, k), pitch, positions, lines, false);
 
     w.domain = domain_of(job->type), w.scratch = s->scratch, w.parameters = job->parameters;
+    w.report = job->report;
     bool is_unsound = false;
     take_faults();
     for (ptrdiff_t line = 0; line < lines; line++) {

@@ -26,6 +26,7 @@ typedef struct {
     word *results;                 /* NaN where missing */
     word *scratch;
     const word *parameters;
+    plan_report *report; /* optional */
 } line_windows;
 
 INLINE ptrdiff_t start_of(const line_windows *w, ptrdiff_t k) {
