@@ -34,6 +34,7 @@ bench: $(VENV)/tools-bench
 	$(BIN)/python benchmarks/steps.py
 	$(BIN)/python benchmarks/windows.py
 	$(BIN)/python benchmarks/orders.py
+	$(BIN)/python benchmarks/lags.py
 	$(BIN)/python benchmarks/feeds.py
 	$(BIN)/python benchmarks/adapters.py
 	$(BIN)/python benchmarks/crowd.py

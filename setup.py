@@ -106,6 +106,7 @@ class BuildCore(build_ext):
         # The longest go first, so that no core is left alone with one at the end.
         for source in sorted(others, key=lambda source: "/ops/" not in source):
             flags = ["-Icsrc", *FLAGS, *folder_flags.get(Path(source).parts[1], [])]
+            flags += VECTORISED if source.endswith("ops/lags.simd.c") else []
             if ".simd." in source:
                 units += [(source, [*flags, f"-DISA={isa}", *own]) for isa, own in isas.items()]
             else:

@@ -13,6 +13,8 @@
     X(linrec) \
     X(linrec_adjoint) \
     X(ffill) \
+    X(shift) \
+    X(diff) \
     X(cumcount) \
     X(cummean) \
     X(cumvar) \

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "scan/lag/lag.h"
+#include "scan/lag/live.h"
 #include "scan/step/kernels.h"
 #include "scan/tree/kernels.h"
 #include "scan/window/live.h"
@@ -26,10 +28,12 @@ static const scan_kernels *find_kernels(const scan_job *job) {
 }
 
 void choose_kernels(scan_job *job) {
-    static const scan_engine *const engines[ENGINES] = {&tree_engine, &step_engine, &window_engine};
+    static const scan_engine *const engines[ENGINES][2] = {{&tree_engine, &tree_engine},
+                                                           {&step_engine, &step_engine},
+                                                           {&window_engine, &live_engine},
+                                                           {&lag_engine, &live_lag_engine}};
     job->kernels = find_kernels(job);
-    bool is_live = job->is_stream && job->kernels->engine == ENGINE_WINDOW;
-    job->engine = is_live ? &live_engine : engines[job->kernels->engine];
+    job->engine = engines[job->kernels->engine][job->is_stream];
 }
 
 static const char *check_inputs(const scan_op *op) {
@@ -118,7 +122,7 @@ static const char *check_kernels(registered_op *r, const scan_job *job) {
     const scan_kernels *kernels = find_kernels(job);
     REQUIRE(kernels && kernels->engine < ENGINES, "it lacks kernels for a job that it accepts");
     bool is_window = kernels->engine == ENGINE_WINDOW, is_first = r->engine == ENGINES;
-    bool may_lack = (is_window && job->op->algebra != ALGEBRA_COUNT) ||
+    bool may_lack = (keeps_tracks(kernels->engine) && job->op->algebra != ALGEBRA_COUNT) ||
                     (kernels->engine == ENGINE_STEP && ((const step_kernels *)kernels)->may_lack());
     if (is_first)
         r->engine = kernels->engine, r->may_lack = may_lack;
@@ -133,7 +137,8 @@ static const char *check_kernels(registered_op *r, const scan_job *job) {
         return check_step(job, ((const step_kernels *)kernels)->traits);
     const op_traits *t = job->op->traits;
     REQUIRE(inputs_of(t) == 1 && t->outputs == 1 && !job->by_time,
-            "the tree takes one input and no times, and has one output");
+            "a lag or the tree takes one input and no times, and has one output");
+    REQUIRE(kernels->engine != ENGINE_LAG || !t->options, "a lag takes no common option");
     return NULL;
 }
 

@@ -26,6 +26,7 @@ typedef struct {
     PyArrayObject *nan_settings; /* flags, where a setting is NaN */
 
     PyArray_Descr *given_type; /* that of x, which a stream's chunks must share */
+    PyArray_Descr *time_type;  /* that of the results, if x holds times */
     shape shape, section;      /* of the operands together, and that without the line */
     int axis;
     axis_set along;
@@ -36,5 +37,5 @@ typedef struct {
 
 INLINE PyArray_Descr *result_type(const scan_call *c, int output) {
     bool is_datetime = c->job.is_datetime && !gives_int64(c->job.op->traits, output);
-    return is_datetime ? c->given_type : type_of(result_format(&c->job, output));
+    return is_datetime ? c->time_type : type_of(result_format(&c->job, output));
 }

@@ -114,6 +114,7 @@ static bool find_datetime_types(scan_call *c) {
     c->given_type = PyArray_DESCR(c->input[0]);
     if (PyDataType_ISBYTESWAPPED(c->given_type))
         c->given_type = hold(c->held, PyArray_DescrNewByteorder(c->given_type, NPY_NATIVE));
+    c->time_type = c->given_type;
     return c->given_type;
 }
 

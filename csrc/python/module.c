@@ -11,6 +11,7 @@
 #include "python/entries.h"
 #include "python/kernel.h"
 #include "python/keys.h"
+#include "python/lags.h"
 #include "python/operations.h"
 #include "python/state/class.h"
 #include "python/state/keys.h"
@@ -102,6 +103,7 @@ static PyMethodDef methods[] = {
     {"factorize", py_factorize, METH_O, NULL},
     {"new_orders", py_new_orders, METH_NOARGS, NULL},
     {"use_value_of", py_use_value_of, METH_O, NULL},
+    {"use_as_element", py_use_as_element, METH_O, NULL},
     {"use_readers", py_use_readers, METH_VARARGS, NULL},
     {"isas", py_isas, METH_NOARGS, NULL},
     {"get_isa", py_get_isa, METH_NOARGS, NULL},

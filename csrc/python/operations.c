@@ -29,9 +29,11 @@ static PyObject *input_names(const scan_op *op) {
 
 static PyObject *parameter_kinds(const registered_op *r) {
     static const char *const kinds[] = {
-        [PARAMETER_COUNT] = "count",  [PARAMETER_CAPACITY] = "count", [PARAMETER_SIZE] = "count",
-        [PARAMETER_REAL] = "real",    [PARAMETER_FLAG] = "flag",      [PARAMETER_CHOICE] = "choice",
-        [PARAMETER_SERIES] = "series"};
+        [PARAMETER_COUNT] = "count",    [PARAMETER_CAPACITY] = "count",
+        [PARAMETER_SIZE] = "count",     [PARAMETER_REAL] = "real",
+        [PARAMETER_FLAG] = "flag",      [PARAMETER_CHOICE] = "choice",
+        [PARAMETER_SERIES] = "series",  [PARAMETER_INTEGER] = "integer",
+        [PARAMETER_ELEMENT] = "element"};
     const scan_parameter *parameters = record_of(r)->parameters;
     PyObject *pairs = PyList_New(0);
     for (int k = 0; pairs && k < r->parameters; k++)
@@ -49,7 +51,7 @@ static PyObject *result_kinds(const op_traits *t) {
     return names;
 }
 
-static PyObject *common_options(const scan_op *op) {
+static PyObject *common_options(const registered_op *r) {
     static const struct {
         const char *name;
         unsigned flag;
@@ -58,7 +60,10 @@ static PyObject *common_options(const scan_op *op) {
                     {"initial", TAKES_INITIAL},
                     {"include_initial", TAKES_INITIAL},
                     {"nan", TAKES_NAN}};
-    PyObject *names = Py_BuildValue("[sssss]", "axis", "reverse", "reset", "offsets", "by");
+    const scan_op *op = record_of(r);
+    PyObject *names = Py_BuildValue("[ssss]", "axis", "reset", "offsets", "by");
+    if (names && r->engine != ENGINE_LAG)
+        append(&names, PyUnicode_FromString("reverse"));
     for (size_t k = 0; names && k < sizeof optional / sizeof *optional; k++)
         if (op->traits->options & optional[k].flag)
             append(&names, PyUnicode_FromString(optional[k].name));
@@ -69,11 +74,15 @@ static PyObject *common_options(const scan_op *op) {
 
 /* The keywords of the package's Operation. */
 static PyObject *describe(registered_op *r) {
-    static const char *const algebras[ALGEBRAS] = {
-        [ALGEBRA_SUM] = "sum",         [ALGEBRA_PRODUCT] = "product",
-        [ALGEBRA_MAXIMUM] = "maximum", [ALGEBRA_MINIMUM] = "minimum",
-        [ALGEBRA_LOG_SUM] = "log_sum", [ALGEBRA_RECURRENCE] = "recurrence",
-        [ALGEBRA_COUNT] = "count"};
+    static const char *const algebras[ALGEBRAS] = {[ALGEBRA_SUM] = "sum",
+                                                   [ALGEBRA_PRODUCT] = "product",
+                                                   [ALGEBRA_MAXIMUM] = "maximum",
+                                                   [ALGEBRA_MINIMUM] = "minimum",
+                                                   [ALGEBRA_LOG_SUM] = "log_sum",
+                                                   [ALGEBRA_RECURRENCE] = "recurrence",
+                                                   [ALGEBRA_COUNT] = "count",
+                                                   [ALGEBRA_DELAY] = "delay",
+                                                   [ALGEBRA_DIFFERENCE] = "difference"};
     const scan_op *op = record_of(r);
     const op_traits *t = op->traits;
     // clang-format off
@@ -84,7 +93,7 @@ static PyObject *describe(registered_op *r) {
         "data", t->data,
         "coefficients", t->coefficients,
         "parameters", parameter_kinds(r),
-        "options", common_options(op),
+        "options", common_options(r),
         "results", result_kinds(t),
         "algebra", algebras[op->algebra],
         "reduction", op->reduction,

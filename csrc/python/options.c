@@ -33,7 +33,7 @@ static bool read_count(holder *held, const scan_parameter *p, PyObject *value, w
         return false;
     *count = PyNumber_AsSsize_t(integer, NULL);
     int least = p->kind == PARAMETER_SIZE;
-    return *count >= least ||
+    return *count >= least || p->kind == PARAMETER_INTEGER ||
            FAIL(PyExc_ValueError, "%s must be at least %d, not %S", p->name, least, integer);
 }
 
@@ -102,6 +102,8 @@ static bool read_parameter(holder *held, kernel *k, int place, PyObject *value) 
         *number = 1;
         return value != Py_None || FAIL(PyExc_ValueError, "times needs %s, as a duration", p->name);
     }
+    if (p->kind == PARAMETER_ELEMENT)
+        return k->element = value, true;
     if (p->kind == PARAMETER_FLAG)
         return (*number = PyObject_IsTrue(value)) >= 0;
     if (p->kind == PARAMETER_CHOICE)
@@ -122,6 +124,7 @@ static bool check_common_options(const kernel *k) {
                           : o->exclusive && lacked & TAKES_EXCLUSIVE      ? "exclusive"
                           : o->include_initial && lacked & TAKES_INITIAL  ? "include_initial"
                           : o->nan != NAN_PROPAGATE && lacked & TAKES_NAN ? "nan"
+                          : o->reverse && k->op->engine == ENGINE_LAG     ? "reverse"
                           : o->by_time && !op->duration                   ? "times"
                                                                           : NULL;
     if (refused)
@@ -142,6 +145,7 @@ bool read_kernel(holder *held, kernel *k, const registered_op *op, PyObject *con
     scan_options *o = &k->options;
     *o = (scan_options){0};
     k->series = Py_None;
+    k->element = NULL;
     if (!read_flag(given[EXCLUSIVE], &o->exclusive) || !read_flag(given[REVERSE], &o->reverse) ||
         !read_flag(given[INCLUDE_INITIAL], &o->include_initial) ||
         !read_flag(given[BY_TIME], &o->by_time) || !read_flag(given[TOTAL], &o->is_total) ||
@@ -214,6 +218,8 @@ PyObject *plain_option(holder *held, const kernel *k, int place, PyObject *value
     /* A float could round a duration. */
     bool is_duration = p && place == COMMON_OPTIONS + k->op->duration;
     if (place == NAN_POLICY || (is_duration && (k->options.by_time || p->kind == PARAMETER_REAL)))
+        return value;
+    if (p && p->kind == PARAMETER_ELEMENT)
         return value;
     if (!p || p->kind == PARAMETER_FLAG)
         return PyObject_IsTrue(value) > 0 ? Py_True : Py_False;

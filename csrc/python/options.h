@@ -9,6 +9,7 @@ typedef struct {
     const registered_op *op;
     PyArray_Descr *dtype; /* NULL if none was asked for */
     PyObject *series;     /* the array that such a parameter points into, or None */
+    PyObject *element;    /* the value of a PARAMETER_ELEMENT, or NULL */
     scan_options options;
 } kernel;
 

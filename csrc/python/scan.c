@@ -6,6 +6,7 @@
 #include "python/faults.h"
 #include "python/frame.h"
 #include "python/inputs.h"
+#include "python/lags.h"
 #include "python/overlap.h"
 #include "python/state/stage.h"
 #include "python/tensors.h"
@@ -54,7 +55,7 @@ void start_job(scan_job *job, const kernel *k) {
 static bool read_call(scan_call *c, bool checks_values) {
     start_job(&c->job, c->kernel);
     return check_frame(c->kernel, c->given->frame) && read_inputs(c) && read_frame(c) &&
-           (!checks_values || check_values(c));
+           (!is_lag(c->kernel) || read_lag(c)) && (!checks_values || check_values(c));
 }
 
 static void find_result_shape(const scan_call *c, shape *s) {
@@ -81,6 +82,9 @@ static bool may_lack_unseen(const scan_call *c) {
     for (int k = 0; k < t->outputs; k++)
         has_integers |= is_integer(result_format(&c->job, k)) &&
                         (t->results[k] != RESULT_FILLED || c->job.is_total);
+    /* A lag of integers has a fill value. But a stream may have kept masked elements. */
+    if (is_lag(c->kernel))
+        return has_integers && c->state;
     bool has_no_gaps = !c->mask && is_integer(array_format(c->input[0])) &&
                        !c->kernel->options.may_lack_without_gaps;
     return has_integers && !(c->kernel->op->engine == ENGINE_WINDOW && has_no_gaps);
@@ -126,7 +130,7 @@ static bool find_targets(scan_call *c, bool may_share, target targets[]) {
 
 /* Copies whatever the job could overwrite before it has read it. */
 static bool keep_apart(scan_call *c, const target *t) {
-    bool is_elementwise = c->kernel->op->engine != ENGINE_WINDOW && c->job.op->traits->outputs == 1;
+    bool is_elementwise = !keeps_tracks(c->kernel->op->engine) && c->job.op->traits->outputs == 1;
     for (int k = 0; k < c->inputs; k++)
         if (!(c->input[k] = apart_from(c->held, t->rest, c->input[k], is_elementwise)))
             return false;
@@ -233,10 +237,11 @@ static PyObject *deliver(scan_call *c, const target targets[]) {
 static bool run_call(scan_call *c, outcome *o) {
     scan_job *job = &c->job;
     const registered_op *op = c->kernel->op;
-    bool checks_missing = may_lack_unseen(c);
+    bool checks_missing = may_lack_unseen(c),
+         may_refuse = is_lag(c->kernel) && may_refuse_values(c);
     target targets[MAX_OUTPUTS];
-    if (!spread_nan_settings(c) || !find_targets(c, !checks_missing && !job->is_total, targets) ||
-        !make_job(c, targets))
+    bool may_share = !checks_missing && !may_refuse && !job->is_total;
+    if (!spread_nan_settings(c) || !find_targets(c, may_share, targets) || !make_job(c, targets))
         return false;
     if ((checks_missing || (c->is_nullable && (op->may_lack || job->is_total))) &&
         !(o->missing = attach_missing(c)))
@@ -249,11 +254,12 @@ static bool run_call(scan_call *c, outcome *o) {
     PyThreadState *released = release_gil_for(count_elements(&job->set));
     int faults = job->is_total ? run_totals(job) : run_scan(job);
     bool is_disordered = faults != OUT_OF_MEMORY && faults & FAULT_DISORDER;
+    bool is_refused = may_refuse && faults != OUT_OF_MEMORY && faults & FAULT_OUT_OF_RANGE;
     /* A user's step gives no warnings. */
-    bool is_quiet = is_disordered || (job->op->is_users && faults != OUT_OF_MEMORY);
+    bool is_quiet = is_disordered || is_refused || (job->op->is_users && faults != OUT_OF_MEMORY);
     return conclude(released, job->op->name, is_quiet ? 0 : faults) &&
            (!job->op->is_users || !c->users.outcome || raise_again(c)) &&
-           (!is_disordered || refuse_disorder(c)) &&
+           (!is_refused || refuse_values(c)) && (!is_disordered || refuse_disorder(c)) &&
            (!checks_missing || has_none_missing(c, o->missing)) &&
            (o->values = deliver(c, targets));
 }

@@ -18,7 +18,8 @@ enum {
     ORDERED = ANY_FORMAT & ~COMPLEXES,
 };
 
-/* The common options that an operation may leave out. All take axis, reverse, segments and by. */
+/* The common options that an operation may leave out. All take axis, segments and by, and all but
+ * lags take reverse. */
 enum {
     TAKES_DTYPE = 1,
     TAKES_EXCLUSIVE = 2,
@@ -69,8 +70,10 @@ typedef enum {
     PARAMETER_SIZE,     /* an integer from 1 */
     PARAMETER_REAL,     /* a finite number, or None for NaN */
     PARAMETER_FLAG,
-    PARAMETER_CHOICE, /* one of some texts, as its number from 0 */
-    PARAMETER_SERIES, /* finite numbers in a row, as the bits of their address; or None for 0 */
+    PARAMETER_CHOICE,  /* one of some texts, as its number from 0 */
+    PARAMETER_SERIES,  /* finite numbers in a row, as the bits of their address; or None for 0 */
+    PARAMETER_INTEGER, /* of either sign */
+    PARAMETER_ELEMENT, /* any scalar. It has no word, since only the type of x gives it bits. */
 } parameter_kind;
 
 typedef struct {
@@ -117,10 +120,15 @@ typedef enum {
     ALGEBRA_LOG_SUM,
     ALGEBRA_RECURRENCE, /* h = a * h + x */
     ALGEBRA_COUNT,      /* only whether an element is missing matters */
+    ALGEBRA_DELAY,      /* a lag that only moves elements */
+    ALGEBRA_DIFFERENCE, /* x less that */
     ALGEBRAS
 } scan_algebra;
 
-typedef enum { ENGINE_TREE, ENGINE_STEP, ENGINE_WINDOW, ENGINES } engine_kind;
+typedef enum { ENGINE_TREE, ENGINE_STEP, ENGINE_WINDOW, ENGINE_LAG, ENGINES } engine_kind;
+
+/* Whether a stream keeps elements, and no states. */
+INLINE bool keeps_tracks(engine_kind e) { return e == ENGINE_WINDOW || e == ENGINE_LAG; }
 
 /* The first member of each engine's kernels. */
 typedef struct scan_kernels {

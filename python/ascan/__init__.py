@@ -3,6 +3,7 @@
 from ml_dtypes import bfloat16
 
 from ._api.arithmetic import add, divide, multiply, subtract
+from ._api.lags import diff, shift
 from ._api.orders import (
     rolling_argmax,
     rolling_argmin,
@@ -52,6 +53,7 @@ __all__ = [
     "cumstd",
     "cumsum",
     "cumvar",
+    "diff",
     "divide",
     "ewm_corr",
     "ewm_cov",
@@ -84,6 +86,7 @@ __all__ = [
     "rolling_sum",
     "rolling_var",
     "set_num_threads",
+    "shift",
     "step",
     "subtract",
     "sum",

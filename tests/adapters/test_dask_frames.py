@@ -103,7 +103,8 @@ def any_call(name, x, y, **options):
 
 @pytest.mark.parametrize("name", [name for name in OPERATIONS if hasattr(ascan, name)])
 def test_every_scan(name):
-    check(lambda t: any_call(name, t["nullable"], t["other"], reverse=True))
+    backward = {"periods": -2} if OPERATIONS[name].is_lag else {"reverse": True}
+    check(lambda t: any_call(name, t["nullable"], t["other"], **backward))
     check(lambda t: any_call(name, t[[*NUMBERS]], t["other"]))
     check(lambda t: any_call(name, t[["int", "float"]], t[["int", "float"]] / 4, by=t["text"]))
     check(lambda t: any_call(name, t[["int", "other"]], t[["int", "other"]], axis="columns"))

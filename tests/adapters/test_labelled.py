@@ -60,6 +60,7 @@ def each_variable(data, scan, others=()):
 # The variables besides the numbers that a function can scan.
 OTHERS = {name: ["checked"] for name in ("cummax", "cummin", "cumargmax", "cumargmin", "ffill")}
 OTHERS["cumcount"] = OTHERS["rolling_count"] = ["checked", "note"]
+OTHERS["shift"] = OTHERS["diff"] = ["checked"]
 
 
 @each_function
@@ -204,7 +205,8 @@ def test_nullable_columns_are_masked_arrays(name):
 @each_function
 def test_a_wide_frame_is_its_columns(name):
     mixed = table([*NULLABLE, "float32", "int16"] * 2)
-    grouped = {"by": list("abaabba"), "reset": np.arange(7) == 3, "reverse": True}
+    grouped = {"by": list("abaabba"), "reset": np.arange(7) == 3}
+    grouped |= {"periods": -1} if name in ("shift", "diff") else {"reverse": True}
     for frame, options in [(table(["Int64"] * 6), {}), (mixed, grouped)]:
         result = call(name, frame, **options)
         check_columns(result, frame, lambda _, x, o=options: call(name, x, **o))

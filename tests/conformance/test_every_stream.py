@@ -30,6 +30,7 @@ def refused(name, args):
     """The options that need the whole line."""
     keys = {"offsets", "include_initial", "center"}
     keys |= {"reverse"} if entry(name).gives_indices else set()
+    keys |= {"periods"} if args.get("periods", 0) < 0 else set()
     return {key for key in keys & args.keys() if args[key] is not False}
 
 

@@ -9,7 +9,7 @@ from support import OPERATIONS, PUBLIC, assert_same_bits, running_on, spelt
 import ascan
 
 each_scan = pytest.mark.parametrize(
-    "name", [name for name in PUBLIC if not OPERATIONS[name].is_window]
+    "name", [name for name in PUBLIC if not OPERATIONS[name].keeps_tracks]
 )
 pytestmark = ignoring_faults
 

@@ -14,8 +14,8 @@ from contextlib import contextmanager
 import ml_dtypes
 import numpy as np
 import pytest
-from oracles import windows
-from oracles.loops import ORACLES, assert_follows, draw_case, loop
+from oracles import lags, windows
+from oracles.loops import ORACLES, assert_follows, assert_same, draw_case, loop
 from oracles.scans import (
     ARG_SCANS,
     SCANS,
@@ -269,6 +269,23 @@ def check_statistic(rng, seed):
             assert_same_bits(run_into(rng, function, disguised, expected, **options), expected)
 
 
+def check_lag(rng, seed):
+    name, dtype, shape = pick(rng, lags.LAGS), pick(rng, TYPES), draw_shape(rng)
+    axis, x = int(rng.integers(len(shape))), lags.draw_values(rng, shape, dtype)
+    options = windows.draw_frame(rng, shape, axis) | lags.draw_own(name, rng, x)
+    del options["reverse"]
+    if rng.random() < 0.3:
+        options["periods"] = int(rng.integers(-shape[axis], shape[axis] + 1))
+    function, operand = getattr(ascan, name), disguise(rng, x)
+    if rng.random() < 0.3:
+        masked = np.ma.array(operand, mask=disguise(rng, rng.random(shape) < 0.2))
+        expected = lags.lagged(name, masked, axis, **options)
+        assert_same(function(masked, axis=axis, **options), expected)
+    else:
+        expected = lags.lagged(name, x, axis, **options)
+        assert_same(run_into(rng, function, [operand], expected, axis=axis, **options), expected)
+
+
 def check_reduction(rng, seed):
     name, dtype, shape = pick(rng, ["sum", "prod"]), pick(rng, TYPES), draw_shape(rng)
     axes = tuple(d for d in range(len(shape)) if rng.random() < 0.5)
@@ -342,7 +359,7 @@ def test_random_calls_agree_with_the_oracles(part):
             rng,
             [check_scan] * 3
             + [check_step, check_statistic] * 2
-            + [check_reduction, check_arithmetic],
+            + [check_reduction, check_arithmetic, check_lag],
         )
         isa, threads = pick(rng, ISAS), pick(rng, [None, None, 1, 2, 3, 7])
         try:

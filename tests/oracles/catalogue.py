@@ -18,7 +18,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oracles import groups, loops, scans, windows
+from oracles import groups, lags, loops, scans, windows
 from oracles.loops import pick
 from oracles.scans import is_real, round_once, sprinkle, widen
 
@@ -41,6 +41,7 @@ class Entry(NamedTuple):
     casts: bool = True  # if not, the result is float64 or `dtype`, and the input is left as it is
     # (rng, arguments so far) -> those of another kind of window, which the digest hashes apart.
     variant: Callable = lambda rng, args: {}
+    expects_times: bool = False  # as they are, and not as floats
 
 
 FRAME = loops.SEGMENTS | {"by"}
@@ -245,6 +246,21 @@ COUNT = Entry(
 )
 
 
+# Lags
+
+
+def lag(name):
+    return Entry(
+        taking(True, "mM"),
+        lambda rng, shape, axis, dtype: lags.draw_values(rng, shape, dtype),
+        FRAME - {"reverse"} | {"out"},
+        partial(lags.lagged, name),
+        loops.assert_same,
+        lambda rng, args: lags.draw_own(name, rng, args["x"]),
+        expects_times=True,
+    )
+
+
 # The gradients of linrec, for a gradient `x` of its result. Small whole numbers keep them exact.
 
 
@@ -294,6 +310,7 @@ CATALOGUE = {
     **{name: stepwise(name) for name in loops.ORACLES},
     **{name: statistic(name) for name in windows.WINDOWS + windows.WEIGHTS},
     windows.COUNT: COUNT,
+    **{name: lag(name) for name in lags.LAGS},
     "linrec_adjoint": ADJOINT,
 }
 
@@ -321,7 +338,7 @@ def draw(name, rng, shape, axis, dtype=float, masked=False):
     if dtype.kind in "mM":
         args = draw(name, rng, shape, axis)
         args.pop("dtype", None)
-        timed = args.keys() & {*one.operands, "initial"}
+        timed = args.keys() & {*one.operands, "initial", "fill_value"}
         return args | {k: as_times(np.multiply(args[k], 4), dtype)[()] for k in timed}
 
     options = windows.draw_frame(rng, shape, axis)
@@ -352,7 +369,7 @@ def draw(name, rng, shape, axis, dtype=float, masked=False):
 def assert_right(name, actual, args):
     one = entry(name)
     with np.errstate(all="ignore"):
-        if is_time(args["x"]):
+        if is_time(args["x"]) and not one.expects_times:
             y = one.expect(**{k: as_floats(v) if is_time(v) else v for k, v in args.items()})
             loops.assert_same(actual, as_times(y, args["x"].dtype) if is_real(y.dtype) else y)
         else:

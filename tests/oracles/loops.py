@@ -113,9 +113,9 @@ def broadcasting_shape(rng, shape):
 
 
 def as_accepted(name, x):
-    """A spread refuses integers that float64 would round, so these lose their last bits."""
-    is_spread = name.endswith(("var", "std", "cov", "corr", "skew", "kurt", "slope"))
-    if is_spread and x.dtype.kind in "iu" and x.itemsize == 8:
+    """Some refuse integers that float64 would round, so these lose their last bits."""
+    refuses = name.endswith(("var", "std", "cov", "corr", "skew", "kurt", "slope", "shift"))
+    if refuses and x.dtype.kind in "iu" and x.itemsize == 8:
         data = np.ma.getdata(x)
         data[np.abs(data.astype(float)) >= 2**53] &= ~data.dtype.type(2047)
     return x

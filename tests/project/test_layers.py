@@ -12,7 +12,7 @@ ROOT = Path(__file__).parents[2]
 CSRC, PACKAGE = ROOT / "csrc", ROOT / "python/ascan"
 # Lowest first.
 C_LAYERS = ["base", "array", "parallel", "keys", "scan", "scan/tree", "scan/step", "scan/window"]
-C_LAYERS += ["reduce", "broadcast", "ops", "python"]
+C_LAYERS += ["scan/lag", "reduce", "broadcast", "ops", "python"]
 LAYERS = ["_version", "_core", "_base", "_ops", "_inputs", "_state", "_arrays", "_adapters"]
 LAYERS += ["_stream", "_api", "__init__", "polars", "torch", "__main__"]
 
@@ -90,6 +90,7 @@ def test_an_import_that_points_up_is_found(source):
 
 
 def test_no_engine_or_binding_names_an_operation():
-    names = re.compile(rf"\b({'|'.join(OPERATIONS)})\b")
+    # "shift" is a common word too, so only the text counts.
+    names = re.compile(rf"\b({'|'.join(OPERATIONS.keys() - {'shift'})})\b|\"shift\"")
     for path in CSRC.rglob("*.[ch]"):
         assert path.parent.name == "ops" or not names.search(path.read_text()), path

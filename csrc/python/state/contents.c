@@ -1,6 +1,7 @@
 #include "python/state/contents.h"
 
-#include "python/options.h"
+#include "python/lags.h"
+#include "scan/lag/live.h"
 
 /* The flags of a saved element. */
 enum { IS_MISSING = 1, BEGINS_RUN = 2 };
@@ -32,7 +33,7 @@ static PyObject *export_payloads(holder *held, const state_object *s) {
 
 /* By count a saved tail begins where a pane does, so it may begin before the kept elements. */
 static ptrdiff_t saved_length(const track *t, const kernel *k) {
-    bool has_older = !k->options.by_time && t->first < t->cut;
+    bool has_older = !is_lag(k) && !k->options.by_time && t->first < t->cut;
     return t->end - (has_older ? t->cut - (ptrdiff_t)k->options.parameters[WINDOW_SIZE] : t->first);
 }
 
@@ -63,7 +64,7 @@ static void export_track(const saved_rows *to, const track *t, ptrdiff_t end, pt
         if (now->objects[CLOCK] != Py_None)
             to->times[row] = bits_of_ordinal(&to->line, bits_of(element[t->ring.pitch - 1]));
         for (ptrdiff_t line = 0; line < lines; line++) {
-            if (has_gaps && isnan(element[lines + line]))
+            if (has_gaps && isnan(element[to->operands * lines + line]))
                 continue;
             to->flags[row * to->lines + first_line + line] = 0;
             for (ptrdiff_t k = 0; k < to->operands; k++)
@@ -81,6 +82,8 @@ static PyObject *export_tails(holder *held, const state_object *s) {
     for (ptrdiff_t row = 0; lengths && row < s->kept; row++)
         total += lengths[row] = tail_length(s, row);
     saved_rows to = {.operands = record_of(k->op)->traits->data, .lines = now->lines};
+    if (is_lag(k))
+        to.operands = item_planes(PyDataType_ELSIZE((PyArray_Descr *)now->objects[GIVEN]));
     if (!lengths ||
         !(to.values = new_zeros(held, &values, NPY_UINT64, 3,
                                 (npy_intp[]){total, to.operands, to.lines})) ||
@@ -150,7 +153,7 @@ static bool read_cursor(cursor *c, PyObject *fields) {
     for (int k = 0; k < CURSOR_OBJECTS; k++)
         set_object(c, k, o[k]);
     c->position = position, c->lines = lines, c->is_segmented = is_segmented;
-    c->has_tracks = kernel_in(o[KERNEL])->op->engine == ENGINE_WINDOW;
+    c->has_tracks = keeps_tracks(kernel_in(o[KERNEL])->op->engine);
     return true;
 }
 

@@ -3,8 +3,9 @@
 #include "base/control.h"
 #include "base/convert.h"
 #include "parallel/parallel.h"
-#include "python/options.h"
+#include "python/lags.h"
 #include "python/scan.h"
+#include "scan/lag/live.h"
 #include "scan/step/later.h"
 #include "scan/window/memo.h"
 
@@ -14,7 +15,7 @@ typedef struct {
     PyArrayObject *rows;
     scan_job job; /* only where there are outputs */
     window_shape shape;
-    word *outputs;       /* for windows, and for states that are shown at a later time */
+    word *outputs;       /* for tracks, and for states that are shown at a later time */
     bool gives_payloads; /* for a user's step, whose results the package works out */
 } reader;
 
@@ -27,6 +28,18 @@ static void find_job(reader *r) {
     job->times = now->times;
     job->given_inputs = 0;
     choose_kernels(job);
+}
+
+static bool describe_lag(holder *held, scan_job *job, const cursor *now) {
+    PyArray_Descr *given = (PyArray_Descr *)now->objects[GIVEN];
+    PyArrayObject *fill;
+    if (!read_fill(held, kernel_in(now->objects[KERNEL]), given, &fill))
+        return false;
+    job->is_datetime = PyDataType_ISDATETIME(given);
+    job->type = job->result = job->is_datetime ? FORMAT_I64 : job->result;
+    job->set.arrays[SLOT_X].stored = job->is_datetime ? FORMAT_I64 : format_of(given);
+    job->set.arrays[SLOT_INITIAL].data = fill ? PyArray_BYTES(fill) : NULL;
+    return true;
 }
 
 static bool start_reader(holder *held, reader *r, state_object *state, ptrdiff_t count,
@@ -48,7 +61,10 @@ static bool start_reader(holder *held, reader *r, state_object *state, ptrdiff_t
     if (!now->lines || (is_inclusive && !now->has_tracks))
         return true;
     find_job(r);
-    if (now->has_tracks) {
+    if (r->job.kernels->engine == ENGINE_LAG) {
+        if (!describe_lag(held, &r->job, now))
+            return false;
+    } else if (now->has_tracks) {
         r->shape = window_shape_of(&r->job, r->job.by_time ? timeline_in(now) : (timeline){0});
         if (is_inclusive)
             include_own_time(&r->shape.ruler, &r->job);
@@ -70,8 +86,10 @@ static bool read_row(reader *r, ptrdiff_t index, ptrdiff_t row, const int64_t *o
         take_faults();
         for (ptrdiff_t line = 0; line < count_tracks(k, now); line++) {
             track *t = tracks_in(k) + line;
-            if (show_window(t, &t->memo, &r->shape, ordinal ? *ordinal : t->latest,
-                            planes_at(values, line)) == OUT_OF_MEMORY)
+            if (r->job.kernels->engine == ENGINE_LAG
+                    ? !show_lag(&r->job, t, planes_at(values, line))
+                    : show_window(t, &t->memo, &r->shape, ordinal ? *ordinal : t->latest,
+                                  planes_at(values, line)) == OUT_OF_MEMORY)
                 return PyErr_NoMemory();
         }
     } else if (r->outputs) {

@@ -1,8 +1,10 @@
 #include "python/state/stage.h"
 
 #include "parallel/pages.h"
+#include "python/lags.h"
 #include "python/state/state.h"
 #include "python/users.h"
+#include "scan/lag/live.h"
 #include "scan/saved.h"
 #include "scan/segments.h"
 
@@ -65,7 +67,8 @@ static bool check_chunk(scan_call *c, const cursor *before) {
     if (!casts_inputs(c->kernel) &&
         !(c->job.op->is_users ? check_operand_kinds : check_chunk_type)(c, had[GIVEN]))
         return false;
-    if (!is_type(had[RESULT], stream_type(c)))
+    /* A lag keeps the elements as they came, so each container can have its own type of result. */
+    if (!is_lag(c->kernel) && !is_type(had[RESULT], stream_type(c)))
         return FAIL(PyExc_ValueError,
                     "the %s of this push would give the result the type %S, but the stream has %S",
                     c->inputs > c->operands ? "bounds" : "operands", stream_type(c), had[RESULT]);
@@ -97,9 +100,10 @@ static bool advance(scan_call *c, cursor *next, const key_list *keys) {
     next->position += c->length;
     next->key_arrays = keys->arrays;
     next->is_segmented = is_segmented(job);
-    next->has_tracks = job->kernels->engine == ENGINE_WINDOW;
-    next->planes =
-        next->has_tracks ? ((const window_kernels *)job->kernels)->inputs : state_planes(job);
+    next->has_tracks = keeps_tracks(job->kernels->engine);
+    next->planes = is_lag(c->kernel)  ? item_planes(PyArray_ITEMSIZE(c->input[0])) + 1
+                   : next->has_tracks ? ((const window_kernels *)job->kernels)->inputs
+                                      : state_planes(job);
     next->status_plane = parts_of(job->result) + job->kernels->status_plane;
     next->lines = space_size(&job->set.across);
     next->times = job->times;

@@ -16,7 +16,8 @@ window_shape window_shape_of(const scan_job *job, timeline line) {
                           job->exclusive,
                           false,
                           size < 0x1p62 ? size : 0x1p62,
-                          job->by_time ? ruler_of(job, line) : (ruler){.line = line}};
+                          job->by_time ? ruler_of(job, line) : (ruler){.line = line},
+                          ((const window_kernels *)job->kernels)->inputs};
 }
 
 static void forget_memo(track *t) {
@@ -89,7 +90,7 @@ static bool make_room(staged_track *s, const window_shape *shape) {
     if (kept < t->ring.length && t->ring.length <= LONGEST_IDLE_RING + 8 * count)
         return true;
     ptrdiff_t lines = t->ring.lines;
-    element_ring ring = new_ring(count, lines, shape->kernels->inputs * lines + shape->by_time);
+    element_ring ring = new_ring(count, lines, shape->inputs * lines + shape->by_time);
     if (!ring.data)
         return false;
     copy_elements(&ring, t, shape->by_time, 0);

@@ -24,6 +24,7 @@ typedef struct {
     bool ends_in_gap; /* each window is that of a missing element which is not in the track */
     ptrdiff_t size;   /* by count */
     ruler ruler;      /* by time */
+    int inputs;       /* planes in a row of the ring */
 } window_shape;
 
 window_shape window_shape_of(const scan_job *job, timeline line);

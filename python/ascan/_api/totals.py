@@ -85,7 +85,7 @@ def _bind(
         initial = definition.layout.as_initial(options.get("initial"))
         return operation, operands, options | {"initial": initial}
     name = getattr(scan, "__name__", "")
-    if name not in OPERATIONS or scan is not FUNCTIONS.get(name) or OPERATIONS[name].is_window:
+    if name not in OPERATIONS or scan is not FUNCTIONS.get(name) or OPERATIONS[name].keeps_tracks:
         raise TypeError(
             f"scan must be one of ascan's scans or weights, or made by step; {scan!r} has no total"
         )

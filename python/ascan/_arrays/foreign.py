@@ -9,8 +9,10 @@ from .._base import shapes
 from .._base.types import BOOL, WIDE, Array, DType, in_native_order
 from .._inputs.casts import deliver, faults_of, find_gaps
 from .._inputs.datetimes import is_time
+from .._inputs.fill_values import as_element
 from .._ops.kernel import Frame, Kernel, Result
 from .._state.cursor import State
+from . import lags
 
 
 class _Nothing:
@@ -32,6 +34,9 @@ def result_type(kernel: Kernel, operands: list[Array], frame: Frame, is_stream: 
         _check(kernel, operands, frame, is_stream)
     if operation.algebra == "count" or operation.results == ("filled",):
         kernel.infer([shapes.outline(x.shape, BOOL)], frame)
+    elif operation.is_lag:
+        as_element(kernel.options.get("fill_value"), x.dtype)
+        lags.of_rows(kernel).infer([shapes.outline(x.shape, np.int64)], frame)
     is_integer = operation.algebra == "count" or operation.gives_indices
     return np.dtype(np.int64) if is_integer else in_native_order(x.dtype)
 
@@ -54,6 +59,8 @@ def scan(
         values, missing = _filled(kernel, x, frame, nullable)
     elif kernel.total:
         values, missing = _total(kernel, x, frame, nullable)
+    elif operation.is_lag:
+        values, missing = lags.scan(kernel, x, frame, nullable)
     elif operation.gives_indices:
         values = _places(kernel, x, frame)
     else:
@@ -71,9 +78,10 @@ def _check(kernel: Kernel, operands: list[Array], frame: Frame, is_stream: bool)
     name = name if kernel.dtype is None or operation.gives_places else "dtype"
     if dtype.kind == "c" and not operation.takes_complex:
         raise TypeError(f"{function} is not defined for complex numbers; {name} is {dtype}")
-    if operation.results == ("filled",):
+    if operation.results == ("filled",) or operation.is_lag:
         if is_stream:
-            raise TypeError(f"{function} cannot take the type {dtype} in a Stream or on Dask")
+            place = "in a Stream" if operation.is_lag else "in a Stream or on Dask"
+            raise TypeError(f"{function} cannot take the type {dtype} {place}")
         return
     if operation.ufunc is None or is_time(dtype):
         raise TypeError(f"{name} has type {dtype}, for which there is no {function}")

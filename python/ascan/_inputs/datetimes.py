@@ -131,9 +131,9 @@ def span_type(dtype: DType) -> DType:
     return np.dtype(dtype.str.replace("M8", "m8"))
 
 
-def check_zones(of_initial: Any, of_column: Any, column_type: Any) -> None:
+def check_zones(of_scalar: Any, of_column: Any, column_type: Any, name: str = "initial") -> None:
     """Instants are compared in UTC, so a time without a zone cannot meet one that has."""
-    if (of_initial is None) != (of_column is None):
+    if (of_scalar is None) != (of_column is None):
         raise TypeError(
-            f"initial and a column of {column_type} must both have a time zone, or neither"
+            f"{name} and a column of {column_type} must both have a time zone, or neither"
         )

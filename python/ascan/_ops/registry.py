@@ -27,7 +27,7 @@ class Operation:
     inputs: tuple[str, ...]  # x first; then other data, coefficients and settings
     data: int
     coefficients: int
-    parameters: Mapping[str, str]  # each is a "count", "real", "flag", "choice" or "series"
+    parameters: Mapping[str, str]  # the kind of each, such as "count", "real" or "flag"
     options: tuple[str, ...]  # the common ones that it takes
     results: tuple[str, ...]  # each is a "value", "filled", "place", "integer", "index" or "flag"
     algebra: str | None
@@ -60,6 +60,20 @@ class Operation:
     def always_skips(self) -> bool:
         """If so, a missing element's place gets a result. If not, it stays missing."""
         return "nan" not in self.options
+
+    @cached_property
+    def is_lag(self) -> bool:
+        return self.algebra in ("delay", "difference")
+
+    @cached_property
+    def keeps_tracks(self) -> bool:
+        """Whether its results come from the latest elements, and not from a running state."""
+        return self.is_window or self.is_lag
+
+    @cached_property
+    def selects(self) -> bool:
+        """Whether it only moves elements, and so takes any type."""
+        return self.results == ("filled",) or self.algebra == "delay"
 
     @cached_property
     def ufunc(self) -> Any:

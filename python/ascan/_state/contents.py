@@ -5,9 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._base.types import WIDE, Array, is_integer
+from .._base.types import WIDE, Array, DType, is_integer
 from .._inputs.clocks import with_clock
-from .._ops.kernel import Codes, Frame
+from .._ops.kernel import Codes, Frame, Kernel
+from .._ops.registry import OPERATIONS
 from .cursor import Cursor, State
 from .rows import Rows
 
@@ -15,8 +16,14 @@ from .rows import Rows
 MISSING, RESET = 1, 2
 
 
+def as_items(words: Array, dtype: DType) -> Array:
+    """From the words along the last axis, whose first bytes hold each item's bits."""
+    items = np.ascontiguousarray(words).view(np.uint8)[..., : dtype.itemsize]
+    return np.ascontiguousarray(items).view(dtype)[..., 0]
+
+
 class Tails(NamedTuple):
-    """The elements that later windows need, key after key. docs/streams.md has their format."""
+    """The elements that later results need, key after key. docs/streams.md has their format."""
 
     values: Array
     flags: Array
@@ -26,7 +33,10 @@ class Tails(NamedTuple):
     def rows(self, cursor: Cursor) -> Rows:
         """If the state has keys, each row has its key's number for one."""
         shape = (len(self.values), *cursor.section)
-        values = self.values.view(WIDE[cursor.element]).astype(cursor.element).swapaxes(0, 1)
+        if cursor.kernel.operation.is_lag:
+            values = as_items(self.values.swapaxes(1, 2), cursor.given)[None]
+        else:
+            values = self.values.view(WIDE[cursor.element]).astype(cursor.element).swapaxes(0, 1)
         mask, reset = (self.flags & flag != 0 for flag in (MISSING, RESET))
         # Lines that share their resets stay together in a state, which is quicker.
         is_shared = (reset == reset[:, :1]).all()
@@ -64,8 +74,12 @@ class Contents(NamedTuple):
             inputs, frame = payloads.rows(cursor).arguments(cursor.kernel)
             by = frame.by and Codes(frame.by[0], len(keys), None, [keys])
             frame = with_clock(cursor.kernel, frame._replace(by=by))
+            kernel, nullable = cursor.kernel, is_integer(cursor.result)
+            if kernel.operation.is_lag:  # all leave the same state, and this one cannot fail
+                periods = kernel.options["periods"]
+                kernel, nullable = Kernel(OPERATIONS["shift"], periods=periods), True
             with np.errstate(all="ignore"):
-                cursor.kernel.run(inputs, frame, None, state, is_integer(cursor.result))
+                kernel.run(inputs, frame, None, state, nullable)
         elif cursor.position and cursor.clock is not None:
             # An empty chunk brings the duration, which a peek needs.
             frame = with_clock(cursor.kernel, Frame(times=np.zeros(0, cursor.clock)))

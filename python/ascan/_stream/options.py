@@ -13,6 +13,7 @@ from .._base.types import Array, is_integer
 from .._inputs.arrays import admit, as_array, with_plain_series
 from .._inputs.clocks import in_plain_form, is_time_span, with_clock, with_text_parsed
 from .._inputs.datetimes import is_time
+from .._inputs.fill_values import plain_fill
 from .._inputs.protocols import dims_of, offers
 from .._inputs.quantities import refuse_quantity
 from .._ops.kernel import Frame, Inputs, Kernel, each_part
@@ -55,6 +56,10 @@ class Options(NamedTuple):
                 raise
             options = cls._by_time(operation, common | own, (settings, frame, labels), error)
         options._check()
+        if operation.is_lag and options.kernel.options["periods"] < 0:
+            raise ValueError(
+                "periods must not be negative in a Stream, which has not seen the later elements"
+            )
         if options.kernel.reverse and operation.gives_indices:
             raise ValueError(
                 f"a Stream of {operation.name} counts from its start, so it cannot reverse"
@@ -96,6 +101,7 @@ class Options(NamedTuple):
         pairs = zip(operation.settings, self.settings, strict=True)
         inputs = [0.0] * len(operation.operands) + [admit(one, name) for name, one in pairs]
         kernel = kernel.replace(dtype=None, nan="propagate")
+        kernel = kernel.replace(fill_value=None) if "fill_value" in kernel.options else kernel
         kernel.infer(inputs, with_clock(kernel, Frame(times=times)), False, True)
 
     def kernel_for(self, times: Any) -> Kernel:
@@ -191,6 +197,8 @@ def _own_options(operation: Operation, given: dict[str, Any]) -> dict[str, Any]:
     if given.get("center"):
         raise ValueError("center cannot be used in a Stream, which has not seen the later elements")
     given = with_plain_series(operation, given)
+    if "fill_value" in given:
+        given = given | {"fill_value": plain_fill(given["fill_value"])}
     if (duration := operation.duration) and duration in given:
         given = given | {duration: in_plain_form(given[duration], duration)}
     return {name: copy.deepcopy(given.get(name, parameters[name].default)) for name in names}

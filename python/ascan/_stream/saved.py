@@ -175,7 +175,7 @@ def read_contents(saved: Any, options: Options) -> Contents:
     keys = _read_keys(saved) if key_arrays else saved["keys"]
     _check(key_arrays or keys is None, "keys")
     count = len(keys) if key_arrays else 1
-    if options.kernel.operation.is_window:
+    if options.kernel.operation.keeps_tracks:
         return Contents(cursor, keys, _read_tails(saved, cursor, count))
     return Contents(cursor, keys, _read_states(saved, cursor, count, planes))
 
@@ -233,8 +233,8 @@ def _complete(options: Options, cursor: Cursor) -> tuple[Cursor, int]:
     given, result, model = cursor.given, cursor.result, _model(options, cursor)
     if model.cursor.result != result and len(options.kernel.operation.operands) > 1:
         model = _model(options, cursor._replace(given=result))  # x may have been a scalar
-    # The model's chunk is nullable. Plain integers give a window floats instead.
-    is_floated = options.kernel.operation.is_window and options.kernel.dtype is None
+    # The model's chunk is nullable. Plain integers give a window or a lag floats instead.
+    is_floated = options.kernel.operation.keeps_tracks and options.kernel.dtype is None
     is_floated = is_floated and is_integer(given) and result == FLOAT64
     _check(model.cursor.result == result or is_floated, "result_type")
     _check(str(model.cursor.clock) == str(cursor.clock), "times_type")
@@ -321,12 +321,17 @@ def _read_tails(saved: Any, cursor: Cursor, count: int) -> Tails:
     lines, lengths = prod(cursor.section), _read_array(saved, "tail_lengths", np.int64, (count,))
     rows = sum(lengths.tolist())
     _check(bool((lengths >= min(1, lines)).all()), "tail_lengths")
-    values = _read_array(saved, "state", _WORD, (rows, cursor.kernel.operation.data, lines))
+    operation, size = cursor.kernel.operation, cursor.given.itemsize
+    planes = -(-size // _WORD.itemsize) if operation.is_lag else operation.data
+    values = _read_array(saved, "state", _WORD, (rows, planes, lines))
     flags = _read_array(saved, "tail_flags", np.uint8, (rows, lines))
     _check(bool((flags <= MISSING | RESET).all()), "tail_flags")
-    wide = values.view(WIDE[cursor.element])
-    with np.errstate(all="ignore"):
-        is_exact = (wide.astype(cursor.element).astype(wide.dtype) == wide) | (wide != wide)
+    if operation.is_lag:
+        is_exact = values < 256**size
+    else:
+        wide = values.view(WIDE[cursor.element])
+        with np.errstate(all="ignore"):
+            is_exact = (wide.astype(cursor.element).astype(wide.dtype) == wide) | (wide != wide)
     _check(bool((is_exact | (flags & MISSING != 0)[:, None]).all()), "state")
     return Tails(values, flags, _read_array(saved, "tail_times", _WORD, (rows,)), lengths)
 

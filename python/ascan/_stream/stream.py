@@ -25,10 +25,10 @@ from .options import Options
 class Stream:
     """A scan that takes its data chunk by chunk, and gives the bits of a single call.
 
-    `scan` is any of ascan's scans, windows or weights, or a function made by `step`. The other
-    arguments are that function's, and `**options` are those that only it has, such as `window`.
-    With `reverse`, push the last chunk first. `copy.copy` forks a stream, and a pickled one goes on
-    in any later release.
+    `scan` is any of ascan's scans, windows, weights or lags, or a function made by `step`. The
+    other arguments are that function's, and `**options` are those that only it has, such as
+    `window`. With `reverse`, push the last chunk first. `copy.copy` forks a stream, and a pickled
+    one goes on in any later release.
 
     >>> stream = ascan.Stream(ascan.cumsum)
     >>> stream.push([1, 2], by=["a", "b"])

@@ -4,17 +4,20 @@ import functools
 import itertools
 import operator
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
 import numpy as np
 
 from ... import _arrays
+from ..._arrays import lags
 from ..._base import shapes
-from ..._base.types import is_integer
+from ..._base.types import Array, is_integer
 from ..._inputs.arrays import admit
 from ..._inputs.columns import Column, gaps_of, numbers_of, presence_of, side_by_side, unpack
 from ..._inputs.datetimes import check_zones
+from ..._inputs.fill_values import check_zone, fill_of
 from ..._inputs.protocols import is_columnar
 from ..._ops.kernel import Frame, Inputs, Kernel, each_result
 from ..._state.cursor import State
@@ -24,8 +27,17 @@ from . import decimals
 _BATCH, _LEAST_COLUMNS = 2**17, 8
 
 
+@dataclass
+class Picks:
+    """The result of a fill or a shift of what is no number: the rows to take from the column."""
+
+    rows: Array
+    vacant: Array | None = None  # where there is no row to take
+    fill_value: Any = None  # for those places, which are null without one
+
+
 def scan(kernel: Kernel, inputs: Inputs, frame: Frame, state: State | None) -> Any:
-    """As `run`. For a fill of what is no number, it gives the rows to take from the column."""
+    """As `run`. For a fill or a shift of what is no number, it gives Picks."""
     operation, x = kernel.operation, inputs[0]
     if not is_columnar(x):
         return run(kernel, inputs, frame, state)
@@ -34,22 +46,26 @@ def scan(kernel: Kernel, inputs: Inputs, frame: Frame, state: State | None) -> A
     found = unpack(x)
     if found.values is not None and not found.is_decimal:
         return run(kernel, [found, *inputs[1:]], frame, state)
-    is_fill = operation.results == ("filled",)
-    if not is_fill and not (found.is_decimal and decimals.is_exact(kernel)):
+    if not operation.selects and not (found.is_decimal and decimals.is_exact(kernel)):
         # Integers serve as well where the result is a float anyway, and are then checked.
         whole = not operation.takes_integers if kernel.dtype is None else is_integer(kernel.dtype)
         first = numbers_of(x, operation.inputs[0], found, whole or operation.gives_places)
         return run(kernel, [first, *inputs[1:]], frame, state)
     if state is not None:
         raise refusal_in_a_stream(kernel)
-    if not is_fill:
+    if not operation.selects:
         return decimals.scan(kernel, found, frame)
-    # A row that cannot be filled keeps its own number, and so its null. A total masks it instead.
-    arguments = kernel, [np.arange(len(x))], frame._replace(mask=gaps_of(x, found))
-    if not kernel.total:
-        return _arrays.scan(*arguments)
-    rows, missing = _arrays.scan_nullable(*arguments)
-    return rows if missing is None else np.ma.MaskedArray(rows, missing)
+    own = np.arange(len(x))
+    if operation.is_lag:
+        rows = _arrays.scan(lags.of_rows(kernel), [own], frame)
+        return Picks(rows, rows == lags.VACANT, fill_of(kernel))
+    # A row that cannot be filled keeps its own number, and so its null. A total has no such row.
+    arguments = kernel, [own], frame._replace(mask=gaps_of(x, found))
+    return (
+        Picks(*_arrays.scan_nullable(*arguments))
+        if kernel.total
+        else Picks(_arrays.scan(*arguments))
+    )
 
 
 def refusal_in_a_stream(kernel: Kernel) -> TypeError:
@@ -87,6 +103,8 @@ def run(kernel: Kernel, inputs: Inputs, frame: Frame, state: State | None) -> An
         frame = frame._replace(mask=mask)
     if isinstance(frame.initial, datetime) and format.startswith("ts"):
         check_zones(frame.initial.tzinfo, columns[0].zone, values.dtype)
+    if operation.is_lag and format.startswith("ts"):
+        check_zone(kernel, columns[0].zone, values.dtype)
     results, missing = _arrays.scan_nullable(kernel, arrays, frame, None, state)
     return each_result(lambda one: Column(one, missing, format), results)
 

@@ -1,4 +1,4 @@
-"""Exact sums and extremes of decimals, as scans of int64."""
+"""Exact sums, extremes and differences of decimals, as scans of int64."""
 
 import numbers
 from decimal import Decimal
@@ -8,18 +8,20 @@ from typing import Any
 import numpy as np
 
 from ... import _arrays
+from ..._arrays import lags
 from ..._base.types import Array
 from ..._inputs.columns import Column, fit_int64
 from ..._ops.kernel import Frame, Kernel
 from ..._ops.registry import REDUCTIONS
 
 _DIGITS = 38
+_EXACT = ("sum", "maximum", "minimum", "difference")
 _INT64 = np.iinfo(np.int64)
 
 
 def is_exact(kernel: Kernel) -> bool:
     """Whether this scan of a decimal has no rounding. Any other takes it as float64."""
-    return kernel.dtype is None and kernel.operation.algebra in ("sum", "maximum", "minimum")
+    return kernel.dtype is None and kernel.operation.algebra in _EXACT
 
 
 def scan(kernel: Kernel, column: Column, frame: Frame) -> Column:
@@ -29,6 +31,8 @@ def scan(kernel: Kernel, column: Column, frame: Frame) -> Column:
     frame = frame._replace(axis=axis, mask=column.nulls, initial=None)
     if kernel.operation.algebra == "sum":
         return Column(*_sums(kernel, words, start, frame), f"d:{_DIGITS},{column.scale}")
+    if kernel.operation.is_lag:
+        return Column(*_differences(kernel, words, frame), f"d:{_DIGITS},{column.scale}")
     values, nulls = _extremes(kernel, words, start, frame)
     return Column(values, nulls, "" if kernel.operation.gives_indices else column.format)
 
@@ -83,15 +87,30 @@ def _sums(kernel: Kernel, words: Array, start: int | None, frame: Frame) -> tupl
     initial = None if start is None else _limbs(_as_words(start)[None])[0]
     frame = frame._replace(mask=mask, initial=initial)
     limbs, missing = _arrays.scan_nullable(kernel, [_limbs(words)], frame)
+    nulls = None if missing is None else missing[:, 0]
+    return _carried(kernel, limbs, nulls), nulls
+
+
+def _differences(kernel: Kernel, words: Array, frame: Frame) -> tuple[Array, Array]:
+    rows = _arrays.scan(lags.of_rows(kernel), [np.arange(len(words))], frame._replace(mask=None))
+    nulls = rows == lags.VACANT
+    if frame.mask is not None:
+        nulls |= frame.mask | frame.mask[rows]
+    if _largest(words, None) < 2**62:
+        return _widened(words[:, 0] - words[rows, 0]), nulls
+    return _carried(kernel, _limbs(words) - _limbs(words[rows]), nulls), nulls
+
+
+def _carried(kernel: Kernel, limbs: Array, nulls: Array | None) -> Array:
+    """Limbs that have outgrown their 32 bits, as words."""
     for k in range(3):
         limbs[:, k + 1] += limbs[:, k] >> 32
-    nulls = None if missing is None else missing[:, 0]
-    sums = limbs.astype(np.uint32, order="C").view(np.int64)
-    too_long = (limbs[:, 3] != limbs[:, 3].astype(np.int32)) | ~_is_below(sums, 10**_DIGITS)
-    too_long |= _is_below(sums, 1 - 10**_DIGITS)
+    words = limbs.astype(np.uint32, order="C").view(np.int64)
+    too_long = (limbs[:, 3] != limbs[:, 3].astype(np.int32)) | ~_is_below(words, 10**_DIGITS)
+    too_long |= _is_below(words, 1 - 10**_DIGITS)
     if (too_long if nulls is None else too_long & ~nulls).any():
         raise OverflowError(f"{kernel.name} has a result of more than {_DIGITS} digits")
-    return sums, nulls
+    return words
 
 
 def _limbs(words: Array) -> Array:

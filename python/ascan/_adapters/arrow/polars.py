@@ -2,15 +2,12 @@
 
 from typing import Any
 
-import numpy as np
 import polars as pl
 
-from ..._base.types import Array
 from ..._base.versions import require
 from ..._inputs.arrow import Column, Exported
 from ..._inputs.clocks import with_polars_text_parsed
 from ..._ops.kernel import Kernel
-from .columns import from_masked
 from .tables import Library
 
 require("polars")
@@ -25,10 +22,15 @@ class Polars(Library):
     def table(self, model: pl.DataFrame, columns: list[pl.Series]) -> pl.DataFrame:
         return pl.DataFrame([*map(pl.Series.alias, columns, model.columns)])
 
-    def take(self, column: pl.Series, rows: Array) -> pl.Series:
-        return column.gather(
-            self.column(None, from_masked(rows, "")) if np.ma.is_masked(rows) else rows
-        )
+    def take(self, column: pl.Series, rows: Column) -> pl.Series:
+        return column.gather(pl.Series(Exported(rows)))
+
+    def appended(self, column: pl.Series, value: Any) -> pl.Series | None:
+        try:
+            last = pl.Series([value], dtype=column.dtype)
+            return pl.concat([column, last]) if last.to_list() == [value] else None
+        except (TypeError, ValueError, OverflowError, pl.exceptions.PolarsError):
+            return None
 
     def operate(self, function: str, a: Any, b: Any) -> Any:
         return a + b if function == "add" else a - b

@@ -5,7 +5,6 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..._base.types import Array
 from ..._base.versions import require
 from ..._inputs.arrow import Column, Exported
 from .tables import Library
@@ -32,16 +31,27 @@ class PyArrow(Library):
         ]
         return type(model).from_arrays(columns, schema=pa.schema(fields, model.schema.metadata))
 
-    def take(self, column: Any, rows: Array) -> Any:
-        rows = pa.array(rows)  # a masked row is null
+    def take(self, column: Any, rows: Column) -> Any:
+        indices = pa.array(Exported(rows))
         try:
             if str(column.type) not in _WITHOUT_VIEWS:
-                return column.take(rows)
-            return column.cast(_WITHOUT_VIEWS[str(column.type)]).take(rows).cast(column.type)
+                return column.take(indices)
+            return column.cast(_WITHOUT_VIEWS[str(column.type)]).take(indices).cast(column.type)
         except (pa.ArrowNotImplementedError, pa.ArrowInvalid) as error:
             raise TypeError(
                 f"x has type {column.type}, which pyarrow cannot reorder: {error}; cast it"
             ) from None
+
+    def appended(self, column: Any, value: Any) -> Any:
+        try:
+            last = pa.array([value], column.type)
+        except (TypeError, ValueError, OverflowError, pa.ArrowException):
+            return None
+        if last.to_pylist() != [value]:
+            return None
+        if isinstance(column, pa.ChunkedArray):
+            return pa.chunked_array([*column.chunks, last])
+        return pa.concat_arrays([column, last])
 
     def operate(self, function: str, a: Any, b: Any) -> Any:
         return pc.call_function(f"{function}_checked", [a, b])

@@ -2,16 +2,17 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
 
 from ... import _arrays, _core
 from ..._base.shapes import shape_of
-from ..._base.types import Array
 from ..._inputs.arrays import need_of, need_of_kernel
 from ..._inputs.clocks import with_clock
 from ..._inputs.columns import Column, columns_of, names_of, numbers_of, stacked, unpack
+from ..._inputs.fill_values import refusal
 from ..._inputs.groups import as_codes
 from ..._inputs.names import named_columns, with_names_resolved
 from ..._inputs.protocols import is_columnar, is_table
@@ -21,7 +22,7 @@ from ..._ops.registry import REDUCTIONS
 from ..._state.cursor import State, clock_type
 from .. import masked
 from . import columns, decimals
-from .columns import as_column, from_masked
+from .columns import Picks, as_column, from_masked
 from .matching import Selection
 
 
@@ -39,7 +40,12 @@ class Library(ABC):
         """One with the names of `model`."""
 
     @abstractmethod
-    def take(self, column: Any, rows: Array) -> Any: ...
+    def take(self, column: Any, rows: Column) -> Any:
+        """A null among the rows gives a null."""
+
+    @abstractmethod
+    def appended(self, column: Any, value: Any) -> Any:
+        """With one more row, or None if the column's type cannot hold the value exactly."""
 
     @abstractmethod
     def operate(self, function: str, a: Any, b: Any) -> Any:
@@ -131,10 +137,21 @@ class Library(ABC):
             raise TypeError(f"dtype cannot be {dtype}")
         return found.values.dtype
 
-    def _wrapped(self, result: Column | Array, model: Any) -> Any:
+    def _wrapped(self, result: Column | Picks, model: Any) -> Any:
         return (
-            self.column(model, result) if isinstance(result, Column) else self.take(model, result)
+            self.column(model, result) if isinstance(result, Column) else self.pick(model, result)
         )
+
+    def pick(self, column: Any, picks: Picks) -> Any:
+        rows, vacant, value = picks.rows, picks.vacant, picks.fill_value
+        if value is None or vacant is None:
+            return self.take(column, Column(rows if vacant is None else rows * ~vacant, vacant))
+        plain = value.item() if isinstance(value, np.generic) else value
+        if isinstance(plain, int | float) and unpack(column[:0]).format.startswith("d:"):
+            plain = Decimal(plain)
+        if (longer := self.appended(column, plain)) is None:
+            raise refusal(value, getattr(column, "type", None) or column.dtype)
+        return self.take(longer, Column(np.where(vacant, len(column), rows)))
 
     def _scan_table(
         self, kernel: Kernel, inputs: Inputs, frame: Frame, state: State | None, table: Any
@@ -165,9 +182,11 @@ class Library(ABC):
         table, names = chosen.table, [*keys, *chosen.names]
         firsts = _core.factorize(by.codes)[1] if keys else np.arange(0)
         model = table if names == names_of(table) else table.select(names)
-        return self.table(model, [*(self.take(table[name], firsts) for name in keys), *totals])
+        return self.table(
+            model, [*(self.take(table[name], Column(firsts)) for name in keys), *totals]
+        )
 
-    def _as_columns(self, results: list[Column | Array], chosen: Selection) -> list[Any]:
+    def _as_columns(self, results: list[Column | Picks], chosen: Selection) -> list[Any]:
         scanned: list[Any] = []
         for result in results:
             if isinstance(result, Column) and result.values.ndim == 2 and not result.is_decimal:

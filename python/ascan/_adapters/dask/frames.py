@@ -26,7 +26,15 @@ from ..._ops.registry import REDUCTIONS
 from ..._state.cursor import State
 from .. import labelled
 from ..pandas import frames as eager
-from ..pandas.columns import goes_alone, to_array, to_frame, to_presence, to_series, types_of
+from ..pandas.columns import (
+    check_fill,
+    goes_alone,
+    to_array,
+    to_frame,
+    to_presence,
+    to_series,
+    types_of,
+)
 from ..pandas.totals import with_runs_labelled
 from . import fills
 from . import reduce as reduce_array
@@ -322,9 +330,10 @@ def _scan_groups(
         own = frame._replace(reset=read(frame.reset, "reset", to_array, True))
         own = own._replace(initial=each_part(partial(_initial_of, read, group), frame.initial))
         types.append(types_of(*parts))
+        check_fill(kernel, parts[0])
         if _goes_alone(kernel, types[-1]):
             columns = [Task(None, _select, model.partition(i), group) for i in range(model.length)]
-            results.append(fills.fill(kernel, f"rows-{number}-{name}", columns, own))
+            results.append(fills.fill(kernel, f"rows-{number}-{name}", columns, parts[0], own))
             continue
         arrays = [
             read(one, argument, unwrap, operation.mixes_ranks)
@@ -341,14 +350,15 @@ def _initial_of(read: Callable[..., Any], group: Any, value: Any) -> Any:
 
 
 def _goes_alone(kernel: Kernel, types: list[Any]) -> bool:
-    """Whether it is a fill of a column that no array of numbers can hold."""
-    is_fill = kernel.operation.results == ("filled",)
-    is_alone = bool(types) and (goes_alone(kernel, types[0]) or (is_fill and types[0] == "O"))
-    if is_alone and is_fill and kernel.total:
+    """Whether it is a fill or a shift of a column that no array of numbers can hold."""
+    selects = kernel.operation.selects
+    is_alone = bool(types) and (goes_alone(kernel, types[0]) or (selects and types[0] == "O"))
+    if is_alone and selects and kernel.total:
         raise TypeError(f"on Dask, the total of {kernel.name} takes only numbers and times")
-    if is_alone and not is_fill:
+    if is_alone and not selects:
+        remedy = "cast them to floats" if kernel.operation.is_lag else "pass dtype=float"
         raise TypeError(
-            f"{kernel.name} cannot keep decimals exact on Dask; pass dtype=float, or compute first"
+            f"{kernel.name} cannot keep decimals exact on Dask; {remedy}, or compute first"
         )
     return is_alone
 

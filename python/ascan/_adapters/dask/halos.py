@@ -59,21 +59,12 @@ def add_line(
             None,
         )
 
-    parts = [
-        grid.add("rows", index, _rows, block, *(piece(index) for piece in keys))
-        for index, block, _ in links
-    ]
+    parts = add_parts(grid, links, keys)
 
     def copies(halos: list[Halo] | None, backward: bool) -> list[list[Any]]:
         if halos is None:
-            return _add_chain(grid, links, parts, frame, kernel, backward)
-        return [
-            [
-                grid.add(f"halo-{start}-{stop}", links[turn].index, _copy, parts[turn], start, stop)
-                for turn, start, stop in halo
-            ]
-            for halo in halos
-        ]
+            return add_chain(grid, links, parts, frame, kernel.reverse, backward, _keep, _kept)
+        return add_copies(grid, links, parts, halos)
 
     for link, earlier, part, later in zip(
         links, copies(before, False), parts, copies(after, True), strict=True
@@ -105,10 +96,29 @@ def _known_halos(kernel: Kernel, frame: Frame, bounds: list[int]) -> list[list[H
     spans = [*itertools.pairwise(bounds)]
     before = [(first_needed(start) if start < stop else start, start) for start, stop in spans]
     after = [(stop, stop_needed(stop) if start < stop else stop) for start, stop in spans]
-    return [_halos(bounds, before) if is_one_run else None, _halos(bounds, after)]
+    return [find_halos(bounds, before) if is_one_run else None, find_halos(bounds, after)]
 
 
-def _halos(bounds: list[int], spans: list[tuple[int, int]]) -> list[Halo] | None:
+def add_parts(grid: Grid, links: list[Link], keys: list[Any]) -> list[Any]:
+    return [
+        grid.add("rows", index, _rows, block, *(piece(index) for piece in keys))
+        for index, block, _ in links
+    ]
+
+
+def add_copies(
+    grid: Grid, links: list[Link], parts: list[Any], halos: list[Halo]
+) -> list[list[Any]]:
+    return [
+        [
+            grid.add(f"halo-{start}-{stop}", links[turn].index, _copy, parts[turn], start, stop)
+            for turn, start, stop in halo
+        ]
+        for halo in halos
+    ]
+
+
+def find_halos(bounds: list[int], spans: list[tuple[int, int]]) -> list[Halo] | None:
     """Those that have these spans of positions. None if they would take too many tasks."""
     turns = [
         range(bisect.bisect(bounds, start) - 1, bisect.bisect_left(bounds, stop))
@@ -153,11 +163,18 @@ def _reach_by_time(kernel: Kernel, frame: Frame) -> tuple[Any, Any]:
     return first_needed, stop_needed
 
 
-def _add_chain(
-    grid: Grid, links: list[Link], parts: list[Any], frame: Frame, kernel: Kernel, backward: bool
+def add_chain(
+    grid: Grid,
+    links: list[Link],
+    parts: list[Any],
+    frame: Frame,
+    reverse: bool,
+    backward: bool,
+    keep: Callable[..., Layers],
+    kept: Callable[..., "Part"],
 ) -> list[list[Any]]:
     """For each block, the rows that it needs of the earlier ones, or else of the later ones."""
-    by, axis, reverse, way = frame.by, frame.axis, kernel.reverse != backward, -1 if backward else 1
+    by, axis, reverse, way = frame.by, frame.axis, reverse != backward, -1 if backward else 1
     finished = None if by is None else finished_keys(grid, by, axis, reverse)
     needs = [link.needed for link in links]
     if backward:
@@ -167,7 +184,7 @@ def _add_chain(
     for turn, (link, part) in enumerate(zip(links[::way], parts[::way], strict=True)):
         is_needed = turn > max(needs[turn], 0)
         rows.append(
-            [grid.add(name, link.index, _kept, states[turn], part, backward)] if is_needed else []
+            [grid.add(name, link.index, kept, states[turn], part, backward)] if is_needed else []
         )
         following = needs[min(turn + 1, len(links) - 1)]
         if not backward:
@@ -177,7 +194,7 @@ def _add_chain(
             states[turn] if following < turn else None,
             finished and finished[link.index[axis]],
         )
-        states.append(grid.add(f"{name}s", link.index, _keep, earlier, part, backward, done))
+        states.append(grid.add(f"{name}s", link.index, keep, earlier, part, backward, done))
     return rows[::way]
 
 

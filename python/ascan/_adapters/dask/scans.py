@@ -19,7 +19,7 @@ from ..._inputs.groups import groups_in_memory
 from ..._inputs.quantities import refuse_quantity
 from ..._ops.kernel import Codes, Frame, Inputs, Kernel, Parts, each_part, parts_of
 from ..._state.cursor import State
-from . import carries, carrying, halos, handing, runs
+from . import carries, carrying, halos, handing, lags, runs
 from .blocks import make_block
 from .flatten import flatten, flatten_like
 from .grid import Grid, moved
@@ -47,7 +47,10 @@ def scan(kernel: Kernel, inputs: Inputs, frame: Frame, out: Any, state: State | 
     if axis is None:
         (x,) = inputs
         inputs, checked = [flatten(x)], checked._replace(reset=flatten_like(x, checked.reset))
-    return _graph(kernel, inputs, checked._replace(axis=axis or 0), element)
+    checked, x = checked._replace(axis=axis or 0), inputs[0]
+    if kernel.operation.is_lag and lags.needs_whole_lines(x, checked):
+        return _graph(kernel, [x.rechunk({axis: -1})], checked, element).rechunk(x.chunks)
+    return _graph(kernel, inputs, checked, element)
 
 
 def total(kernel: Kernel, inputs: Inputs, frame: Frame, out: Any) -> Any:
@@ -81,7 +84,7 @@ def _read_frame(frame: Frame) -> Frame:
 
 def _infer(kernel: Kernel, inputs: Inputs, frame: Frame) -> tuple[Any, int | None]:
     """The result's type, and the axis. The errors are those that arrays would get."""
-    count = len(kernel.operation.operands)
+    operation, count = kernel.operation, len(kernel.operation.operands)
     # With any size unknown, only ranks are compared here; the grid compares what sizes it can.
     given = [*inputs, frame.reset, *parts_of(frame.initial), frame.times]
     size = None if all(is_known(*shape_of(one)) for one in given) else 1
@@ -106,7 +109,7 @@ def _infer(kernel: Kernel, inputs: Inputs, frame: Frame) -> tuple[Any, int | Non
         clocks.with_clock(kernel, outlined),
         nullable=np.ma.isMaskedArray(meta(1, BOOL, *inputs)),
         checks_settings=at_hand,
-        is_stream=kernel.total or not carries.has_carry(kernel.operation),
+        is_stream=kernel.total or not (carries.has_carry(operation) or operation.is_lag),
     )
     return element, axis
 
@@ -218,6 +221,9 @@ def _choose_line(
             is_indexed=operation.gives_indices,
             restarts=restarts,
         )
+    if operation.is_lag:
+        periods, outline = kernel.options["periods"], meta(1, element, *operands)
+        return partial(lags.add_line, periods=periods, frame=frame, keys=keys, outline=outline)
     if operation.is_window:
         outline = meta(1, element, *operands)
         return partial(

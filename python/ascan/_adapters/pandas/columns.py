@@ -8,6 +8,7 @@ import pandas as pd
 from ..._base.types import Array
 from ..._inputs.arrow import Exported
 from ..._inputs.columns import Column, gaps_of, numbers_of, unpack
+from ..._inputs.fill_values import as_element, check_zone, refusal
 from ..._ops.kernel import Frame, Kernel, each_result
 from ..._state.cursor import State
 from ..arrow import columns, decimals
@@ -64,20 +65,52 @@ def goes_alone(kernel: Kernel, dtype: Any) -> bool:
     """Whether a column of this type keeps it in this scan, though no array can hold it."""
     if isinstance(dtype, np.dtype):
         return False
-    if kernel.operation.results != ("filled",):
+    if not kernel.operation.selects:
         return is_decimal(dtype) and decimals.is_exact(kernel)
     return dtype.kind not in "biufmM" or unpack(pd.array([], dtype)).values is None
 
 
 def scan_alone(kernel: Kernel, column: Any, frame: Frame, state: State | None) -> Any:
     result = columns.scan(kernel, [column], frame, state)
-    if isinstance(result, tuple):
-        return each_result(_in_arrow, result)
-    if not isinstance(column.dtype, pd.ArrowDtype):
-        return column.array.take(np.ma.filled(result, -1), allow_fill=True)
-    from ..arrow.pyarrow import ADAPTER
+    return (
+        picked(column, result)
+        if isinstance(result, columns.Picks)
+        else each_result(_in_arrow, result)
+    )
 
-    return pd.arrays.ArrowExtensionArray(ADAPTER.take(column.array.__arrow_array__(), result))
+
+def picked(column: Any, picks: columns.Picks) -> Any:
+    """An array of the Series' own type."""
+    rows, vacant, value = picks.rows, picks.vacant, picks.fill_value
+    rows = rows if vacant is None else np.where(vacant, -1, rows)
+    if isinstance(column.dtype, pd.ArrowDtype):
+        from ..arrow.pyarrow import ADAPTER
+
+        return pd.arrays.ArrowExtensionArray(ADAPTER.pick(column.array.__arrow_array__(), picks))
+    if isinstance(column.dtype, np.dtype):
+        values = column.to_numpy()[rows]
+        if vacant is not None:
+            values[vacant] = as_element(value, values.dtype)
+        return values
+    try:
+        is_held = (
+            value is None or column.array.take([-1], allow_fill=True, fill_value=value)[0] == value
+        )
+    except (TypeError, ValueError):
+        is_held = False
+    if not is_held:
+        raise refusal(value, column.dtype)
+    return column.array.take(rows, allow_fill=vacant is not None, fill_value=value)
+
+
+def zone_of(dtype: Any) -> Any:
+    return getattr(getattr(dtype, "pyarrow_dtype", dtype), "tz", None)
+
+
+def check_fill(kernel: Kernel, model: Any) -> None:
+    for dtype in types_of(model) if kernel.options.get("fill_value") is not None else ():
+        if dtype.kind == "M":
+            check_zone(kernel, zone_of(dtype), dtype)
 
 
 def decimal_totals(operand: Any) -> Any:

@@ -28,6 +28,7 @@ from ..arrow.columns import as_column
 from ..labelled import arithmetic as arithmetic
 from ..labelled import check_unlabelled, refuse_include_initial, with_default_times
 from .columns import (
+    check_fill,
     decimal_totals,
     goes_alone,
     is_decimal,
@@ -38,6 +39,7 @@ from .columns import (
     to_presence,
     to_series,
     types_of,
+    zone_of,
 )
 from .totals import with_runs_labelled
 
@@ -58,6 +60,8 @@ def scan(kernel: Kernel, inputs: Inputs, frame: Frame, out: Any, state: State | 
     if passed:
         return _scan_the_rest(kernel, inputs, frame, state, model, passed)
     kernel, frame = _unlabelled_frame(kernel, frame, model, state)
+    if operation.is_lag:
+        check_fill(kernel, model)
     if isinstance(model, pd.DataFrame):
         return _scan_columns(kernel, inputs, frame, state, model, unwrap)
     if len(inputs) == 1 and (is_decimal(dtype := inputs[0].dtype) or goes_alone(kernel, dtype)):
@@ -324,8 +328,7 @@ def _check_zone(initial: Any, model: Any) -> None:
     if isinstance(initial, datetime) and initial is not pd.NaT:
         for dtype in types_of(model):
             if dtype.kind == "M":
-                zone = getattr(getattr(dtype, "pyarrow_dtype", dtype), "tz", None)
-                check_zones(initial.tzinfo, zone, dtype)
+                check_zones(initial.tzinfo, zone_of(dtype), dtype)
 
 
 def groups_of(operands: list[Any]) -> list[Group]:

@@ -30,6 +30,10 @@ def plain_options(options: dict[str, Any]) -> dict[str, Any]:
     for name, value in options.items():
         if isinstance(value, Tensor) and (modes.is_recorded() or modes.is_tracked([value])):
             raise TypeError(f"{name} would become a constant here, so it cannot hold a tensor")
+    if isinstance(fill := options.get("fill_value"), Tensor) and not fill.ndim:
+        options = options | {"fill_value": fill.item()}
+    elif isinstance(fill, torch.SymInt | torch.SymFloat):
+        options = options | {"fill_value": int(fill) if type(fill) is torch.SymInt else float(fill)}
     return options | {"dtype": _plain_type(options["dtype"])} if "dtype" in options else options
 
 

@@ -9,8 +9,9 @@ import torch
 from torch import Tensor
 
 from ... import _core
-from ..._base.types import WIDE, Array, in_native_order, is_integer
+from ..._base.types import WIDE, Array, DType, in_native_order, is_integer
 from ..._inputs import casts, clocks
+from ..._inputs.fill_values import as_element
 from ..._ops.calls import Arithmetic
 from . import views
 from .calls import Call, Lifted, Scan, operands_of, scanned_operands, tensors_of, updated
@@ -107,14 +108,24 @@ def _with_plain_times(call: Scan) -> Scan:
 
 def _with_plain_options(call: Scan) -> Scan:
     """As the operator's schema holds them."""
-    kernel, plain = call.kernel, {}
+    kernel = call.kernel
+    plain: dict[str, Any] = {}
     for name, kind in call.operation.parameters.items():
         value = kernel.options[name]
         if name == call.operation.duration and kernel.by_time:
             plain[name] = _plain_duration(value, name)
+        elif kind == "integer":
+            plain[name] = max(min(value, _LARGEST), -_LARGEST)
+        elif kind == "element":
+            element = as_element(value, _type_of(call.x))
+            plain[name] = None if element is None else element.item()
         elif value is not None and kind in ("count", "real"):
             plain[name] = min(value, _LARGEST) if kind == "count" else float(value)
     return call._replace(kernel=kernel.replace(**plain)) if plain else call
+
+
+def _type_of(x: Any) -> DType:
+    return views.numpy_type(x.dtype, "x") if isinstance(x, Tensor) else np.asarray(x).dtype
 
 
 def _plain_duration(value: Any, name: str) -> int | float:

@@ -37,6 +37,7 @@ _OPTIONS = [
     *(Argument(name, "Tensor?", None) for name in ("by", "times")),
 ]
 _PARAMETER_TYPES = {"count": "int?", "real": "float?", "flag": "bool", "choice": "str"}
+_PARAMETER_TYPES |= {"integer": "int", "element": "Scalar?"}
 # The first windows did not have these parameters, so they come last.
 _ADDED = {"closed": "str?", "weights": "float[]?"}
 

@@ -132,7 +132,7 @@ def _takes(operation: Operation, variable: xr.DataArray) -> bool:
         return True
     if not isinstance(dtype, np.dtype):  # a DataArray cannot be scanned in a type of pandas
         return False
-    if operation.results == ("filled",):
+    if operation.selects:
         return dtype.kind in "mMO"
     return operation.algebra == "count" or dtype.kind in operation.datetime_kinds
 

@@ -11,7 +11,7 @@ from torch import Tensor
 
 from ...._ops.calls import Arithmetic, Reduction
 from ..calls import Call, Scan, Tensors, operands_of
-from . import arithmetic, fused, reductions, scans
+from . import arithmetic, fused, lags, reductions, scans
 from .casts import cast, is_inexact
 from .scans import is_plain_sum, summed_back
 from .steps import has_rule
@@ -31,9 +31,13 @@ _RULES: dict[type, Any] = {Scan: scans, Reduction: reductions, Arithmetic: arith
 _FLAGS = ("reset", "by")
 
 
+def _rules(call: Call) -> Any:
+    return lags if isinstance(call, Scan) and call.operation.is_lag else _RULES[type(call)]
+
+
 def unread_operands(call: Call) -> tuple[str, ...]:
     """Those of which a derivative needs only the shape and the type."""
-    unread: tuple[str, ...] = _RULES[type(call)].unread_operands(call)
+    unread: tuple[str, ...] = _rules(call).unread_operands(call)
     return unread
 
 
@@ -50,7 +54,7 @@ def backward(call: Call, grad: Tensor, wanted: list[str], result: Tensor | None)
         if isinstance(call, Scan) and fused.can_serve(call, grad, smooth):
             grads = fused.backward(call, grad, smooth, result)
         else:
-            grads = _RULES[type(call)].backward(call, grad, smooth) if smooth else {}
+            grads = _rules(call).backward(call, grad, smooth) if smooth else {}
     operands = operands_of(call)
     return {
         name: cast(grads[name], operands[name].dtype).reshape(operands[name].shape)
@@ -66,5 +70,5 @@ def forward(call: Call, tangents: Tensors, shape: torch.Size, dtype: torch.dtype
     if not smooth or not shape.numel():
         return torch.zeros(shape, dtype=dtype, device="cpu")
     with np.errstate(all="ignore"):
-        tangent = _RULES[type(call)].forward(call, smooth, dtype)
+        tangent = _rules(call).forward(call, smooth, dtype)
     return cast(tangent, dtype).expand(shape)

@@ -4,4 +4,4 @@ from ...._ops.registry import FUNCTIONS
 
 add, multiply, divide, sum_of = (FUNCTIONS[name] for name in ("add", "multiply", "divide", "sum"))
 cumsum, cumprod, linrec = (FUNCTIONS[name] for name in ("cumsum", "cumprod", "linrec"))
-cummax, cummin = FUNCTIONS["cummax"], FUNCTIONS["cummin"]
+cummax, cummin, shift = (FUNCTIONS[name] for name in ("cummax", "cummin", "shift"))

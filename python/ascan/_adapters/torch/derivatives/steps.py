@@ -173,4 +173,4 @@ _RULES: dict[str | None, Callable[[Point], Steps]] = {
 
 
 def has_rule(call: Scan) -> bool:
-    return call.operation.algebra in _RULES
+    return call.operation.algebra in _RULES or call.operation.is_lag
