@@ -16,7 +16,7 @@ export QUICK ?=
 DIGEST := build/digest$(if $(QUICK),-quick)
 QUICKLY := $(if $(QUICK),$(CURDIR)/.ci/quick-cc)
 
-.PHONY: demo test bench sweep lint typecheck format fuzz sanitize portability no-openmp clang aarch64 \
+.PHONY: demo test docs bench sweep lint typecheck format fuzz sanitize portability no-openmp clang aarch64 \
 	packaging oldest clean
 .DELETE_ON_ERROR:
 
@@ -25,6 +25,9 @@ demo: $(VENV)/built
 
 test: $(VENV)/tools-dev
 	$(PYTEST)
+
+docs: $(VENV)/tools-docs
+	$(BIN)/mkdocs build
 
 bench: $(VENV)/tools-bench
 	$(BIN)/python benchmarks/run.py

@@ -1,13 +1,13 @@
-"""The examples in the docs and the docstrings run."""
+"""The examples in the docs and the docstrings run, and the manual builds."""
 
 import ast
 import doctest
 import inspect
 import re
+import subprocess
+import sys
 from pathlib import Path
 
-import nbclient
-import nbformat
 import numpy as np
 import polars as pl
 import pytest
@@ -69,14 +69,26 @@ def test_a_polars_method_explains_only_its_own_parameters(name):
     assert explained == list(inspect.signature(method).parameters)
 
 
-def test_the_reference_has_an_example_of_each_function():
-    examples = EXAMPLE.findall((ROOT / "docs/reference.md").read_text())
-    called = {name for _, text in examples for name in re.findall(r"ascan\.(\w+)\(", text)}
-    assert sorted(called) == CALLABLES
+def build_site(config, site):
+    command = [sys.executable, "-m", "mkdocs", "build", "-f", config, "-d", site]
+    return subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
 
 
-def test_notebook():
-    notebook = nbformat.read(ROOT / "docs/tour.ipynb", as_version=4)
-    nbclient.NotebookClient(notebook, timeout=200).execute()
-    outputs = [output for cell in notebook.cells for output in cell.get("outputs", ())]
-    assert sum("image/png" in output.get("data", {}) for output in outputs) == 5
+def test_the_site_has_each_function_and_the_notebooks_plots(tmp_path):
+    outcome = build_site(ROOT / "mkdocs.yml", tmp_path)
+    assert outcome.returncode == 0, outcome.stderr
+    assert sorted(page.stem for page in tmp_path.glob("functions/*.html")) == CALLABLES
+    assert "as a CSR" in (tmp_path / "functions/rolling_median.html").read_text("utf-8")
+    assert len(list(tmp_path.glob("tour/*.png"))) == 7
+
+
+def test_a_broken_link_or_anchor_fails_the_build(tmp_path):
+    (tmp_path / "docs").mkdir()
+    (tmp_path / "docs/index.md").write_text("# Top\n[a](gone.md) [b](index.md#gone) [c](#top)")
+    config = tmp_path / "mkdocs.yml"
+    config.write_text(
+        f"INHERIT: {ROOT / 'mkdocs.yml'}\nhooks: []\nplugins: []\nwatch: []\nnav: [index.md]"
+    )
+    outcome = build_site(config, tmp_path / "site")
+    assert outcome.returncode != 0
+    assert re.findall(r"WARNING.* link '(.*?)'", outcome.stderr) == ["gone.md", "index.md#gone"]

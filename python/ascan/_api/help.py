@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 SCAN = {
-    "x": "An array, tensor, frame, column or list. The result is of its kind.",
+    "x": "An array, list, tensor, frame or column. The result is the same kind of container.",
     "axis": "The axis to scan along. `None` flattens in C order.",
     "dtype": "Casts the input first, and names the result's type.",
     "out": "An array of the result's shape to write into. It may be an input.",
@@ -26,18 +26,19 @@ LOOP = SCAN | {"axis": "The axis to scan along. Above rank 1 it is required, exc
 
 STATISTIC = LOOP | {
     "exclusive": "Each result covers only earlier elements, and with `times` only earlier times.",
-    "y": "The other side, which broadcasts with `x`; but a 1-D side lies along the axis.\n"
-    "A pair is missing if either side is.",
+    "y": "The second input, which broadcasts with `x`. If one is 1-D, it lies along the axis.\n"
+    "A pair is missing if either of its elements is.",
     "dtype": "Casts the input first, and names the result's type.\n"
     "By default floats keep their type, and integers give float64.",
-    "ddof": "The divisor is the count of values less this. With none left, the result is missing.",
+    "ddof": "The divisor is the count of values less this integer, which is at least 0.\n"
+    "With no more values than that, the result is missing.",
 }
 
 WINDOW = STATISTIC | {
     "window": "A count: the element and those before it in its segment or group.\n"
     "With `times`, a duration: the elements in (t - window, t].",
-    "min_periods": "Missing values (NaN, masked or null) are skipped, and with fewer others than\n"
-    "this the result is missing. By default `window`, or 1 with `times`.",
+    "min_periods": "The number of values that a result needs; with fewer it is missing.\n"
+    "Missing values (NaN, masked or null) do not count. By default `window`, or 1 with `times`.",
     "center": "Put the element in the middle of its window: with `times`,\n"
     "in (t - window / 2, t + window / 2].",
     "closed": 'With `times`, the ends that belong to a window: `"right"` by default, `"left"`,\n'
@@ -52,16 +53,16 @@ EXTREME = PLACE | {"ties": 'Of equal values, the `"first"` in the scan or the `"
 
 WEIGHTS = STATISTIC | {
     "alpha": "Each element multiplies the earlier weights by 1 - alpha.\n"
-    "Give exactly one of this and the next three.",
-    "span": "alpha = 2 / (span + 1).",
-    "com": "alpha = 1 / (1 + com).",
+    "Give exactly one of `alpha`, `span`, `com` and `halflife`.",
+    "span": "Sets alpha to 2 / (span + 1).",
+    "com": "The centre of mass. It sets alpha to 1 / (1 + com).",
     "halflife": "The age at which a weight has halved: in elements, or with `times` a duration.",
     "times": WINDOW["times"],
     "adjust": "A new value has the weight 1. If False, it has the share alpha of all weight.",
     "ignore_na": "A missing element (NaN, masked or null) does not age the weights.\n"
     "Either way it repeats the result before it.",
     "min_periods": "With fewer values than this so far, the result is missing.",
-    "bias": "If False, divide by 1 less the sum of the values' squared shares.",
+    "bias": "If False, correct for a sample's bias: divide by 1 - Σw² / (Σw)² of the weights w.",
 }
 
 REDUCTION = SCAN | {
@@ -75,7 +76,7 @@ REDUCTION = SCAN | {
 
 ARITHMETIC = {
     "a": "An array, tensor, frame, column, list or number.",
-    "b": "Another, which broadcasts with `a`.",
+    "b": "The second operand, which broadcasts with `a`.",
     "out": SCAN["out"],
     "dtype": "The type to compute in.",
 }

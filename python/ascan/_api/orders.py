@@ -39,7 +39,8 @@ def rolling_median(
 @published(
     WINDOW,
     q="One number from 0 to 1.",
-    interpolation='For a place between two values. `"nearest"` takes the even place at a half.',
+    interpolation='What a place between two values gives: `"linear"`, `"lower"`, `"higher"`,\n'
+    '`"midpoint"`, or `"nearest"`, which takes the even place at a half.',
 )
 def rolling_quantile(
     x: Any,
@@ -70,7 +71,7 @@ def rolling_quantile(
 @of_x
 @published(
     PLACE,
-    method="Which of their ranks equal values share.",
+    method='Equal values get the `"average"`, `"min"` or `"max"` of their ranks.',
     ascending="If False, the greatest value has the rank 1.",
     pct="Divide by the count of values.",
 )

@@ -22,6 +22,8 @@ def sum(
 ) -> Any:
     """The sum over axes, as `np.sum`, but accumulated in 64 bits and rounded once.
 
+    An empty sum is 0. Unlike in NumPy, `out` never changes the type in which the work is done.
+
     >>> ascan.sum([[1, 2], [3, 4]], axis=1, keepdims=True)
     array([[3],
            [7]])
@@ -44,6 +46,8 @@ def prod(
     nan: Literal["propagate", "skip"] = "propagate",
 ) -> Any:
     """The product over axes, as `np.prod`, but accumulated in 64 bits and rounded once.
+
+    An empty product is 1. Unlike in NumPy, `out` never changes the type in which the work is done.
 
     >>> ascan.prod([[1, 2], [3, 4]], axis=0)
     array([3, 8])

@@ -9,7 +9,9 @@ from .typing import ResultType, of_x
 
 
 @of_x
-@published(LOOP, limit="How many elements back that value may be, or `None` for any number.")
+@published(
+    LOOP, limit="How many rows back that value may be, within its group. `None` is no limit."
+)
 def ffill(
     x: Any,
     axis: Axis = None,
@@ -23,7 +25,8 @@ def ffill(
 ) -> Any:
     """Fill each missing element (NaN, NaT, masked or null) with the latest value before it.
 
-    That value must be in the same segment or group. `reverse` fills backward. The type stays.
+    That value must be in the same segment or group. An element without one stays as it is.
+    `reverse` fills backward. Values keep their type and their bits.
 
     >>> ascan.ffill([np.nan, 1, np.nan, np.nan, 2], limit=1)
     array([nan,  1.,  1., nan,  2.])
@@ -68,7 +71,8 @@ def cummean(
 ) -> Any:
     """The mean of all values so far, computed in float64 and rounded once.
 
-    `nan="skip"` is pandas' `expanding().mean()`. The mean of no values is NaN.
+    With `nan="skip"` it is pandas' `expanding().mean()`. The mean of no values is NaN. A mean over
+    infinities of one sign is that infinity, and over both signs NaN.
 
     >>> ascan.cummean([1, 2, 6])
     array([1. , 1.5, 3. ])
@@ -93,7 +97,8 @@ def cumvar(
 ) -> Any:
     """The variance of all values so far, computed in float64 and rounded once.
 
-    It is NaN from an infinity on.
+    It is NaN from an infinity on. Without `dtype`, 64-bit integers that float64 would round are a
+    ValueError.
 
     >>> ascan.cumvar(1e9 + np.array([1.0, 2, 3]))
     array([nan, 0.5, 1. ])
@@ -118,7 +123,8 @@ def cumstd(
 ) -> Any:
     """The standard deviation of all values so far, computed in float64 and rounded once.
 
-    It is NaN from an infinity on.
+    It is NaN from an infinity on. Without `dtype`, 64-bit integers that float64 would round are a
+    ValueError.
 
     >>> ascan.cumstd([1.0, np.nan, 5], nan="skip", ddof=0)
     array([0., 0., 2.])
@@ -129,7 +135,7 @@ def cumstd(
 @published(
     LOOP,
     lower="The least result: `None`, a scalar, or an array of `x`'s rank that broadcasts to it.",
-    upper="The greatest result, likewise. A NaN or masked bound makes its element so too.",
+    upper="The greatest result, in the same forms.",
 )
 def bounded_cumsum(
     x: Any,
@@ -150,8 +156,20 @@ def bounded_cumsum(
 ) -> Any:
     """The running sum `h = min(max(h + x, lower), upper)`: a stock, a battery, a queue, CUSUM.
 
-    It starts from `initial` or 0, which is not itself clipped.
+    It starts from `initial` or 0, which is not itself clipped. A reset returns it to 0, and a
+    skipped element holds the state.
+
+    - The result has the type of `cumsum`, with two exceptions. A floating bound makes integer
+      input give float64. A signed array or a negative scalar makes unsigned input give int64.
+    - Complex numbers and `dtype=bool` are a TypeError.
+    - Bounds are used unrounded. One that an integer result cannot hold is a ValueError.
+    - An integer sum is exact when it is clipped. It wraps only on a side that has no bound.
+    - A NaN bound acts as a NaN element, and so follows `nan`; `x` is then copied. A masked or null
+      bound masks its element, and the result is a container that can show that.
+    - At any other element, `lower > upper` is a ValueError.
 
     >>> ascan.bounded_cumsum([3, 3, -9, 1], lower=0, upper=5)
     array([3, 5, 0, 1])
+    >>> ascan.bounded_cumsum([3, 3, -9, 1], lower=0, upper=[5, 4, 4, 4])
+    array([3, 4, 0, 1])
     """

@@ -28,7 +28,7 @@ def total(
     scan
         One of ascan's scans or weights, or a function made by `step`.
     operands
-        The scan's.
+        The scan's inputs, such as `x`.
     axis
         The axis to go along. Above rank 1 it is required, except for a frame. Without `by` or
         `offsets` it is removed.
@@ -37,7 +37,7 @@ def total(
     offsets
         The bounds of segments along the axis. It then gets an entry for each segment.
     options
-        The scan's own, but for `exclusive`, `include_initial` and `out`.
+        The scan's other options, except `exclusive`, `include_initial` and `out`.
 
     Examples
     --------

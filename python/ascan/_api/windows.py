@@ -63,8 +63,10 @@ def rolling_sum(
 ) -> Any:
     """The sum of each moving window. No value outside a window changes a bit of its result.
 
-    Nullable integers stay exact. Plain ones do with an integer `dtype` and `min_periods=1`. With
-    `min_periods=0` an empty sum is 0.
+    With `min_periods=0` an empty sum is 0.
+
+    Integers stay exact in a container that has nulls or a mask. To keep those of a plain array
+    exact, pass an integer `dtype` and `min_periods=1`.
 
     >>> ascan.rolling_sum([1e40, 1, 2, 3], 2)[2:]
     array([3., 5.])
@@ -92,7 +94,8 @@ def rolling_min(
 ) -> Any:
     """The least value of each moving window.
 
-    Nullable integers stay exact. Plain ones do with an integer `dtype` and `min_periods=1`.
+    Integers stay exact in a container that has nulls or a mask. To keep those of a plain array
+    exact, pass an integer `dtype` and `min_periods=1`.
 
     >>> ascan.rolling_min([3, 1, 4, 5], 2, dtype=int, min_periods=1)
     array([3, 1, 1, 4])
@@ -120,7 +123,8 @@ def rolling_max(
 ) -> Any:
     """The greatest value of each moving window.
 
-    Nullable integers stay exact. Plain ones do with an integer `dtype` and `min_periods=1`.
+    Integers stay exact in a container that has nulls or a mask. To keep those of a plain array
+    exact, pass an integer `dtype` and `min_periods=1`.
 
     >>> ascan.rolling_max([1, np.inf, 2, 3], 2)
     array([nan, inf, inf,  3.])

@@ -14,7 +14,8 @@ from .._version import __version__
 def set_num_threads(n: int | None) -> None:
     """Use `n` threads, from 1 to 1024, in the whole process. `None` restores the default.
 
-    Results do not depend on it.
+    Results do not depend on it. It holds on a crowded machine too. But threads that share one line
+    wait for each other, so no more of those run than there are CPUs.
 
     >>> ascan.set_num_threads(3)
     >>> ascan.get_num_threads()
@@ -51,7 +52,8 @@ def single_threaded() -> Iterator[None]:
 def info() -> dict[str, Any]:
     """Describe this build, and how it runs here.
 
-    `isa` is the instruction set in use, and `isas` are those that this CPU can run.
+    `isa` is the instruction set in use, and `isas` are those that this CPU can run. `threads` is
+    `get_num_threads()`, and `openmp` says whether the build has OpenMP.
 
     >>> list(ascan.info())
     ['version', 'isa', 'isas', 'threads', 'openmp']

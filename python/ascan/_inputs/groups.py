@@ -18,6 +18,9 @@ class Groups:
     Each argument is a 1-D array of keys, and rows are in one group if they agree in all of them.
     Keys are compared by value, and missing ones are equal. `len` counts the groups.
 
+    After a window it keeps 8 more bytes a row for each direction, so that later windows need not
+    sort the rows again.
+
     >>> groups = ascan.Groups(["b", "a", "b", None])
     >>> len(groups), groups.codes.tolist()
     (3, [0, 1, 0, 2])
@@ -77,9 +80,10 @@ class Groups:
 
     @property
     def keys(self) -> tuple[Array, ...]:
-        """For each array of keys, a read-only one of the groups' keys, in the order of the codes.
+        """Each group's key, in the order of the codes: a read-only array for each array of keys.
 
-        It holds objects where its type would lose a null or a digit. Zoned times are in UTC.
+        An array has the keys' type, or holds objects where that type would lose a null or a digit.
+        A missing key is NaN, NaT or None, and zoned times are in UTC.
         """
         return tuple(map(as_key_array, self._distinct))
 

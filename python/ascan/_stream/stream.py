@@ -80,8 +80,10 @@ class Stream:
     ) -> Any:
         """Scan the next chunk: `push(x)`, `push(x, y)` for pairs, or `push(a, b)` for `linrec`.
 
-        Chunks may have any length, but one cross-section, and without `dtype` one type. `by` is in
-        every push or in none, and so is `times`. Beside scalar operands they may be scalars too.
+        A chunk may have any length along the axis. Its other dimensions must be those of the first
+        chunk, and without `dtype` so must its type. Pass `by` in every push or in none, and `times`
+        likewise. With scalar operands they may be scalars too.
+
         `bounded_cumsum` also takes `lower` and `upper`, for this push alone. After an exception,
         the stream is as it was.
         """
@@ -157,7 +159,7 @@ class Stream:
         return rows
 
     def expire(self, before: Any) -> int:
-        """Forget the keys whose latest time is earlier than this one. Returns how many they were.
+        """Forget the keys whose latest time is earlier than this one. Returns their number.
 
         With `reverse`, it forgets those whose latest time is later.
         """
