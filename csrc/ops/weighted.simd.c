@@ -24,8 +24,9 @@ static void convolve(word *sums, const word *values, ptrdiff_t count, const word
     }
 }
 
+/* A weight that has overflowed would give 0, and so hide the fault. */
 INLINE vec mean_of(vec sum, vec weight) {
-    return choose(equal(weight, splat(0)), splat(NAN), sum / weight);
+    return choose(equal(weight, splat(0)) | ~is_finite(weight), splat(NAN), sum / weight);
 }
 
 INLINE bool slide(const line_windows *w, bool is_mean) {

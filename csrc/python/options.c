@@ -75,10 +75,11 @@ static bool read_series(holder *held, kernel *k, const char *name, PyObject *val
     if (!array)
         return false;
     format f = format_of(PyArray_DESCR(array));
-    if (PyArray_NDIM(array) != 1 || f == NO_FORMAT || domain_of(f) == COMPLEX)
+    bool is_real = PyArray_ISFLOAT(array) || (f != NO_FORMAT && domain_of(f) != COMPLEX);
+    if (PyArray_NDIM(array) != 1 || !is_real)
         return FAIL(PyExc_ValueError,
-                    "%s must be a 1-D array of real numbers, but has shape %S and type %S", name,
-                    tuple_of_sizes(held, array), PyArray_DESCR(array));
+                    "%s must be a 1-D array of integers or floats, but has shape %S and type %S",
+                    name, tuple_of_sizes(held, array), PyArray_DESCR(array));
     int flags =
         NPY_ARRAY_IN_ARRAY | NPY_ARRAY_ENSURECOPY | NPY_ARRAY_ENSUREARRAY | NPY_ARRAY_FORCECAST;
     if (!(array = hold(held, PyArray_FromArray(array, PyArray_DescrFromType(NPY_DOUBLE), flags))))

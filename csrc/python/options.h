@@ -32,6 +32,11 @@ INLINE bool casts_inputs(const kernel *k) {
     return k->dtype && record_of(k->op)->traits->results[0] != RESULT_PLACE;
 }
 
+/* Whether the chunks of a stream must all have one type. A count only sees which are missing. */
+INLINE bool keeps_chunk_type(const kernel *k) {
+    return !casts_inputs(k) && record_of(k->op)->algebra != ALGEBRA_COUNT;
+}
+
 extern const char *const nan_policy_names[];
 
 /* `given` has NULL for an option that is left out. `held` keeps the kernel's objects. */

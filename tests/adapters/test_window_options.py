@@ -1,5 +1,7 @@
 """The options of single windows, and every kind of end, in streams, Dask, Polars and graphs."""
 
+import pickle
+
 import dask.array as da
 import dask.dataframe as dd
 import numpy as np
@@ -18,6 +20,7 @@ from oracles.loops import assert_same, pick
 from oracles.scans import rough_data, sprinkle
 from oracles.windows import COUNT, WINDOWS, arity, draw_choices, draw_frame, draw_weights
 from support import ISAS, assert_same_bits, running_on
+from torch.fx.experimental.proxy_tensor import make_fx
 
 import ascan
 import ascan.polars
@@ -98,7 +101,39 @@ def test_what_a_stream_refuses():
             Stream(rolling_sum, window=2, **options).push([1.0], times=times)
 
 
+@pytest.mark.parametrize("options", [{"window": 3}, {}])
+@pytest.mark.parametrize("keys", [{}, {"by": 7}])
+def test_the_chunks_of_a_count_may_differ_in_type(options, keys):
+    stream = Stream(rolling_count if options else ascan.cumcount, **options)
+    chunks = [np.float32(1), 1e300, 2, nan, "a", [None], [3j], np.datetime64("NaT", "s"), [True]]
+    chunks += [pd.Series(["b"]), pl.Series([None], dtype=pl.Int8), 4]
+    counts = []
+    for chunk in chunks:
+        by = {name: [key] if np.ndim(chunk) else key for name, key in keys.items()}
+        counts += list(stream.push(chunk, **by))
+        stream = pickle.loads(pickle.dumps(stream))
+    there = [1, 1, 1, 0, 1, 0, 1, 0, 1, 1, 0, 1]
+    assert counts == np.convolve(there, np.ones(options.get("window", 12)))[:12].tolist()
+
+
 # Dask
+
+
+@pytest.mark.parametrize("lines", ["one", "shared", "own"])
+@pytest.mark.parametrize("times", [None, np.arange(6, dtype="u1")])
+@pytest.mark.parametrize("size", [1, 2, 3])
+def test_a_centred_place_counts_from_the_end_of_its_own_segment(lines, times, size):
+    """Each extreme is the segment's first row, and each window holds the whole segment."""
+    x, reset = np.array([9.0, 1, 9, 2, 1, 9]), np.array([0, 0, 1, 0, 0, 1], bool)
+    expected = np.array([1.0, 1, 2, 2, 2, 0])
+    if lines != "one":
+        x, expected = np.stack([x, x], 1), np.stack([expected, expected], 1)
+    if lines == "own":
+        reset = np.stack([reset, [False] * 6], 1)
+        expected[:, 1] = 5
+    options = {"axis": 0, "center": True, "min_periods": 1, "times": times, "by": np.zeros(6, int)}
+    y = ascan.rolling_argmax(da.from_array(x, (size, 2)[: x.ndim]), 13, reset=reset, **options)
+    assert_array_equal(run(y), expected)
 
 
 @pytest.mark.parametrize("name", [*WINDOWS, COUNT])
@@ -252,3 +287,20 @@ def test_an_exported_graph_keeps_every_option(saves):
     x = np.random.default_rng(0).integers(0, 4, 20 if saves else 12).astype("f4")
     for actual, expected in zip(graph(torch.tensor(x)), with_every_option(x), strict=True):
         assert_same_bits(actual.numpy(), expected)
+
+
+def test_weights_may_be_a_tensor_of_any_type_but_never_become_a_hidden_constant():
+    x, weights = torch.tensor([1, 5, 2], dtype=torch.bfloat16), torch.tensor([0.5, 2])
+    assert rolling_sum(x, 2, weights=weights.bfloat16())[1:].tolist() == [10.5, 6.5]
+
+    def scan(x, weights):
+        return rolling_sum(x, 2, weights=weights)
+
+    assert torch.vmap(scan, (0, None))(x[None], weights)[0, 1:].tolist() == [10.5, 6.5]
+    for refused in (
+        lambda: make_fx(scan)(x, weights),
+        lambda: torch.vmap(scan)(x[None], weights[None]),
+        lambda: scan(x, weights.clone().requires_grad_()),
+    ):
+        with pytest.raises(TypeError, match="weights would become a constant"):
+            refused()

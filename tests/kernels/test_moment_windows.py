@@ -1,5 +1,7 @@
 """Moving skews, kurtoses, slopes and weighted sums keep N11 and N15."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 from kernels.test_order_windows import on_every_cpu
@@ -10,7 +12,7 @@ from oracles.scans import rough_data, sprinkle
 from oracles.windows import HARD, WEIGHABLE, arity, assert_within, draw_choices, draw_weights, exact
 from support import assert_same_bits
 
-from ascan import rolling_mean, rolling_slope, rolling_sum
+from ascan import Stream, rolling_mean, rolling_slope, rolling_sum
 
 inf, nan = np.inf, np.nan
 MOMENTS = ["rolling_skew", "rolling_kurt", "rolling_slope"]
@@ -143,7 +145,7 @@ def test_weights_of_any_type_and_layout():
     x, weights = rough_data("cumsum", 20, "f4"), np.array([1.0, 0, 3])
     expected = rolling_sum(x, 3, weights=weights)
     assert expected.dtype == x.dtype
-    others = [weights.astype(dtype) for dtype in ("f2", ">f8", "u1")]
+    others = [weights.astype(dtype) for dtype in ("f2", ">f8", "g", "u1")]
     for given in [(1, 0, 3), weights.repeat(2)[::2], np.array([3.0, 0, 1])[::-1], *others]:
         assert_same_bits(rolling_sum(x, 3, weights=given), expected)
 
@@ -171,3 +173,10 @@ def test_a_weighted_sum_reports_only_its_own_overflow(isa):
         rolling_sum(np.tile([inf, -inf, nan], 40), 3, weights=[0, 1, -1], min_periods=0)
         with pytest.raises(FloatingPointError, match="overflow"):
             rolling_sum(big, 2, weights=[1, 2])
+
+
+def test_weights_whose_sum_overflows_give_no_mean(isa):
+    x, options = np.full(3, 1e-10), {"window": 2, "weights": [1e308, 1e308], "min_periods": 1}
+    for scan in (partial(rolling_mean, **options), Stream(rolling_mean, **options).push):
+        with pytest.warns(RuntimeWarning, match="overflow"):
+            assert_allclose(scan(x), [1e-10, nan, nan])

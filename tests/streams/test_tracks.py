@@ -73,6 +73,20 @@ def test_a_key_holds_a_few_words_for_each_element_of_its_window(name, most, wind
     assert 8 * window < sys.getsizeof(stream) / 100 < most * window + 300
 
 
+@pytest.mark.parametrize("has_times", [False, True])
+@pytest.mark.parametrize(
+    ("name", "most"),
+    [("rolling_sum", 56), ("rolling_kurt", 68), ("rolling_rank", 88), ("rolling_corr", 104)],
+)
+def test_the_documented_memory_holds_where_a_ring_has_the_most_spare_room(name, most, has_times):
+    window, chunk = 822, np.ma.arange(300)
+    stream = Stream(getattr(ascan, name), window=window)
+    for start in range(0, 3000, 300):
+        times = {"times": np.arange(start, start + 300)} if has_times else {}
+        stream.push(*[chunk] * (1 + (name == "rolling_corr")), **times)
+        assert sys.getsizeof(stream) < (most + 20 * has_times) * window + 1000
+
+
 def test_a_burst_of_events_is_not_remembered():
     stream = Stream(ascan.rolling_sum, window=10)
     stream.push(np.ones(100_000), times=np.zeros(100_000, int))

@@ -88,7 +88,7 @@ bool read_event(holder *held, const cursor *now, const kernel *k, array_argument
                                    now->objects[GIVEN], i);
         else if (has_own_type)
             *operand = hold(held, PyArray_FROM_O(*operand));
-        else if (may_convert && !casts_inputs(k))
+        else if (may_convert && keeps_chunk_type(k))
             *operand = in_type(held, as_python_number(held, *operand, is_numpy),
                                now->objects[i ? RESULT : GIVEN]);
         if (!*operand)

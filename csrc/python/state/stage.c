@@ -64,7 +64,7 @@ static bool check_chunk(scan_call *c, const cursor *before) {
     if (c->times && !is_type(had[CLOCK], PyArray_DESCR(c->times)))
         return FAIL(PyExc_ValueError, "times has type %S, but the stream has %S",
                     PyArray_DESCR(c->times), had[CLOCK]);
-    if (!casts_inputs(c->kernel) &&
+    if (keeps_chunk_type(c->kernel) &&
         !(c->job.op->is_users ? check_operand_kinds : check_chunk_type)(c, had[GIVEN]))
         return false;
     /* A lag keeps the elements as they came, so each container can have its own type of result. */

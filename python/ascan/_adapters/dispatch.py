@@ -81,11 +81,11 @@ def scan_for(operation: Operation, *kinds: Any) -> Callable[..., Any]:
 def make_kernel(operation: Operation, options: dict[str, Any], inputs: Inputs, out: Any) -> Kernel:
     """From options that may be in a form which only the inputs' adapter knows."""
     _refuse_quantities([*options], [*options.values()], None)
-    options = with_plain_series(operation, options)
     if operation.duration and is_time_span(options[operation.duration]):
-        options["by_time"] = True
+        options = options | {"by_time": True}
     adapter = _adapter(_class_of(out), *map(type, inputs[: len(operation.operands)]))
-    return Kernel(operation, **getattr(adapter, "plain_options", dict)(options))
+    options = getattr(adapter, "plain_options", dict)(options)
+    return Kernel(operation, **with_plain_series(operation, options))
 
 
 def scan(kernel: Kernel, inputs: Inputs, frame: Frame, out: Any, state: State | None) -> Any:

@@ -24,17 +24,21 @@ def keep(
     layers: Layers, kernel: Kernel, rows: Rows, backward: bool, finished: Array | None
 ) -> Layers:
     """Adds the rows that later windows need, or with `backward` those that earlier ones do."""
-    words = np.stack(
-        [one.astype(WIDE[in_native_order(one.dtype)]).view(_BITS) for one in rows.operands], -1
-    )
-    mask, reset, times = rows.mask, rows.reset, rows.times
+    words = [one.astype(WIDE[in_native_order(one.dtype)]).view(_BITS) for one in rows.operands]
+    masks: list[Any] = [rows.mask]
+    reset, times = rows.reset, rows.times
     if backward and reset is not None:
-        # No earlier row sees one that begins a segment, nor any after it.
-        mask = reset if mask is None else mask | reset
+        # Going backward, a row that begins a segment cuts off the later ones but is itself kept.
+        # So one more word follows the operands, which is missing in such a row.
+        masks = [False if rows.mask is None else rows.mask] * len(words) + [reset]
+        words.append(words[0])
         if times is not None:
             times = _with_last_times(times, reset.all(tuple(range(1, reset.ndim))), kernel.reverse)
-    mask, reset = (one if one is None else one[..., None] for one in (mask, reset))
-    rows = rows._replace(operands=[words], mask=mask, reset=reset, times=times)
+    mask = None
+    if masks[0] is not None:
+        mask = np.stack([np.broadcast_to(one, words[0].shape) for one in masks], -1)
+    reset = None if reset is None else reset[..., None]
+    rows = rows._replace(operands=[np.stack(words, -1)], mask=mask, reset=reset, times=times)
     options = {"window": kernel.duration, "dtype": _BITS, "reverse": kernel.reverse != backward}
     if kernel.by_time:
         options |= {"by_time": True, "closed": "both"}
@@ -74,10 +78,13 @@ def kept(layers: Layers, own: Rows, backward: bool) -> Rows:
         rows.operands[0][..., k].view(WIDE[in_native_order(one.dtype)]).astype(one.dtype)
         for k, one in enumerate(own.operands)
     ]
+    reset = None if backward else first(rows.reset)
+    if backward and own.reset is not None and rows.mask is not None:
+        reset = rows.mask[(slice(None), *map(slice, own.reset.shape[1:]), -1)]
     rows = Rows(
         operands,
         first(rows.mask),
-        None if backward else first(rows.reset),
+        reset,
         rows.times,
         [one[firsts] for one in own.keys],
         own.duration,

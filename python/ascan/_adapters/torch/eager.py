@@ -27,6 +27,9 @@ _TORCH_VALUES = (Tensor, torch.SymInt, torch.SymFloat)
 
 def plain_options(options: dict[str, Any]) -> dict[str, Any]:
     """What a Kernel cannot read, or would make a constant that a graph or a gradient loses."""
+    if isinstance(weights := options.get("weights"), Tensor) and modes.is_constant(weights):
+        views.check_tensor(weights, "weights")
+        options = options | {"weights": views.to_array(weights)}
     for name, value in options.items():
         if isinstance(value, Tensor) and (modes.is_recorded() or modes.is_tracked([value])):
             raise TypeError(f"{name} would become a constant here, so it cannot hold a tensor")

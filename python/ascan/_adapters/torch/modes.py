@@ -124,6 +124,16 @@ def is_tracked(tensors: list[Tensor]) -> bool:
     )
 
 
+def is_constant(tensor: Tensor) -> bool:
+    """Whether no graph, gradient or batch loses anything if only its values are read."""
+    return not (
+        is_recorded()
+        or _PRIVATE._functorch.is_functorch_wrapped_tensor(tensor)
+        or needs_gradient([tensor])
+        or unpack(tensor)[1] is not None
+    )
+
+
 def forward_mode() -> AbstractContextManager[None]:
     """PyTorch turns forward mode off in a `jvp`, which makes a nested one a silent zero."""
     return forward_ad._set_fwd_grad_enabled(True)
