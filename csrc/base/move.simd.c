@@ -16,31 +16,48 @@ INLINE void copy_rows(char *restrict to, pace to_pace, const char *restrict from
     }
 }
 
-/* From `height` contiguous rows of `width` items to `width` rows of `height`. Squares overlap at
- * the edges. The inner loop follows the rows that lie further apart, unless the others are short.
- * Those go in the order of memory, a few at a time. */
-INLINE void transpose(char *to, ptrdiff_t to_step, const char *from, ptrdiff_t from_step,
-                      ptrdiff_t height, ptrdiff_t width, int size) {
-    enum { SHORT_ROW_BYTES = 512 };
-    const ptrdiff_t side = SQUARE_BYTES / size, few = larger(side, 8);
-    bool follows_source = labs(from_step) > labs(to_step);
-    ptrdiff_t outer = follows_source ? height : width, inner = follows_source ? width : height;
-    pace t = follows_source ? (pace){size, to_step} : (pace){to_step, size};
-    pace f = follows_source ? (pace){from_step, size} : (pace){size, from_step};
-    if (inner >= 2 * few && smaller(labs(from_step), labs(to_step)) < SHORT_ROW_BYTES &&
-        inner > outer) {
-        for (ptrdiff_t rows = 0; rows < inner; rows += few) {
-            for (ptrdiff_t done = 0; done < outer; done += side) {
-                ptrdiff_t i = smaller(done, outer - side), first = smaller(rows, inner - few);
-                UNROLLED (k, few / side) {
-                    ptrdiff_t j = first + k * side;
-                    transpose_square(to + i * t.outer + j * t.inner, to_step,
-                                     from + i * f.outer + j * f.inner, from_step, size);
-                }
+/* Between many short rows and a few long ones. The short ones go in the order of
+ * memory, several at a time. */
+INLINE void transpose_short_rows(char *shorts, ptrdiff_t short_step, char *longs,
+                                 ptrdiff_t long_step, ptrdiff_t rows, ptrdiff_t items, int size,
+                                 bool outward) {
+    const ptrdiff_t side = SQUARE_BYTES / size, several = larger(side, 8);
+    for (ptrdiff_t first = 0; first < rows; first += several) {
+        ptrdiff_t row = smaller(first, rows - several);
+        for (ptrdiff_t done = 0; done < items; done += side) {
+            ptrdiff_t item = smaller(done, items - side);
+            char *a = shorts + row * short_step + item * size,
+                 *b = longs + item * long_step + row * size;
+            UNROLLED (k, several / side) {
+                if (outward)
+                    transpose_square(a, short_step, b, long_step, size);
+                else
+                    transpose_square(b, long_step, a, short_step, size);
+                a += side * short_step, b += SQUARE_BYTES;
             }
         }
+    }
+}
+
+/* From `height` contiguous rows of `width` items to `width` rows of `height`. Squares overlap at
+ * the edges. The inner loop follows the rows that lie further apart, unless that would sweep
+ * through many short rows again and again. */
+INLINE void transpose(char *to, ptrdiff_t to_step, const char *from, ptrdiff_t from_step,
+                      ptrdiff_t height, ptrdiff_t width, int size) {
+    enum { SHORT_ROW_BYTES = 512, CACHED_BYTES = 4096 };
+    const ptrdiff_t side = SQUARE_BYTES / size;
+    bool follows_source = labs(from_step) > labs(to_step);
+    ptrdiff_t outer = follows_source ? height : width, inner = follows_source ? width : height;
+    ptrdiff_t near = smaller(labs(from_step), labs(to_step));
+    if (near < SHORT_ROW_BYTES && inner * near > CACHED_BYTES && inner > outer) {
+        if (follows_source)
+            transpose_short_rows(to, to_step, (char *)from, from_step, inner, outer, size, true);
+        else
+            transpose_short_rows((char *)from, from_step, to, to_step, inner, outer, size, false);
         return;
     }
+    pace t = follows_source ? (pace){size, to_step} : (pace){to_step, size};
+    pace f = follows_source ? (pace){from_step, size} : (pace){size, from_step};
     for (ptrdiff_t done = 0; done < outer; done += side) {
         ptrdiff_t i = smaller(done, outer - side), last = inner - side;
         char *target = to + i * t.outer;

@@ -149,7 +149,8 @@ static void load_block(worker *w, step_block *b, bool is_careful) {
     b->prefetches = plan->prefetches;
     b->depth = plan->depth;
     /* Waiting faults change where they lie, and so must take each line once. */
-    b->overlaps = plan->overlaps && b->lines >= isa.lanes && !is_careful;
+    b->overlaps =
+        b->lines >= isa.lanes && !is_careful && w->slice.first + b->count > plan->overlaps_from;
     b->tries_shortcut = plan->tries_shortcut;
     b->batches = w->batches;
     b->first_flag = 0;

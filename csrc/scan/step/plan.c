@@ -116,7 +116,9 @@ static void choose_loops(step_plan *plan, bool is_columns) {
     bool is_dense = set->along.dims[0].stride[SLOT_X] == plan->bundling.lines * size_of(x->stored);
     plan->depth = is_columns && !is_grouped(plan) ? choose_depth(plan) : 1;
     /* In the order of memory, it is cheaper to spill into the next position, if that follows. */
-    plan->overlaps = is_columns && !is_grouped(plan) && (plan->depth > 1 || !is_dense);
+    plan->overlaps_from = !is_columns || is_grouped(plan) ? plan->length
+                          : plan->depth == 1 && is_dense  ? plan->length - isa.lanes
+                                                          : 0;
     plan->prefetches = is_columns && is_long && plan->depth != CROWDED_DEPTH &&
                        is_worth_prefetching(count_elements(set), x);
     plan->tries_shortcut =

@@ -25,7 +25,7 @@ typedef struct {
     int strips;
     ptrdiff_t tile;
     bool may_forget;
-    bool overlaps; /* see step_block */
+    ptrdiff_t overlaps_from; /* a block `overlaps` if it goes past this position */
     bool prefetches;
     int depth; /* positions that a vector of columns takes while its states are in registers */
     bool tries_shortcut; /* for steady steps */

@@ -23,7 +23,7 @@ INLINE void lay_out(worker *w, const step_plan *plan, const bundling *bundle, pt
     ptrdiff_t lines = bundle->lines, size = lines * count;
     w->count = count;
     w->plan = plan;
-    w->faults = 0;
+    w->faults = w->fixed_lines = 0;
     w->is_speculative = false;
     w->usage = (path_usage){0};
     w->states = take_planes(a, plan->traits->words + 1, lines, 0);
@@ -69,6 +69,7 @@ void report_usage(const worker *w) {
 }
 
 static void load_fixed_inputs(worker *w) {
+    ptrdiff_t lines = w->slice.lines;
     w->is_fixed[0] = false;
     for (int k = 1; k < w->plan->inputs; k++) {
         const view *v = &w->views[SLOT_X + k];
@@ -78,13 +79,14 @@ static void load_fixed_inputs(worker *w) {
         w->is_fixed[k] = w->plan->length && !v->along->dims[0].stride[v->slot] &&
                          !(w->plan->casts && k < w->plan->traits->op->data) &&
                          !(is_lossy(&v->array) && w->plan->flags != FLAGS_NONE);
-        if (w->is_fixed[k]) {
-            ptrdiff_t lines = w->slice.lines;
+        if (w->is_fixed[k] && !(lines == w->fixed_lines && w->fixed[k] == v->array.data)) {
+            w->fixed[k] = v->array.data;
             w->faults |= read_cast_slice(v, &(slice){0, 1, lines, false}, w->inputs[k], w->staging);
             for (int p = 0; p < 2; p++)
                 memset(plane(w->inputs[k], p) + lines, 0, PLANE_SLACK * sizeof(word));
         }
     }
+    w->fixed_lines = lines;
 }
 
 void view_lines(worker *w, ptrdiff_t index) {

@@ -32,8 +32,10 @@ typedef struct {
     path_usage usage;
 
     planes inputs[MAX_INPUTS];
-    bool is_fixed[MAX_INPUTS]; /* the input is the same at every position, and already loaded */
-    planes results;            /* two for each output */
+    bool is_fixed[MAX_INPUTS];     /* the input is the same at every position, and already loaded */
+    const char *fixed[MAX_INPUTS]; /* where it was loaded from, */
+    ptrdiff_t fixed_lines;         /* and for how many lines */
+    planes results;                /* two for each output */
     word *batches;
     char *missing, *gaps, *resets, *staging;
     group_states groups;
