@@ -61,8 +61,9 @@ INLINE void run_vector(variant v, const step_block *b, planes before, planes aft
 INLINE void run_position(variant v, const step_block *b, planes before, planes after, ptrdiff_t at,
                          ptrdiff_t line, ptrdiff_t end, element parameters, ivec *faults) {
     for (; line < end; line += LANES) {
-        if (needs_prefetching(v) && b->prefetches)
-            prefetch_position(v, b, at + 1, line);
+        /* Fetching this very position costs less than a branch would. */
+        if (needs_prefetching(v))
+            prefetch_position(v, b, at + b->prefetches, line);
         state h = visit(v, b, load_state(v, before, line), parameters, at, line, faults);
         store_state(v, after, line, h);
     }
