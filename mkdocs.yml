@@ -46,6 +46,7 @@ theme:
 extra_css: [site/style.css]
 
 markdown_extensions:
+  - attr_list
   - pymdownx.highlight
   - pymdownx.superfences
   - toc:

@@ -56,8 +56,8 @@ def on_config(config):
 def on_files(files, config):
     contents = {PAGES[source]: source.read_text("utf-8") for source in (README, CHANGELOG)}
     for _, introduction, names in families():
-        for name in names:
-            contents[f"functions/{name}.md"] = f"::: ascan.{name}\n\n---\n\n{introduction} {RULES}"
+        footer = f"---\n\n{introduction} {RULES}\n{{ data-search-exclude }}"
+        contents |= {f"functions/{name}.md": f"::: ascan.{name}\n\n{footer}" for name in names}
     contents |= run_notebook()
     for uri, content in contents.items():
         files.append(File.generated(config, uri, content=content))

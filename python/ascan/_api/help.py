@@ -8,7 +8,7 @@ from typing import Any
 SCAN = {
     "x": "An array, list, tensor, frame or column. The result is the same kind of container.",
     "axis": "The axis to scan along. `None` flattens in C order.",
-    "dtype": "Casts the input first, and names the result's type.",
+    "dtype": "The type to which the input is cast, and that of the result.",
     "out": "An array of the result's shape to write into. It may be an input.",
     "exclusive": "Each result covers only what comes before its element.",
     "reverse": "Scan from the end.",
@@ -28,19 +28,19 @@ STATISTIC = LOOP | {
     "exclusive": "Each result covers only earlier elements, and with `times` only earlier times.",
     "y": "The second input, which broadcasts with `x`. If one is 1-D, it lies along the axis.\n"
     "A pair is missing if either of its elements is.",
-    "dtype": "Casts the input first, and names the result's type.\n"
+    "dtype": "The type to which the input is cast, and that of the result.\n"
     "By default floats keep their type, and integers give float64.",
     "ddof": "The divisor is the count of values less this integer, which is at least 0.\n"
     "With no more values than that, the result is missing.",
 }
 
 WINDOW = STATISTIC | {
-    "window": "A count: the element and those before it in its segment or group.\n"
-    "With `times`, a duration: the elements in (t - window, t].",
+    "window": "A number of rows: the element and those before it in its segment or group.\n"
+    "With `times` it is a duration, and holds the rows in `(t - window, t]`.",
     "min_periods": "The number of values that a result needs; with fewer it is missing.\n"
     "Missing values (NaN, masked or null) do not count. By default `window`, or 1 with `times`.",
     "center": "Put the element in the middle of its window: with `times`,\n"
-    "in (t - window / 2, t + window / 2].",
+    "in `(t - window / 2, t + window / 2]`.",
     "closed": 'With `times`, the ends that belong to a window: `"right"` by default, `"left"`,\n'
     '`"both"` or `"neither"`.',
     "weights": "A finite number for each place of the window, the oldest first.",

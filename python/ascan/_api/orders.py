@@ -61,7 +61,7 @@ def rolling_quantile(
     q: float,
     interpolation: Literal["linear", "lower", "higher", "midpoint", "nearest"] = "linear",
 ) -> Any:
-    """A quantile of each moving window. Of n sorted values, it lies at the place q * (n - 1).
+    """A quantile of each moving window. Of n sorted values, it lies at the place `q * (n - 1)`.
 
     >>> ascan.rolling_quantile([1, 5, 3, 9], 3, q=0.25)
     array([nan, nan,  2.,  4.])
