@@ -17,7 +17,7 @@ DIGEST := build/digest$(if $(QUICK),-quick)
 QUICKLY := $(if $(QUICK),$(CURDIR)/.ci/quick-cc)
 
 .PHONY: demo test docs bench sweep lint typecheck format fuzz sanitize portability no-openmp clang aarch64 \
-	packaging oldest clean
+	windows macos wheel workflows packaging oldest clean
 .DELETE_ON_ERROR:
 
 demo: $(VENV)/built
@@ -102,6 +102,21 @@ $(DIGEST): $(VENV)/built tests/digest.py
 	$(BIN)/python -c 'import ascan; print("instruction sets on this CPU:", *ascan.info()["isas"])'
 	mkdir -p build
 	$(BIN)/python tests/digest.py > $@
+
+windows: $(DIGEST)
+	.ci/windows $(DIGEST)
+
+macos: $(VENV)/built
+	.ci/macos
+
+wheel: $(VENV)/tools-dev $(DIGEST)
+	.ci/wheel $(DIGEST)
+
+workflows: build/actionlint/bin/actionlint
+	$< .github/workflows/*.yml
+
+build/actionlint/bin/actionlint:
+	micromamba create -q -y -p $(CURDIR)/build/actionlint -c conda-forge actionlint > /dev/null
 
 packaging: $(DIGEST)
 	.ci/check-packaging $(DIGEST)

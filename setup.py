@@ -1,7 +1,8 @@
 """Builds the C core. Each csrc/**/*.simd.c is compiled once for every instruction set.
 
-CC, CFLAGS and LDFLAGS work as usual. ASCAN_OPENMP=0 builds without OpenMP. A file is compiled
-again only if it, a header that it includes or its command has changed.
+It needs GCC or Clang, and on Windows MinGW-w64's GCC. CC, CFLAGS and LDFLAGS work as usual.
+ASCAN_OPENMP=0 builds without OpenMP. A file is compiled again only if it, a header that it includes
+or its command has changed.
 """
 
 import hashlib
@@ -9,6 +10,7 @@ import itertools
 import os
 import re
 import shlex
+import shutil
 import subprocess
 import sysconfig
 import tempfile
@@ -18,7 +20,7 @@ from pathlib import Path
 import numpy
 from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
-from setuptools.errors import CompileError, LinkError
+from setuptools.errors import CompileError, LinkError, PlatformError
 
 AVX2 = ["-mavx2", "-mf16c"]
 X86_ISAS = {
@@ -34,7 +36,6 @@ FLAGS = [
     "-ffp-contract=off",
     "-fno-math-errno",
     "-fvisibility=hidden",
-    "-fno-plt",
     "-Wall",
     "-Wextra",
 ]
@@ -42,12 +43,21 @@ FLAGS = [
 VECTORISED = ["-O3"]
 # Or GCC may keep a state of several vectors in memory, and copy it at every step.
 STATES_IN_REGISTERS = ["--param=sra-max-scalarization-size-Ospeed=1024"]
+# On Windows, GCC does not align the stack for AVX (its bug 54412), so no move may rely on that.
+# Python's headers before 3.12 tell the platform only to MSVC.
+WINDOWS_FLAGS = ["-Wa,-muse-unaligned-vector-move", "-DMS_WIN64="]
+# Linked statically, so that the module needs no DLL but Python's and the system's.
+WINDOWS_LIBRARIES = ["-static-libgcc", "-Wl,-Bstatic", "-lgomp", "-lpthread"]
+UNSUPPORTED = (
+    "ascan needs GCC or Clang, since its kernels use their vector extensions. On Windows, put "
+    "MinGW-w64's gcc on PATH: MSYS2 has it as mingw-w64-ucrt-x86_64-gcc. MSVC cannot build it."
+)
 # Kept between builds, whichever temporary folder a build has.
 OBJECTS = Path("build", "objects")
 
 
 def files(pattern: str) -> list[str]:
-    return sorted(str(path) for path in Path("csrc").rglob(pattern))
+    return sorted(path.as_posix() for path in Path("csrc").rglob(pattern))
 
 
 def is_current(target: Path) -> bool:
@@ -84,15 +94,41 @@ def instruction_sets(compiler: list[str]) -> dict[str, list[str]]:
 
 
 class BuildCore(build_ext):
+    @property
+    def is_for_windows(self) -> bool:
+        return self.plat_name.startswith("win")
+
+    def finalize_options(self) -> None:
+        super().finalize_options()
+        if os.name == "nt":
+            self.compiler = self.compiler or "mingw32"
+
+    def run(self) -> None:
+        compiler = shlex.split(os.environ.get("CC", "gcc"))[0]
+        if os.name == "nt" and (self.compiler != "mingw32" or not shutil.which(compiler)):
+            raise PlatformError(UNSUPPORTED)
+        super().run()
+
     def get_ext_filename(self, fullname: str) -> str:
         """From 3.15, Python would name the platform too, and older ones would not find the file."""
         name = super().get_ext_filename(fullname)
-        return re.sub(r"\.abi3-[^/]*\.so$", ".abi3.so", name)
+        suffix = ".pyd" if self.is_for_windows else ".abi3.so"
+        return re.sub(r"\.abi3(-[^/]*)?\.so$", suffix, name)
+
+    def get_libraries(self, ext: Extension) -> list[str]:
+        """On Windows, setuptools would tie the module to one version of Python."""
+        if self.is_for_windows and ext.py_limited_api:
+            return ["python3"]
+        return [*super().get_libraries(ext), "m"]
 
     def build_extension(self, ext: Extension) -> None:
-        openmp = ["-fopenmp"] if self.finds_openmp() else []
-        ext.extra_link_args += openmp
         macros = predefined_macros(self.compiler.compiler_so)
+        if b"__GNUC__" not in macros:
+            raise PlatformError(UNSUPPORTED)
+        openmp = ["-fopenmp"] if self.finds_openmp() else []
+        own = WINDOWS_FLAGS if self.is_for_windows else ["-fno-plt"] * (b"__ELF__" in macros)
+        ext.extra_compile_args = [*FLAGS, *own]
+        ext.extra_link_args = WINDOWS_LIBRARIES if self.is_for_windows else openmp
         isas = instruction_sets(self.compiler.compiler_so)
         folder_flags = {
             "ops": [] if b"__clang__" in macros else STATES_IN_REGISTERS,
@@ -105,7 +141,11 @@ class BuildCore(build_ext):
         units = []
         # The longest go first, so that no core is left alone with one at the end.
         for source in sorted(others, key=lambda source: "/ops/" not in source):
-            flags = ["-Icsrc", *FLAGS, *folder_flags.get(Path(source).parts[1], [])]
+            flags = [
+                "-Icsrc",
+                *ext.extra_compile_args,
+                *folder_flags.get(Path(source).parts[1], []),
+            ]
             flags += VECTORISED if source.endswith("ops/lags.simd.c") else []
             if ".simd." in source:
                 units += [(source, [*flags, f"-DISA={isa}", *own]) for isa, own in isas.items()]
@@ -153,8 +193,6 @@ setup(
             sources=[MODULE, *(source for source in files("*.c") if source != MODULE)],
             depends=files("*.h"),
             include_dirs=["csrc", numpy.get_include()],
-            extra_compile_args=FLAGS,
-            libraries=["m"],
             py_limited_api=HAS_LIMITED_API,
         )
     ],

@@ -37,4 +37,4 @@ for _ in range(3000):
 assert all(
     sys.getrefcount(one) > count - 1000 for one, count in zip(constants, before, strict=True)
 )
-print(f"works on Python {sys.version.split()[0]}{sys.abiflags} with NumPy {np.__version__}")
+print(f"works on {sysconfig.get_platform()} with NumPy {np.__version__} and Python {sys.version}")

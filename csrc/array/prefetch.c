@@ -34,12 +34,12 @@ prefetcher prefetcher_for_next(const view *v, const char *origin, const slice *s
     /* It goes up through memory, whichever way the kernel goes. */
     uintptr_t start = (uintptr_t)v->array.data + s->first * step;
     start += smaller(0, (s->count - 1) * step) + smaller(0, (s->lines - 1) * v->line_stride);
-    bool goes_along = s->lines == 1 || (s->count > 1 && labs(step) < labs(v->line_stride));
+    bool goes_along = s->lines == 1 || (s->count > 1 && llabs(step) < llabs(v->line_stride));
     ptrdiff_t items = goes_along ? s->count : s->lines;
-    ptrdiff_t item = labs(goes_along ? step : v->line_stride), bytes = items * item;
-    ptrdiff_t stride = labs(goes_along ? v->line_stride : step);
+    ptrdiff_t item = llabs(goes_along ? step : v->line_stride), bytes = items * item;
+    ptrdiff_t stride = llabs(goes_along ? v->line_stride : step);
     bool is_one_stretch = stride == bytes || items == slice_size(s);
-    if (is_one_stretch && labs(distance) % larger(1, slice_size(s) * item) == 0)
+    if (is_one_stretch && llabs(distance) % larger(1, slice_size(s) * item) == 0)
         return prefetcher_for_stretch(origin, start, distance, item);
     start += distance;
     if (isa.prefetches_in_parts && slice_size(s) == PREFETCH_PARTS * items)

@@ -5,7 +5,7 @@
 ptrdiff_t dimension_span(const space *s, const dimension *d) {
     ptrdiff_t span = 0;
     for (int k = SLOT_OUT; k < s->slots; k++)
-        span += labs(d->stride[k]);
+        span += llabs(d->stride[k]);
     return span;
 }
 
@@ -14,7 +14,7 @@ ptrdiff_t dimension_span(const space *s, const dimension *d) {
 static bool lies_inside(const space *s, const dimension *a, const dimension *b) {
     int votes = 0;
     for (int k = SLOT_OUT; k < s->slots; k++) {
-        ptrdiff_t along_a = labs(a->stride[k]), along_b = labs(b->stride[k]);
+        ptrdiff_t along_a = llabs(a->stride[k]), along_b = llabs(b->stride[k]);
         if (along_a && along_b)
             votes += (along_a < along_b) - (along_a > along_b);
     }

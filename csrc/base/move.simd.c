@@ -46,9 +46,9 @@ INLINE void transpose(char *to, ptrdiff_t to_step, const char *from, ptrdiff_t f
                       ptrdiff_t height, ptrdiff_t width, int size) {
     enum { SHORT_ROW_BYTES = 512, CACHED_BYTES = 4096 };
     const ptrdiff_t side = SQUARE_BYTES / size;
-    bool follows_source = labs(from_step) > labs(to_step);
+    bool follows_source = llabs(from_step) > llabs(to_step);
     ptrdiff_t outer = follows_source ? height : width, inner = follows_source ? width : height;
-    ptrdiff_t near = smaller(labs(from_step), labs(to_step));
+    ptrdiff_t near = smaller(llabs(from_step), llabs(to_step));
     if (near < SHORT_ROW_BYTES && inner * near > CACHED_BYTES && inner > outer) {
         if (follows_source)
             transpose_short_rows(to, to_step, (char *)from, from_step, inner, outer, size, true);
@@ -81,7 +81,7 @@ INLINE void interleave_bytes(char *restrict to, const char *restrict from, pace 
 static bool interleave_flags(char *to, pace t, const char *from, pace f, ptrdiff_t rows,
                              ptrdiff_t items) {
     enum { ROWS = ROWS_AT_ONCE(LANES) };
-    if (items != ROWS || t.inner != 1 || t.outer != ROWS || labs(f.outer) != 1)
+    if (items != ROWS || t.inner != 1 || t.outer != ROWS || llabs(f.outer) != 1)
         return false;
     if (f.outer > 0)
         interleave_bytes(to, from, (pace){1, f.inner}, rows, ROWS);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "array/values.h"
+#include "base/platform.h"
 #include "keys/table.h"
 #include "parallel/parallel.h"
 
@@ -215,10 +216,9 @@ static bool merge(numberer *whole, part *p, ptrdiff_t known) {
 }
 
 static bool number_in_parts(numberer *w, const view *keys, ptrdiff_t length, int team) {
-    void *memory;
-    if (posix_memalign(&memory, CACHE_LINE, team * sizeof(part)))
+    part *parts = allocate_aligned(team * sizeof *parts);
+    if (!parts)
         return false;
-    part *parts = memory;
     shared_job job = {.keys = keys, .length = length, .parts = parts};
     job.part_length = divide_up(length - PREFIX, team * BLOCK) * BLOCK;
     ptrdiff_t known = w->n.groups;
@@ -244,7 +244,7 @@ static bool number_in_parts(numberer *w, const view *keys, ptrdiff_t length, int
         free(parts[k].own.n.firsts);
         free(parts[k].true_codes);
     }
-    free(parts);
+    free_aligned(parts);
     return fits;
 }
 

@@ -1,63 +1,22 @@
-#define _GNU_SOURCE
 #include "parallel/hazards.h"
 
 #ifdef _OPENMP
 #include <omp.h>
 #include <pthread.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#ifdef __linux__
-#include <link.h>
+#include "base/platform.h"
 
-enum { PF_FORKNOEXEC = 0x40 };
-
-/* The kernel's flags for this process, or 0 where a sandbox hides them. */
-static unsigned process_flags(void) {
-    char text[512] = "";
-    FILE *stat = fopen("/proc/self/stat", "r");
-    if (!stat)
-        return 0;
-    text[fread(text, 1, sizeof text - 1, stat)] = 0;
-    fclose(stat);
-    const char *after_name = strrchr(text, ')');
-    unsigned flags;
-    return after_name && sscanf(after_name, ") %*c %*d %*d %*d %*d %*d %u", &flags) == 1 ? flags
-                                                                                         : 0;
-}
-
-enum { NEITHER, THE_RUNTIME, THIS_LIBRARY };
-
-static int identify(struct dl_phdr_info *library, UNUSED size_t size, UNUSED void *context) {
-    for (int k = 0; k < library->dlpi_phnum; k++) {
-        uintptr_t start = library->dlpi_addr + library->dlpi_phdr[k].p_vaddr;
-        if ((uintptr_t)omp_get_max_threads - start < library->dlpi_phdr[k].p_memsz)
-            return THE_RUNTIME;
-        if ((uintptr_t)identify - start < library->dlpi_phdr[k].p_memsz)
-            return THIS_LIBRARY;
-    }
-    return NEITHER;
-}
-
+/* LLVM's runtime, which defines this, starts afresh after a fork. On Linux a program built with it
+ * may still meet libgomp, if another library has loaded that. */
 bool may_have_lost_team(void) {
-    /* Libraries are listed in the order of loading. A runtime that was loaded with this library
-     * cannot have had a team yet. */
-    if (dl_iterate_phdr(identify, NULL) == THIS_LIBRARY)
-        return false;
-    unsigned flags = process_flags();
-    return !flags || flags & PF_FORKNOEXEC;
-}
-#else
-/* LLVM's runtime, which defines this, starts afresh after a fork. */
-bool may_have_lost_team(void) {
-#ifdef KMP_VERSION_MAJOR
+#if defined(KMP_VERSION_MAJOR) && !defined(__linux__)
     return false;
 #else
-    return true;
+    return may_predate_a_fork((void (*)(void))omp_get_max_threads);
 #endif
 }
-#endif
 
 /* The bytes that a variable tells the runtime to give each stack, or 0. */
 static size_t stack_setting(const char *variable) {

@@ -1,12 +1,8 @@
 #include "parallel/pages.h"
 
 #include <stdlib.h>
-#include <sys/mman.h>
 
-/* Wheels are built with headers from before Linux 5.14. */
-#if defined(__linux__) && !defined(MADV_POPULATE_WRITE)
-#define MADV_POPULATE_WRITE 23
-#endif
+#include "base/platform.h"
 
 fresh_pages share_pages(char *data, ptrdiff_t bytes, int team) {
     atomic_bool *claimed = data && team > 1 ? calloc(bytes / HUGE_PAGE + 2, sizeof *claimed) : NULL;
@@ -14,12 +10,10 @@ fresh_pages share_pages(char *data, ptrdiff_t bytes, int team) {
 }
 
 static void fault_in(char *from, char *end) {
-#ifdef MADV_POPULATE_WRITE
     /* Where pages are small, one call costs much less than a fault for each. */
     char *page = from - (uintptr_t)from % PAGE;
-    if (!madvise(page, end - page, MADV_POPULATE_WRITE))
+    if (populate_pages(page, end - page))
         return;
-#endif
     /* The compiler must not see that this writes back what it has read. */
     volatile char nothing = 0;
     for (; from < end; from += PAGE)
@@ -65,11 +59,9 @@ void claim_pages_ahead(const fresh_pages *pages, const view *out, ptrdiff_t at) 
         claim_page(pages, place + k * step);
 }
 
-void prefer_huge_pages(UNUSED char *data, UNUSED size_t bytes) {
-#ifdef MADV_HUGEPAGE
+void prefer_huge_pages(char *data, size_t bytes) {
     /* From the start of its page, so that realloc can still move the whole mapping. */
     size_t lead = (uintptr_t)data % PAGE;
     if (bytes >= 2 * HUGE_PAGE)
-        madvise(data - lead, lead + bytes, MADV_HUGEPAGE);
-#endif
+        advise_huge_pages(data - lead, lead + bytes);
 }

@@ -1,11 +1,10 @@
-#define _GNU_SOURCE
 #include "parallel/runtime.h"
 
 #include <pthread.h>
-#include <sched.h>
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <unistd.h>
+
+#include "base/platform.h"
 
 /* A thread that cannot start is left out of the team. */
 static void run_on_plain_threads(int team, thread_main *member, void *argument) {
@@ -51,7 +50,7 @@ static void dismiss_team(void) { omp_pause_resource_all(omp_pause_soft); }
  * loaded, plain threads are used instead of the runtime. */
 void runtime_init(void) {
     is_trusted = !may_have_lost_team() && !pthread_key_create(&membership, depart) &&
-                 !pthread_atfork(dismiss_team, NULL, NULL);
+                 on_fork(dismiss_team, NULL);
 }
 
 void run_on_threads(int team, int usual_team, thread_main *member, void *argument) {
@@ -79,14 +78,7 @@ void run_on_threads(int team, int usual_team, thread_main *member, void *argumen
 bool has_openmp(void) { return false; }
 void runtime_init(void) {}
 
-int available_cpus(void) {
-#ifdef CPU_COUNT
-    cpu_set_t allowed;
-    if (sched_getaffinity(0, sizeof allowed, &allowed) == 0)
-        return CPU_COUNT(&allowed);
-#endif
-    return larger(1, sysconf(_SC_NPROCESSORS_ONLN));
-}
+int available_cpus(void) { return count_cpus(); }
 
 int runtime_threads(void) {
     const char *setting = getenv("OMP_NUM_THREADS");

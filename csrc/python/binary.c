@@ -11,8 +11,7 @@
 #include "python/tensors.h"
 
 /* A Python number has no precision of its own: the other operand decides. */
-static PyTypeObject *const weak_types[] = {&PyLong_Type, &PyFloat_Type, &PyComplex_Type};
-enum { WEAK_TYPES = sizeof weak_types / sizeof *weak_types, CLASSES = FORMATS + WEAK_TYPES };
+enum { WEAK_TYPES = 3, CLASSES = FORMATS + WEAK_TYPES };
 
 typedef struct {
     PyObject *value;
@@ -29,6 +28,8 @@ int find_binary(PyObject *name) {
 }
 
 static bool read_side(holder *held, side *s, PyObject *value, const char *argument) {
+    /* Not static, since on Windows these addresses are no constants. */
+    PyTypeObject *const weak_types[WEAK_TYPES] = {&PyLong_Type, &PyFloat_Type, &PyComplex_Type};
     *s = (side){.value = value};
     for (int k = 0; k < WEAK_TYPES; k++) {
         s->class = FORMATS + k;

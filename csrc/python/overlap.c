@@ -73,7 +73,7 @@ static bool may_overlap_itself(PyArrayObject *array) {
     PyArray_CreateSortedStridePerm(PyArray_NDIM(array), PyArray_STRIDES(array), order);
     npy_intp span = PyArray_ITEMSIZE(array);
     for (int d = PyArray_NDIM(array) - 1; d >= 0; d--) {
-        npy_intp steps = PyArray_DIM(array, order[d].perm) - 1, stride = labs(order[d].stride);
+        npy_intp steps = PyArray_DIM(array, order[d].perm) - 1, stride = llabs(order[d].stride);
         if (steps && stride < span)
             return true;
         span += steps * stride;

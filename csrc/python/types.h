@@ -26,6 +26,9 @@ static inline format format_of(PyArray_Descr *type) {
     case NPY_DOUBLE: return FORMAT_F64;
     case NPY_CFLOAT: return FORMAT_C64;
     case NPY_CDOUBLE: return FORMAT_C128;
+    /* On Windows, and on Apple's own CPUs, these are doubles by another name. */
+    case NPY_LONGDOUBLE: return PyDataType_ELSIZE(type) == 8 ? FORMAT_F64 : NO_FORMAT;
+    case NPY_CLONGDOUBLE: return PyDataType_ELSIZE(type) == 16 ? FORMAT_C128 : NO_FORMAT;
     }
     if (PyTypeNum_ISINTEGER(number))
         return integers[PyTypeNum_ISSIGNED(number)][PyDataType_ELSIZE(type)];

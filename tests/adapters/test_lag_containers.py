@@ -234,3 +234,12 @@ def test_a_stream_takes_frames():
     first = stream.push(frame[:2], by="key")
     rest = pickle.loads(pickle.dumps(stream)).push(frame[2:], by="key")
     assert pl.concat([first, rest]).equals(diff(frame, by="key"))
+
+
+@pytest.mark.parametrize(
+    "make", [pd.arrays.SparseArray, lambda ends: pd.arrays.IntervalArray.from_arrays([0, 0], ends)]
+)
+def test_pandas_may_not_round_integers_to_make_room_for_a_gap(make):
+    assert ascan.shift(pd.Series(make([3, 4]))).isna().tolist() == [True, False]
+    with pytest.raises(ValueError, match="fill_value"):
+        ascan.shift(pd.Series(make([2**53 + 1, 4])))

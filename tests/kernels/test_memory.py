@@ -15,7 +15,15 @@ from support import NATIVE, TILE, assert_same_bits, run_python, running_on
 import ascan
 
 PAGE = mmap.PAGESIZE
-LIBC = ctypes.CDLL(None, use_errno=True)
+LIBC = None if sys.platform == "win32" else ctypes.CDLL(None, use_errno=True)
+
+
+def forbid(address):
+    page = ctypes.c_void_p(address), ctypes.c_size_t(PAGE)
+    if LIBC:
+        assert LIBC.mprotect(*page, 0) == 0
+    else:
+        assert ctypes.windll.kernel32.VirtualProtect(*page, 1, ctypes.byref(ctypes.c_uint32()))
 
 
 @functools.cache
@@ -23,8 +31,7 @@ def fenced_memory(argument, room):
     """Room between two unreadable pages. Each argument of a call has its own."""
     memory = np.frombuffer(mmap.mmap(-1, room + 2 * PAGE), np.uint8)
     for fence in (0, PAGE + room):
-        address = ctypes.c_void_p(memory.ctypes.data + fence)
-        assert LIBC.mprotect(address, ctypes.c_size_t(PAGE), 0) == 0
+        forbid(memory.ctypes.data + fence)
     return memory[PAGE:-PAGE]
 
 
@@ -171,6 +178,7 @@ print(*(run(100_000) - before))
 
 
 @pytest.mark.unsanitized
+@pytest.mark.skipif(not LIBC, reason="asks the C library how much memory is in use")
 def test_a_hundred_thousand_calls_leak_nothing():
     """One leak in any call would show 3,000 times."""
     blocks, grown, *references = map(int, run_python(LEAK_CHECK).split())

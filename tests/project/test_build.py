@@ -34,6 +34,9 @@ def test_the_architectures_of_macos(names, avx2, monkeypatch):
 
 
 def test_the_core_avoids_what_older_platforms_get_wrong():
-    """Python 3.12's return macros take no reference, and macOS 10.14 lacks the allocator."""
+    """Python 3.12's return macros take no reference, and macOS 10.14 lacks the allocator.
+
+    On Windows a `long` is too short for a stride.
+    """
     for path in (ROOT / "csrc").rglob("*.[ch]"):
-        assert not re.search(r"Py_RETURN_|aligned_alloc\(", path.read_text()), path
+        assert not re.search(r"Py_RETURN_|aligned_alloc\(|\blabs\(", path.read_text()), path

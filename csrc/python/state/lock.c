@@ -1,12 +1,12 @@
 #include "python/state/lock.h"
 
-#include <pthread.h>
+#include "base/platform.h"
 
 static atomic_int forks;
 
 static void count_fork(void) { forks++; }
 
-bool watch_forks(void) { return !pthread_atfork(NULL, NULL, count_fork) || PyErr_NoMemory(); }
+bool watch_forks(void) { return on_fork(NULL, count_fork) || PyErr_NoMemory(); }
 
 bool lock_init(state_lock *l) {
     l->forks = forks;

@@ -72,7 +72,7 @@ static const char *spread_flags(lag_worker *w, const slice *s, const char *flags
 static const char *find_cuts(lag_worker *w, const slice *s) {
     pair_buffers *io = &w->io;
     slice own = {s->first, s->count, w->plan->has_own_segments ? s->lines : 1, s->by_rows};
-    ptrdiff_t distance = labs(w->plan->periods), step = position_step(&own);
+    ptrdiff_t distance = llabs(w->plan->periods), step = position_step(&own);
     read_resets(io->job, w->views, &own, io->resets, io->spare, io->staging);
     for (ptrdiff_t line = 0; line < own.lines; line++) {
         char *flag = io->resets + line * line_step(&own);
@@ -115,7 +115,7 @@ static unsigned take_paired(lag_worker *w, ptrdiff_t first, ptrdiff_t end) {
     slice s;
     if (has_cuts) {
         memset(w->reaches, 0, w->lines * sizeof *w->reaches);
-        for (ptrdiff_t at = first + ahead - labs(periods) + 1; at < first + ahead; at += s.count)
+        for (ptrdiff_t at = first + ahead - llabs(periods) + 1; at < first + ahead; at += s.count)
             s = slice_at(w, at, first + ahead), find_cuts(w, &s);
     }
     for (; first < end; first += s.count) {
@@ -205,7 +205,7 @@ static void plan_lags(lag_plan *plan, const scan_job *job, ptrdiff_t first) {
     plan->count = smaller(larger(BLOCK_ELEMENTS / lines, 1), rest);
     plan->tile = goes_by_line ? rest : round_up(divide_up(TILE_ELEMENTS, lines), plan->count);
     if (is_segmented(job) && !plan->is_grouped)
-        plan->tile = larger(plan->tile, TILE_PERIODS * smaller(labs(plan->periods), rest));
+        plan->tile = larger(plan->tile, TILE_PERIODS * smaller(llabs(plan->periods), rest));
     plan->tiles = divide_up(rest, plan->tile);
     plan->bundles = count_bundles(set, &plan->bundling);
     plan->team = smaller(team_for(count_elements(set)), plan->tiles * plan->bundles);

@@ -41,7 +41,7 @@ static void link_neighbours(group_places groups, ptrdiff_t length, ptrdiff_t ste
 void link_groups(pair_buffers *io, const view views[], ptrdiff_t most, waiting_list *restrict lists,
                  ptrdiff_t *restrict links) {
     const scan_job *job = io->job;
-    ptrdiff_t periods = periods_of(job->parameters), distance = labs(periods);
+    ptrdiff_t periods = periods_of(job->parameters), distance = llabs(periods);
     ptrdiff_t length = space_size(&job->set.along), step = periods < 0 ? 1 : -1;
     const char *resets = is_segmented(job) ? io->resets : NULL;
     group_places groups = places_from(job, 0, 1);

@@ -18,7 +18,7 @@ static step_items lying_in_place(const view *v, const slice *s, const step_block
         step == s->lines * size && s->first + s->count + isa.lanes <= v->along->dims[0].size;
     bool fills_vectors =
         v->line_stride == size && (b->overlaps || may_spill || !(s->lines & (isa.lanes - 1)));
-    bool fits = s->by_rows ? labs(step) == size : s->lines == 1 || fills_vectors;
+    bool fits = s->by_rows ? llabs(step) == size : s->lines == 1 || fills_vectors;
     fits &= v->along->rank == 1 && !v->array.swapped;
     source items = {v->array.data + s->first * step, s->by_rows ? v->line_stride : step};
     return (step_items){.parts = {fits ? items : (source){0}},

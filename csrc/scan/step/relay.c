@@ -140,9 +140,9 @@ static ptrdiff_t find_lead(const step_plan *plan) {
     const line_set *set = &plan->job->set;
     ptrdiff_t step = set->along.dims[0].stride[SLOT_OUT];
     uintptr_t start = (uintptr_t)set->arrays[SLOT_OUT].data;
-    if (!plan->job->new_result || plan->tile * labs(step) != HUGE_PAGE)
+    if (!plan->job->new_result || plan->tile * llabs(step) != HUGE_PAGE)
         return 0;
-    return (step > 0 ? start : ~start) % HUGE_PAGE / labs(step);
+    return (step > 0 ? start : ~start) % HUGE_PAGE / llabs(step);
 }
 
 int run_relay(const step_plan *plan, const fresh_pages *pages) {

@@ -21,7 +21,7 @@ static void step_ahead_of_faults(worker *w, const fresh_pages *pages) {
     const step_plan *plan = w->plan;
     const view *out = &w->views[SLOT_OUT];
     ptrdiff_t step = out->along->dims[0].stride[SLOT_OUT];
-    ptrdiff_t positions = round_up(larger(1, HUGE_PAGE / 2 / labs(step)), plan->count);
+    ptrdiff_t positions = round_up(larger(1, HUGE_PAGE / 2 / llabs(step)), plan->count);
     for (ptrdiff_t first = 0; first < plan->length; first += positions) {
         claim_pages_ahead(pages, out, first);
         step_range(w, first, smaller(first + positions, plan->length));

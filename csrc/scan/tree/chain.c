@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/control.h"
+#include "base/platform.h"
 #include "parallel/parallel.h"
 #include "parallel/turns.h"
 #include "scan/tree/behind.h"
@@ -167,17 +168,15 @@ static unsigned chain_task(void *argument, char *scratch) {
 
 int run_chained(const tree_plan *plan, const fresh_pages *pages) {
     size_t baton = (1 + MAX_PARTS) * plan->bundling.lines * sizeof(word);
-    /* macOS has aligned_alloc only from 10.15. */
-    void *memory;
-    if (posix_memalign(&memory, CACHE_LINE, sizeof(chain) + baton))
+    chain *ch = allocate_aligned(sizeof *ch + baton);
+    if (!ch)
         return OUT_OF_MEMORY;
-    chain *ch = memory;
     ptrdiff_t span = plan->job->position % TILE + plan->length;
     *ch = (chain){plan, pages, .turns = divide_up(span, plan->turn_tiles * TILE)};
     size_t scratch = scratch_bytes(plan);
     if (plan->job->report)
         add_fact(plan->job->report, "scratch_bytes", scratch);
     int faults = run_team(plan->team, chain_task, ch, scratch);
-    free(ch);
+    free_aligned(ch);
     return faults;
 }

@@ -46,7 +46,7 @@ static bool has_dense_out(const tree_plan *plan) {
     const line_set *set = &plan->job->set;
     const dimension *neighbours = &set->across.dims[plan->bundling.dimension];
     ptrdiff_t lines = plan->bundling.lines, size = size_of(set->arrays[SLOT_OUT].stored);
-    return set->along.rank == 1 && labs(set->along.dims[0].stride[SLOT_OUT]) == lines * size &&
+    return set->along.rank == 1 && llabs(set->along.dims[0].stride[SLOT_OUT]) == lines * size &&
            (lines == 1 || (lines == neighbours->size && neighbours->stride[SLOT_OUT] == size));
 }
 

@@ -161,12 +161,12 @@ prefetcher prefetcher_for_lanes(const counted_buffers *c, slot s, ptrdiff_t offs
     ptrdiff_t lines = c->pieces->lines,
               item = lines > 1 ? view_of_piece(plan, c->pieces, s).line_stride : step;
     bool is_one_stretch = step == lines * item;
-    ptrdiff_t items = is_one_stretch ? count * lines : lines, bytes = items * labs(item);
+    ptrdiff_t items = is_one_stretch ? count * lines : lines, bytes = items * llabs(item);
     /* A cache line that it shares with the items before has been fetched for those. */
     uintptr_t lowest = starts[0] + (item < 0         ? (items - 1) * item
                                     : is_one_stretch ? CACHE_LINE - 1
                                                      : 0);
     return (prefetcher){lowest, lowest + bytes,
-                        (busy_lanes(c) == 1 ? PREFETCH_PERIOD : PREFETCH_ITEMS) * labs(item), bytes,
-                        is_one_stretch ? (ptrdiff_t)(starts[1] - starts[0]) : step};
+                        (busy_lanes(c) == 1 ? PREFETCH_PERIOD : PREFETCH_ITEMS) * llabs(item),
+                        bytes, is_one_stretch ? (ptrdiff_t)(starts[1] - starts[0]) : step};
 }

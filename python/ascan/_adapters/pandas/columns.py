@@ -100,7 +100,15 @@ def picked(column: Any, picks: columns.Picks) -> Any:
         is_held = False
     if not is_held:
         raise refusal(value, column.dtype)
-    return column.array.take(rows, allow_fill=vacant is not None, fill_value=value)
+    result = column.array.take(rows, allow_fill=vacant is not None, fill_value=value)
+    # To make room for a NaN, pandas turns sparse integers and intervals of them into floats.
+    if result.dtype != column.dtype:
+        taken = rows >= 0
+        with np.errstate(invalid="ignore"):
+            is_exact = result[taken].astype(column.dtype).equals(column.array.take(rows[taken]))
+        if not is_exact:
+            raise ValueError(f"x has values that {result.dtype} would round; pass a fill_value")
+    return result
 
 
 def zone_of(dtype: Any) -> Any:
