@@ -126,14 +126,41 @@ def test_the_fifth_format():
     check_graph("export-5.pt2", arguments, every_function(*arguments))
 
 
+def every_later_function(a, b, keys):
+    """Likewise for the operators and the arguments that version 6 added."""
+    timed = {"times": keys.cumsum(0), "closed": "both", "center": True}
+    return (
+        ascan.rolling_median(b, 3, 1, min_periods=1),
+        ascan.rolling_quantile(b, 10, 1, q=0.3, interpolation="higher", **timed),
+        ascan.rolling_rank(b, 3, 1, method="max", ascending=False, pct=True),
+        ascan.rolling_argmax(a, 2, 1, np.int32, min_periods=1, ties="last"),
+        ascan.rolling_argmin(a, 2, 1, by=keys),
+        ascan.rolling_skew(b, 3, 1, bias=True),
+        ascan.rolling_kurt(b, 4, 1),
+        ascan.rolling_slope(a, b, 3, 1),
+        ascan.rolling_count(b, 10, 1, **timed),
+        ascan.rolling_sum(b, 2, 1, weights=[0.25, 3]),
+        ascan.rolling_std(b, 10, 1, **timed),
+        ascan.ewm_sum(b, 1, halflife=1.5),
+        ascan.shift(b, -1, 1, fill_value=7, by=keys),
+        ascan.diff(b, 2, 1),
+    )
+
+
+def test_the_sixth_format():
+    arguments = [A, B, np.array([5, 5, 0, 5])]
+    check_graph("export-6.pt2", arguments, every_later_function(*arguments))
+
+
 def test_one_import_lets_a_fresh_process_load_a_graph():
     path = str(FIXTURES / "export-1.pt2")
     code = f"import ascan.torch, torch; print(torch.export.load({path!r}).graph)"
     assert "torch.ops.ascan.call" in run_python(code)
 
 
-def test_schemas_only_grow_at_the_end():
-    for line in (FIXTURES / "schemas-5.txt").read_text().splitlines():
+@pytest.mark.parametrize("version", [5, 6])
+def test_schemas_only_grow_at_the_end(version):
+    for line in (FIXTURES / f"schemas-{version}.txt").read_text().splitlines():
         name = line.removeprefix("ascan::").partition("(")[0]
         schema = getattr(torch.ops.ascan, name).default._schema
         assert str(schema).startswith(line.removesuffix(") -> Tensor"))

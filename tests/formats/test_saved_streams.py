@@ -246,3 +246,38 @@ def test_a_variance_of_version_2_goes_on_rounding_large_integers():
     stream.push([2**60])
     stream.__setstate__(stream.__getstate__() | {"version": 2})
     assert stream.push([2**60 + 257]).tolist() == [256**2 / 2]
+
+
+def added_in_version_3():
+    """Each scan with its options, and the type of its data."""
+    counted, timed = {"window": 5, "min_periods": 2}, {"window": 4.5, "closed": "both"}
+    for keys in ("plain", "text"):
+        for name, dtype, options in [
+            ("rolling_quantile", "f4", counted | {"q": 0.3, "interpolation": "nearest"}),
+            ("rolling_median", "f8", timed),
+            ("rolling_rank", "u8", counted | {"method": "min"}),
+            ("rolling_argmax", "i2", timed | {"dtype": "i4"}),
+            ("rolling_kurt", "f8", counted),
+            ("rolling_count", "f4", timed),
+            ("rolling_mean", "f8", counted | {"weights": (1, 2, 0, 4, 5)}),
+            ("ewm_sum", "f8", {"halflife": 4.5}),
+            ("shift", "M8[s]", {"periods": 3}),
+            ("diff", "u1", {"periods": 2}),
+        ]:
+            yield Case(name, dtype, keys, options=tuple(options.items()))
+
+
+def rows_of_version_3(case, rows):
+    is_timed = 4.5 in dict(case.options).values()
+    times = {"times": (np.arange(LENGTH) * 2 // 3)[rows]} if is_timed else {}
+    return data(case)[rows], frame(case, rows) | times
+
+
+@pytest.mark.parametrize("case", list(added_in_version_3()), ids=str)
+def test_the_scans_that_version_3_added(case):
+    """The single calls have their own oracles."""
+    x, along = rows_of_version_3(case, slice(case.cut, 40))
+    actual = load("streams-3-added.pickle", case).push(x, **along)
+    x, along = rows_of_version_3(case, slice(40))
+    whole = getattr(ascan, case.name)(x, axis=0, **dict(case.options), **along)
+    np.testing.assert_array_equal(actual, whole[case.cut :], strict=True)
