@@ -73,7 +73,7 @@ sanitize: $(VENV)/tools-dev $(DIGEST)
 		.ci/build sanitized
 	$(SANITIZED) $(call IMPORTS_FROM,sanitized)
 	$(SANITIZED) $(BIN)/python tests/digest.py | diff $(DIGEST) -
-	$(SANITIZED) $(PYTEST) -m 'not unsanitized' $(if $(QUICK),--one-in 60 -n 0) $(CORE_TESTS)
+	$(SANITIZED) $(PYTEST) -m 'not unsanitized' $(if $(QUICK),--one-in 10 -n 0) $(CORE_TESTS)
 
 portability: no-openmp clang aarch64
 
@@ -91,7 +91,7 @@ clang: $(VENV)/tools-dev $(DIGEST)
 # Debian's Python.h includes a header of the target's own, which comes with the target's Python.
 aarch64: $(VENV)/tools-dev $(DIGEST)
 	.ci/aarch64-python -V
-	CC="$(QUICKLY) aarch64-linux-gnu-gcc -idirafter build/aarch64-root/usr/include" \
+	CC="aarch64-linux-gnu-gcc -idirafter build/aarch64-root/usr/include" \
 		LDSHARED="aarch64-linux-gnu-gcc -shared" .ci/build aarch64
 	.ci/aarch64-python tests/digest.py | diff $(DIGEST) -
 ifndef QUICK

@@ -23,8 +23,9 @@ static inline const char *settle_window(scan_options *options, word least) {
     word later = !p[CENTER] ? 0 : by_time ? INFINITY : floor((p[WINDOW_SIZE] - 1) / 2);
     if (p[MIN_PERIODS] > own + later)
         options->why_not_integer =
-            "an integer dtype cannot hold a missing result, so it needs min_periods=1 and no "
-            "exclusive, or min_periods=0 in a sum, or else a masked array";
+            "an integer dtype cannot hold a missing result, so it needs min_periods=1 and a "
+            "window with its own row (no exclusive, and closed on the right), or min_periods=0 in "
+            "a sum, or else a masked array";
     options->may_lack_without_gaps = p[MIN_PERIODS] > own;
     return NULL;
 }
