@@ -27,6 +27,8 @@ static void aim_at_states(loop_block *to, const step_block *b, int words) {
 
 static users_loop *choose_loop(const users_step *s, const users_loops *loops, const step_block *b) {
     bool is_plain = b->flags == FLAGS_NONE && !(b->skims && s->step.has_opaque_result);
+    if (b->lines == 4 && is_plain && !b->groups.codes)
+        return loops->plain_four;
     if (b->lines > 1)
         return is_plain ? loops->plain_lanes : loops->lanes;
     return b->groups.codes ? loops->grouped_line : is_plain ? loops->plain_line : loops->line;

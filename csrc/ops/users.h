@@ -27,6 +27,7 @@ typedef int64_t users_loop(const loop_block *b);
 /* For one choice of the operands' kinds. A plain loop has no flags, and never skims. */
 typedef struct {
     users_loop *plain_line, *line, *grouped_line, *plain_lanes, *lanes;
+    users_loop *plain_four; /* for four lines without groups, as rows come */
 } users_loops;
 
 /* The context of one job. */

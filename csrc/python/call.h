@@ -4,8 +4,6 @@
 #include "python/arrays.h"
 #include "python/options.h"
 
-#include "ops/users.h"
-
 /* The axis of a line that winds through all of them, in C order. */
 enum { FLATTENED = MAX_RANK };
 
@@ -31,8 +29,7 @@ typedef struct {
     int axis;
     axis_set along;
     npy_intp length;
-    users_run users; /* the job's context, for a user's step */
-    scan_job job;    /* but for its arrays */
+    scan_job job; /* but for its arrays */
 } scan_call;
 
 INLINE PyArray_Descr *result_type(const scan_call *c, int output) {

@@ -257,9 +257,11 @@ static bool run_call(scan_call *c, outcome *o) {
     bool is_refused = may_refuse && faults != OUT_OF_MEMORY && faults & FAULT_OUT_OF_RANGE;
     /* A user's step gives no warnings. */
     bool is_quiet = is_disordered || is_refused || (job->op->is_users && faults != OUT_OF_MEMORY);
-    return conclude(released, job->op->name, is_quiet ? 0 : faults) &&
-           (!job->op->is_users || !c->users.outcome || raise_again(c)) &&
-           (!is_refused || refuse_values(c)) && (!is_disordered || refuse_disorder(c)) &&
+    const char *name =
+        job->is_compensated && job->op->reduction ? job->op->reduction : job->op->name;
+    return conclude(released, name, is_quiet ? 0 : faults) &&
+           (!job->op->is_users || check_outcome(c)) && (!is_refused || refuse_values(c)) &&
+           (!is_disordered || refuse_disorder(c)) &&
            (!checks_missing || has_none_missing(c, o->missing)) &&
            (o->values = deliver(c, targets));
 }

@@ -37,10 +37,14 @@ bool find_users_types(scan_call *c) {
     if ((c->job.type = floating_type(c)) == NO_FORMAT)
         return PyErr_Occurred() ? false : FAIL(PyExc_ValueError, "the stream has no type");
     c->job.result = result_format(&c->job, 0);
-    c->job.context = &c->users;
-    atomic_init(&c->users.outcome, NOTHING_RAISED);
+    /* It is not part of the call, since a thread's stack may be small. */
+    PyArrayObject *room = new_line(c->held, sizeof(users_run) / sizeof(word), FORMAT_F64);
+    if (!room)
+        return false;
+    users_run *run = c->job.context = PyArray_DATA(room);
+    atomic_init(&run->outcome, NOTHING_RAISED);
     PyObject *address = hold(c->held, PyObject_CallMethod(owner_of(c), "loops_for", "s", kinds));
-    return address && (c->users.loops = PyLong_AsVoidPtr(address));
+    return address && (run->loops = PyLong_AsVoidPtr(address));
 }
 
 bool read_users_initial(scan_call *c) {
@@ -54,12 +58,15 @@ bool read_users_initial(scan_call *c) {
     return c->initial;
 }
 
-bool raise_again(scan_call *c) {
+bool check_outcome(scan_call *c) {
+    const users_run *run = c->job.context;
+    if (run->outcome == NOTHING_RAISED)
+        return true;
     char kinds[MAX_OPERANDS + 1] = {0};
-    for (int k = 0; c->users.outcome == STEP_RAISED && k < c->operands; k++)
+    for (int k = 0; run->outcome == STEP_RAISED && k < c->operands; k++)
         kinds[k] = operand_kind(array_format(c->input[k]));
-    PyObject *nothing = PyObject_CallMethod(owner_of(c), "replay", "y#s", c->users.trace,
-                                            (Py_ssize_t)sizeof c->users.trace, kinds);
+    PyObject *nothing = PyObject_CallMethod(owner_of(c), "replay", "y#s", run->trace,
+                                            (Py_ssize_t)sizeof run->trace, kinds);
     return hold(c->held, nothing) &&
            FAIL(PyExc_RuntimeError,
                 "%s raised an exception that it does not repeat; it must be pure", c->job.op->name);

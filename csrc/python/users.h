@@ -3,6 +3,8 @@
 
 #include "python/call.h"
 
+#include "ops/users.h"
+
 extern PyMethodDef users_methods[];
 
 INLINE bool gives_tuple(const scan_op *op) {
@@ -18,5 +20,5 @@ bool find_users_types(scan_call *c);
 /* Gives the call the first plane of the words of `initial`, and its job the way to the others. */
 bool read_users_initial(scan_call *c);
 
-/* After FAULT_RAISED: calls the user's function again, from Python, for its exception. */
-bool raise_again(scan_call *c);
+/* If the user's function has raised an exception, calls it again from Python to get that. */
+bool check_outcome(scan_call *c);

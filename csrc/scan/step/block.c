@@ -145,7 +145,7 @@ static void load_block(worker *w, step_block *b, bool is_careful) {
     b->flags = is_careful ? FLAGS_IN_BYTES : plan->flags;
     b->exclusive = job->exclusive;
     b->keeps_nans = skips_nans(job) && job->nan == NAN_KEEP;
-    b->skims = job->is_total && !is_careful;
+    b->skims = false;
     b->prefetches = plan->prefetches;
     b->depth = plan->depth;
     /* Waiting faults change where they lie, and so must take each line once. */
@@ -188,12 +188,14 @@ static bool runs_without_faults(worker *w, const step_block *b) {
     unsigned watched = w->plan->traits->faults | (b->groups.codes ? 0 : FAULT_OVERFLOW);
     if (w->plan->traits->is_opaque)
         watched = 0;
-    if (b->groups.codes && watched)
+    /* A skim is not done again block by block. */
+    bool keeps_states = b->groups.codes && watched && !b->skims;
+    if (keeps_states)
         note_groups(w, b);
     take_faults();
     w->faults |= call_kernel(w, b);
     bool is_sound = !(take_faults() & watched);
-    if (b->groups.codes && !is_sound)
+    if (keeps_states && !is_sound)
         restore_groups(w, b);
     return is_sound;
 }

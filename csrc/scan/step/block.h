@@ -13,6 +13,6 @@ void load_flags(worker *w);
  * since the true states may have none. It leaves out an opaque result. */
 bool speculate_range(worker *w, ptrdiff_t first, ptrdiff_t end);
 
-/* Advances the state of one line, and writes no results. It too gives up, and returns false, at a
- * fault. */
+/* Advances the states, and writes no results. It too gives up, and returns false, at a fault. The
+ * states of groups are then lost. */
 bool skim_range(worker *w, ptrdiff_t first, ptrdiff_t end);

@@ -143,7 +143,8 @@ void aim_at_groups(worker *w, step_block *b) {
     ptrdiff_t sample = smaller(b->count, 4 * LONG_STREAK), changes = 0;
     for (ptrdiff_t at = 1; at < sample; at++)
         changes += place_at(&b->groups, at) != place_at(&b->groups, at - 1);
-    b->has_streaks = changes * LONG_STREAK <= sample;
+    /* A sample may miss it, but segments are streaks. */
+    b->has_streaks = changes * (w->groups.codes ? 2 : LONG_STREAK) <= sample;
     b->before = b->after = w->groups.states;
     b->first_index = index_at(job, w->slice.first);
 }

@@ -138,9 +138,12 @@ INLINE unsigned run_variant(variant v, const step_block *given) {
     ivec faults = {0};
     variant skimming = v;
     skimming.skims = true;
-    if (v.is_grouped)
+    bool skims = v.one_line && v.rule->traits.has_costly_result && b.skims;
+    if (v.is_grouped && skims)
+        run_groups(skimming, &b, parameters, &faults);
+    else if (v.is_grouped)
         run_groups(v, &b, parameters, &faults);
-    else if (v.one_line && v.rule->traits.has_costly_result && b.skims)
+    else if (skims)
         run_lines(skimming, &b, parameters, &faults);
     else
         run_lines(v, &b, parameters, &faults);

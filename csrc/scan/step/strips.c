@@ -86,9 +86,8 @@ ptrdiff_t rerun_strips(strips *s, worker *line) {
     for (int strip = 0; strip < line->plan->strips; strip++) {
         ptrdiff_t first = s->first + strip * s->length, at = 0;
         planes speculated = planes_at(s->checkpoints, strip);
-        word before[MAX_WORDS];
         for (int k = 0; k < words; k++)
-            before[k] = *plane(line->states, k);
+            plane(s->lanes.spare, k)[strip] = *plane(line->states, k);
         for (bool has_met = false; at < s->length && !has_met;) {
             ptrdiff_t next = next_checkpoint(at, s->length);
             step_range(line, first + at, first + next);
@@ -100,7 +99,7 @@ ptrdiff_t rerun_strips(strips *s, worker *line) {
         if (at < s->length)
             copy_state(line, 0, &s->lanes, strip);
         for (int k = 0; k < words; k++)
-            plane(s->lanes.states, k)[strip] = before[k];
+            plane(s->lanes.states, k)[strip] = plane(s->lanes.spare, k)[strip];
     }
     return stood;
 }

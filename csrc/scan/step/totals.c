@@ -23,7 +23,7 @@ typedef struct {
 
 /* Where a run begins among the positions, both in the scan's order. Another thread may have changed
  * the offsets since they were checked. */
-static ptrdiff_t start_of(const totals *t, ptrdiff_t run) {
+INLINE ptrdiff_t start_of(const totals *t, ptrdiff_t run) {
     ptrdiff_t length = t->plan.length;
     if (!t->offsets)
         return run ? length : 0;
@@ -60,8 +60,10 @@ static void turn_round(int32_t *codes, ptrdiff_t count) {
     }
 }
 
-static void fold_runs(const totals *t, worker *w, int32_t *codes, ptrdiff_t first_run,
-                      ptrdiff_t runs) {
+/* Returns false if it `skims`, and has met a fault. */
+static bool fold_runs(const totals *t, worker *w, int32_t *codes, ptrdiff_t first_run,
+                      ptrdiff_t runs, bool skims) {
+    (is_grouped(&t->plan) ? start_groups : start_states)(w);
     bool is_whole = !t->offsets;
     ptrdiff_t at = is_whole ? 0 : start_of(t, first_run), run = first_run;
     ptrdiff_t end = is_whole ? t->plan.length : start_of(t, first_run + runs);
@@ -71,12 +73,16 @@ static void fold_runs(const totals *t, worker *w, int32_t *codes, ptrdiff_t firs
             run = number_positions(t, codes, at, next, run, first_run);
         if (t->makes_codes && t->plan.job->reverse)
             turn_round(codes, next - at);
-        step_range(w, at, next);
+        if (!skims || w->troubled)
+            step_range(w, at, next);
+        else if (!skim_range(w, at, next))
+            return false;
         if (t->plan.marks_nulls) {
             load_flags(w);
             mark_nulls(w);
         }
     }
+    return true;
 }
 
 /* Some runs of a bundle, whose states lie `width` words apart from the code `first` on. */
@@ -86,17 +92,24 @@ typedef struct {
     slice slice; /* among all the runs */
 } shown_runs;
 
-/* The result of a state is what an exclusive scan gives the next element, which here is masked. */
+/* A state's results and their flags are what an exclusive scan gives the next element, which here
+ * is masked. With one result and no flag, `show` is quicker. */
 static void show_results(worker *w, int32_t *codes, const shown_runs *r) {
     static const word zeros[WIDEST_BUNDLE + PLANE_SLACK];
     const step_plan *plan = w->plan;
     const step_kernels *kernels = (const step_kernels *)plan->kernels->common.grouped;
     const slice *s = &r->slice;
+    memset(w->missing, 0, slice_size(s));
+    if (r->width == s->lines && !kernels->may_lack() && !plan->traits->is_opaque &&
+        plan->outputs == 1) {
+        kernels->show(w->results, planes_at(r->states, r->first * r->width), slice_size(s),
+                      plan->job);
+        return;
+    }
     for (ptrdiff_t at = 0; at < s->count; at++)
         codes[at] = r->first + at;
     memset(w->gaps, 1, slice_size(s));
     memset(w->resets, 0, slice_size(s));
-    memset(w->missing, 0, slice_size(s));
     step_block b = {.count = s->count,
                     .lines = s->lines,
                     .before = r->states,
@@ -167,8 +180,10 @@ static void run_piece(const totals *t, worker *w, int32_t *codes, ptrdiff_t piec
     bool has_groups = is_grouped(plan);
     ptrdiff_t most = has_groups ? plan->job->groups : 1;
     ptrdiff_t first_run = piece * most, runs = smaller(most, t->runs - first_run);
-    (has_groups ? start_groups : start_states)(w);
-    fold_runs(t, w, codes, first_run, runs);
+    /* Faults are rare, so it is cheaper to start again than to save the states before each block.
+     */
+    if (!fold_runs(t, w, codes, first_run, runs, true))
+        fold_runs(t, w, codes, first_run, runs, false);
     if (has_groups)
         end_groups(w);
     shown_runs r = {.states = has_groups ? w->groups.states : w->states,

@@ -37,20 +37,21 @@ _FAST_MATH = re.compile(r" (fast|reassoc|contract|arcp|afn) ")
 
 
 class _Variant(NamedTuple):
-    is_one_line: bool
+    lines: int | None  # if it is fixed, their states can stay in registers
     is_plain: bool  # it has no flags, and never skims
     is_grouped: bool
 
 
 # In the order of a users_loops. Lanes without groups get one code for all positions.
 _VARIANTS = [
-    _Variant(is_one_line=True, is_plain=True, is_grouped=False),
-    _Variant(is_one_line=True, is_plain=False, is_grouped=False),
-    _Variant(is_one_line=True, is_plain=False, is_grouped=True),
-    _Variant(is_one_line=False, is_plain=True, is_grouped=True),
-    _Variant(is_one_line=False, is_plain=False, is_grouped=True),
+    _Variant(lines=1, is_plain=True, is_grouped=False),
+    _Variant(lines=1, is_plain=False, is_grouped=False),
+    _Variant(lines=1, is_plain=False, is_grouped=True),
+    _Variant(lines=None, is_plain=True, is_grouped=True),
+    _Variant(lines=None, is_plain=False, is_grouped=True),
+    _Variant(lines=4, is_plain=True, is_grouped=False),
 ]
-_SHOW = _Variant(is_one_line=False, is_plain=True, is_grouped=False)
+_SHOW = _Variant(lines=None, is_plain=True, is_grouped=False)
 
 
 class Loops:
@@ -121,12 +122,12 @@ class _Loop:
         ]
 
     def build(self, variant: _Variant) -> None:
-        b, stays_in_registers = self.b, variant.is_one_line and not variant.is_grouped
+        b, stays_in_registers = self.b, variant.lines == 1 and not variant.is_grouped
         if stays_in_registers:
             self.load_state(_WORD(0))
-        with self.each(self.block["count"]) as at:
+        with cgutils.for_range(b, self.block["count"]) as (at, _):
             place = self.place_of_group(at) if variant.is_grouped else _WORD(0)
-            with self.each(_WORD(1) if variant.is_one_line else self.block["lines"]) as line:
+            with self.each_line(variant.lines) as line:
                 if not stays_in_registers:
                     self.load_state(b.add(place, line))
                 self.visit(at, line, variant.is_plain)
@@ -259,6 +260,13 @@ class _Loop:
         return cgutils.as_bool_bit(self.b, self.block[flag])
 
     @contextmanager
-    def each(self, count: Any) -> Iterator[Any]:
-        with cgutils.for_range(self.b, count) as loop:
+    def each_line(self, fixed: int | None) -> Iterator[Any]:
+        with cgutils.for_range(self.b, _WORD(fixed) if fixed else self.block["lines"]) as loop:
             yield loop.index
+            last = self.b.block
+        if fixed and fixed > 1:
+            # Or it would be unrolled into scalars before LLVM tries vectors.
+            node = self.b.module.add_metadata
+            hints = node([node(["llvm.loop.unroll.disable"])])
+            hints.operands = (hints, *hints.operands)
+            last.terminator.set_metadata("llvm.loop", hints)
