@@ -1,32 +1,22 @@
-"""Dask's Series and DataFrames. Down the rows, the columns of each type go as one Dask array.
-
-Each partition is unwrapped and wrapped as the pandas adapter does it.
-"""
+"""Calls down the rows of a Dask frame, built from the graphs of Dask arrays."""
 
 from collections.abc import Callable
-from copy import deepcopy
 from functools import partial
 from typing import Any
 
-import dask.array as da
-import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 from dask.array.core import Array as Lazy
-from dask.task_spec import DataNode, Task, TaskRef
+from dask.task_spec import Task, TaskRef
 
-from ... import _core
-from ..._base.shapes import shape_of
-from ..._inputs.arrays import as_array, as_term
-from ..._inputs.groups import groups_in_memory, labelled_keys
-from ..._inputs.names import named_columns, with_names_resolved
-from ..._ops.calls import Arithmetic, Reduction
-from ..._ops.kernel import Frame, Inputs, Kernel, Parts, each_part, parts_of
-from ..._ops.registry import REDUCTIONS
-from ..._state.cursor import State
-from .. import labelled
-from ..pandas import frames as eager
-from ..pandas.columns import (
+from ...._base.shapes import shape_of
+from ...._inputs.arrays import as_array
+from ...._inputs.names import with_names_resolved
+from ...._ops.calls import Reduction
+from ...._ops.kernel import Frame, Inputs, Kernel, each_part
+from ...._ops.registry import REDUCTIONS
+from ...pandas import frames as eager
+from ...pandas.columns import (
     check_fill,
     goes_alone,
     to_array,
@@ -35,211 +25,19 @@ from ..pandas.columns import (
     to_series,
     types_of,
 )
-from ..pandas.totals import with_runs_labelled
+from ...pandas.totals import with_runs_labelled
+from .. import reduce as reduce_array
+from .. import scan as scan_arrays
+from ..partitions import READERS, as_chunks
 from . import fills
-from . import reduce as reduce_array
-from . import scan as scan_arrays
-from .classes import with_graph
-from .expressions import Query, Slot, Table
-from .operands import refuse_out
-from .partitions import READERS, as_chunks, is_partitioned, split_keys
-
-_LABELLED = (pd.Series, pd.DataFrame)
+from .across import picked
+from .expressions import Slot, Table
+from .slots import (
+    is_labelled,
+)
 
 
-def scan(kernel: Kernel, inputs: Inputs, frame: Frame, out: Any, state: State | None) -> Any:
-    eager.refuse_options(out, kernel.dtype)
-    if not kernel.operation.gives_tuple:
-        return _scan(kernel, inputs, frame, state, None)
-    places = range(kernel.operation.result_count)
-    return tuple(_scan(kernel, inputs, frame, state, place) for place in places)
-
-
-def total(kernel: Kernel, inputs: Inputs, frame: Frame, out: Any) -> Any:
-    return scan(kernel, inputs, frame, out, None)
-
-
-def _scan(
-    kernel: Kernel, inputs: Inputs, frame: Frame, state: State | None, place: int | None
-) -> Any:
-    """Of several results, it gives the one in that place."""
-    labelled.refuse_include_initial(kernel)
-    if state is not None:
-        raise TypeError("a Stream cannot take a Dask Series or DataFrame; scan all of it, lazily")
-    inputs = [*map(_as_series, inputs)]
-    operands = inputs[: len(kernel.operation.operands)]
-    model = max(filter(is_partitioned, operands), key=np.ndim)
-    if any(isinstance(one, pd.DataFrame) and model.ndim == 1 for one in operands):
-        raise TypeError("a pandas frame cannot go beside a Dask Series; pass dd.from_pandas(frame)")
-    query, meta = Query(model), model._meta
-    axis = _core.check_axis(eager.position_of(frame.axis), model.ndim)
-    frame = frame._replace(axis=axis, by=split_keys(frame.by))
-    if axis:
-        inputs = [_slot(query, one, is_cut=np.ndim(one) == 2) for one in inputs]
-        reset = _slot(query, frame.reset, is_cut=np.ndim(frame.reset) == 2)
-        starts = [_slot(query, one, is_cut=True) for one in parts_of(frame.initial)]
-        across = partial(_across, kernel, place, type(frame.initial) is Parts)
-        frame = frame._replace(reset=reset, initial=None)
-        return _by_partition(query, across, *frame, *inputs, *starts)
-
-    passed = named_columns(frame.by, meta) + named_columns(frame.times, meta, "times")
-    if (
-        kernel.total
-        and with_names_resolved(frame.by, meta) is not frame.by
-        and _has_names(frame.by)
-    ):
-        raise TypeError("by must be in memory for a lazy total, whose length depends on it")
-    if kernel.by_time:
-        kernel, frame = labelled.with_default_times(kernel, frame, model.index)
-    inputs = [_slot(query, one) for one in inputs]
-    frame = frame._replace(
-        initial=each_part(partial(_initial, query), frame.initial),
-        reset=_slot(query, frame.reset),
-        offsets=_constant(frame.offsets),
-        by=groups_in_memory(frame, True) if kernel.total else _named(query, frame.by, "by"),
-        times=_named(query, frame.times, "times"),
-    )
-    build = partial(_build_scan, kernel, inputs, frame, passed, place)
-    if kernel.total:
-        labels = [query.slot(one) for one in labelled_keys(frame.by) if _is_labelled(one)]
-        build = partial(_build_totals, kernel, inputs, frame, passed, place, labels)
-    options = kernel.operation.token, place, sorted(kernel.options.items())
-    return query.result(build, *options, *inputs, *frame, is_total=kernel.total)
-
-
-def reduce(call: Reduction) -> Any:
-    eager.refuse_options(call.out, None)
-    x = _as_series(call.x)
-    meta, query = eager.reduce(call._replace(x=x._meta)), Query(x)
-    given = call.axis if isinstance(call.axis, tuple) else (call.axis,)
-    axes = _core.check_axes(tuple(map(eager.position_of, given)), x.ndim)
-    call = call._replace(x=None, axis=axes)
-    if 0 not in axes:
-        return _by_partition(query, partial(_reduce_across, call), Slot(0))
-    return query.result(partial(_build_total, call, meta), *call, is_total=True)
-
-
-def arithmetic(call: Arithmetic) -> Any:
-    """Dask's operators align labels. What has none for the rows goes to each partition."""
-    refuse_out(call.out)
-    terms = {"a": _as_series(call.a), "b": _as_series(call.b)}
-    model = next(filter(is_partitioned, terms.values()))
-    for name, term in terms.items():
-        if isinstance(term, _LABELLED) and term.ndim >= model.ndim:
-            terms[name] = dd.from_pandas(term, 1, sort=False)  # type: ignore[no-untyped-call]
-        elif isinstance(term, _LABELLED) or not (_is_lazy(term) or not np.ndim(term)):
-            query, term = Query(model), term if _is_labelled(term) else as_term(term, name)
-            other = _slot(query, term, is_cut=term.ndim == model.ndim)
-            pair = (other, Slot(0)) if name == "a" else (Slot(0), other)
-            return _by_partition(query, _operate, call.function, *pair, None, call.dtype)
-    return labelled.arithmetic(call._replace(a=terms["a"], b=terms["b"]))
-
-
-# A call's arguments, with slots for those that have rows.
-
-
-def _is_lazy(value: Any) -> bool:
-    return hasattr(type(value), "__dask_graph__")
-
-
-def _is_labelled(value: Any) -> bool:
-    return isinstance(value, _LABELLED)
-
-
-def _as_series(value: Any) -> Any:
-    return value.to_series() if isinstance(value, dd.Index) else value
-
-
-def _slot(query: Query, value: Any, is_cut: bool = False) -> Any:
-    """With `is_cut`, an array that has a row for each of the model's gets a slot too."""
-    if hasattr(type(value), "expr") and not hasattr(type(value), "chunks"):
-        return query.slot(_as_series(value))
-    if _is_labelled(value):
-        is_by_column = value.ndim < query.model.ndim and value.index.equals(query.model.columns)
-        return value.copy() if is_by_column else query.slot(value)
-    if hasattr(type(value), "coords"):
-        raise TypeError("an xarray object cannot go beside a Dask frame; pass its data")
-    if is_cut and isinstance(value, da.Array | Lazy):
-        raise TypeError(
-            "a Dask array cannot go with each row of a Dask frame here; make it a column"
-        )
-    if is_cut and shape_of(value)[:1] not in ((), (1,)):
-        return query.slot(np.asanyarray(value))
-    return _constant(value)
-
-
-def _constant(value: Any) -> Any:
-    """The tasks are made later, and must not see what the caller changes until then."""
-    if isinstance(value, da.Array):
-        return with_graph(value)
-    return deepcopy(value) if isinstance(value, np.ndarray | list) else value
-
-
-def _has_names(by: Any) -> bool:
-    return any(map(np.isscalar, by if type(by) in (tuple, list) else [by]))
-
-
-def _named(query: Query, value: Any, argument: str) -> Any:
-    found = with_names_resolved(value, query.model._meta, argument)
-    if type(found) is tuple:
-        return tuple(_named(query, one, argument) for one in value)
-    return _slot(query, value) if found is value else Slot(0, value)
-
-
-def _initial(query: Query, value: Any) -> Any:
-    if value is None or (_is_lazy(value) and not is_partitioned(value)):
-        return _slot(query, value)
-    if is_partitioned(value):
-        raise TypeError("initial must not be a Dask Series; compute it first")
-    return _constant(eager.initial_of(value, query.model._meta, 0))
-
-
-# Calls that stay within each partition.
-
-
-def _by_partition(query: Query, function: Callable[..., Any], *arguments: Any) -> Any:
-    return query.result(partial(_build_each, function, arguments), function, *arguments)
-
-
-def _build_each(function: Any, arguments: Inputs, name: str, tables: list[Table]) -> Any:
-    def given(value: Any, i: int) -> Any:
-        if type(value) is not Slot:
-            return DataNode(None, value)
-        table = tables[value.position]
-        return table.partition(min(i, table.length - 1))
-
-    meta = function(*(tables[one.position].meta if type(one) is Slot else one for one in arguments))
-    rows = range(tables[0].length)
-    return meta, [Task(None, function, *(given(one, i) for one in arguments)) for i in rows], {}
-
-
-def _across(kernel: Kernel, place: int | None, has_parts: bool, *arguments: Any) -> Any:
-    """The arguments are the frame's fields, the inputs, and the parts of `initial`."""
-    first, end = len(Frame._fields), len(Frame._fields) + len(kernel.operation.inputs)
-    initial = Parts(arguments[end:]) if has_parts else arguments[end]
-    frame = Frame(*arguments[:first])._replace(initial=initial)
-    inputs = arguments[first:end]
-    if kernel.total:
-        return _picked(eager.total(kernel, inputs, frame, None), place)
-    return _picked(eager.scan(kernel, inputs, frame, None, None), place)
-
-
-def _picked(results: Any, place: int | None) -> Any:
-    return results if place is None else results[place]
-
-
-def _reduce_across(call: Reduction, x: Any) -> Any:
-    return eager.reduce(call._replace(x=x))
-
-
-def _operate(*fields: Any) -> Any:
-    return labelled.arithmetic(Arithmetic(*fields))
-
-
-# Calls down the rows.
-
-
-def _build_scan(
+def build_scan(
     kernel: Kernel,
     inputs: Inputs,
     frame: Frame,
@@ -262,7 +60,7 @@ def _build_scan(
     return wrap(model.meta, *outlines), tasks, _graph(results)
 
 
-def _build_totals(
+def build_totals(
     kernel: Kernel,
     inputs: Inputs,
     frame: Frame,
@@ -279,7 +77,7 @@ def _build_totals(
     chunks = [_chunk(one, 0) for one in results]
     chunks += [_chunk(one, i) for one in checks for i in range(one.npartitions)]
     meta = wrap(*(_zeros(one, one.shape[0]) for one in results))
-    meta = meta.iloc[:0] if _is_labelled(meta) else meta
+    meta = meta.iloc[:0] if is_labelled(meta) else meta
     return meta, [Task(None, wrap, *chunks)], _graph([*results, *checks])
 
 
@@ -339,7 +137,7 @@ def _scan_groups(
             read(one, argument, unwrap, operation.mixes_ranks)
             for one, argument in zip(inputs, operation.inputs, strict=True)
         ]
-        results.append(_picked(scan_arrays(kernel, arrays, own, None, None), place))
+        results.append(picked(scan_arrays(kernel, arrays, own, None, None), place))
     return groups, types, results
 
 
@@ -464,7 +262,7 @@ def _graph(arrays: list[Any]) -> dict[Any, Any]:
 def _wrap(groups: list[Any], types: list[Any], model: Any, *results: Any) -> Any:
     pieces = [
         one.reset_index(drop=True)
-        if _is_labelled(one)
+        if is_labelled(one)
         else (to_series if one.ndim == 1 else to_frame)(one, own)
         for one, own in zip(results, types, strict=True)
     ]
@@ -477,7 +275,7 @@ def _wrap(groups: list[Any], types: list[Any], model: Any, *results: Any) -> Any
     return eager.label(eager.join([*map(pd.DataFrame, pieces)], places), model.axes, model)
 
 
-def _build_total(call: Reduction, meta: Any, name: str, tables: list[Table]) -> Any:
+def build_reduction(call: Reduction, meta: Any, name: str, tables: list[Table]) -> Any:
     model = tables[0].meta
     groups = [slice(None)] if 1 in call.axis else eager.groups_of([model])
     types, results = [types_of(_select(model, group)) for group in groups], []
@@ -487,11 +285,13 @@ def _build_total(call: Reduction, meta: Any, name: str, tables: list[Table]) -> 
         read = partial(_unwrap, to_array, group, model.ndim)
         x = _chunks(f"x-{number}-{name}", tables, Slot(0), "x", read)
         results.append(reduce_array(call._replace(x=x, keepdims=True)))
-    wrap = partial(_wrap_total, call.axis, groups, types, model)
+    wrap = partial(_wrap_reduction, call.axis, groups, types, model)
     return meta, [Task(None, wrap, *(_chunk(one, 0) for one in results))], _graph(results)
 
 
-def _wrap_total(axes: Any, groups: list[Any], types: list[Any], model: Any, *results: Any) -> Any:
+def _wrap_reduction(
+    axes: Any, groups: list[Any], types: list[Any], model: Any, *results: Any
+) -> Any:
     pieces = [to_series(one.ravel(), own) for one, own in zip(results, types, strict=True)]
     if len(axes) == model.ndim:
         return pieces[0].iloc[0]

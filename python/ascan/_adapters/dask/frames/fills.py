@@ -9,20 +9,20 @@ import numpy as np
 import pandas as pd
 from dask.dataframe.dispatch import concat
 
-from ... import _arrays
-from ..._arrays import lags
-from ..._base.types import Array
-from ..._inputs.columns import gaps_of
-from ..._inputs.fill_values import fill_of
-from ..._ops.kernel import Frame, Kernel
-from ..._ops.registry import OPERATIONS
-from ..arrow.columns import Picks
-from ..pandas.columns import picked
-from . import scans
-from .grid import Grid
-from .keys import as_key_arrays, cut_keys
-from .operands import token
-from .partitions import as_chunks
+from .... import _arrays
+from ...._arrays import lags
+from ...._base.types import Array
+from ...._inputs.columns import gaps_of
+from ...._inputs.fill_values import fill_of
+from ...._ops.kernel import Frame, Kernel
+from ...._ops.registry import OPERATIONS
+from ...arrow.columns import Picks
+from ...pandas.columns import picked
+from .. import scans
+from ..grid import Grid
+from ..keys import as_key_arrays, cut_keys
+from ..operands import token
+from ..partitions import as_chunks
 
 # A row's number has its partition's above this many bits.
 _ROW_BITS = 40

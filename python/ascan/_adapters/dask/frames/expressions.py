@@ -14,7 +14,7 @@ from dask.dataframe.dask_expr._expr import Expr, Literal, _DelayedExpr
 from dask.dataframe.dispatch import concat
 from dask.task_spec import DataNode, Task, TaskRef
 
-from .operands import token
+from ..operands import token
 
 
 class Table(NamedTuple):
