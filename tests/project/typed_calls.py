@@ -95,7 +95,7 @@ def lazy(x: Array, plain: NDArray[np.float64]) -> None:
 
 def live(stream: ascan.Stream) -> None:
     stream.push(9.5, by="ACME", times=np.datetime64("now"), upper=10)
-    assert_type(stream.peek("ACME"), NDArray[Any])
+    assert_type(stream.peek("ACME"), Any)  # a step with several results gives a tuple
     assert_type(stream.expire(np.datetime64("now")), int)
 
 

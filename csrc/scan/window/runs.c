@@ -12,7 +12,7 @@ bool sort_by_group(const window_plan *plan, grouping *g) {
     *g = (grouping){NULL, 1, &g->only_end, plan->length, NULL};
     if (!job->codes)
         return true;
-    kept_orders unshared = {0}, *orders = job->orders ? job->orders : &unshared;
+    kept_orders unshared = {NULL, NULL}, *orders = job->orders ? job->orders : &unshared;
     group_order *_Atomic *kept = job->reverse ? &orders->backward : &orders->forward;
     group_order *sorted = atomic_load(kept), *none = NULL;
     bool reuses = sorted && sorted->groups == job->groups && sorted->length == plan->length;
