@@ -44,8 +44,13 @@ bool on_fork(void (*before)(void), void (*in_child)(void)) {
 #endif
 
 bool populate_pages(char *first, size_t bytes) {
-    return !madvise(first, bytes, MADV_POPULATE_WRITE);
+    /* malloc often hands out pages that are there already. To populate those again would take as
+     * long as to scan them, so one page is asked on behalf of all. */
+    unsigned char is_resident = 0;
+    mincore(first + (bytes / 2 & -PAGE), 1, &is_resident);
+    return is_resident & 1 || !madvise(first, bytes, MADV_POPULATE_WRITE);
 }
+
 void advise_huge_pages(char *first, size_t bytes) { madvise(first, bytes, MADV_HUGEPAGE); }
 
 int count_cpus(void) {

@@ -3,6 +3,8 @@
 
 #include "base/format.h"
 
+enum { PAGE = 4 << 10, HUGE_PAGE = 2 << 20 };
+
 /* Memory that starts on a cache line, or NULL. Only `free_aligned` can free it. */
 void *allocate_aligned(size_t bytes);
 void free_aligned(void *memory);

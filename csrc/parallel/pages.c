@@ -2,8 +2,6 @@
 
 #include <stdlib.h>
 
-#include "base/platform.h"
-
 fresh_pages share_pages(char *data, ptrdiff_t bytes, int team) {
     atomic_bool *claimed = data && team > 1 ? calloc(bytes / HUGE_PAGE + 2, sizeof *claimed) : NULL;
     return claimed ? (fresh_pages){data, bytes, team, claimed} : (fresh_pages){0};

@@ -4,8 +4,7 @@
 #include <stdatomic.h>
 
 #include "array/slice.h"
-
-enum { PAGE = 4 << 10, HUGE_PAGE = 2 << 20 };
+#include "base/platform.h"
 
 /* Threads that meet on a fresh huge page would each clear one. So each page is claimed by one
  * thread, which faults it in shortly before any writes there. If all zeros, it has no pages. */
