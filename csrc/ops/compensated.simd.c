@@ -74,9 +74,9 @@ static unsigned real_line(const step_block *b) {
 }
 
 static unsigned real_lanes(const step_block *b) {
-    variant skimming = variant_of(&compensated_reals_rule, false);
-    skimming.is_grouped = skimming.skims = true;
-    return b->skims ? run_by_flags(skimming, b) : compensated_reals.lanes(b);
+    variant v = variant_of(&compensated_reals_rule, false);
+    v.is_grouped = true;
+    return b->skims ? run_by_flags(skimming(v), run_groups, b) : compensated_reals.lanes(b);
 }
 
 static const step_kernels reals = {{ENGINE_STEP, 4, &reals.common, 2},

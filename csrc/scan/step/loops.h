@@ -102,7 +102,7 @@ INLINE void run_deep(variant v, const step_block *b, ptrdiff_t last, element par
 /* A last vector that overlaps the one before keeps its states in a slot of its own until the end.
  * One that does not may spill into the next position, which must then come later. */
 INLINE void run_lines(variant v, const step_block *b, element parameters, ivec *faults) {
-    const ptrdiff_t slot = v.one_line ? 0 : (b->lines - 1) & -LANES;
+    const ptrdiff_t slot = (b->lines - 1) & -LANES;
     const ptrdiff_t last = slot && b->overlaps ? b->lines - LANES : slot;
     if (!slot || (b->depth > 1 && b->overlaps))
         run_deep(v, b, last, parameters, faults);
@@ -131,22 +131,38 @@ INLINE void run_groups(variant v, const step_block *b, element parameters, ivec 
     }
 }
 
-INLINE unsigned run_variant(variant v, const step_block *given) {
+INLINE bool skims(variant v, const step_block *b) {
+    return v.rule->traits.has_costly_result && b->skims;
+}
+
+INLINE variant skimming(variant v) {
+    v.skims = true;
+    return v;
+}
+
+INLINE void run_line(variant v, const step_block *b, element parameters, ivec *faults) {
+    if (skims(v, b))
+        run_deep(skimming(v), b, 0, parameters, faults);
+    else
+        run_deep(v, b, 0, parameters, faults);
+}
+
+INLINE void run_grouped_line(variant v, const step_block *b, element parameters, ivec *faults) {
+    if (skims(v, b))
+        run_groups(skimming(v), b, parameters, faults);
+    else
+        run_groups(v, b, parameters, faults);
+}
+
+/* The functions below get their loop as an argument. If they named it, GCC would optimise a copy of
+ * it in each of their branches, for no step at all, and take twice as long over a short file. */
+typedef void step_loop(variant v, const step_block *b, element parameters, ivec *faults);
+
+INLINE unsigned run_variant(variant v, step_loop *loop, const step_block *given) {
     /* A copy can live in registers. */
     const step_block b = *given;
-    element parameters = with_parameters(b.job);
     ivec faults = {0};
-    variant skimming = v;
-    skimming.skims = true;
-    bool skims = v.one_line && v.rule->traits.has_costly_result && b.skims;
-    if (v.is_grouped && skims)
-        run_groups(skimming, &b, parameters, &faults);
-    else if (v.is_grouped)
-        run_groups(v, &b, parameters, &faults);
-    else if (skims)
-        run_lines(skimming, &b, parameters, &faults);
-    else
-        run_lines(v, &b, parameters, &faults);
+    loop(v, &b, with_parameters(b.job), &faults);
     return merge_lanes(faults);
 }
 
@@ -155,12 +171,13 @@ INLINE variant with_flags(variant v, flag_source flags) {
     return v;
 }
 
-INLINE unsigned run_by_flags(variant v, const step_block *b) {
-    if (b->flags == FLAGS_NONE && !always_finds_nans(&v.rule->traits))
-        return run_variant(with_flags(v, FLAGS_NONE), b);
-    if (b->flags != FLAGS_IN_BYTES && can_find_nans(&v.rule->traits))
-        return run_variant(with_flags(v, FLAGS_IN_NANS), b);
-    return run_variant(with_flags(v, FLAGS_IN_BYTES), b);
+INLINE unsigned run_by_flags(variant v, step_loop *loop, const step_block *b) {
+    const step_traits *t = &v.rule->traits;
+    if (b->flags == FLAGS_NONE && !always_finds_nans(t))
+        return run_variant(with_flags(v, FLAGS_NONE), loop, b);
+    if (b->flags != FLAGS_IN_BYTES && can_find_nans(t))
+        return run_variant(with_flags(v, FLAGS_IN_NANS), loop, b);
+    return run_variant(with_flags(v, FLAGS_IN_BYTES), loop, b);
 }
 
 INLINE variant variant_of(const step_rule *rule, bool one_line) {
@@ -169,18 +186,16 @@ INLINE variant variant_of(const step_rule *rule, bool one_line) {
                      t->op->outputs, step_parts(t), .one_line = one_line};
 }
 
-INLINE unsigned run_block(const step_rule *rule, bool one_line, const step_block *b) {
-    variant v = variant_of(rule, one_line);
-    if (!rule->traits.takes_floats || !b->inputs[0].holds_floats)
-        return run_by_flags(v, b);
+INLINE unsigned run_block(variant v, step_loop *loop, const step_block *b) {
+    if (!v.rule->traits.takes_floats || !b->inputs[0].holds_floats)
+        return run_by_flags(v, loop, b);
     v.reads_floats = true;
-    return run_by_flags(v, b);
+    return run_by_flags(v, loop, b);
 }
 
-INLINE unsigned run_grouped_block(const step_rule *rule, bool one_line, const step_block *b) {
-    variant v = variant_of(rule, one_line);
+INLINE unsigned run_grouped_block(variant v, step_loop *loop, const step_block *b) {
     v.is_grouped = true;
-    return run_by_flags(v, b);
+    return run_by_flags(v, loop, b);
 }
 
 INLINE void show_states(const step_rule *rule, planes results, planes states, ptrdiff_t lines,
