@@ -23,3 +23,9 @@ typedef struct {
 } move_kernels;
 
 DECLARE_PER_ISA(move_kernels, move)
+
+/* The address is an integer because it may leave the array, which a prefetch does not mind. */
+INLINE void prefetch_bytes(uintptr_t from, ptrdiff_t bytes) {
+    for (ptrdiff_t at = 0; at < bytes; at += CACHE_LINE)
+        __builtin_prefetch((void *)(from + at), 0, 2);
+}

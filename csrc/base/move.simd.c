@@ -17,13 +17,15 @@ INLINE void copy_rows(char *restrict to, pace to_pace, const char *restrict from
 }
 
 /* Between many short rows and a few long ones. The short ones go in the order of
- * memory, several at a time. */
+ * memory, several at a time. Callers go on to the rows that follow, but pause in between, which
+ * stops the CPU's own prefetching. */
 INLINE void transpose_short_rows(char *shorts, ptrdiff_t short_step, char *longs,
                                  ptrdiff_t long_step, ptrdiff_t rows, ptrdiff_t items, int size,
                                  bool outward) {
     const ptrdiff_t side = SQUARE_BYTES / size, several = larger(side, 8);
     for (ptrdiff_t first = 0; first < rows; first += several) {
         ptrdiff_t row = smaller(first, rows - several);
+        prefetch_bytes((uintptr_t)shorts + (first + rows) * short_step, several * short_step);
         for (ptrdiff_t done = 0; done < items; done += side) {
             ptrdiff_t item = smaller(done, items - side);
             char *a = shorts + row * short_step + item * size,

@@ -7,6 +7,15 @@ enum { ROWS = ROWS_AT_ONCE(LANES), SHORT_ROW_BYTES = 2048 };
 
 typedef word batch[BATCH][ROWS];
 
+/* The CPU's prefetcher sees no pattern in short rows that are read side by side. This fetches some
+ * of a later ROWS rows, in the order of memory. A little at a time is twice as fast as all at once.
+ */
+INLINE void prefetch_later_rows(source rows, ptrdiff_t first, ptrdiff_t bytes_of_each) {
+    if (rows.stride <= SHORT_ROW_BYTES)
+        prefetch_bytes((uintptr_t)rows.data + ROWS * (2 * rows.stride + first),
+                       ROWS * bytes_of_each);
+}
+
 /* Moves a slice between the rows of one part and a batch. */
 INLINE void move_sized(char *columns, const step_items *items, int part, slice s, int size,
                        bool outward) {
@@ -30,6 +39,7 @@ INLINE void move_sized(char *columns, const step_items *items, int part, slice s
     for (ptrdiff_t done = 0; done < s.count; done += side) {
         ptrdiff_t at =
             items->is_reversed ? larger(s.count - side - done, 0) : smaller(done, s.count - side);
+        prefetch_later_rows(items->parts[part], (s.first + done) * size, side * size);
         UNROLLED (square, ROWS / side) {
             char *column = columns + at * in_batch.inner + square * side * size;
             char *row = rows + square * side * stride + at * size;
@@ -120,14 +130,6 @@ static bool can_fuse(const step_traits *t, const step_block *b) {
     return fits;
 }
 
-/* The CPU's prefetcher sees no pattern in short rows that are read side by side. */
-static void prefetch_later_rows(const step_items *items) {
-    ptrdiff_t stride = items->parts[0].stride;
-    uintptr_t later = (uintptr_t)items->parts[0].data + 2 * ROWS * stride;
-    for (ptrdiff_t at = 0; stride <= SHORT_ROW_BYTES && at < ROWS * stride; at += CACHE_LINE)
-        __builtin_prefetch((void *)(later + at), 0, 2);
-}
-
 static void skip_rows(step_items *items) {
     for (int p = 0; p < 2 && items->parts[p].data; p++)
         items->parts[p].data +=
@@ -146,11 +148,12 @@ static unsigned run_rows(const step_kernels *kernels, const step_block *b, ptrdi
         rows.before = planes_at(b->before, line);
         rows.after = planes_at(b->after, line);
         rows.first_flag = line;
-        for (int k = 0; k < inputs; k++)
-            prefetch_later_rows(&rows.inputs[k]);
         ptrdiff_t done =
             fuses && rows.lines == ROWS ? b->count & -(SQUARE_BYTES / sizeof(float)) : 0;
         if (done) {
+            for (int k = 0; k < inputs; k++)
+                if (!rows.inputs[k].is_fixed)
+                    prefetch_later_rows(rows.inputs[k].parts[0], 0, done * sizeof(float));
             rows.count = done;
             kernels->float_rows(&rows);
             *fused += done * ROWS;
