@@ -165,6 +165,14 @@ def test_steps_read_and_write_where_the_data_lies(function, dtype, isa):
         assert facts["lines"] >= min(8, data.size // data.shape[axis])
 
 
+def test_a_short_step_prefetches_only_columns_that_are_not_dense():
+    x = noise((256, 64, 64))
+    assert not explain("ffill", x, axis=1)["prefetches"]
+    assert explain("ffill", x[:, ::2], axis=1)["prefetches"]
+    assert not explain("ffill", x[:8, ::2], axis=1)["prefetches"]
+    assert explain("cummean", x, axis=1)["prefetches"]
+
+
 @pytest.mark.parametrize("function", STEPS)
 @pytest.mark.parametrize("axis", [0, 1])
 def test_threads_share_many_lines(function, axis, two_threads):

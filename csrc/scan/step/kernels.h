@@ -99,6 +99,9 @@ INLINE int step_inputs(const step_traits *t) { return inputs_of(t->op) + t->by_t
 INLINE int step_parts(const step_traits *t) { return t->is_complex ? 2 : 1; }
 INLINE int result_parts(const step_traits *t) { return gives_int64(t->op, 0) ? 1 : step_parts(t); }
 
+/* The CPU runs so far ahead of such a step that it fetches dense memory in time by itself. */
+INLINE bool is_short_step(const step_traits *t) { return t->words <= 3 && step_inputs(t) == 1; }
+
 INLINE word blank_word(const step_traits *t, int k, word identity) {
     return k == 0 && t->starts_at_identity ? identity : t->blank[k];
 }

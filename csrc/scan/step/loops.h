@@ -3,9 +3,6 @@
 
 #include "scan/step/visit.h"
 
-/* The CPU runs far enough ahead to fetch in time only if the step is short and has one input. */
-INLINE bool needs_prefetching(variant v) { return v.words > 3 || v.inputs > 1; }
-
 INLINE void prefetch_item(variant v, source items, ptrdiff_t at, ptrdiff_t line) {
     ptrdiff_t place = at * items.stride + line * (v.reads_floats ? sizeof(float) : sizeof(word));
     __builtin_prefetch((void *)((uintptr_t)items.data + place), 0, 2);
@@ -61,8 +58,8 @@ INLINE void run_vector(variant v, const step_block *b, planes before, planes aft
 INLINE void run_position(variant v, const step_block *b, planes before, planes after, ptrdiff_t at,
                          ptrdiff_t line, ptrdiff_t end, element parameters, ivec *faults) {
     for (; line < end; line += LANES) {
-        /* Fetching this very position costs less than a branch would. */
-        if (needs_prefetching(v))
+        /* For a longer step, fetching this very position costs less than a branch would. */
+        if (!is_short_step(&v.rule->traits) || b->prefetches)
             prefetch_position(v, b, at + b->prefetches, line);
         state h = visit(v, b, load_state(v, before, line), parameters, at, line, faults);
         store_state(v, after, line, h);

@@ -119,7 +119,8 @@ static void choose_loops(step_plan *plan, bool is_columns) {
     plan->overlaps_from = !is_columns || is_grouped(plan) ? plan->length
                           : plan->depth == 1 && is_dense  ? plan->length - isa.lanes
                                                           : 0;
-    plan->prefetches = is_columns && is_long && plan->depth != CROWDED_DEPTH &&
+    bool keeps_up = plan->depth == 1 && is_dense && is_short_step(plan->traits);
+    plan->prefetches = is_columns && is_long && plan->depth != CROWDED_DEPTH && !keeps_up &&
                        is_worth_prefetching(count_elements(set), x);
     plan->tries_shortcut =
         is_long && plan->traits->gets_steady && plan->traits->gets_steady(plan->job);

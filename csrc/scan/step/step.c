@@ -63,6 +63,7 @@ static void report_plan(const step_plan *plan, plan_report *report) {
     REPORT(report, *plan, tile);
     REPORT(report, *plan, strips);
     REPORT(report, *plan, depth);
+    REPORT(report, *plan, prefetches);
     REPORT(report, *plan, tries_shortcut);
     REPORT(report, *plan, has_helper);
     REPORT(report, *plan, shares_pages);
