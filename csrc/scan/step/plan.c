@@ -12,6 +12,7 @@ enum {
     DEPTH = 8,
     CROWDED_DEPTH = 4, /* for positions that share a set of the cache */
     FEW_LINES = 24,
+    FEW_CACHED_LINES = 80,
     SHORT_LINE = 32,
     SMALL_STATE = 4,         /* words */
     CACHED_STATES = 1 << 16, /* words of a bundle's groups */
@@ -100,9 +101,9 @@ static void share_bundles(step_plan *plan, block_limits limits, ptrdiff_t neighb
 }
 
 /* Depth pays if states are large, or so few that each would wait for its own store. */
-static int choose_depth(const step_plan *plan) {
+static int choose_depth(const step_plan *plan, bool is_cached) {
     ptrdiff_t step = plan->job->set.along.dims[0].stride[SLOT_X];
-    if (plan->bundling.lines <= FEW_LINES)
+    if (plan->bundling.lines <= (is_cached ? FEW_CACHED_LINES : FEW_LINES))
         return DEPTH;
     if (plan->traits->words <= SMALL_STATE || plan->length < SHORT_LINE)
         return 1;
@@ -112,16 +113,16 @@ static int choose_depth(const step_plan *plan) {
 static void choose_loops(step_plan *plan, bool is_columns) {
     const line_set *set = &plan->job->set;
     const operand *x = &set->arrays[SLOT_X];
+    bool is_cached = !is_worth_prefetching(count_elements(set), x);
     bool is_long = plan->length >= SHORT_LINE;
     bool is_dense = set->along.dims[0].stride[SLOT_X] == plan->bundling.lines * size_of(x->stored);
-    plan->depth = is_columns && !is_grouped(plan) ? choose_depth(plan) : 1;
+    plan->depth = is_columns && !is_grouped(plan) ? choose_depth(plan, is_cached) : 1;
     /* In the order of memory, it is cheaper to spill into the next position, if that follows. */
     plan->overlaps_from = !is_columns || is_grouped(plan) ? plan->length
                           : plan->depth == 1 && is_dense  ? plan->length - isa.lanes
                                                           : 0;
     bool keeps_up = plan->depth == 1 && is_dense && is_short_step(plan->traits);
-    plan->prefetches = is_columns && is_long && plan->depth != CROWDED_DEPTH && !keeps_up &&
-                       is_worth_prefetching(count_elements(set), x);
+    plan->prefetches = is_columns && !is_cached && !keeps_up && plan->depth != CROWDED_DEPTH;
     plan->tries_shortcut =
         is_long && plan->traits->gets_steady && plan->traits->gets_steady(plan->job);
 }
