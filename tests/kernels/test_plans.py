@@ -318,8 +318,8 @@ def test_columns_of_windows_go_across(isa, two_threads):
 def test_a_narrow_panel_of_windows_is_taken_where_it_lies(isa, columns):
     x = noise((20_000, columns))
     facts = slide(x, 5)
-    assert facts["in_place"] > 1.7 * x.size or not facts["goes_across"]
-    assert facts["goes_across"] or (isa, columns) == ("avx512", 3)
+    assert facts["goes_across"]
+    assert facts["in_place"] > 1.7 * x.size
 
 
 def test_short_rows_of_windows_are_transposed_many_at_once(isa):

@@ -43,7 +43,7 @@ static bool goes_across(window_plan *plan) {
     block_limits limits = {by_time ? widest * plan->length : GATHERED_BUFFER,
                            by_time ? PTRDIFF_MAX : MIN_ROW, widest};
     plan->bundling = balance_bundling(set, &limits, 1);
-    return !plan->bundling.by_rows && (by_time || 2 * plan->bundling.lines >= isa.lanes);
+    return !plan->bundling.by_rows && (by_time || 3 * plan->bundling.lines >= isa.lanes);
 }
 
 /* A holistic kernel takes one line, so a bundle need only be wide enough to use whole cache lines.
