@@ -16,8 +16,8 @@ export QUICK ?=
 DIGEST := build/digest$(if $(QUICK),-quick)
 QUICKLY := $(if $(QUICK),$(CURDIR)/.ci/quick-cc)
 
-.PHONY: demo test docs bench sweep lint typecheck format fuzz sanitize portability no-openmp clang aarch64 \
-	windows macos wheel workflows packaging oldest clean
+.PHONY: demo test docs bench sweep lint typecheck format fuzz fuzz-sanitized sanitized-build sanitize \
+	portability no-openmp clang aarch64 windows macos wheel workflows packaging oldest clean
 .DELETE_ON_ERROR:
 
 demo: $(VENV)/built
@@ -59,8 +59,9 @@ format: $(VENV)/tools-dev
 	$(BIN)/ruff format .
 	$(BIN)/clang-format -i $(ALL_C_FILES)
 
+FUZZ = ASCAN_FUZZ_SECONDS=$(FUZZ_SECONDS) $(BIN)/python -m pytest -s tests/kernels/test_fuzz.py
 fuzz: $(VENV)/tools-dev
-	ASCAN_FUZZ_SECONDS=$(FUZZ_SECONDS) $(BIN)/python -m pytest -s tests/kernels/test_fuzz.py
+	$(FUZZ)
 
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
 SANITIZED := LD_PRELOAD=$$(gcc -print-file-name=libasan.so):$$(g++ -print-file-name=libstdc++.so) \
@@ -68,10 +69,15 @@ SANITIZED := LD_PRELOAD=$$(gcc -print-file-name=libasan.so):$$(g++ -print-file-n
 # The long lines of the model and numerics tests take too long here; the fuzzer covers their paths.
 CORE_TESTS := $(filter-out %_model.py %_numerics.py,$(wildcard tests/kernels/test_*.py)) \
 	tests/streams tests/inputs/test_types.py
-sanitize: $(VENV)/tools-dev $(DIGEST)
+sanitized-build: $(VENV)/tools-dev
 	CC=$(CURDIR)/.ci/sanitizing-cc CFLAGS="-Werror $(SANITIZERS)" LDFLAGS="$(SANITIZERS)" \
 		.ci/build sanitized
 	$(SANITIZED) $(call IMPORTS_FROM,sanitized)
+
+fuzz-sanitized: sanitized-build
+	$(SANITIZED) $(FUZZ)
+
+sanitize: sanitized-build $(DIGEST)
 	$(SANITIZED) $(BIN)/python tests/digest.py | diff $(DIGEST) -
 	$(SANITIZED) $(PYTEST) -m 'not unsanitized' $(if $(QUICK),--one-in 10 -n 0) $(CORE_TESTS)
 
