@@ -10,6 +10,7 @@ import os
 import secrets
 import time
 from contextlib import contextmanager
+from functools import partial
 
 import ml_dtypes
 import numpy as np
@@ -314,6 +315,34 @@ def check_reduction(rng, seed):
     assert kinds(faults_shown(oracle, x)) <= seen <= kinds(possible)
 
 
+def check_total(rng, seed):
+    """Each run's total is the last of its scan. The values are exact in any order."""
+    name, dtype, shape = pick(rng, list(SCANS)), pick(rng, TYPES), draw_shape(rng)
+    dtype = dtype if accepts(name, dtype) else np.dtype("f")
+    axis = int(rng.integers(len(shape)))
+    x, length = exact_data("cumsum", shape, dtype, axis, seed), shape[axis]
+    if name == "cumprod":
+        x = sprinkle(np.ones(shape, dtype), [0, 2], min(0.5, 4 / length), seed)
+    if is_real(dtype) and rng.random() < 0.5:
+        x = with_hazards(rng, x, [np.nan, np.inf, -np.inf], length)
+    keys = rng.integers(pick(rng, [1, 3, 200]), size=length)
+    if rng.random() < 0.5:
+        keys.sort()
+    runs = [np.flatnonzero(keys == key) for key in dict.fromkeys(keys.tolist())]
+    frame = {"by": disguise(rng, keys)}
+    if (np.diff(keys) >= 0).all() and rng.random() < 0.7:
+        frame = {"offsets": [*(run[0] for run in runs), length]}
+
+    def oracle(run):
+        return reference(name, x.take(run, axis), axis).take([-1], axis)
+
+    function = partial(ascan.total, getattr(ascan, name))
+    if name in ("cumsum", "cumprod") and rng.random() < 0.5:
+        function = getattr(ascan, name.removeprefix("cum"))
+    actual = function(disguise(rng, x), axis=axis, **frame)
+    assert_matches(name, actual, np.concatenate([oracle(run) for run in runs], axis))
+
+
 def check_arithmetic(rng, seed):
     name, shape = pick(rng, ["add", "subtract", "multiply", "divide"]), draw_shape(rng)
     dtype = pick(rng, [t for t in TYPES if t.kind != "b"])
@@ -359,7 +388,7 @@ def test_random_calls_agree_with_the_oracles(part):
             rng,
             [check_scan] * 3
             + [check_step, check_statistic] * 2
-            + [check_reduction, check_arithmetic, check_lag],
+            + [check_reduction, check_total, check_arithmetic, check_lag],
         )
         isa, threads = pick(rng, ISAS), pick(rng, [None, None, 1, 2, 3, 7])
         try:
