@@ -65,7 +65,7 @@ def is_current(target: Path) -> bool:
     try:
         _, *sources = shlex.split(target.with_suffix(".d").read_text().replace("\\\n", " "))
         return all(os.path.getmtime(source) < target.stat().st_mtime for source in sources)
-    except OSError:
+    except (OSError, ValueError):  # shlex refuses a path with an apostrophe
         return False
 
 
