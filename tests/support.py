@@ -25,6 +25,8 @@ REALS = [np.dtype(t) for t in ("float16", ascan.bfloat16, "float32", "float64")]
 COMPLEXES = [np.dtype(t) for t in ("complex64", "complex128")]
 INTEGERS = [np.dtype(f"{kind}{size}") for kind in "iu" for size in (1, 2, 4, 8)]
 NATIVE = [*REALS, *COMPLEXES, *INTEGERS, np.dtype(bool)]
+# On Windows, and on macOS on Arm, a longdouble is a float64.
+THROUGH_NUMPY = [np.dtype(object), *[np.dtype("g")] * (np.dtype("g").itemsize > 8)]
 TIMES = [np.dtype(t) for t in ("M8[s]", "m8[ms]")]
 
 

@@ -14,7 +14,7 @@ from numpy.testing import assert_array_equal
 from oracles.groups import EVERY_SCAN, assert_is_the_loop, draw, grouped, operands, takes
 from oracles.loops import ORACLES, assert_same, draw_case, pick
 from oracles.scans import peak_bytes
-from support import ISAS, NATIVE, assert_same_bits, kernel_of, running_on
+from support import ISAS, NATIVE, THROUGH_NUMPY, assert_same_bits, kernel_of, running_on
 
 import ascan
 from ascan import Groups, _core
@@ -246,7 +246,7 @@ def test_extra_memory():
         (ValueError, "by cannot be used with offsets", {"by": [0] * 3, "offsets": [0, 3]}),
         (ValueError, "with include_initial", {"by": [0] * 3, "include_initial": True}),
         (ValueError, "by needs an axis", {"by": [0] * 6, "axis": None}),
-        (TypeError, "cannot take by", {"by": [0] * 3, "dtype": np.longdouble}),
+        *((TypeError, "cannot take by", {"by": [0] * 3, "dtype": t}) for t in THROUGH_NUMPY),
     ],
 )
 def test_errors(error, message, options):

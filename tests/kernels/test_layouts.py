@@ -1,5 +1,7 @@
 """Where the bytes lie changes neither the result nor the memory that a scan takes."""
 
+import tempfile
+
 import numpy as np
 import pytest
 from oracles.scans import (
@@ -234,10 +236,10 @@ def test_only_the_result_is_allocated(name):
     assert peak_bytes(lambda: scan(x, 0, reverse=True)) < size + x.size / 2
 
 
-def test_rows_more_than_two_gibibytes_apart(tmp_path):
-    gap, path = 2**31 + 64, tmp_path / "sparse"
-    memory = np.memmap(path, np.int8, "w+", shape=2 * gap + 2)
-    path.unlink()
+def test_rows_more_than_two_gibibytes_apart():
+    gap = 2**31 + 64
+    with tempfile.TemporaryFile() as sparse:
+        memory = np.memmap(sparse, np.int8, "w+", shape=2 * gap + 2)
     x = np.ndarray((3, 2), np.int8, memory, strides=(gap, 1))
     x[...] = [[1, 2], [10, 20], [100, 50]]
     assert ascan.cumsum(x, 0).tolist() == [[1, 2], [11, 22], [111, 72]]

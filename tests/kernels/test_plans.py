@@ -78,7 +78,7 @@ def test_small_inputs_stay_on_the_calling_thread():
 @pytest.mark.parametrize("function", ["cumsum", "cumprod", "cummax", "cummin"])
 def test_the_tree_reads_and_writes_where_the_data_lies(function, isa):
     # SSE2 alone has no kernels that convert float32.
-    fuses = isa != "baseline" or platform.machine() != "x86_64"
+    fuses = isa != "baseline" or platform.machine() not in ("x86_64", "AMD64")
     for shape, axis in [(1000, 0), ((40, 100), 1), ((40, 100), 0)]:
         floats = explain(function, np.ones(shape, "f4"), axis=axis)
         assert_has(floats, "writes_through", engine="tree", reads_floats=fuses, writes_floats=fuses)

@@ -22,7 +22,7 @@ from oracles.scans import (
     sprinkle,
     widen,
 )
-from support import NATIVE, TILE, assert_same_bits, running_on
+from support import NATIVE, THROUGH_NUMPY, TILE, assert_same_bits, running_on
 
 import ascan
 
@@ -331,7 +331,7 @@ def test_bad_segments_are_refused_before_anything_is_written(options):
         assert not out.any()
 
 
-@pytest.mark.parametrize("dtype", [np.longdouble, object])
+@pytest.mark.parametrize("dtype", THROUGH_NUMPY, ids=str)
 @pytest.mark.parametrize("segments", [{"reset": [0, 1]}, {"offsets": [0, 2]}], ids=str)
 def test_types_that_go_through_numpy_have_no_segments(dtype, segments):
     with pytest.raises(TypeError):
