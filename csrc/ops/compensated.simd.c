@@ -64,7 +64,8 @@ INLINE void skim_line(const step_block *b, bool finds_nans, bool has_streaks) {
 }
 
 static unsigned real_line(const step_block *b) {
-    if (!b->skims || b->flags == FLAGS_IN_BYTES)
+    /* A line that is left over from wider bundles has its states as far apart as theirs. */
+    if (!b->skims || b->flags == FLAGS_IN_BYTES || b->groups.width > 1)
         return compensated_reals.line(b);
     if (b->flags == FLAGS_IN_NANS)
         b->has_streaks ? skim_line(b, true, true) : skim_line(b, true, false);

@@ -1,6 +1,7 @@
 """Totals of NumPy's arrays, sums by group, and the keys of groups."""
 
 import datetime
+import itertools
 import math
 import tracemalloc
 from fractions import Fraction
@@ -42,13 +43,26 @@ def test_a_sum_of_runs_is_near_the_exact_one_with_the_same_bits_in_any_layout(se
         ({"offsets": offsets}, np.split(x[:, 0], offsets[1:-1])),
         ({"by": keys}, [x[codes == code, 0] for code in range(codes.max() + 1)]),
     ]:
-        alone = ascan.sum(x[:, 0].copy(), **frame)
-        for found, run in zip(alone[:9], runs, strict=False):
+        alone = np.array([ascan.sum(line.copy(), **frame) for line in x.T])
+        for found, run in zip(alone[0, :9], runs, strict=False):
             error = abs(Fraction(found) - sum(map(Fraction, run)))
             assert error <= 2.0**-47 * abs(run).sum()
         with running_on(threads=int(rng.integers(1, 5))):
-            assert_same_bits(ascan.sum(x, 0, **frame)[:, 0], alone)
-            assert_same_bits(ascan.sum(x.T.copy(), 1, **frame)[0], alone)
+            assert_same_bits(ascan.sum(x, 0, **frame).T, alone)
+            assert_same_bits(ascan.sum(x.T.copy(), 1, **frame), alone)
+
+
+@pytest.mark.parametrize("lines", [3, 5, 9, 17, 33])
+@pytest.mark.parametrize("team", [1, 2, 3, 7])
+def test_a_line_that_is_left_over_from_bundles_has_its_totals(isa, team, lines):
+    rows = RNG.integers(-99, 100, (lines, 3000)).astype(float)
+    offsets = [0, 7, 1500, 3000]
+    expected = np.add.reduceat(rows, offsets[:-1], 1)
+    frames = {"offsets": offsets}, {"by": np.repeat([0, 1, 2], np.diff(offsets))}
+    for x, frame in itertools.product([rows, np.asfortranarray(rows)], frames):
+        with running_on(isa, team):
+            assert_same_bits(ascan.sum(x, 1, **frame), expected)
+            assert_same_bits(total(ascan.cumsum, x, axis=1, **frame), expected)
 
 
 def test_infinities_nans_and_zeros_in_a_sum():
