@@ -184,7 +184,8 @@ def test_files_are_read_as_the_state_comes_near(tmp_path, monkeypatch):
     with xr.open_dataset(tmp_path / "x.nc", engine="scipy", chunks={"t": 4}) as opened:
         for stored in (opened.x.data, da.from_npy_stack(tmp_path)):
             lazy = ascan.cummean(stored)
-            needs = lazy.dask.cull({(lazy.name, i) for i in range(10)}).get_all_dependencies()
+            # A HighLevelGraph's own cull sometimes keeps a layer that nothing needs.
+            needs, _ = dask.optimization.cull(dict(lazy.dask), lazy.__dask_keys__())
             assert not any(key[0] == stored.name for key in needs)
             assert_array_equal(lazy.compute(), x / 2)
 
