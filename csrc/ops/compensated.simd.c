@@ -45,12 +45,11 @@ DEFINE_GROUPED_STEP(compensated_complexes, total_traits, 4, (add_complex, comple
 INLINE void skim_line(const step_block *b, bool finds_nans, bool has_streaks) {
     word *restrict sums = plane(b->after, 0), *restrict errors = plane(b->after, 1);
     const source x = b->inputs[0].parts[0];
-    group_places places = b->groups;
-    places.width = 1;
+    const group_places places = b->groups;
     ptrdiff_t place = place_at(&places, 0);
     word sum = sums[place], error = errors[place];
     for (ptrdiff_t at = 0, count = b->count; at < count; at++) {
-        if (!has_streaks || __builtin_expect(places.codes[at * places.step] != place, 0)) {
+        if (!has_streaks || __builtin_expect(place_at(&places, at) != place, 0)) {
             sums[place] = sum, errors[place] = error;
             place = place_at(&places, at);
             sum = sums[place], error = errors[place];
@@ -64,8 +63,7 @@ INLINE void skim_line(const step_block *b, bool finds_nans, bool has_streaks) {
 }
 
 static unsigned real_line(const step_block *b) {
-    /* A line that is left over from wider bundles has its states as far apart as theirs. */
-    if (!b->skims || b->flags == FLAGS_IN_BYTES || b->groups.width > 1)
+    if (!b->skims || b->flags == FLAGS_IN_BYTES)
         return compensated_reals.line(b);
     if (b->flags == FLAGS_IN_NANS)
         b->has_streaks ? skim_line(b, true, true) : skim_line(b, true, false);
@@ -75,9 +73,8 @@ static unsigned real_line(const step_block *b) {
 }
 
 static unsigned real_lanes(const step_block *b) {
-    variant v = variant_of(&compensated_reals_rule, false);
-    v.is_grouped = true;
-    return b->skims ? run_by_flags(skimming(v), run_groups, b) : compensated_reals.lanes(b);
+    variant v = skimming(variant_of(&compensated_reals_rule, false));
+    return b->skims ? run_grouped_block(v, run_groups, b) : compensated_reals.lanes(b);
 }
 
 static const step_kernels reals = {{ENGINE_STEP, 4, &reals.common, 2},
