@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from numpy.exceptions import AxisError
 from oracles.scans import ARG_SCANS, SCANS
+from support import THROUGH_NUMPY
 
 import ascan
 
 ALL = SCANS + ARG_SCANS
-THROUGH_NUMPY = ["g", "O"]
 
 
 def assert_refused(error, name, x, *args, out=None, **options):
@@ -173,7 +173,7 @@ def test_unknown_nan_mode(name, mode):
         assert_refused(ValueError, name, x, nan=mode)
 
 
-@pytest.mark.parametrize("dtype", THROUGH_NUMPY)
+@pytest.mark.parametrize("dtype", THROUGH_NUMPY, ids=str)
 @pytest.mark.parametrize("name", SCANS)
 def test_options_that_types_through_numpy_lack(name, dtype):
     x = np.array([1, 2, 3], dtype)

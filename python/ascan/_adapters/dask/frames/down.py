@@ -32,9 +32,7 @@ from ..partitions import READERS, as_chunks
 from . import fills
 from .across import picked
 from .expressions import Slot, Table
-from .slots import (
-    is_labelled,
-)
+from .slots import is_labelled
 
 
 def build_scan(
